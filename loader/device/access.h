@@ -1,0 +1,77 @@
+/* The driver calls of the optional helpers, and the checks that come before them. */
+#ifndef CK_ACCESS_H
+#define CK_ACCESS_H
+
+#include <cukiln/device.h>
+
+#include "runtime/driver.h"
+
+struct CUevent_st;
+struct CUmemPoolHandle_st;
+
+#define CK_DEVICE_CONSTANTS(X)                         \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)    \
+    X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)              \
+    X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \
+    X(CU_STREAM_NON_BLOCKING, 1)                       \
+    X(CU_EVENT_DISABLE_TIMING, 2)                      \
+    X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)            \
+    X(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)         \
+    X(CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, 6)            \
+    X(CU_MEMPOOL_ATTR_USED_MEM_CURRENT, 7)             \
+    X(CU_MEMPOOL_ATTR_USED_MEM_HIGH, 8)
+
+enum {
+    CK_DEVICE_CONSTANTS(CK_DECLARE_CONSTANT)
+};
+
+#define CK_DEVICE_ENTRIES(X)                                                                \
+    X(cuDeviceGetCount, int *)                                                              \
+    X(cuDeviceGet, int *, int)                                                              \
+    X(cuDeviceGetName, char *, int, int)                                                    \
+    X(cuDeviceGetAttribute, int *, unsigned, int)                                           \
+    X(cuDeviceTotalMem_v2, size_t *, int)                                                   \
+    X(cuDeviceGetDefaultMemPool, struct CUmemPoolHandle_st **, int)                         \
+    X(cuMemPoolGetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                 \
+    X(cuMemPoolSetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                 \
+    X(cuCtxSetCurrent, struct CUctx_st *)                                                   \
+    X(cuCtxGetDevice, int *)                                                                \
+    X(cuCtxSynchronize, void)                                                               \
+    X(cuStreamCreate, struct CUstream_st **, unsigned)                                      \
+    X(cuStreamDestroy_v2, struct CUstream_st *)                                             \
+    X(cuStreamSynchronize, struct CUstream_st *)                                            \
+    X(cuStreamWaitEvent, struct CUstream_st *, struct CUevent_st *, unsigned)               \
+    X(cuEventCreate, struct CUevent_st **, unsigned)                                        \
+    X(cuEventDestroy_v2, struct CUevent_st *)                                               \
+    X(cuEventRecord, struct CUevent_st *, struct CUstream_st *)                             \
+    X(cuEventSynchronize, struct CUevent_st *)                                              \
+    X(cuMemGetInfo_v2, size_t *, size_t *)                                                  \
+    X(cuMemAlloc_v2, unsigned long long *, size_t)                                          \
+    X(cuMemFree_v2, unsigned long long)                                                     \
+    X(cuMemAllocFromPoolAsync, unsigned long long *, size_t, struct CUmemPoolHandle_st *,   \
+      struct CUstream_st *)                                                                 \
+    X(cuMemFreeAsync, unsigned long long, struct CUstream_st *)                             \
+    X(cuMemHostAlloc, void **, size_t, unsigned)                                            \
+    X(cuMemFreeHost, void *)                                                                \
+    X(cuMemsetD8Async, unsigned long long, unsigned char, size_t, struct CUstream_st *)     \
+    X(cuMemcpyHtoDAsync_v2, unsigned long long, const void *, size_t, struct CUstream_st *) \
+    X(cuMemcpyDtoHAsync_v2, void *, unsigned long long, size_t, struct CUstream_st *)
+
+struct ck_device_driver {
+    CK_DEVICE_ENTRIES(CK_DECLARE_ENTRY)
+};
+
+struct ck_access {
+    const struct ck_device_driver *driver; /* valid while this thread lives */
+    cukiln_runtime_info info;
+};
+
+cukiln_status ck_device_driver(const struct ck_device_driver **driver);
+
+/* Binds the runtime's context, and checks that the stream is of it. */
+cukiln_status ck_access(cukiln_runtime *runtime, struct CUstream_st *stream, struct ck_access *access);
+
+/* Checks that the buffer is of the runtime's context, and holds the range. */
+cukiln_status ck_access_check(const struct ck_access *access, const cukiln_transfer *transfer);
+
+#endif

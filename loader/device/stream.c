@@ -1,0 +1,39 @@
+#include "device/access.h"
+
+cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream)
+{
+    if (!stream)
+        return ck_refuse_null("cukiln_stream_create");
+    *stream = NULL;
+    struct ck_access access;
+    const cukiln_status status = ck_access(runtime, NULL, &access);
+    return status ? status : CK_CALL(access.driver, cuStreamCreate, stream, CK_CU_STREAM_NON_BLOCKING);
+}
+
+cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream)
+{
+    if (!stream || stream == cukiln_thread_stream())
+        return CUKILN_OK;
+    struct ck_access access;
+    const cukiln_status status = ck_access(runtime, stream, &access);
+    return status ? status : CK_CALL(access.driver, cuStreamDestroy_v2, stream);
+}
+
+struct CUstream_st *cukiln_thread_stream(void)
+{
+    return (struct CUstream_st *)2; /* CU_STREAM_PER_THREAD */
+}
+
+cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream_st *stream)
+{
+    struct ck_access access;
+    const cukiln_status status = ck_access(runtime, stream, &access);
+    return status ? status : CK_CALL(access.driver, cuStreamSynchronize, stream);
+}
+
+cukiln_status cukiln_synchronize(cukiln_runtime *runtime)
+{
+    struct ck_access access;
+    const cukiln_status status = ck_access(runtime, NULL, &access);
+    return status ? status : cukiln_driver_status(access.driver->cuCtxSynchronize(), "cuCtxSynchronize");
+}

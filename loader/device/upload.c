@@ -1,0 +1,204 @@
+/* The upload batch. One thread's memcpy is slower than the bus, so several lanes each take the next stretch
+ * of the batch, copy it into a pinned slot, and queue it, while their other slot is still in flight. */
+#include "device/access.h"
+
+#include "runtime/os.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LANES = 4,
+    SLOTS_PER_LANE = 2,
+    SLOTS = LANES * SLOTS_PER_LANE,
+    LEAST_SLOT_BYTES = 4096,
+    DEFAULT_PINNED_BYTES = 32 << 20,
+    BYTES_WORTH_A_THREAD = 4 << 20
+};
+
+struct cukiln_uploader {
+    cukiln_runtime *runtime;
+    struct CUstream_st *stream; /* its own, since a thread's stream means another stream to each lane */
+    struct CUevent_st *handover;
+    struct CUevent_st *drained[SLOTS];
+    uint8_t *pinned;
+    size_t slot_bytes;
+};
+
+struct place {
+    size_t transfer;
+    size_t offset;
+};
+
+struct batch {
+    const cukiln_uploader *uploader;
+    struct ck_access access;
+    const cukiln_transfer *transfers;
+    size_t count;
+    ck_mutex lock; /* of `next` */
+    struct place next;
+    atomic_size_t lanes_started;
+    atomic_uint failure;
+};
+
+/* Moves `place` over the piece of a transfer that fits in `room`, and returns the piece's size. */
+static size_t step(const struct batch *batch, struct place *place, size_t room)
+{
+    const size_t left = batch->transfers[place->transfer].size - place->offset;
+    if (left > room) {
+        place->offset += room;
+        return room;
+    }
+    *place = (struct place){place->transfer + 1, 0};
+    return left;
+}
+
+static struct place take_stretch(struct batch *batch)
+{
+    ck_os_lock(&batch->lock);
+    const struct place start = batch->next;
+    for (size_t room = batch->uploader->slot_bytes; room > 0 && batch->next.transfer < batch->count;)
+        room -= step(batch, &batch->next, room);
+    ck_os_unlock(&batch->lock);
+    return start;
+}
+
+static unsigned send_stretch(const struct batch *batch, struct place place, size_t slot)
+{
+    const cukiln_uploader *uploader = batch->uploader;
+    const struct ck_device_driver *driver = batch->access.driver;
+    uint8_t *staged = uploader->pinned + slot * uploader->slot_bytes;
+    unsigned result = driver->cuEventSynchronize(uploader->drained[slot]);
+    for (size_t room = uploader->slot_bytes; !result && room > 0 && place.transfer < batch->count;) {
+        const cukiln_transfer *transfer = &batch->transfers[place.transfer];
+        const size_t offset = place.offset;
+        const size_t size = step(batch, &place, room);
+        if (size == 0)
+            continue;
+        memcpy(staged, (const uint8_t *)transfer->host + offset, size);
+        result = driver->cuMemcpyHtoDAsync_v2(transfer->buffer->address + transfer->offset + offset, staged,
+                                              size, uploader->stream);
+        staged += size;
+        room -= size;
+    }
+    const unsigned recorded = driver->cuEventRecord(uploader->drained[slot], uploader->stream);
+    return result ? result : recorded;
+}
+
+static void run_lane(void *argument)
+{
+    struct batch *batch = argument;
+    const size_t first_slot = batch->lanes_started++ * SLOTS_PER_LANE;
+    unsigned result = batch->access.driver->cuCtxSetCurrent(batch->access.info.context);
+    for (size_t turn = 0; !result && !batch->failure; turn++) {
+        const struct place start = take_stretch(batch);
+        if (start.transfer == batch->count)
+            return;
+        result = send_stretch(batch, start, first_slot + turn % SLOTS_PER_LANE);
+    }
+    if (result)
+        batch->failure = result;
+}
+
+static cukiln_status run_lanes(struct batch *batch, size_t bytes)
+{
+    size_t helpers = bytes / BYTES_WORTH_A_THREAD;
+    if (helpers > 0) {
+        const size_t lanes = ck_os_processors() < LANES ? ck_os_processors() : LANES;
+        helpers = helpers < lanes - 1 ? helpers : lanes - 1;
+    }
+    struct ck_thread threads[LANES];
+    ck_os_mutex_init(&batch->lock);
+    helpers = ck_os_threads_start(threads, helpers, run_lane, batch);
+    run_lane(batch);
+    ck_os_threads_join(threads, helpers);
+    ck_os_mutex_destroy(&batch->lock);
+    return cukiln_driver_status(batch->failure, "the upload");
+}
+
+static cukiln_status hand_over(const struct batch *batch, struct CUstream_st *from, struct CUstream_st *to)
+{
+    struct CUevent_st *event = batch->uploader->handover;
+    const cukiln_status status = CK_CALL(batch->access.driver, cuEventRecord, event, from);
+    return status ? status : CK_CALL(batch->access.driver, cuStreamWaitEvent, to, event, 0);
+}
+
+cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
+                            const cukiln_transfer *transfers, size_t count)
+{
+    if (!uploader || (count && !transfers))
+        return ck_refuse_null("cukiln_upload");
+    struct batch batch = {.uploader = uploader, .transfers = transfers, .count = count};
+    cukiln_status status = ck_access(uploader->runtime, stream, &batch.access);
+    size_t bytes = 0;
+    for (size_t i = 0; !status && i < count; i++) {
+        status = ck_access_check(&batch.access, &transfers[i]);
+        if (status)
+            return cukiln_fail(status, "transfer %zu: %s", i, cukiln_error_message());
+        bytes += transfers[i].size;
+    }
+    if (!status)
+        status = hand_over(&batch, stream, uploader->stream);
+    if (status)
+        return status;
+    status = run_lanes(&batch, bytes);
+    const cukiln_status ordered =
+        hand_over(&batch, uploader->stream, stream); /* also a failed batch's copies */
+    return status ? status : ordered;
+}
+
+static cukiln_status equip(cukiln_uploader *uploader)
+{
+    struct ck_access access;
+    void *pinned = NULL;
+    cukiln_status status = ck_access(uploader->runtime, NULL, &access);
+    if (!status)
+        status = cukiln_stream_create(uploader->runtime, &uploader->stream);
+    if (!status)
+        status = CK_CALL(access.driver, cuEventCreate, &uploader->handover, CK_CU_EVENT_DISABLE_TIMING);
+    for (size_t i = 0; !status && i < SLOTS; i++)
+        status = CK_CALL(access.driver, cuEventCreate, &uploader->drained[i], CK_CU_EVENT_DISABLE_TIMING);
+    if (!status)
+        status = CK_CALL(access.driver, cuMemHostAlloc, &pinned, uploader->slot_bytes * SLOTS, 0);
+    uploader->pinned = pinned;
+    return status;
+}
+
+cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_bytes, cukiln_uploader **uploader)
+{
+    if (!uploader)
+        return ck_refuse_null("cukiln_uploader_create");
+    *uploader = NULL;
+    const size_t slot_bytes = (pinned_bytes ? pinned_bytes : DEFAULT_PINNED_BYTES) / SLOTS;
+    if (slot_bytes < LEAST_SLOT_BYTES)
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "an uploader needs at least %d bytes of pinned memory", LEAST_SLOT_BYTES * SLOTS);
+    cukiln_uploader *made = calloc(1, sizeof *made);
+    if (!made)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for an uploader");
+    made->runtime = runtime;
+    made->slot_bytes = slot_bytes - slot_bytes % LEAST_SLOT_BYTES;
+    const cukiln_status status = equip(made);
+    if (status)
+        cukiln_uploader_destroy(made);
+    else
+        *uploader = made;
+    return status;
+}
+
+void cukiln_uploader_destroy(cukiln_uploader *uploader)
+{
+    struct ck_access access;
+    if (uploader && uploader->stream && ck_access(uploader->runtime, NULL, &access) == CUKILN_OK) {
+        access.driver->cuStreamSynchronize(uploader->stream);
+        access.driver->cuStreamDestroy_v2(uploader->stream);
+        if (uploader->handover)
+            access.driver->cuEventDestroy_v2(uploader->handover);
+        for (size_t i = 0; i < SLOTS && uploader->drained[i]; i++)
+            access.driver->cuEventDestroy_v2(uploader->drained[i]);
+        if (uploader->pinned)
+            access.driver->cuMemFreeHost(uploader->pinned);
+    }
+    free(uploader);
+}

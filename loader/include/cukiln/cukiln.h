@@ -1,0 +1,370 @@
+/* cukiln: loads exactly the right artifact of a generated kernel table, with only the NVIDIA driver.
+ *
+ * Every call returns a status, and a failure leaves its explanation in cukiln_error_message(). Any call
+ * that takes a runtime can fail with CUKILN_ERROR_INVALID_ARGUMENT, _OUT_OF_MEMORY, _DRIVER, _RESET,
+ * _FORKED or _SHUTDOWN, and one that takes a handle with _STALE_HANDLE; each comment names the rest.
+ * Any number of threads may use one runtime at once, except that cukiln_close() must be its last use.
+ */
+#ifndef CUKILN_CUKILN_H
+#define CUKILN_CUKILN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CUKILN_VERSION_MAJOR 1
+#define CUKILN_VERSION_MINOR 0
+#define CUKILN_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define CUKILN_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define CUKILN_HIDDEN __attribute__((visibility("hidden")))
+#else
+#define CUKILN_PRINTF(format_at, first_at)
+#define CUKILN_HIDDEN
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The driver's handles, under the tags that cuda.h gives CUcontext, CUmodule, CUfunction and CUstream. */
+struct CUctx_st;
+struct CUmod_st;
+struct CUfunc_st;
+struct CUstream_st;
+
+/* ---- Failures ---- */
+
+/* A number never changes its meaning; later releases add to the end. */
+typedef enum cukiln_status {
+    CUKILN_OK = 0,
+    CUKILN_ERROR_INVALID_ARGUMENT = 1,
+    CUKILN_ERROR_OUT_OF_MEMORY = 2,     /* on the host */
+    CUKILN_ERROR_ENVIRONMENT = 3,       /* a malformed variable, or one that contradicts an option */
+    CUKILN_ERROR_NO_DRIVER = 4,         /* libcuda.so.1 cannot be opened */
+    CUKILN_ERROR_STUB_DRIVER = 5,       /* libcuda.so.1 is the toolkit's link stub */
+    CUKILN_ERROR_NO_DEVICE = 6,         /* none is visible, or none has that ordinal */
+    CUKILN_ERROR_DRIVER_TOO_OLD = 7,    /* for the loader, or for the artifact */
+    CUKILN_ERROR_DRIVER = 8,            /* any other failure of a driver call */
+    CUKILN_ERROR_FORMAT = 9,            /* the table is of a later format than this loader reads */
+    CUKILN_ERROR_DAMAGED = 10,          /* bytes differ from the digest made at build time */
+    CUKILN_ERROR_STALE_HANDLE = 11,     /* from another table, or from an outdated header */
+    CUKILN_ERROR_NO_ARTIFACT = 12,      /* the area has nothing that this device can run */
+    CUKILN_ERROR_JIT_FORBIDDEN = 13,    /* only PTX would serve */
+    CUKILN_ERROR_TIER_LIMIT = 14,       /* only a tier above the limit would serve */
+    CUKILN_ERROR_UNKNOWN_IDENTITY = 15, /* the area holds no such artifact */
+    CUKILN_ERROR_CONFLICT = 16,         /* the area is already loaded as another identity */
+    CUKILN_ERROR_REFUSED = 17,          /* the driver refused the artifact; the message has its log */
+    CUKILN_ERROR_NOT_LOADED = 18,
+    CUKILN_ERROR_NOT_FOUND = 19,   /* no such area, kernel, variable or driver symbol */
+    CUKILN_ERROR_AMBIGUOUS = 20,   /* a source name that several kernels share */
+    CUKILN_ERROR_NOT_CURRENT = 21, /* under require_current */
+    CUKILN_ERROR_RESET = 22,       /* the device was reset: close the runtime and open another */
+    CUKILN_ERROR_FORKED = 23,      /* CUDA was started before this process was forked */
+    CUKILN_ERROR_SHUTDOWN = 24,    /* the process is exiting, and the driver has gone */
+    CUKILN_ERROR_KERNEL_ARGUMENTS = 25,
+    CUKILN_ERROR_SHARED_MEMORY = 26, /* more than the device has for a block */
+    CUKILN_ERROR_WRONG_DEVICE = 27,  /* a stream or buffer of another device or context */
+    CUKILN_ERROR_DEVICE_MEMORY = 28,
+    CUKILN_ERROR_FILE = 29,
+    CUKILN_ERROR_NO_COMPILER = 30, /* NVRTC cannot be opened */
+    CUKILN_ERROR_COMPILE = 31
+} cukiln_status;
+
+/* This thread's last failure, or "". Valid until the thread's next failure. */
+const char *cukiln_error_message(void);
+
+/* The enumerator's spelling, such as "CUKILN_ERROR_CONFLICT". Never NULL. */
+const char *cukiln_status_name(cukiln_status status);
+
+/* For code built on the loader: sets this thread's message, which may be among the arguments, and
+ * returns `status`. */
+cukiln_status cukiln_fail(cukiln_status status, const char *format, ...) CUKILN_PRINTF(2, 3);
+
+/* ---- What generated code defines ---- */
+
+typedef struct cukiln_blob {
+    const void *bytes;
+    size_t size;
+} cukiln_blob;
+
+typedef struct cukiln_table {
+    uint32_t format;
+    uint32_t area_count;
+    const char *name;
+    const cukiln_blob *areas; /* NULL when the table was built with --embed file */
+    uint8_t digest[32];
+} cukiln_table;
+
+/* Handles. `check` is a hash of the names, and of a kernel's parameter layout. */
+typedef struct cukiln_area {
+    uint32_t index;
+    uint32_t check;
+} cukiln_area;
+
+typedef struct cukiln_kernel {
+    uint32_t area_index;
+    uint32_t index;
+    uint64_t check;
+} cukiln_kernel;
+
+#ifdef __cplusplus
+#define CUKILN_VALUE(type, ...) (type{__VA_ARGS__})
+#else
+#define CUKILN_VALUE(type, ...) ((type){__VA_ARGS__})
+#endif
+
+/* ---- Opening ---- */
+
+/* A PTX target: {80, 0}, {100, 'f'}, {90, 'a'}. Ordered by number, then plain, 'f', 'a'. */
+typedef struct cukiln_tier {
+    uint16_t number;
+    uint16_t suffix;
+} cukiln_tier;
+
+/* Receives one line at a time, without its newline, on the thread that caused it. */
+typedef void cukiln_log_fn(void *user, const char *line);
+
+/* Zero means the default in every field. Later releases add fields at the end. */
+typedef struct cukiln_options {
+    size_t size;              /* sizeof(cukiln_options) */
+    struct CUctx_st *context; /* borrowed in place of a primary context; must outlive the runtime */
+    int32_t device;           /* ordinal; not read when `context` is set */
+    cukiln_tier tier_limit;
+    const cukiln_area *preload; /* areas to load, with their functions, before open returns */
+    size_t preload_count;
+    cukiln_log_fn *log;
+    void *log_user;
+    bool force_ptx_jit;
+    bool forbid_ptx_jit;
+    bool compatible_cubins;  /* take an older cubin of the same major before PTX */
+    bool require_current;    /* never switch a thread's context; fail instead */
+    bool ignore_environment; /* all but the logging variables */
+    bool preload_all;        /* every area that has a tier for the device */
+    uint8_t reserved[2];
+} cukiln_options;
+
+typedef struct cukiln_runtime cukiln_runtime;
+
+/* Opens the driver and retains the device's primary context, which becomes current if this thread has
+ * none. `table` must outlive the runtime; `options` may be NULL, and is copied. `*runtime` is NULL after a
+ * failure: _ENVIRONMENT, _NO_DRIVER, _STUB_DRIVER, _NO_DEVICE, _DRIVER_TOO_OLD, _FORMAT, _DAMAGED, or a
+ * preload's. */
+cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime);
+
+/* For --embed file: `bytes` is all of NAME.cukiln, and must stay unchanged while the runtime lives.
+ * Any file but the one that `table` was generated with is _DAMAGED. */
+cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
+                                const cukiln_options *options, cukiln_runtime **runtime);
+
+/* The same, but maps the file itself until close. Also _FILE. */
+cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
+                               cukiln_runtime **runtime);
+
+/* Unloads the modules and releases the context. Wait for your kernels first. Accepts NULL, and is safe
+ * after a reset, in a forked child and in an exit handler. */
+void cukiln_close(cukiln_runtime *runtime);
+
+typedef struct cukiln_runtime_info {
+    struct CUctx_st *context;
+    int32_t device;          /* ordinal */
+    uint32_t sm;             /* 86 for compute capability 8.6 */
+    uint32_t driver_version; /* 12080 for CUDA 12.8 */
+    uint32_t area_count;
+    const char *device_name; /* the strings live as long as the runtime */
+    const char *driver_path;
+    uint64_t reserved[4];
+} cukiln_runtime_info;
+
+cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info);
+
+/* Makes the runtime's context current on this thread, as every lookup and launch does. _NOT_CURRENT. */
+cukiln_status cukiln_bind(cukiln_runtime *runtime);
+
+/* Binds, and makes sure that the stream is of the runtime's context. _WRONG_DEVICE. */
+cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream);
+
+/* ---- Identities ---- */
+
+typedef enum cukiln_kind {
+    CUKILN_KIND_PTX = 1,
+    CUKILN_KIND_CUBIN = 2
+} cukiln_kind;
+
+typedef struct cukiln_identity {
+    cukiln_area area;
+    cukiln_tier tier;
+    cukiln_kind kind;
+    uint32_t sm;            /* the cubin's; 0 for PTX */
+    uint8_t sha256[32];     /* of the artifact */
+    uint8_t ptx_sha256[32]; /* of the tier's PTX, shipped or not */
+    uint8_t reserved[44];   /* zeros */
+} cukiln_identity;
+
+/* What a first use of the area would load; loads nothing.
+ * _NO_ARTIFACT, _TIER_LIMIT, _JIT_FORBIDDEN, _DRIVER_TOO_OLD. */
+cukiln_status cukiln_resolve(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
+
+/* Where JIT is forced on the area, turns a cubin's identity into that of its PTX.
+ * _UNKNOWN_IDENTITY, _NO_ARTIFACT. */
+cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identity);
+
+/* Loads exactly this identity, and fixes it for the runtime's life; loading it again does nothing. Both
+ * hashes must match. Fails as resolve does, or with _UNKNOWN_IDENTITY, _CONFLICT, _DAMAGED, _REFUSED or
+ * _NOT_CURRENT, and then fixes nothing. */
+cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identity);
+
+/* The identity that is fixed. _NOT_LOADED. */
+cukiln_status cukiln_loaded(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
+
+/* Loads the areas and all their functions now, unpacking on other threads. Fails as a lookup does. */
+cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count);
+
+/* ---- Lookups ----
+ * Each binds the context, loads the area on first use and so can fail as cukiln_load does, or with
+ * _NOT_FOUND. Results belong to the runtime. */
+
+/* Once warm, takes no lock and allocates nothing. */
+cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel kernel, struct CUfunc_st **function);
+
+/* `kernel` is an entry's symbol, a name given by "instantiate", or a C++ kernel's qualified source name,
+ * with as much of its template arguments and parameters as tells it from the others. _AMBIGUOUS. */
+cukiln_status cukiln_function_named(cukiln_runtime *runtime, const char *area, const char *kernel,
+                                    struct CUfunc_st **function);
+
+/* The same search, giving a handle for cukiln_launch. */
+cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, const char *kernel,
+                                  cukiln_kernel *handle);
+
+/* A __device__ or __constant__ variable, by its symbol. `size` may be NULL. */
+cukiln_status cukiln_global(cukiln_runtime *runtime, cukiln_area area, const char *name, uint64_t *address,
+                            size_t *size);
+
+cukiln_status cukiln_module(cukiln_runtime *runtime, cukiln_area area, struct CUmod_st **module);
+
+/* Neither binds nor loads. _NOT_FOUND. */
+cukiln_status cukiln_area_named(cukiln_runtime *runtime, const char *area, cukiln_area *handle);
+
+/* ---- Launches ---- */
+
+typedef struct cukiln_dim3 {
+    uint32_t x, y, z; /* a y or z of 0 means 1 */
+} cukiln_dim3;
+
+typedef struct cukiln_launch_config {
+    cukiln_dim3 grid; /* in blocks */
+    cukiln_dim3 block;
+    cukiln_dim3 cluster;        /* in blocks; all zero for none */
+    uint32_t shared_bytes;      /* dynamic; the opt-in past 48 KB is made for you */
+    struct CUstream_st *stream; /* NULL for the default stream */
+    bool cooperative;
+    uint8_t reserved[39]; /* zeros */
+} cukiln_launch_config;
+
+typedef struct cukiln_argument {
+    const void *value;
+    size_t size;
+} cukiln_argument;
+
+/* Looks the kernel up, checks the number and sizes of the arguments against its parameters, and queues it.
+ * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. */
+cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel, const cukiln_launch_config *config,
+                            const cukiln_argument *arguments, size_t count);
+
+/* The block size that gives the kernel its best occupancy with this much dynamic shared memory, and the
+ * number of such blocks that fills the device. `blocks` may be NULL. _SHARED_MEMORY. */
+cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, uint32_t shared_bytes,
+                                uint32_t *threads, uint32_t *blocks);
+
+/* ---- Diagnostics and the driver ---- */
+
+/* Writes the driver, device, table, variables and each area's identity as lines of text, cut to fit
+ * `size` and terminated. Like snprintf, it returns the full length, and `text` may be NULL if `size` is 0. */
+size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size);
+
+/* Stores the driver's entry point of exactly this name, version suffix included, in the function pointer
+ * that `function` points to. Needs no runtime. _NO_DRIVER, _NOT_FOUND. */
+cukiln_status cukiln_driver_symbol(const char *name, void *function);
+
+/* With cuda.h included, asks for the version whose prototype that header declares: it turns cuMemAlloc
+ * into "cuMemAlloc_v2". */
+#define CUKILN_DRIVER_SYMBOL(name, function) cukiln_driver_symbol(CUKILN_TEXT_(name), function)
+#define CUKILN_TEXT_(name) #name
+
+/* Turns the CUresult of your own call into a status, and a message that names `call`. */
+cukiln_status cukiln_driver_status(unsigned result, const char *call);
+
+/* Loads and starts the driver, as cukiln_open does, but creates no context. `version` may be NULL.
+ * _NO_DRIVER, _STUB_DRIVER, _NO_DEVICE, _DRIVER_TOO_OLD. */
+cukiln_status cukiln_driver_start(uint32_t *version);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* CUKILN_LAUNCH(runtime, kernel, &config, arguments...) is cukiln_launch with the pointers and sizes filled
+ * in. In C each of up to 32 arguments must have an address: a variable, or a literal such as (float){2}. */
+#ifdef __cplusplus
+
+extern "C++" template <class... Values>
+inline cukiln_status cukiln_launch_values(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                          const cukiln_launch_config *config, Values... values)
+{
+    const cukiln_argument arguments[] = {{&values, sizeof values}..., {nullptr, 0}};
+    return cukiln_launch(runtime, kernel, config, arguments, sizeof...(values));
+}
+#define CUKILN_LAUNCH(...) cukiln_launch_values(__VA_ARGS__)
+
+#else
+
+#define CUKILN_LAUNCH(runtime, kernel, ...) \
+    CUKILN_EXPAND_(runtime, kernel, CUKILN_COUNT_(__VA_ARGS__), __VA_ARGS__, ~)
+#define CUKILN_EXPAND_(...) CUKILN_CALL_(__VA_ARGS__)
+#define CUKILN_CALL_(runtime, kernel, count, config, ...) \
+    cukiln_launch(runtime, kernel, config, (const cukiln_argument[]){CUKILN_A##count##_(__VA_ARGS__)}, count)
+#define CUKILN_COUNT_(...)                                                                                \
+    CUKILN_PICK_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, \
+                 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
+#define CUKILN_PICK_(config, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17,    \
+                     a18, a19, a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32, count, ...) \
+    count
+/* clang-format off */
+#define CUKILN_A0_(...) {NULL, 0}
+#define CUKILN_A1_(a, ...) {&(a), sizeof(a)}, CUKILN_A0_(__VA_ARGS__)
+#define CUKILN_A2_(a, ...) {&(a), sizeof(a)}, CUKILN_A1_(__VA_ARGS__)
+#define CUKILN_A3_(a, ...) {&(a), sizeof(a)}, CUKILN_A2_(__VA_ARGS__)
+#define CUKILN_A4_(a, ...) {&(a), sizeof(a)}, CUKILN_A3_(__VA_ARGS__)
+#define CUKILN_A5_(a, ...) {&(a), sizeof(a)}, CUKILN_A4_(__VA_ARGS__)
+#define CUKILN_A6_(a, ...) {&(a), sizeof(a)}, CUKILN_A5_(__VA_ARGS__)
+#define CUKILN_A7_(a, ...) {&(a), sizeof(a)}, CUKILN_A6_(__VA_ARGS__)
+#define CUKILN_A8_(a, ...) {&(a), sizeof(a)}, CUKILN_A7_(__VA_ARGS__)
+#define CUKILN_A9_(a, ...) {&(a), sizeof(a)}, CUKILN_A8_(__VA_ARGS__)
+#define CUKILN_A10_(a, ...) {&(a), sizeof(a)}, CUKILN_A9_(__VA_ARGS__)
+#define CUKILN_A11_(a, ...) {&(a), sizeof(a)}, CUKILN_A10_(__VA_ARGS__)
+#define CUKILN_A12_(a, ...) {&(a), sizeof(a)}, CUKILN_A11_(__VA_ARGS__)
+#define CUKILN_A13_(a, ...) {&(a), sizeof(a)}, CUKILN_A12_(__VA_ARGS__)
+#define CUKILN_A14_(a, ...) {&(a), sizeof(a)}, CUKILN_A13_(__VA_ARGS__)
+#define CUKILN_A15_(a, ...) {&(a), sizeof(a)}, CUKILN_A14_(__VA_ARGS__)
+#define CUKILN_A16_(a, ...) {&(a), sizeof(a)}, CUKILN_A15_(__VA_ARGS__)
+#define CUKILN_A17_(a, ...) {&(a), sizeof(a)}, CUKILN_A16_(__VA_ARGS__)
+#define CUKILN_A18_(a, ...) {&(a), sizeof(a)}, CUKILN_A17_(__VA_ARGS__)
+#define CUKILN_A19_(a, ...) {&(a), sizeof(a)}, CUKILN_A18_(__VA_ARGS__)
+#define CUKILN_A20_(a, ...) {&(a), sizeof(a)}, CUKILN_A19_(__VA_ARGS__)
+#define CUKILN_A21_(a, ...) {&(a), sizeof(a)}, CUKILN_A20_(__VA_ARGS__)
+#define CUKILN_A22_(a, ...) {&(a), sizeof(a)}, CUKILN_A21_(__VA_ARGS__)
+#define CUKILN_A23_(a, ...) {&(a), sizeof(a)}, CUKILN_A22_(__VA_ARGS__)
+#define CUKILN_A24_(a, ...) {&(a), sizeof(a)}, CUKILN_A23_(__VA_ARGS__)
+#define CUKILN_A25_(a, ...) {&(a), sizeof(a)}, CUKILN_A24_(__VA_ARGS__)
+#define CUKILN_A26_(a, ...) {&(a), sizeof(a)}, CUKILN_A25_(__VA_ARGS__)
+#define CUKILN_A27_(a, ...) {&(a), sizeof(a)}, CUKILN_A26_(__VA_ARGS__)
+#define CUKILN_A28_(a, ...) {&(a), sizeof(a)}, CUKILN_A27_(__VA_ARGS__)
+#define CUKILN_A29_(a, ...) {&(a), sizeof(a)}, CUKILN_A28_(__VA_ARGS__)
+#define CUKILN_A30_(a, ...) {&(a), sizeof(a)}, CUKILN_A29_(__VA_ARGS__)
+#define CUKILN_A31_(a, ...) {&(a), sizeof(a)}, CUKILN_A30_(__VA_ARGS__)
+#define CUKILN_A32_(a, ...) {&(a), sizeof(a)}, CUKILN_A31_(__VA_ARGS__)
+/* clang-format on */
+
+#endif
+
+#endif

@@ -1,0 +1,107 @@
+/* The runtime's context: retained or borrowed, bound to threads, and watched for resets and forks. */
+#include "runtime/runtime.h"
+
+cukiln_status ck_context_open(cukiln_runtime *runtime)
+{
+    const struct ck_driver *driver = &runtime->driver;
+    struct CUctx_st *context = runtime->options.context;
+    struct CUctx_st *current = NULL;
+    cukiln_status status =
+        context ? CUKILN_OK : CK_CALL(driver, cuDevicePrimaryCtxRetain, &context, runtime->device.handle);
+    if (status)
+        return status;
+    runtime->context = context;
+    status = CK_CALL(driver, cuCtxGetId, context, &runtime->context_id);
+    if (!status)
+        status = CK_CALL(driver, cuCtxGetCurrent, &current);
+    if (!status && !current && !runtime->options.require_current)
+        status = CK_CALL(driver, cuCtxSetCurrent, context);
+    return status;
+}
+
+static void unload_modules(cukiln_runtime *runtime)
+{
+    const struct ck_driver *driver = &runtime->driver;
+    unsigned long long id = 0;
+    const bool alive = driver->cuCtxGetId(runtime->context, &id) == 0 && id == runtime->context_id;
+    if (!alive || driver->cuCtxPushCurrent_v2(runtime->context) != 0)
+        return;
+    for (uint32_t i = 0; i < runtime->area_count; i++)
+        if (runtime->areas[i].module)
+            driver->cuModuleUnload(runtime->areas[i].module);
+    struct CUctx_st *popped;
+    driver->cuCtxPopCurrent_v2(&popped);
+}
+
+/* Results are ignored: in an exit handler every call fails, and there is no one left to tell. */
+void ck_context_close(cukiln_runtime *runtime)
+{
+    if (!runtime->context || runtime->process != ck_os_process_id())
+        return;
+    unload_modules(runtime);
+    if (runtime->options.context)
+        return;
+
+    const struct ck_driver *driver = &runtime->driver;
+    struct CUctx_st *current = NULL;
+    unsigned long long id;
+    driver->cuDevicePrimaryCtxRelease_v2(runtime->device.handle);
+    if (driver->cuCtxGetCurrent(&current) == 0 && current == runtime->context &&
+        driver->cuCtxGetId(NULL, &id) != 0)
+        driver->cuCtxSetCurrent(NULL);
+}
+
+cukiln_status ck_context_check(cukiln_runtime *runtime)
+{
+    if (ck_context_is_current(runtime))
+        return CUKILN_OK;
+    if (runtime->process != ck_os_process_id())
+        return cukiln_fail(
+            CUKILN_ERROR_FORKED,
+            "this process was forked after the runtime of table \"%s\" was opened, and CUDA does "
+            "not survive a fork: fork first, or exec in the child",
+            runtime->table->name);
+    unsigned long long id = 0;
+    const unsigned result = runtime->driver.cuCtxGetId(runtime->context, &id);
+    if (result == CK_CUDA_ERROR_CONTEXT_IS_DESTROYED || (result == 0 && id != runtime->context_id))
+        return cukiln_fail(CUKILN_ERROR_RESET,
+                           "%s was reset, which unloaded table \"%s\": close the runtime and open another",
+                           runtime->device.label, runtime->table->name);
+    return cukiln_driver_status(result, "cuCtxGetId");
+}
+
+cukiln_status cukiln_bind(cukiln_runtime *runtime)
+{
+    if (!runtime)
+        return ck_refuse_null("cukiln_bind");
+    if (ck_context_is_current(runtime))
+        return CUKILN_OK;
+    const cukiln_status status = ck_context_check(runtime);
+    if (status)
+        return status;
+    if (runtime->options.require_current)
+        return cukiln_fail(CUKILN_ERROR_NOT_CURRENT,
+                           "the runtime's context on %s is not current on this thread, and require_current "
+                           "forbids switching to it",
+                           runtime->device.label);
+    return CK_CALL(&runtime->driver, cuCtxSetCurrent, runtime->context);
+}
+
+cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream)
+{
+    if (!runtime)
+        return ck_refuse_null("a call that needs a runtime");
+    cukiln_status status = cukiln_bind(runtime);
+    if (status || !stream)
+        return status;
+    struct CUctx_st *context = NULL;
+    status = CK_CALL(&runtime->driver, cuStreamGetCtx, stream, &context);
+    if (status || context == runtime->context)
+        return status;
+    struct ck_device other;
+    status = ck_device_of_context(&runtime->driver, context, &other);
+    return status ? status
+                  : cukiln_fail(CUKILN_ERROR_WRONG_DEVICE,
+                                "the stream belongs to another context, on %s, and the runtime is on %s",
+                                other.label, runtime->device.label);
+}

@@ -1,0 +1,172 @@
+#include "runtime/driver.h"
+
+#include "runtime/os.h"
+#include "table/target.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define DRIVER_LIBRARY "libcuda.so.1"
+
+enum {
+    OLDEST_DRIVER = 12000
+};
+
+/* Leaves the thread's message alone, since a missing symbol is not always a failure. */
+static void *find_symbol(const char *name, const char **reason)
+{
+    void *library = ck_os_library_open(DRIVER_LIBRARY, reason);
+    return library ? ck_os_library_symbol(library, name) : NULL;
+}
+
+cukiln_status cukiln_driver_symbol(const char *name, void *function)
+{
+    if (!name || !function)
+        return ck_refuse_null("cukiln_driver_symbol");
+    const char *reason = NULL;
+    void *symbol = find_symbol(name, &reason);
+    memcpy(function, &symbol, sizeof symbol);
+    if (reason)
+        return cukiln_fail(
+            CUKILN_ERROR_NO_DRIVER,
+            "no NVIDIA driver: %s; install the driver, or give the container access to the GPU", reason);
+    return symbol ? CUKILN_OK : cukiln_fail(CUKILN_ERROR_NOT_FOUND, "the driver has no entry point %s", name);
+}
+
+static const char *describe(const char *entry, unsigned result, const char *otherwise)
+{
+    const char *reason = NULL;
+    void *symbol = find_symbol(entry, &reason);
+    unsigned (*lookup)(unsigned, const char **);
+    memcpy(&lookup, &symbol, sizeof symbol);
+    const char *text = NULL;
+    return lookup && lookup(result, &text) == 0 && text ? text : otherwise;
+}
+
+cukiln_status cukiln_driver_status(unsigned result, const char *call)
+{
+    cukiln_status status = CUKILN_ERROR_DRIVER;
+    switch (result) {
+    case 0:
+        return CUKILN_OK;
+    case CK_CUDA_ERROR_DEINITIALIZED:
+        return cukiln_fail(CUKILN_ERROR_SHUTDOWN, "%s: the process is exiting, and the driver has shut down",
+                           call);
+    case CK_CUDA_ERROR_OUT_OF_MEMORY:
+        status = CUKILN_ERROR_DEVICE_MEMORY;
+        break;
+    case CK_CUDA_ERROR_CONTEXT_IS_DESTROYED:
+        status = CUKILN_ERROR_RESET;
+        break;
+    case CK_CUDA_ERROR_NO_DEVICE:
+    case CK_CUDA_ERROR_INVALID_DEVICE:
+        status = CUKILN_ERROR_NO_DEVICE;
+        break;
+    default:
+        break;
+    }
+    return cukiln_fail(status, "%s failed with %s (%u): %s", call,
+                       describe("cuGetErrorName", result, "an error"), result,
+                       describe("cuGetErrorString", result, "the driver has no text for it"));
+}
+
+static cukiln_status initialise(const struct ck_driver *driver)
+{
+    const unsigned result = driver->cuInit(0);
+    if (result == CK_CUDA_ERROR_NO_DEVICE)
+        return cukiln_fail(CUKILN_ERROR_NO_DEVICE,
+                           "the driver %s sees no GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                           driver->path);
+    if (result == CK_CUDA_ERROR_NOT_INITIALIZED)
+        return cukiln_fail(CUKILN_ERROR_FORKED,
+                           "the driver %s cannot start here, as happens in a child forked after its parent "
+                           "started CUDA: fork first, or exec in the child",
+                           driver->path);
+    const cukiln_status status = cukiln_driver_status(result, "cuInit");
+    return status ? cukiln_fail(status, "%s (the driver is %s)", cukiln_error_message(), driver->path)
+                  : status;
+}
+
+cukiln_status ck_driver_open(struct ck_driver *driver)
+{
+#define ENTRY(name, ...) {#name, offsetof(struct ck_driver, name)},
+    static const struct ck_entry entries[] = {CK_DRIVER_ENTRIES(ENTRY)};
+    *driver = (struct ck_driver){0};
+    const cukiln_status found = ck_find_entries(entries, sizeof entries / sizeof *entries, driver);
+    if (!driver->cuDriverGetVersion)
+        return cukiln_fail(CUKILN_ERROR_NO_DRIVER, "%s", cukiln_error_message());
+    const void *address;
+    memcpy(&address, &driver->cuDriverGetVersion, sizeof address);
+    driver->path = ck_os_library_path(address);
+
+    int version = 0;
+    const unsigned result = driver->cuDriverGetVersion(&version);
+    driver->version = (uint32_t)version;
+    if (result == CK_CUDA_ERROR_STUB_LIBRARY)
+        return cukiln_fail(CUKILN_ERROR_STUB_DRIVER,
+                           "%s is the toolkit's link stub, not a driver: take its folder out of "
+                           "LD_LIBRARY_PATH and the program's rpath",
+                           driver->path);
+    if (result != 0)
+        return cukiln_driver_status(result, "cuDriverGetVersion");
+    if (version < OLDEST_DRIVER || found != CUKILN_OK)
+        return cukiln_fail(CUKILN_ERROR_DRIVER_TOO_OLD,
+                           "the driver %s (CUDA %s) lacks what cukiln needs: install one of CUDA %s or later",
+                           driver->path, ck_version_label(driver->version).text,
+                           ck_version_label(OLDEST_DRIVER).text);
+    return initialise(driver);
+}
+
+cukiln_status cukiln_driver_start(uint32_t *version)
+{
+    struct ck_driver driver;
+    const cukiln_status status = ck_driver_open(&driver);
+    if (version)
+        *version = driver.version;
+    return status;
+}
+
+cukiln_status ck_device_by_ordinal(const struct ck_driver *driver, int32_t ordinal, struct ck_device *device)
+{
+    int count = 0;
+    int major = 0;
+    int minor = 0;
+    *device = (struct ck_device){.ordinal = ordinal};
+    cukiln_status status = CK_CALL(driver, cuDeviceGetCount, &count);
+    if (!status && (ordinal < 0 || ordinal >= count))
+        return cukiln_fail(CUKILN_ERROR_NO_DEVICE, "there is no device %d: the driver %s sees %d", ordinal,
+                           driver->path, count);
+    if (!status)
+        status = CK_CALL(driver, cuDeviceGet, &device->handle, ordinal);
+    if (!status)
+        status = CK_CALL(driver, cuDeviceGetName, device->name, (int)sizeof device->name - 1, device->handle);
+    if (!status)
+        status = CK_CALL(driver, cuDeviceGetAttribute, &major,
+                         CK_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device->handle);
+    if (!status)
+        status = CK_CALL(driver, cuDeviceGetAttribute, &minor,
+                         CK_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device->handle);
+    device->sm = (uint32_t)(major * 10 + minor);
+    snprintf(device->label, sizeof device->label, "device %d (%s, sm_%u)", ordinal, device->name, device->sm);
+    return status;
+}
+
+cukiln_status ck_device_of_context(const struct ck_driver *driver, struct CUctx_st *context,
+                                   struct ck_device *device)
+{
+    int handle = 0;
+    cukiln_status status = CK_CALL(driver, cuCtxPushCurrent_v2, context);
+    if (status)
+        return status;
+    status = CK_CALL(driver, cuCtxGetDevice, &handle);
+    const cukiln_status popped = CK_CALL(driver, cuCtxPopCurrent_v2, &context);
+    status = status ? status : popped;
+
+    /* A CUdevice is not promised to be an ordinal. */
+    for (int32_t ordinal = 0; !status; ordinal++) {
+        status = ck_device_by_ordinal(driver, ordinal, device);
+        if (device->handle == handle)
+            break;
+    }
+    return status;
+}

@@ -1,0 +1,47 @@
+/* Everything that the loader asks of the operating system. It keeps no state. */
+#ifndef CK_OS_H
+#define CK_OS_H
+
+#include <cukiln/cukiln.h>
+
+#include <pthread.h>
+
+typedef pthread_mutex_t ck_mutex;
+
+struct ck_thread {
+    pthread_t handle;
+    void (*run)(void *argument);
+    void *argument;
+};
+
+/* Opens a library for the rest of the process. On failure, `*reason` says why. */
+void *ck_os_library_open(const char *name, const char **reason);
+void *ck_os_library_symbol(void *library, const char *name);
+/* The file that holds this symbol, for as long as its library is open. */
+const char *ck_os_library_path(const void *symbol);
+
+/* NULL if unset, and always in a set-uid program. */
+const char *ck_os_variable(const char *name);
+
+int64_t ck_os_process_id(void);
+double ck_os_milliseconds(void);
+size_t ck_os_processors(void);
+
+/* _FILE. */
+cukiln_status ck_os_map(const char *path, cukiln_blob *mapping);
+void ck_os_unmap(cukiln_blob mapping);
+
+/* Appends `text` in one write, to standard error if `path` is NULL. _FILE. */
+cukiln_status ck_os_append(const char *path, const char *text);
+
+void ck_os_mutex_init(ck_mutex *mutex);
+void ck_os_mutex_destroy(ck_mutex *mutex);
+void ck_os_lock(ck_mutex *mutex);
+bool ck_os_try_lock(ck_mutex *mutex);
+void ck_os_unlock(ck_mutex *mutex);
+
+/* Starts up to `count` threads that take no signals, and returns how many it got. */
+size_t ck_os_threads_start(struct ck_thread *threads, size_t count, void (*run)(void *), void *argument);
+void ck_os_threads_join(struct ck_thread *threads, size_t count);
+
+#endif

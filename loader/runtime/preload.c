@@ -1,0 +1,135 @@
+/* Loads areas ahead of their first use. Helper threads unpack and hash; the caller talks to the driver. */
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_HELPERS = 8
+};
+
+struct job {
+    struct ck_area *area;
+    struct ck_image image;
+    ck_mutex lock;
+    bool claimed;
+};
+
+struct batch {
+    struct job *jobs;
+    size_t count;
+};
+
+/* A failure here leaves the image packed, so the caller tries again and gets the message on its thread. */
+static void unpack_ahead(void *argument)
+{
+    const struct batch *batch = argument;
+    for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
+        if (!ck_os_try_lock(&job->lock))
+            continue;
+        if (!job->claimed)
+            ck_image_unpack(job->area, &job->image);
+        job->claimed = true;
+        ck_os_unlock(&job->lock);
+    }
+}
+
+static void claim(struct job *job)
+{
+    ck_os_lock(&job->lock);
+    job->claimed = true;
+    ck_os_unlock(&job->lock);
+}
+
+static cukiln_status load_with_functions(cukiln_runtime *runtime, struct job *job)
+{
+    struct ck_area *area = job->area;
+    cukiln_status status = ck_area_load(runtime, area, &job->image, false);
+    const uint64_t tier = status ? 0 : ck_catalog_tier_bit(&area->catalog, area->loaded->tier);
+    for (uint32_t i = 0; !status && i < area->blob.kernel_count; i++)
+        if (ck_blob_kernel(&area->blob, i).tiers & tier)
+            status = ck_slot_fill(runtime, area, i);
+    return status;
+}
+
+static cukiln_status add_job(struct batch *batch, struct ck_area *area)
+{
+    struct job *job = &batch->jobs[batch->count++];
+    job->area = area;
+    job->claimed = area->module != NULL;
+    ck_os_mutex_init(&job->lock);
+    if (!job->claimed)
+        return ck_select(&area->catalog, &area->request, &job->image.artifact);
+    job->image.artifact = area->loaded;
+    return CUKILN_OK;
+}
+
+static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted, struct batch *batch)
+{
+    batch->jobs =
+        calloc(wanted->preload_count + (wanted->preload_all ? runtime->area_count : 1), sizeof *batch->jobs);
+    if (!batch->jobs)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory to preload");
+    cukiln_status status = CUKILN_OK;
+    for (size_t i = 0; !status && i < wanted->preload_count; i++) {
+        struct ck_area *area = NULL;
+        status = ck_area_by_handle(runtime, wanted->preload[i], &area);
+        if (!status)
+            status = add_job(batch, area);
+    }
+    for (uint32_t i = 0; !status && wanted->preload_all && i < runtime->area_count; i++)
+        if (ck_select_tier(&runtime->areas[i].catalog, &runtime->areas[i].request))
+            status = add_job(batch, &runtime->areas[i]);
+    return status;
+}
+
+/* `prepare` runs while the helpers unpack. */
+static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *wanted,
+                             cukiln_status (*prepare)(cukiln_runtime *))
+{
+    struct batch batch = {0};
+    cukiln_status status = plan(runtime, wanted, &batch);
+    size_t helpers = status ? 0 : ck_os_processors() - 1;
+    helpers = helpers < batch.count ? helpers : batch.count;
+    struct ck_thread threads[MOST_HELPERS];
+    helpers =
+        ck_os_threads_start(threads, helpers < MOST_HELPERS ? helpers : MOST_HELPERS, unpack_ahead, &batch);
+
+    if (!status)
+        status = prepare(runtime);
+    for (size_t i = 0; i < batch.count; i++) {
+        claim(&batch.jobs[i]);
+        if (!status)
+            status = load_with_functions(runtime, &batch.jobs[i]);
+    }
+
+    ck_os_threads_join(threads, helpers);
+    for (size_t i = 0; i < batch.count; i++) {
+        free(batch.jobs[i].image.bytes);
+        ck_os_mutex_destroy(&batch.jobs[i].lock);
+    }
+    free(batch.jobs);
+    return status;
+}
+
+static cukiln_status open_and_bind(cukiln_runtime *runtime)
+{
+    const cukiln_status status = ck_context_open(runtime);
+    return status ? status : cukiln_bind(runtime);
+}
+
+cukiln_status ck_context_open_preloading(cukiln_runtime *runtime)
+{
+    if (!runtime->options.preload_all && runtime->options.preload_count == 0)
+        return ck_context_open(runtime);
+    return preload(runtime, &runtime->options, open_and_bind);
+}
+
+cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count)
+{
+    if (!runtime || (count && !areas))
+        return ck_refuse_null("cukiln_preload");
+    const cukiln_status status = ck_context_check(runtime);
+    return status
+               ? status
+               : preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count}, cukiln_bind);
+}

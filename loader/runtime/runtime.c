@@ -1,0 +1,190 @@
+/* Opening and closing: options, variables, and the order in which the parts start. */
+#include "runtime/runtime.h"
+
+#include "table/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static cukiln_status copy_options(const cukiln_options *given, cukiln_options *options)
+{
+    const cukiln_status status =
+        given ? ck_options_copy(options, offsetof(cukiln_options, reserved), given) : CUKILN_OK;
+    if (status)
+        return status;
+    if (options->force_ptx_jit && options->forbid_ptx_jit)
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "the options both force and forbid JIT");
+    if ((options->tier_limit.number || options->tier_limit.suffix) && !ck_tier_valid(options->tier_limit))
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "the options' tier_limit is not a tier: write one like {80, 0} or {90, 'a'}");
+    return options->preload_count && !options->preload ? ck_refuse_null("preload") : CUKILN_OK;
+}
+
+static cukiln_status start_log(cukiln_runtime *runtime, const struct ck_variables *variables)
+{
+    const bool to_file = ck_variable_is_on(variables, CK_VARIABLE_LOG_FILE);
+    runtime->log_by_variable = to_file || ck_variable_is_on(variables, CK_VARIABLE_LOG);
+    if (!to_file)
+        return CUKILN_OK;
+    const char *path = variables->values[CK_VARIABLE_LOG_FILE];
+    if (ck_os_append(path, "") != CUKILN_OK)
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "CUKILN_LOG_FILE: %s", cukiln_error_message());
+    runtime->log_path = malloc(strlen(path) + 1);
+    if (!runtime->log_path)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the log's path");
+    memcpy(runtime->log_path, path, strlen(path) + 1);
+    return CUKILN_OK;
+}
+
+static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_variables *variables)
+{
+    const cukiln_options *options = &runtime->options;
+    const char **names = calloc(runtime->area_count, sizeof *names);
+    struct ck_policy *policies = calloc(runtime->area_count, sizeof *policies);
+    char unknown[256];
+    struct ck_writer unknown_writer = ck_writer(unknown, sizeof unknown);
+    cukiln_status status = CUKILN_ERROR_OUT_OF_MEMORY;
+    if (names && policies) {
+        for (uint32_t i = 0; i < runtime->area_count; i++) {
+            names[i] = runtime->areas[i].blob.area;
+            policies[i] = (struct ck_policy){options->tier_limit, options->force_ptx_jit,
+                                             options->forbid_ptx_jit, options->compatible_cubins};
+        }
+        status =
+            ck_variables_apply(variables, &(struct ck_policy_scope){runtime->table->name, names, policies,
+                                                                    runtime->area_count, &unknown_writer});
+        for (uint32_t i = 0; i < runtime->area_count; i++)
+            runtime->areas[i].request.policy = policies[i];
+    } else {
+        cukiln_fail(status, "no memory for the areas' policies");
+    }
+    free(names);
+    free(policies);
+
+    struct ck_writer out = ck_writer(runtime->variables, sizeof runtime->variables);
+    ck_variables_write(variables, &out);
+    if (*unknown)
+        ck_write(&out, " (passed over, since this table has no such area: %s)", unknown);
+    return status;
+}
+
+static cukiln_status read_environment(cukiln_runtime *runtime)
+{
+    struct ck_variables variables = {0};
+    for (size_t i = runtime->options.ignore_environment ? CK_VARIABLE_LOG : 0; i < CK_VARIABLE_COUNT; i++)
+        variables.values[i] = ck_os_variable(ck_variable_names[i]);
+    const cukiln_status status = set_policies(runtime, &variables);
+    return status ? status : start_log(runtime, &variables);
+}
+
+static cukiln_status find_device(cukiln_runtime *runtime)
+{
+    const cukiln_options *options = &runtime->options;
+    const cukiln_status status =
+        options->context ? ck_device_of_context(&runtime->driver, options->context, &runtime->device)
+                         : ck_device_by_ordinal(&runtime->driver, options->device, &runtime->device);
+    for (uint32_t i = 0; i < runtime->area_count; i++) {
+        struct ck_request *request = &runtime->areas[i].request;
+        *request = (struct ck_request){runtime->device.sm, runtime->driver.version, runtime->device.label,
+                                       request->policy};
+    }
+    return status;
+}
+
+static cukiln_status start(cukiln_runtime *runtime, cukiln_blob file, const cukiln_options *options)
+{
+    cukiln_status status = copy_options(options, &runtime->options);
+    if (!status)
+        status = ck_areas_open(runtime, file);
+    if (!status)
+        status = read_environment(runtime);
+    if (!status)
+        status = ck_driver_open(&runtime->driver);
+    if (!status)
+        status = find_device(runtime);
+    if (!status) {
+        ck_log_opening(runtime);
+        status = ck_context_open_preloading(runtime);
+    }
+    if (status)
+        ck_log(runtime, "cannot open: %s", cukiln_error_message());
+    return status;
+}
+
+static cukiln_status create(const cukiln_table *table, cukiln_blob file, const cukiln_options *options,
+                            cukiln_runtime **result)
+{
+    if (result)
+        *result = NULL;
+    if (!table || !table->name || !result)
+        return ck_refuse_null("cukiln_open");
+    cukiln_runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for a runtime");
+    runtime->table = table;
+    runtime->process = ck_os_process_id();
+
+    const cukiln_status status = start(runtime, file, options);
+    if (status)
+        cukiln_close(runtime);
+    else
+        *result = runtime;
+    return status;
+}
+
+cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime)
+{
+    return create(table, (cukiln_blob){NULL, 0}, options, runtime);
+}
+
+cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
+                                const cukiln_options *options, cukiln_runtime **runtime)
+{
+    return create(bytes ? table : NULL, (cukiln_blob){bytes, size}, options, runtime);
+}
+
+cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
+                               cukiln_runtime **runtime)
+{
+    if (runtime)
+        *runtime = NULL;
+    if (!path || !runtime)
+        return ck_refuse_null("cukiln_open_file");
+    cukiln_blob mapping;
+    cukiln_status status = ck_os_map(path, &mapping);
+    if (!status)
+        status = create(table, mapping, options, runtime);
+    if (*runtime)
+        (*runtime)->mapping = mapping;
+    else
+        ck_os_unmap(mapping);
+    return status == CUKILN_ERROR_DAMAGED ? cukiln_fail(status, "%s: %s", path, cukiln_error_message())
+                                          : status;
+}
+
+void cukiln_close(cukiln_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    ck_context_close(runtime);
+    ck_areas_free(runtime);
+    ck_os_unmap(runtime->mapping);
+    free(runtime->log_path);
+    free(runtime);
+}
+
+cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info)
+{
+    if (!runtime || !info)
+        return ck_refuse_null("cukiln_info");
+    *info = (cukiln_runtime_info){
+        .context = runtime->context,
+        .device = runtime->device.ordinal,
+        .sm = runtime->device.sm,
+        .driver_version = runtime->driver.version,
+        .area_count = runtime->area_count,
+        .device_name = runtime->device.name,
+        .driver_path = runtime->driver.path,
+    };
+    return ck_context_check(runtime);
+}

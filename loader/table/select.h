@@ -1,0 +1,53 @@
+/* The one selection rule: a pure function of an area's index, the GPU and the policy. */
+#ifndef CK_SELECT_H
+#define CK_SELECT_H
+
+#include "table/artifact.h"
+
+struct ck_policy {
+    cukiln_tier tier_limit; /* none if its number is 0 */
+    bool force_jit;
+    bool forbid_jit;
+    bool compatible_cubins;
+};
+
+struct ck_request {
+    uint32_t sm;
+    uint32_t driver;
+    const char *device; /* how a message names it */
+    struct ck_policy policy;
+};
+
+/* What speaks against an artifact on its own, before it is compared with the others. */
+enum ck_verdict {
+    CK_USABLE,
+    CK_TIER_CANNOT_RUN,
+    CK_TIER_ABOVE_LIMIT,
+    CK_CUBIN_CANNOT_RUN,
+    CK_CUBIN_NOT_EXACT,
+    CK_CUBIN_UNDER_FORCED_JIT,
+    CK_PTX_WITHHELD,
+    CK_PTX_FORBIDDEN,
+    CK_NEEDS_NEWER_DRIVER
+};
+
+struct ck_reason {
+    char text[120];
+};
+
+enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request);
+struct ck_reason ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request);
+cukiln_status ck_verdict_status(enum ck_verdict verdict);
+
+/* The PTX of the highest tier that the GPU can run within the limit, or NULL. */
+const struct ck_artifact *ck_select_tier(const struct ck_catalog *catalog, const struct ck_request *request);
+
+/* _NO_ARTIFACT, _TIER_LIMIT, _JIT_FORBIDDEN or _DRIVER_TOO_OLD, with a message that gives the way out. */
+cukiln_status ck_select(const struct ck_catalog *catalog, const struct ck_request *request,
+                        const struct ck_artifact **chosen);
+
+/* Why selection ended at `chosen`. */
+struct ck_reason ck_choice_reason(const struct ck_catalog *catalog, const struct ck_request *request,
+                                  const struct ck_artifact *chosen);
+
+#endif

@@ -1,0 +1,35 @@
+#ifndef CK_SHA256_H
+#define CK_SHA256_H
+
+/* The EVP calls crash in exit handlers, depend on OPENSSL_CONF and take a millisecond to start. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ck_digest {
+    uint8_t bytes[SHA256_DIGEST_LENGTH];
+};
+
+struct ck_hex {
+    char text[2 * SHA256_DIGEST_LENGTH + 1];
+};
+
+struct ck_hasher {
+    SHA256_CTX state;
+};
+
+struct ck_hasher ck_hasher(void);
+void ck_hash_bytes(struct ck_hasher *hasher, const void *bytes, size_t size);
+/* With its terminator, so that no two sequences of strings hash alike. */
+void ck_hash_string(struct ck_hasher *hasher, const char *text);
+struct ck_digest ck_hash_end(struct ck_hasher *hasher);
+
+struct ck_digest ck_sha256(const void *bytes, size_t size);
+bool ck_digest_equal(struct ck_digest a, struct ck_digest b);
+struct ck_digest ck_digest_at(const uint8_t *bytes);
+struct ck_hex ck_hex(struct ck_digest digest);
+
+#endif

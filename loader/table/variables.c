@@ -1,0 +1,174 @@
+#include "table/variables.h"
+
+#include "table/format.h"
+#include "table/name.h"
+
+#include <string.h>
+
+const char *const ck_variable_names[CK_VARIABLE_COUNT] = {
+    [CK_VARIABLE_FORCE_PTX_JIT] = "CUKILN_FORCE_PTX_JIT",
+    [CK_VARIABLE_TIER] = "CUKILN_TIER",
+    [CK_VARIABLE_CUDA_FORCE_PTX_JIT] = "CUDA_FORCE_PTX_JIT",
+    [CK_VARIABLE_CUDA_DISABLE_PTX_JIT] = "CUDA_DISABLE_PTX_JIT",
+    [CK_VARIABLE_LOG] = "CUKILN_LOG",
+    [CK_VARIABLE_LOG_FILE] = "CUKILN_LOG_FILE",
+};
+
+/* "gemm" or "demo.gemm". With both names empty it stands for every area. */
+struct selector {
+    char table[CK_MAX_NAME + 1];
+    char area[CK_MAX_NAME + 1];
+};
+
+/* Whether the value is this one word, give or take spaces. */
+static bool is_word(const char *value, const char *word)
+{
+    struct ck_span item;
+    return ck_list_next(&value, &item) && ck_span_is(item, word) && !ck_list_next(&value, &item);
+}
+
+bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable variable)
+{
+    const char *value = variables->values[variable];
+    struct ck_span item;
+    return value && !is_word(value, "0") && ck_list_next(&value, &item);
+}
+
+static bool copy_name(char *name, const char *text, size_t length)
+{
+    if (length > CK_MAX_NAME)
+        return false;
+    memcpy(name, text, length);
+    name[length] = '\0';
+    return ck_is_identifier(name);
+}
+
+static bool parse_selector(struct ck_span text, struct selector *selector)
+{
+    const char *dot = memchr(text.text, '.', text.length);
+    const size_t skipped = dot ? (size_t)(dot - text.text) + 1 : 0;
+    return (!dot || copy_name(selector->table, text.text, skipped - 1)) &&
+           copy_name(selector->area, text.text + skipped, text.length - skipped);
+}
+
+/* Adds the demands of `change` to each area that the selector names. False if it names none. */
+static bool tighten(const struct ck_policy_scope *scope, const struct selector *selector,
+                    struct ck_policy change)
+{
+    bool found = false;
+    for (size_t i = 0; i < scope->count; i++) {
+        if ((*selector->table && strcmp(selector->table, scope->table) != 0) ||
+            (*selector->area && strcmp(selector->area, scope->areas[i]) != 0))
+            continue;
+        struct ck_policy *policy = &scope->policies[i];
+        policy->force_jit |= change.force_jit;
+        policy->forbid_jit |= change.forbid_jit;
+        if (change.tier_limit.number &&
+            (!policy->tier_limit.number || ck_tier_compare(change.tier_limit, policy->tier_limit) < 0))
+            policy->tier_limit = change.tier_limit;
+        found = true;
+    }
+    return found;
+}
+
+/* Someone who writes "true" means every area, and must not be left believing that JIT ran. */
+static bool is_truth_word(const char *name)
+{
+    static const char *const words[] = {"true", "yes", "on", "all", "false", "no", "off"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        size_t at = 0;
+        while (name[at] && (name[at] | 0x20) == words[i][at])
+            at++;
+        if (!name[at] && !words[i][at])
+            return true;
+    }
+    return false;
+}
+
+static cukiln_status apply_force(const struct ck_policy_scope *scope, struct ck_span item)
+{
+    struct selector selector = {"", ""};
+    const bool parsed = ck_span_is(item, "1") || parse_selector(item, &selector);
+    if (parsed && tighten(scope, &selector, (struct ck_policy){.force_jit = true}))
+        return CUKILN_OK;
+    if (!parsed || is_truth_word(selector.area))
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT,
+                           "write 1, 0, or a list of areas such as vector,demo.gemm");
+    return CUKILN_ERROR_NOT_FOUND;
+}
+
+static cukiln_status apply_tier(const struct ck_policy_scope *scope, struct ck_span item)
+{
+    struct selector selector = {"", ""};
+    const char *colon = memchr(item.text, ':', item.length);
+    const size_t skipped = colon ? (size_t)(colon - item.text) + 1 : 0;
+    if (colon && !parse_selector((struct ck_span){item.text, skipped - 1}, &selector))
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT,
+                           "write a tier, or a list such as gemm:80,demo.vector:75");
+    struct ck_policy change = {0};
+    if (ck_target_parse((struct ck_span){item.text + skipped, item.length - skipped}, &change.tier_limit))
+        return CUKILN_ERROR_ENVIRONMENT;
+    return tighten(scope, &selector, change) ? CUKILN_OK : CUKILN_ERROR_NOT_FOUND;
+}
+
+static cukiln_status apply_list(const struct ck_policy_scope *scope, const char *list,
+                                cukiln_status (*apply)(const struct ck_policy_scope *, struct ck_span))
+{
+    struct ck_span item;
+    while (ck_list_next(&list, &item)) {
+        const cukiln_status status = apply(scope, item);
+        if (status == CUKILN_ERROR_NOT_FOUND)
+            ck_write(scope->unknown, "%s%.*s", scope->unknown->length ? ", " : "", (int)item.length,
+                     item.text);
+        else if (status != CUKILN_OK)
+            return status;
+    }
+    return CUKILN_OK;
+}
+
+static cukiln_status apply_variable(const struct ck_policy_scope *scope, enum ck_variable variable,
+                                    const char *value)
+{
+    if (variable == CK_VARIABLE_FORCE_PTX_JIT)
+        return apply_list(scope, value, apply_force);
+    if (variable == CK_VARIABLE_TIER)
+        return apply_list(scope, value, apply_tier);
+    if (variable != CK_VARIABLE_LOG_FILE && !is_word(value, "1"))
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "write 1 or 0");
+    tighten(scope, &(struct selector){"", ""},
+            (struct ck_policy){.force_jit = variable == CK_VARIABLE_CUDA_FORCE_PTX_JIT,
+                               .forbid_jit = variable == CK_VARIABLE_CUDA_DISABLE_PTX_JIT});
+    return CUKILN_OK;
+}
+
+cukiln_status ck_variables_apply(const struct ck_variables *variables, const struct ck_policy_scope *scope)
+{
+    for (enum ck_variable variable = 0; variable < CK_VARIABLE_COUNT; variable++)
+        if (ck_variable_is_on(variables, variable) &&
+            apply_variable(scope, variable, variables->values[variable]) != CUKILN_OK)
+            return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "%s=%.200s is malformed: %s",
+                               ck_variable_names[variable], variables->values[variable],
+                               cukiln_error_message());
+
+    for (size_t i = 0; i < scope->count; i++)
+        if (scope->policies[i].force_jit && scope->policies[i].forbid_jit)
+            return cukiln_fail(
+                CUKILN_ERROR_ENVIRONMENT,
+                "JIT is both forced and forbidden for area \"%s\": drop CUKILN_FORCE_PTX_JIT, "
+                "CUDA_FORCE_PTX_JIT or force_ptx_jit, or else CUDA_DISABLE_PTX_JIT or forbid_ptx_jit",
+                scope->areas[i]);
+    return CUKILN_OK;
+}
+
+void ck_variables_write(const struct ck_variables *variables, struct ck_writer *out)
+{
+    const char *separator = "";
+    for (enum ck_variable variable = 0; variable < CK_VARIABLE_COUNT; variable++) {
+        if (!ck_variable_is_on(variables, variable))
+            continue;
+        ck_write(out, "%s%s=%s", separator, ck_variable_names[variable], variables->values[variable]);
+        separator = " ";
+    }
+    if (!*separator)
+        ck_write(out, "none");
+}

@@ -1,0 +1,41 @@
+/* What the environment variables mean. Whoever calls this reads their values. */
+#ifndef CK_VARIABLES_H
+#define CK_VARIABLES_H
+
+#include "table/select.h"
+#include "table/writer.h"
+
+enum ck_variable {
+    CK_VARIABLE_FORCE_PTX_JIT,
+    CK_VARIABLE_TIER,
+    CK_VARIABLE_CUDA_FORCE_PTX_JIT,
+    CK_VARIABLE_CUDA_DISABLE_PTX_JIT,
+    CK_VARIABLE_LOG, /* this one and the next are read even under ignore_environment */
+    CK_VARIABLE_LOG_FILE,
+    CK_VARIABLE_COUNT
+};
+
+extern const char *const ck_variable_names[CK_VARIABLE_COUNT];
+
+struct ck_variables {
+    const char *values[CK_VARIABLE_COUNT]; /* NULL where unset */
+};
+
+/* The areas that the variables are applied to. */
+struct ck_policy_scope {
+    const char *table;
+    const char *const *areas;
+    struct ck_policy *policies; /* one an area, starting as the options have it */
+    size_t count;
+    struct ck_writer *unknown; /* receives the list items that name no area of this table */
+};
+
+bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable variable);
+
+/* _ENVIRONMENT for a malformed value, or for JIT that ends up both forced and forbidden. */
+cukiln_status ck_variables_apply(const struct ck_variables *variables, const struct ck_policy_scope *scope);
+
+/* "CUKILN_TIER=80 CUKILN_LOG=1", or "none". */
+void ck_variables_write(const struct ck_variables *variables, struct ck_writer *out);
+
+#endif
