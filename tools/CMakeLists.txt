@@ -1,0 +1,44 @@
+# The generator's parts that a product can link, as the run-time compiler. Of the C++ runtime they use only
+# the demangler, and its soname needs no C++ compiler to be installed.
+cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/rtc/include" NEEDS cukiln::device
+  LINK -l:libstdc++.so.6 SOURCES
+  base/arena.c base/file.c base/path.c
+  cache/cache.c cache/inputs.c
+  pack/area.c pack/cubin.c pack/kernels.c pack/pack.c pack/ptx.c
+  rtc/nvrtc.c rtc/rtc.c rtc/toolkit.c)
+
+find_library(CUKILN_JANSSON_LIBRARY jansson)
+find_path(CUKILN_JANSSON_INCLUDE jansson.h)
+mark_as_advanced(CUKILN_JANSSON_LIBRARY CUKILN_JANSSON_INCLUDE)
+if(NOT CUKILN_JANSSON_LIBRARY OR NOT CUKILN_JANSSON_INCLUDE)
+  if(PROJECT_IS_TOP_LEVEL)
+    message(FATAL_ERROR "The cukiln command needs jansson (Debian: libjansson-dev). "
+      "-DCUKILN_BUILD_TOOLS=OFF builds the loader alone.")
+  endif()
+  message(STATUS "cukiln: no jansson, so no cukiln command; GENERATED tables need none")
+  return()
+endif()
+
+# All of the command but main(), so that tests and fuzzers can call its parts.
+add_library(cukiln_verbs STATIC
+  project/project.c project/project_file.c project/recipe.c project/settings.c project/targets.c
+  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/environment.c
+  build/jobserver.c build/nvcc.c build/nvrtc.c build/plan.c build/preprocessed.c build/process.c
+  build/schedule.c build/tool.c build/toolchain.c
+  output/depfile.c output/emit.c output/output.c
+  manifest/read.c manifest/write.c
+  inspect/audit.c inspect/check.c inspect/compare.c inspect/diff.c inspect/doctor.c inspect/explain.c
+  inspect/extract.c inspect/findings.c inspect/gpus.c inspect/holdings.c inspect/list.c inspect/scan.c
+  command/console.c command/help.c command/json.c command/options.c command/verbs.c)
+target_include_directories(cukiln_verbs PUBLIC . ../loader
+  "${CUKILN_JANSSON_INCLUDE}" "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
+target_link_libraries(cukiln_verbs PUBLIC cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
+
+add_executable(cukiln_command command/main.c)
+add_executable(cukiln::command ALIAS cukiln_command)
+set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME command)
+target_link_libraries(cukiln_command PRIVATE cukiln_verbs)
+
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
+  set_target_properties(cukiln_rtc cukiln_verbs cukiln_command PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,90 @@
+/* Memory that is freed all at once, and the lists and text that grow in it. An arena serves one thread. */
+#ifndef CK_ARENA_H
+#define CK_ARENA_H
+
+#include <cukiln/cukiln.h>
+
+#include <setjmp.h>
+
+/* Start with zeros. Running out of memory jumps to `escape`, or ends the process if that is NULL. */
+struct ck_arena {
+    struct ck_block *blocks;
+    jmp_buf *escape;
+};
+
+/* Whatever is read or built here has a NUL after its last byte, so it may be used as a string. */
+struct ck_bytes {
+    const char *data;
+    size_t size;
+};
+
+/* Zeroed, and never NULL. */
+void *ck_alloc(struct ck_arena *arena, size_t count, size_t size);
+char *ck_copy(struct ck_arena *arena, const void *bytes, size_t size);
+char *ck_format(struct ck_arena *arena, const char *format, ...) CUKILN_PRINTF(2, 3);
+
+/* Has the arena release `object` when it is freed. A NULL object counts as memory having run out. */
+void *ck_own(struct ck_arena *arena, void *object, void (*release)(void *));
+
+_Noreturn void ck_exhausted(struct ck_arena *arena);
+void ck_arena_free(struct ck_arena *arena);
+
+#define CK_LIST(type)                                         \
+    struct {                                                  \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
+        size_t count;                                         \
+        size_t capacity;                                      \
+    }
+
+/* The list's new last item, to assign to. */
+#define CK_PUSH(arena, list)                                                                              \
+    (*((list).items = ck_grow(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items), \
+       &(list).items[(list).count++]))
+
+#define CK_EACH(type, item, list)                                                \
+    for (type *item = (list).items; item && item != (list).items + (list).count; \
+         item++) /* NOLINT(bugprone-macro-parentheses) */
+
+#define CK_SORT(list, compare) ck_sort((list).items, (list).count, sizeof *(list).items, compare)
+#define CK_COUNT(array) (sizeof(array) / sizeof *(array))
+
+void *ck_grow(struct ck_arena *arena, void *items, size_t count, size_t *capacity, size_t size);
+void ck_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+typedef CK_LIST(const char *) ck_strings;
+
+void ck_strings_add(struct ck_arena *arena, ck_strings *list, const char *text);
+void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more);
+bool ck_strings_have(ck_strings list, const char *text);
+/* Sorts, and drops repeats. */
+void ck_strings_sort(ck_strings *list);
+char *ck_strings_join(struct ck_arena *arena, ck_strings list, const char *separator);
+
+/* Start with `arena` alone set. */
+struct ck_text {
+    struct ck_arena *arena;
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+/* Lengthens the text, and returns the new part to fill in. */
+char *ck_extend(struct ck_text *text, size_t size);
+void ck_append(struct ck_text *text, const void *bytes, size_t size);
+void ck_print(struct ck_text *text, const char *format, ...) CUKILN_PRINTF(2, 3);
+struct ck_bytes ck_text_bytes(const struct ck_text *text);
+struct ck_bytes ck_string_bytes(const char *text);
+
+bool ck_starts_with(const char *text, const char *start);
+bool ck_ends_with(const char *text, const char *end);
+
+/* The tools' functions return false on failure, and leave the reason in cukiln_error_message(). */
+#define ck_error(...) ck_failed(cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, __VA_ARGS__))
+
+static inline bool ck_failed(cukiln_status status)
+{
+    (void)status;
+    return false;
+}
+
+#endif

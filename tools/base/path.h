@@ -1,0 +1,26 @@
+#ifndef CK_PATH_H
+#define CK_PATH_H
+
+#include "base/arena.h"
+
+/* `path` as seen from outside `folder`; an absolute path stays as it is. */
+const char *ck_path_join(struct ck_arena *arena, const char *folder, const char *path);
+const char *ck_path_folder(struct ck_arena *arena, const char *path);
+const char *ck_path_name(const char *path);
+
+/* Without "./", doubled slashes or a final slash. ".." stays, since it may cross a link. */
+const char *ck_path_tidy(struct ck_arena *arena, const char *path);
+
+/* Absolute, with links resolved. NULL if it does not exist. */
+const char *ck_path_real(struct ck_arena *arena, const char *path);
+
+/* The part of `path` below `folder`, "." for the folder itself, or NULL if it lies elsewhere. */
+const char *ck_path_below(const char *folder, const char *path);
+
+/* The way from `folder` to `path`, both absolute. */
+const char *ck_path_between(struct ck_arena *arena, const char *folder, const char *path);
+
+/* A program by its path, or on PATH. Absolute, but a final link is kept, as its name may matter. Or NULL. */
+const char *ck_find_program(struct ck_arena *arena, const char *name);
+
+#endif

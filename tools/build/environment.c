@@ -1,0 +1,57 @@
+/* Many variables change a compiler's output unseen, so the tools get only those named here. */
+#include "build/toolchain.h"
+
+#include "command/console.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FOR_TOOLS "PATH LD_LIBRARY_PATH"
+#define FOR_LAUNCHERS "HOME USER LOGNAME XDG_* SCCACHE_* CCACHE_* SLURM_* SRUN_* AWS_*"
+#define WOULD_CHANGE_OUTPUT                                                                              \
+    "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS PTXAS_FLAGS OCG_FLAGS CUDAFE_FLAGS NVVM_FLAGS INCLUDES CPATH " \
+    "CPLUS_INCLUDE_PATH SOURCE_DATE_EPOCH"
+
+static bool matches(struct ck_arena *arena, const char *patterns, const char *name)
+{
+    for (struct ck_span pattern; ck_list_next(&patterns, &pattern);)
+        if (fnmatch(ck_copy(arena, pattern.text, pattern.length), name, 0) == 0)
+            return true;
+    return false;
+}
+
+ck_strings tool_environment(struct ck_arena *arena, const struct arguments *arguments, struct ck_hasher *key)
+{
+    const char *asked_for = option_list(arena, arguments, OPTION_KEEP_ENV);
+    const char *allowed = option_given(arguments, OPTION_LAUNCHER) ? FOR_TOOLS " " FOR_LAUNCHERS : FOR_TOOLS;
+    ck_strings environment = {0};
+    ck_strings kept = {0};
+    bool has_epoch = false;
+    for (char **entry = environ; *entry; entry++) {
+        const char *name = ck_copy(arena, *entry, strcspn(*entry, "="));
+        if (matches(arena, "PWD TMPDIR LC_ALL", name))
+            continue;
+        if (matches(arena, asked_for, name)) {
+            ck_strings_add(arena, &kept, *entry);
+            has_epoch |= strcmp(name, "SOURCE_DATE_EPOCH") == 0;
+        } else if (matches(arena, allowed, name)) {
+            ck_strings_add(arena, &environment, *entry);
+        } else if (matches(arena, WOULD_CHANGE_OUTPUT, name) && strlen(*entry) > strlen(name) + 1) {
+            remark(REMARK_NOTE,
+                   "%s is set, and is not passed to the compilers, whose output it would change unrecorded",
+                   name);
+        }
+    }
+    ck_strings_sort(&kept);
+    ck_hash_strings(key, kept);
+    ck_strings_extend(arena, &environment, kept);
+
+    ck_strings_add(arena, &environment,
+                   "PWD=/proc/self/cwd"); /* what line information gets for the checkout */
+    ck_strings_add(arena, &environment, "LC_ALL=C");
+    if (!has_epoch)
+        ck_strings_add(arena, &environment, "SOURCE_DATE_EPOCH=0");
+    return environment;
+}

@@ -1,0 +1,272 @@
+#include "build/build.h"
+
+#include <cukiln/device.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <string.h>
+
+#define DEFAULT_TIERS "75 80 90"
+#define DEFAULT_SMS "75 80 86 89 90 100 120"
+
+struct planner {
+    struct ck_arena *arena;
+    struct build *build;
+    tier_list native;
+    tier_list all_tiers; /* of every area */
+    tier_list wanted;    /* SMs that the project lists, for an area that lists none */
+    tier_list served;
+};
+
+static bool find_native(struct planner *planner)
+{
+    int32_t count = 0;
+    if (planner->native.count > 0)
+        return true;
+    if (cukiln_driver_start(NULL) != CUKILN_OK || cukiln_device_count(&count) != CUKILN_OK)
+        return ck_error("\"native\" needs a GPU on this machine: %s", cukiln_error_message());
+    for (int32_t i = 0; i < count; i++) {
+        cukiln_device_info device;
+        if (cukiln_device_query(i, &device) != CUKILN_OK)
+            return false;
+        tier_list_add(planner->arena, &planner->native, (cukiln_tier){(uint16_t)device.sm, 0});
+    }
+    return true;
+}
+
+static bool check_known(const struct planner *planner, cukiln_tier target)
+{
+    const struct toolchain *toolchain = &planner->build->toolchain;
+    const tier_list known = toolchain->targets;
+    if (tier_list_has(known, target))
+        return true;
+    const cukiln_tier renamed = {target.number == 101 ? 110 : 101, target.suffix};
+    const char *way_out = ck_format(planner->arena, "it knows %s", tier_list_text(planner->arena, known));
+    if ((target.number == 101 || target.number == 110) && tier_list_has(known, renamed))
+        way_out = ck_format(planner->arena, "it calls that GPU %s", ck_tier_label(renamed).text);
+    else if (target.number < known.items[0].number)
+        way_out = ck_format(planner->arena, "its oldest is %u, so use a CUDA %s toolkit, with --toolkit",
+                            known.items[0].number, target.number >= 50 ? "12" : "11");
+    else if (target.number > known.items[known.count - 1].number)
+        way_out = ck_format(planner->arena, "%s, so list only those, or use a newer toolkit", way_out);
+    return ck_error("CUDA %s has no target %s: %s", ck_version_label(toolchain->version).text,
+                    ck_tier_label(target).text, way_out);
+}
+
+static bool resolve(struct planner *planner, const struct targets *targets, const char *defaults,
+                    tier_list *list)
+{
+    *list = targets->list;
+    if (targets->kind == TARGETS_DEFAULT)
+        parse_sm_list(planner->arena, defaults, list);
+    if (targets->kind == TARGETS_NATIVE) {
+        if (!find_native(planner))
+            return false;
+        *list = planner->native;
+    }
+    const tier_list known = planner->build->toolchain.targets;
+    CK_EACH (const cukiln_tier, target, known) {
+        const bool major = target->number % 10 == 0 || target == known.items;
+        if (!target->suffix &&
+            (targets->kind == TARGETS_ALL || (targets->kind == TARGETS_ALL_MAJOR && major)))
+            tier_list_add(planner->arena, list, *target);
+    }
+    CK_EACH (const cukiln_tier, target, *list)
+        if (!check_known(planner, *target))
+            return false;
+    return true;
+}
+
+static bool resolve_tiers(struct planner *planner, struct area_plan *area)
+{
+    if (!area_is_ptx(area->spec))
+        return resolve(planner, &area->spec->settings.matrix.tiers, DEFAULT_TIERS, &area->tiers) &&
+               (area->tiers.count <= CK_MAX_TIERS || ck_error("it has more than %d tiers", CK_MAX_TIERS));
+
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    struct ck_ptx ptx = {0};
+    const bool read =
+        ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &text) &&
+        (ck_ptx_read(&scratch, text, &ptx) || ck_error("%s: %s", area->source, cukiln_error_message()));
+    ck_arena_free(&scratch);
+    const struct targets *own = &area->spec->own.tiers;
+    if (read && own->kind && (own->list.count != 1 || !tier_list_has(own->list, ptx.target)))
+        return ck_error("%s has one tier, its .target %s", area->source, ck_tier_label(ptx.target).text);
+    tier_list_add(planner->arena, &area->tiers, ptx.target);
+    return read;
+}
+
+static bool resolve_sms(struct planner *planner, struct area_plan *area)
+{
+    const struct targets *targets = &area->spec->settings.matrix.sms;
+    tier_list sms;
+    if (!resolve(planner, targets, DEFAULT_SMS, &sms))
+        return false;
+    const bool own = area->spec->own.sms.kind == TARGETS_LISTED;
+    if (!own && (targets->kind == TARGETS_LISTED || targets->kind == TARGETS_NATIVE))
+        planner->wanted = sms;
+    CK_EACH (const cukiln_tier, sm, sms) {
+        const bool served = best_tier(area->tiers, *sm) != NULL;
+        if (!served && own)
+            return ck_error("its SM %u can run none of its tiers (%s): add %u to them", sm->number,
+                            tier_list_text(planner->arena, area->tiers), sm->number);
+        tier_list_add(planner->arena, served ? &area->sms : &area->unserved, *sm);
+        if (served)
+            tier_list_add(planner->arena, &planner->served, *sm);
+    }
+    return true;
+}
+
+static void drop_unused_tiers(struct planner *planner, struct area_plan *area)
+{
+    tier_list used = {0};
+    CK_EACH (const cukiln_tier, sm, area->sms)
+        tier_list_add(planner->arena, &used, *best_tier(area->tiers, *sm));
+    area->tiers = used.count ? used : (tier_list){area->tiers.items, 1, 1};
+}
+
+static bool ships_ptx(const struct area_plan *area, cukiln_tier tier)
+{
+    const struct targets *ptx = &area->spec->settings.matrix.ptx;
+    if (ptx->kind == TARGETS_NEWEST_MAJOR)
+        return tier.number == area->tiers.items[area->tiers.count - 1].number / 10 * 10 ||
+               area->tiers.count == 1;
+    return ptx->kind != TARGETS_LISTED || tier_list_has(ptx->list, tier);
+}
+
+static struct artifact_job *add_job(struct planner *planner, struct area_plan *area,
+                                    struct ck_artifact artifact, struct artifact_job *ptx)
+{
+    struct artifact_job *job = ck_alloc(planner->arena, 1, sizeof *job);
+    job->area = area;
+    job->artifact = artifact;
+    job->ptx = ptx;
+    job->step.title = ck_format(planner->arena, "%s.%s", area->spec->name, ck_artifact_label(&artifact).text);
+    job->step.source = area->source;
+    job->step.run = ptx ? assemble_step : compile_step;
+    job->step.job = job;
+    if (ptx)
+        step_after(planner->arena, &job->step, &ptx->step);
+    step_after(planner->arena, &area->step, &job->step);
+    CK_PUSH(planner->arena, area->jobs) = job;
+    CK_PUSH(planner->arena, planner->build->steps) = &job->step;
+    return job;
+}
+
+static void add_tier(struct planner *planner, struct area_plan *area, const cukiln_tier *tier)
+{
+    const struct toolchain *toolchain = &planner->build->toolchain;
+    struct artifact_job *ptx =
+        add_job(planner, area, (struct ck_artifact){*tier, .shipped = ships_ptx(area, *tier)}, NULL);
+    ptx->step.cost = compile_cost(planner->arena, ptx);
+    struct ck_artifact cubin = {*tier, .min_driver = toolchain->version / 1000 * 1000, .shipped = true};
+    const bool every_tier = area->spec->settings.cubins == CUBINS_EVERY_TIER;
+    CK_EACH (const cukiln_tier, sm, area->sms) {
+        cubin.sm = sm->number;
+        if (every_tier ? ck_tier_runs_on(*tier, sm->number) : best_tier(area->tiers, *sm) == tier)
+            add_job(planner, area, cubin, ptx);
+    }
+    if (ptx->step.followers.count == 1) {                           /* only the packing */
+        const uint16_t oldest = toolchain->targets.items[0].number; /* a PTX source may be older still */
+        cubin.sm = tier->number > oldest ? tier->number : oldest;
+        add_job(planner, area, cubin, ptx)->only_to_check = true;
+    }
+}
+
+static bool check_named_tiers(struct ck_arena *arena, const struct targets *ptx,
+                              const struct settings *settings, tier_list tiers)
+{
+    CK_EACH (const cukiln_tier, tier, ptx->list)
+        if (!tier_list_has(tiers, *tier))
+            return ck_error("\"ptx\" names %s, which is not among the tiers (%s)", ck_tier_label(*tier).text,
+                            tier_list_text(arena, tiers));
+    CK_EACH (const struct tier_define, entry, settings->tier_define)
+        if (!tier_list_has(tiers, entry->tier))
+            return ck_error("\"tier_define\" names %s, which is not among the tiers (%s)",
+                            ck_tier_label(entry->tier).text, tier_list_text(arena, tiers));
+    return true;
+}
+
+static bool check_area(struct planner *planner, const struct area_plan *area)
+{
+    const struct build *build = planner->build;
+    struct settings own = area->spec->settings; /* the project's entries come first, and are checked apart */
+    own.tier_define.count -= build->project->settings.tier_define.count;
+    own.tier_define.items += own.tier_define.count ? build->project->settings.tier_define.count : 0;
+    if (!check_named_tiers(planner->arena, &area->spec->own.ptx, &own, area->tiers))
+        return false;
+    bool ships = area->sms.count > 0;
+    CK_EACH (const cukiln_tier, tier, area->tiers) {
+        ships |= ships_ptx(area, *tier);
+        tier_list_add(planner->arena, &planner->all_tiers, *tier);
+    }
+    if (!ships && !build->project->only_used_tiers)
+        return ck_error("it would ship nothing: no SM can run its tiers, and their PTX is withheld");
+
+    const uint32_t cubins_need = build->toolchain.version / 1000 * 1000;
+    if (area->sms.count && build->project->min_driver && build->project->min_driver < cubins_need)
+        return ck_error(
+            "min_driver is %s, but the cubins of CUDA %s need a driver of %s: use a CUDA %u toolkit",
+            ck_version_label(build->project->min_driver).text,
+            ck_version_label(build->toolchain.version).text, ck_version_label(cubins_need).text,
+            build->project->min_driver / 1000);
+    return true;
+}
+
+static bool find_ptxas_flags(struct build *build, struct area_plan *area)
+{
+    const ck_strings flags = area->spec->settings.flags;
+    const struct area_plan *previous = build->areas.count ? build->areas.items[build->areas.count - 1] : NULL;
+    if (!previous || strcmp(ck_strings_join(build->arena, previous->spec->settings.flags, " "),
+                            ck_strings_join(build->arena, flags, " ")) != 0)
+        return toolchain_ptxas_flags(build->arena, &build->toolchain, &build->cache, flags,
+                                     &area->ptxas_flags);
+    area->ptxas_flags = previous->ptxas_flags;
+    return true;
+}
+
+static bool plan_area(struct planner *planner, const struct area_spec *spec)
+{
+    struct build *build = planner->build;
+    struct area_plan *area = ck_alloc(planner->arena, 1, sizeof *area);
+    area->build = build;
+    area->spec = spec;
+    area->source = ck_path_join(planner->arena, build->project->root, spec->source);
+    area->step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name), area->source,
+                               UINT64_MAX /* it frees the area's artifacts */, collect_step, .job = area};
+
+    struct ck_arena scratch = {0};
+    const bool readable = ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &(struct ck_bytes){0});
+    ck_arena_free(&scratch);
+    if (!readable || !resolve_tiers(planner, area) || !resolve_sms(planner, area) ||
+        !check_area(planner, area) || !find_ptxas_flags(build, area))
+        return false;
+    if (build->project->only_used_tiers)
+        drop_unused_tiers(planner, area);
+    CK_EACH (const cukiln_tier, tier, area->tiers)
+        add_tier(planner, area, tier);
+    CK_PUSH(planner->arena, build->steps) = &area->step;
+    CK_PUSH(planner->arena, build->areas) = area;
+    return true;
+}
+
+bool plan_build(struct build *build)
+{
+    struct planner planner = {build->arena, build, {0}, {0}, {0}, {0}};
+    const struct project *project = build->project;
+    CK_EACH (const struct area_spec, spec, project->areas)
+        if (!plan_area(&planner, spec))
+            return ck_error("area \"%s\": %s", spec->name, cukiln_error_message());
+    CK_EACH (const cukiln_tier, sm, planner.wanted)
+        if (!tier_list_has(planner.served, *sm))
+            return ck_error(
+                "no area serves SM %u, which can run none of the tiers (%s): add %u to the tiers, or drop "
+                "it from the SMs",
+                sm->number, tier_list_text(build->arena, planner.all_tiers), sm->number);
+    CK_EACH (const cukiln_tier, tier, project->settings.matrix.tiers.list)
+        tier_list_add(build->arena, &planner.all_tiers, *tier);
+    return check_named_tiers(build->arena, &project->settings.matrix.ptx, &project->settings,
+                             planner.all_tiers);
+}

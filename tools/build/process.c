@@ -1,0 +1,116 @@
+#include "build/process.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *const *terminated(struct ck_arena *arena, ck_strings list)
+{
+    ck_strings copy = {0};
+    ck_strings_extend(arena, &copy, list);
+    ck_strings_add(arena, &copy, NULL);
+    return (char *const *)copy.items;
+}
+
+/* Returns errno's value, or 0. */
+static int spawn(struct ck_arena *arena, const struct command *command, const int outputs[2], pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (command->shared_folder)
+        posix_spawn_file_actions_addopen(&actions, 3, command->shared_folder, O_RDONLY | O_DIRECTORY, 0);
+    posix_spawn_file_actions_addchdir_np(&actions, command->folder);
+
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+    const int fault =
+        posix_spawn(pid, command->arguments.items[0], &actions, &attributes,
+                    terminated(arena, command->arguments), terminated(arena, command->environment));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return fault;
+}
+
+/* The process is reaped only after its number is withdrawn, so that no signal can reach a later owner. */
+static int await(pid_t pid, atomic_int *group)
+{
+    siginfo_t ended = {0};
+    int status = 0;
+    *group = pid;
+    waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT);
+    if (ended.si_code != CLD_EXITED)
+        kill(-pid, SIGKILL); /* nvcc leaves its own children running */
+    *group = 0;
+    return waitpid(pid, &status, 0) == pid ? status : -1;
+}
+
+static bool judge(const char *program, int status, const char *log)
+{
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (signal == SIGKILL || (status != 0 && (strstr(log, "signal 9") || strstr(log, "Killed"))))
+        return ck_error(
+            "%s was killed, most often for lack of memory: try a lower -j; finished steps are cached",
+            program);
+    if (signal)
+        return ck_error("%s ended with the signal \"%s\"", program, strsignal(signal));
+    return status == 0 || ck_error("%s failed", program);
+}
+
+bool run_command(struct ck_arena *arena, const struct command *command, struct outcome *outcome)
+{
+    /* Kept in memory, a tool's words survive a full disk. */
+    *outcome = (struct outcome){ck_string_bytes(""), ck_string_bytes("")};
+    const int outputs[] = {memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC)};
+    const char *program = command->arguments.items[0];
+    pid_t pid = 0;
+    const int fault = outputs[0] < 0 || outputs[1] < 0 ? errno : spawn(arena, command, outputs, &pid);
+    bool done = false;
+    if (fault) {
+        ck_error("cannot run %s: %s", program, strerror(fault));
+    } else {
+        const int status = await(pid, command->group ? command->group : &(atomic_int){0});
+        done = ck_read_descriptor(arena, outputs[0], SIZE_MAX, &outcome->out) &&
+               ck_read_descriptor(arena, outputs[1], SIZE_MAX, &outcome->err) &&
+               judge(ck_path_name(program), status, outcome->err.data);
+    }
+    for (size_t i = 0; i < CK_COUNT(outputs); i++)
+        if (outputs[i] >= 0)
+            close(outputs[i]);
+    return done;
+}
+
+bool split_words(struct ck_arena *arena, const char *text, ck_strings *words)
+{
+    while (*(text += strspn(text, " \t\n"))) {
+        struct ck_text word = {.arena = arena};
+        char quote = '\0';
+        for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
+            if (quote ? *text == quote : *text == '"' || *text == '\'') {
+                quote = (char)(quote ? '\0' : *text);
+                continue;
+            }
+            text += *text == '\\' && quote != '\'' && text[1];
+            ck_append(&word, text, 1);
+        }
+        if (quote)
+            return ck_error("a %c is never closed", quote);
+        ck_strings_add(arena, words, ck_text_bytes(&word).data);
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* The output folder. Files are staged in a work folder inside it, and renamed once all are whole. */
+#ifndef OUTPUT_H
+#define OUTPUT_H
+
+#include "build/build.h"
+
+/* Makes the folder, waits for any other build there, and makes `build->work`. The arena
+ * removes that and ends the turn. */
+bool output_open(struct build *build);
+
+/* Writes the files that differ, and removes the data files of earlier builds. */
+bool output_write(const struct build *build, struct ck_digest *digest, size_t *written);
+
+/* depfile.c */
+
+/* Either path may be NULL. */
+bool depfile_write(const struct build *build, const char *depfile, const char *stamp);
+
+/* Adds a path as make, ninja and CMake all read it, or fails if they share no spelling. */
+bool depfile_escape(struct ck_text *text, const char *path);
+
+#endif

@@ -1,0 +1,56 @@
+/* Lists of targets as users write them, before a toolkit or a GPU has said what "all" and "native" are. */
+#ifndef TARGETS_H
+#define TARGETS_H
+
+#include "base/arena.h"
+#include "table/target.h"
+
+typedef CK_LIST(cukiln_tier) tier_list;
+
+enum targets_kind {
+    TARGETS_DEFAULT,
+    TARGETS_LISTED,
+    TARGETS_ALL,
+    TARGETS_ALL_MAJOR,
+    TARGETS_NEWEST_MAJOR,
+    TARGETS_NATIVE
+};
+
+struct targets {
+    enum targets_kind kind;
+    tier_list list;
+};
+
+struct matrix {
+    struct targets tiers;
+    struct targets sms;
+    struct targets ptx;
+};
+
+/* Keeps the list in order, and free of repeats. */
+void tier_list_add(struct ck_arena *arena, tier_list *list, cukiln_tier tier);
+bool tier_list_has(tier_list list, cukiln_tier tier);
+const char *tier_list_text(struct ck_arena *arena, tier_list list);
+
+/* The highest that the SM can run, or NULL. */
+const cukiln_tier *best_tier(tier_list tiers, cukiln_tier sm);
+
+bool parse_tiers(struct ck_arena *arena, const char *text, struct targets *targets);
+bool parse_sms(struct ck_arena *arena, const char *text, struct targets *targets);
+bool parse_ptx(struct ck_arena *arena, const char *text, struct targets *targets);
+
+/* SMs by number only. */
+bool parse_sm_list(struct ck_arena *arena, const char *text, tier_list *sms);
+
+/* A list in the form of CMAKE_CUDA_ARCHITECTURES or of TORCH_CUDA_ARCH_LIST. */
+bool parse_archs(struct ck_arena *arena, const char *text, struct matrix *matrix);
+
+/* "12.8" is 12080. */
+bool parse_driver_version(const char *text, uint32_t *version);
+
+/* Replaces each list that `over` sets. */
+void matrix_override(struct matrix *matrix, const struct matrix *over);
+
+const char *targets_text(struct ck_arena *arena, const struct targets *targets);
+
+#endif
