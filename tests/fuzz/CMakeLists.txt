@@ -1,0 +1,13 @@
+option(CUKILN_LIBFUZZER "Link the fuzzers with libFuzzer, as ci/fuzz does" OFF)
+mark_as_advanced(CUKILN_LIBFUZZER)
+
+foreach(name IN ITEMS table ptx cubin targets dependencies variables json)
+  add_executable(fuzz_${name} ${name}.c entry.c)
+  target_link_libraries(fuzz_${name} PRIVATE cukiln_verbs)
+  if(CUKILN_LIBFUZZER)
+    target_compile_definitions(fuzz_${name} PRIVATE WITH_LIBFUZZER)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+  file(GLOB seeds "seeds/${name}.*")
+  add_test(NAME fuzz.${name} COMMAND fuzz_${name} ${seeds})
+endforeach()
