@@ -7,7 +7,7 @@ project(cukiln VERSION ${version} DESCRIPTION "Ships CUDA kernels as hashed C ta
 
 option(CUKILN_BUILD_TOOLS "Build the cukiln command and the run-time compiler; the command needs jansson" ON)
 option(CUKILN_BUILD_SHARED "Build shared libraries beside the static ones" ${PROJECT_IS_TOP_LEVEL})
-option(CUKILN_BUILD_TESTS "Build the tests, examples and benchmarks; the tests need cmocka" OFF)
+option(CUKILN_BUILD_TESTS "Build the tests and examples; the tests need cmocka" OFF)
 option(CUKILN_INSTALL "Have cmake --install install cukiln" ${PROJECT_IS_TOP_LEVEL})
 option(CUKILN_STATIC_DEPENDENCIES "Link libcrypto and zstd into the product, statically and hidden" OFF)
 
@@ -46,7 +46,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 if(CUKILN_BUILD_TESTS)
   enable_testing()
+  include(tests/support/testing.cmake)
   add_subdirectory(examples)
   add_subdirectory(tests)
-  add_subdirectory(bench)
 endif()

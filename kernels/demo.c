@@ -221,8 +221,10 @@ int main(void)
     if (status == CUKILN_ERROR_NO_DRIVER || status == CUKILN_ERROR_STUB_DRIVER ||
         status == CUKILN_ERROR_NO_DEVICE) {
         const char *required = getenv("CUKILN_REQUIRE_GPU");
-        printf("No kernel ran, since there is no GPU to use: %s\n", cukiln_error_message());
-        return required && strcmp(required, "1") == 0;
+        if (!required || strcmp(required, "1") != 0) {
+            printf("No kernel ran, since there is no GPU to use: %s\n", cukiln_error_message());
+            return 0;
+        }
     }
     must(status);
 

@@ -1,1 +1,38 @@
+if(NOT TARGET cukiln::command)
+  message(FATAL_ERROR "The tests need CUKILN_BUILD_TOOLS")
+endif()
+find_library(CUKILN_CMOCKA_LIBRARY cmocka REQUIRED)
+include_directories(. ../loader)
+
+# In a folder of its own, so that no program finds it unless a test points there.
+add_library(fake_cuda SHARED fake/contexts.c fake/memory.c fake/modules.c)
+set(fake_folder "${PROJECT_BINARY_DIR}/fake")
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${fake_folder}")
+target_include_directories(fake_cuda PRIVATE ../loader/include)
+target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
+
+add_library(fixture STATIC support/fixture.c)
+target_link_libraries(fixture PUBLIC cukiln_verbs)
+
+foreach(suite IN ITEMS selection identity contexts launches faults integrity rtc)
+  add_executable(test_${suite} loader/${suite}.c loader/harness.c)
+  target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
+  target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver
+  add_test(NAME loader.${suite} COMMAND test_${suite})
+endforeach()
+target_link_options(test_faults PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)
+
+set_tests_properties(loader.rtc PROPERTIES SKIP_REGULAR_EXPRESSION "3 SKIPPED")
+
+if(CUKILN_CUDA_INCLUDE)
+  add_executable(test_declarations loader/declarations.c)
+  target_include_directories(test_declarations SYSTEM PRIVATE "${CUKILN_CUDA_INCLUDE}")
+  target_link_libraries(test_declarations PRIVATE cukiln_verbs)
+  add_test(NAME loader.declarations COMMAND test_declarations)
+else()
+  add_skipped_test(loader.declarations "it needs the CUDA toolkit")
+endif()
+
+add_subdirectory(gpu)
 add_subdirectory(fuzz)

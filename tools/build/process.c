@@ -84,7 +84,8 @@ bool run_command(struct ck_arena *arena, const struct command *command, struct o
     if (fault) {
         ck_error("cannot run %s: %s", program, strerror(fault));
     } else {
-        const int status = await(pid, command->group ? command->group : &(atomic_int){0});
+        atomic_int unwatched;
+        const int status = await(pid, command->group ? command->group : &unwatched);
         done = ck_read_descriptor(arena, outputs[0], SIZE_MAX, &outcome->out) &&
                ck_read_descriptor(arena, outputs[1], SIZE_MAX, &outcome->err) &&
                judge(ck_path_name(program), status, outcome->err.data);

@@ -301,7 +301,7 @@ struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instanc
     CK_EACH (const struct ck_instance, instance, instances)
         ck_print(&text,
                  "\n#line 1 \"instantiate %s\"\n"
-                 "extern \"C\" { __device__ void *" INSTANCE_PREFIX "%s = (void *)(%s); }\n",
+                 "extern \"C\" { __device__ auto " INSTANCE_PREFIX "%s = %s; }\n",
                  instance->name, instance->name, instance->expression);
     return ck_text_bytes(&text);
 }

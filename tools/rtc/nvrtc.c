@@ -68,7 +68,7 @@ bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc 
 }
 
 struct session {
-    const struct ck_nvrtc *nvrtc;
+    struct ck_nvrtc nvrtc; /* a copy, since the arena outlives the caller's */
     struct _nvrtcProgram *program; /* NOLINT(bugprone-reserved-identifier) */
     int trace;
 };
@@ -77,7 +77,7 @@ static void end_session(void *object)
 {
     struct session *session = object;
     if (session->program)
-        session->nvrtc->nvrtcDestroyProgram(&session->program);
+        session->nvrtc.nvrtcDestroyProgram(&session->program);
     close(session->trace);
 }
 
@@ -102,7 +102,7 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
     }
     const char *text = job->text + (ck_starts_with(job->text, CK_BYTE_ORDER_MARK) ? 3 : 0);
     const unsigned result =
-        session->nvrtc->nvrtcCreateProgram(&session->program, text, job->name, count, texts, names);
+        session->nvrtc.nvrtcCreateProgram(&session->program, text, job->name, count, texts, names);
     return result == 0 || ck_error("nvrtcCreateProgram failed with error %u", result);
 }
 
@@ -112,10 +112,10 @@ static ck_strings all_options(struct ck_arena *arena, const struct session *sess
 {
     ck_strings options = {0};
     ck_strings_extend(arena, &options, job->options);
-    const ck_strings include = ck_toolkit_include(arena, session->nvrtc->path);
+    const ck_strings include = ck_toolkit_include(arena, session->nvrtc.path);
     for (size_t i = 0; i < include.count; i++)
         ck_strings_add(arena, &options, ck_format(arena, "-I%s", include.items[i]));
-    if (session->nvrtc->version >= FIRST_WITH_SEED) {
+    if (session->nvrtc.version >= FIRST_WITH_SEED) {
         ck_strings_add(arena, &options, "--no-cache");
         ck_strings_add(arena, &options, ck_format(arena, "--frandom-seed=%s", job->seed));
     }
@@ -170,7 +170,7 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
 {
     *output = (struct ck_nvrtc_output){.log = ck_string_bytes("")};
     struct session *session = ck_alloc(arena, 1, sizeof *session);
-    *session = (struct session){nvrtc, NULL, memfd_create("headers", MFD_CLOEXEC)};
+    *session = (struct session){*nvrtc, NULL, memfd_create("headers", MFD_CLOEXEC)};
     if (session->trace < 0)
         return ck_error("cannot make a file in memory: %s", strerror(errno));
     if (!create_program(arena, ck_own(arena, session, end_session), job))

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(app C)
+find_package(cukiln REQUIRED)
+cukiln_add_table(kernels SOURCES saxpy.cu)
+add_executable(app main.c)
+target_link_libraries(app PRIVATE kernels cukiln::device)

@@ -1,0 +1,61 @@
+/* Picks a matmul kernel from the device's properties and from the tiers that loaded. The device alone would
+ * mislead: under CUKILN_TIER=75 an H100 runs tier 75, which has neither wgmma nor tf32. */
+#include "example.h"
+
+enum {
+    SIDE = 1024
+};
+
+struct plan {
+    const char *name;
+    cukiln_kernel kernel;
+    cukiln_launch_config config;
+    size_t element_size;
+};
+
+/* 0 if the area has nothing for this device. */
+static unsigned loaded_tier(cukiln_runtime *runtime, cukiln_area area)
+{
+    cukiln_identity identity;
+    const cukiln_status status = cukiln_preload(runtime, &area, 1);
+    if (status == CUKILN_ERROR_NO_ARTIFACT || status == CUKILN_ERROR_TIER_LIMIT)
+        return 0;
+    MUST(status);
+    MUST(cukiln_loaded(runtime, area, &identity));
+    return identity.tier.number;
+}
+
+static struct plan choose(cukiln_runtime *runtime, const cukiln_device_info *device)
+{
+    const cukiln_launch_config warps = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {.x = 32}};
+    const cukiln_launch_config groups = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {.x = 128}};
+    if (groups.grid.x * groups.grid.y >= device->multiprocessors && loaded_tier(runtime, DEMO_HOPPER))
+        return (struct plan){"wgmma", DEMO_HOPPER_WGMMA, groups, 2};
+    if (!device->integrated && loaded_tier(runtime, DEMO_MATMUL) >= 80) /* it takes twice the memory */
+        return (struct plan){"tf32", DEMO_MATMUL_TF32, warps, 4};
+    return (struct plan){"f16", DEMO_MATMUL_F16, warps, 2};
+}
+
+int main(void)
+{
+    cukiln_runtime *runtime = open_demo();
+    cukiln_device_info device;
+    MUST(cukiln_device_query(0, &device));
+    const struct plan plan = choose(runtime, &device);
+
+    cukiln_buffer a;
+    cukiln_buffer c;
+    MUST(cukiln_alloc_zeroed(runtime, NULL, plan.element_size * SIDE * SIDE, &a));
+    MUST(cukiln_alloc(runtime, NULL, sizeof(float) * SIDE * SIDE, &c));
+    const void *two = plan.element_size == 2 ? (const void *)&(uint16_t){0x4000} : &(float){2};
+    float corner = 0;
+    MUST(cukiln_copy_to_device(runtime, NULL, &a, 0, two, plan.element_size));
+    MUST(CUKILN_LAUNCH(runtime, plan.kernel, &plan.config, (int){SIDE}, a.address, a.address, c.address));
+    MUST(cukiln_copy_to_host(runtime, NULL, &c, 0, &corner, sizeof corner));
+    printf("%s runs %s, and 2 squared is %g\n", device.name, plan.name, corner);
+
+    MUST(cukiln_free(runtime, NULL, &a));
+    MUST(cukiln_free(runtime, NULL, &c));
+    cukiln_close(runtime);
+    return corner != 4;
+}

@@ -1,0 +1,21 @@
+# These need no test framework, and run from any folder: copy bin/ to a machine with a GPU.
+add_executable(test_driver driver_cases.c check.c)
+target_link_libraries(test_driver PRIVATE demo_table)
+add_gpu_test(gpu.driver test_driver)
+add_test(NAME loader.fake_driver COMMAND test_driver)
+set_tests_properties(loader.fake_driver PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${fake_folder}")
+
+add_gpu_test(gpu.demo demo)
+add_gpu_test(gpu.demo.jit demo CUKILN_FORCE_PTX_JIT=1)
+add_gpu_test(gpu.demo.tier80 demo CUKILN_TIER=80)
+
+if(NOT CUKILN_CUDA_INCLUDE)
+  add_skipped_test(gpu.loader "its kernels need the CUDA toolkit")
+  return()
+endif()
+cukiln_add_table(real SOURCES features.cu TIERS 75 90 SMS 90 EMBED file)
+add_executable(test_gpu loader_cases.c check.c)
+target_link_libraries(test_gpu PRIVATE real demo_table cukiln::rtc)
+add_custom_command(TARGET test_gpu POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E copy "$<TARGET_PROPERTY:real,CUKILN_TABLE_FILE>" "$<TARGET_FILE_DIR:test_gpu>" VERBATIM)
+add_gpu_test(gpu.loader test_gpu)

@@ -1,0 +1,37 @@
+/* The little that the GPU programs need of a test framework, since a GPU host may have none. Each case runs
+ * in a child of its own, which starts the driver afresh. */
+#ifndef CHECK_H
+#define CHECK_H
+
+#include "support/entries.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct gpu_case {
+    const char *name;
+    void (*run)(void);
+};
+
+#define CASE(name) {#name, name}
+
+/* Without a GPU it says so and returns ctest's code for a skip, or fails under CUKILN_REQUIRE_GPU=1. */
+int run_cases(const struct gpu_case *cases, size_t count);
+
+/* Runs `run` in a forked child, and gives its exit status. */
+int in_child(void (*run)(void));
+
+/* The driver's entry points, for a case to call around the loader. */
+extern struct ck_driver core;
+extern struct ck_device_driver more;
+extern struct test_driver {
+    TEST_ENTRIES(CK_DECLARE_ENTRY)
+} extra;
+
+#define EQUAL(got, expected) check_equal((long long)(got), (long long)(expected), #got, __FILE__, __LINE__)
+#define CHECK(condition) EQUAL(!!(condition), 1)
+#define OK(call) EQUAL(call, 0)
+void check_equal(long long got, long long expected, const char *text, const char *file, int line);
+
+#endif

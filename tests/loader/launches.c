@@ -1,0 +1,181 @@
+/* Launches, and the optional helpers of device.h. */
+#include "loader/harness.h"
+
+static const cukiln_launch_config one = {.grid = {.x = 1}, .block = {.x = 1}};
+
+CASE(arguments_and_dimensions_reach_the_driver)
+{
+    const struct {
+        int n;
+        float a;
+        uint64_t x, y;
+    } given = {7, 2.5F, 11, 13};
+    const cukiln_launch_config config = {.grid = {2, 3, 0}, .block = {.x = 32}};
+    assert_ok(open_on("90", DEFAULTS));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "saxpy"), &config, given.n, (float){2.5F}, given.x, given.y));
+    const struct fake_launch launch = fake_last_launch();
+    assert_memory_equal(launch.parameters, &given, sizeof given);
+    assert_true(launch.grid.y == 3 && launch.grid.z == 1 && launch.block.x == 32 && launch.block.y == 1);
+
+    int values[70];
+    cukiln_argument arguments[70];
+    for (int i = 0; i < 70; i++)
+        arguments[values[i] = i] = (cukiln_argument){&values[i], sizeof(int)};
+    assert_ok(cukiln_launch(runtime, kernel_of(&fixture, 0, "wide"), &one, arguments, 70));
+    assert_memory_equal(fake_last_launch().parameters, values, sizeof values);
+}
+
+CASE(wrong_arguments_are_refused_before_the_launch)
+{
+    const cukiln_kernel kernel = kernel_of(&fixture, 0, "saxpy");
+    const uint64_t p = 0;
+    assert_ok(open_on("90", DEFAULTS));
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (double){2}, p, p), CUKILN_ERROR_KERNEL_ARGUMENTS, "\"saxpy\"",
+                 "argument 2 has 8 bytes, and its parameter has 4");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (float){2}, p), CUKILN_ERROR_KERNEL_ARGUMENTS, "takes 4", "given 3");
+    assert_fails(cukiln_launch(runtime, kernel_of(&fixture, 0, "_ZN2ns4loneEi"), &one, &(cukiln_argument){NULL, 4}, 1),
+                 CUKILN_ERROR_KERNEL_ARGUMENTS, "ns::lone(int)", "no value");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.reserved = {1}}), CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.cluster = {.y = 2}}), CUKILN_ERROR_INVALID_ARGUMENT, "cluster");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &(cukiln_launch_config){.grid = {.x = 1}}),
+                 CUKILN_ERROR_DRIVER, "\"none\"", "block 0x1x1");
+    assert_int_equal(fake_counts().launches, 0);
+}
+
+CASE(shared_memory_clusters_and_cooperation)
+{
+    const cukiln_kernel kernel = kernel_of(&fixture, 0, "none");
+    cukiln_launch_config config = {{16, 1, 1}, {1, 1, 1}, {.x = 16}, 96 << 10, .cooperative = true};
+    uint32_t threads;
+    uint32_t blocks;
+    assert_ok(open_on("90", DEFAULTS));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+    assert_true(fake_last_launch().cooperative && fake_last_launch().cluster.x == 16 && fake_last_launch().cluster.z == 1);
+    config.shared_bytes = 300000;
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config), CUKILN_ERROR_SHARED_MEMORY, "300000", "232448");
+    assert_fails(cukiln_block_size(runtime, kernel, 300000, &threads, NULL), CUKILN_ERROR_SHARED_MEMORY, "\"none\"");
+    assert_ok(cukiln_block_size(runtime, kernel, 200000, &threads, &blocks));
+    assert_true(threads == 1024 && blocks == 80);
+}
+
+CASE(devices_are_listed_without_a_context)
+{
+    int32_t count;
+    cukiln_device_info info;
+    fake_reset((struct fake_config){.sms = "90,87"});
+    assert_ok(cukiln_device_count(&count));
+    assert_ok(cukiln_device_query(1, &info));
+    assert_true(count == 2 && info.sm == 87 && info.integrated && info.memory_pools && info.multiprocessors == 40);
+    assert_true(info.total_memory == 1 << 30 && strcmp(info.name, "Fake 1") == 0 && fake_counts().retains == 0);
+    assert_fails(cukiln_device_query(2, &info), CUKILN_ERROR_NO_DEVICE, "no device 2");
+    fake_reset((struct fake_config){.sms = ""});
+    assert_ok(cukiln_device_count(&count));
+    assert_int_equal(count, 0);
+}
+
+static void use_memory(bool pools)
+{
+    cukiln_close(runtime);
+    runtime = NULL;
+    fake_reset((struct fake_config){.no_pools = !pools});
+    assert_ok(open_on(NULL, DEFAULTS));
+    cukiln_buffer buffer;
+    cukiln_pool_figures figures;
+    char back[8];
+    assert_ok(cukiln_pool_set_release_threshold(runtime, 77));
+    assert_ok(cukiln_alloc_zeroed(runtime, cukiln_thread_stream(), 8, &buffer));
+    assert_ok(cukiln_pool_usage(runtime, &figures));
+    assert_true(buffer.pooled == pools && (figures.used >= 8) == pools && figures.release_threshold == (pools ? 77 : 0));
+    assert_ok(cukiln_copy_to_device(runtime, NULL, &buffer, 2, "abc", 3));
+    assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, 8));
+    assert_memory_equal(back, "\0\0abc\0\0", 8);
+    assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 6, "abc", 3), CUKILN_ERROR_INVALID_ARGUMENT, "overrun");
+    assert_fails(cukiln_copy_to_host(runtime, NULL, &buffer, SIZE_MAX, back, 2), CUKILN_ERROR_INVALID_ARGUMENT, "overrun");
+    assert_fails(cukiln_free(runtime, NULL, &(cukiln_buffer){.address = buffer.address}), CUKILN_ERROR_INVALID_ARGUMENT, "not from");
+    assert_ok(cukiln_free(runtime, NULL, &buffer));
+    assert_ok(cukiln_free(runtime, NULL, &buffer));
+    assert_ok(cukiln_alloc(runtime, NULL, 0, &buffer));
+    assert_fails(cukiln_alloc(runtime, NULL, (size_t)1 << 40, &buffer), CUKILN_ERROR_DEVICE_MEMORY, "1099511627776 bytes");
+    assert_int_equal(fake_counts().allocations, 0);
+}
+
+CASE(memory_works_with_and_without_pools)
+{
+    uint64_t available;
+    uint64_t total;
+    use_memory(true);
+    use_memory(false);
+    assert_ok(cukiln_device_memory(runtime, &available, &total));
+    assert_true(available == 1 << 29 && total == 1 << 30);
+    assert_ok(cukiln_synchronize(runtime));
+    const cukiln_status statuses[] = {cukiln_device_count(NULL), cukiln_device_query(0, NULL), cukiln_device_memory(runtime, NULL, NULL),
+                                      cukiln_stream_create(runtime, NULL), cukiln_alloc(runtime, NULL, 1, NULL),
+                                      cukiln_pool_usage(runtime, NULL), cukiln_copy_to_host(runtime, NULL, NULL, 0, NULL, 1),
+                                      cukiln_uploader_create(runtime, 0, NULL), cukiln_upload(NULL, NULL, NULL, 0)};
+    for (size_t i = 0; i < CK_COUNT(statuses); i++)
+        assert_int_equal(statuses[i], CUKILN_ERROR_INVALID_ARGUMENT);
+}
+
+CASE(another_devices_stream_or_buffer_names_both)
+{
+    cukiln_runtime *second;
+    cukiln_buffer buffer;
+    cukiln_launch_config config = one;
+    assert_ok(open_on("75,90", DEFAULTS));
+    assert_ok(cukiln_open(&fixture.table, &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &second));
+    assert_ok(cukiln_stream_create(second, &config.stream));
+    assert_ok(cukiln_alloc(second, config.stream, 4, &buffer));
+#define BOTH "device 0 (Fake 0", "device 1 (Fake 1"
+    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &config), CUKILN_ERROR_WRONG_DEVICE, BOTH);
+    assert_fails(cukiln_stream_synchronize(runtime, config.stream), CUKILN_ERROR_WRONG_DEVICE, BOTH);
+    assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 0, "abc", 4), CUKILN_ERROR_WRONG_DEVICE, BOTH);
+    assert_fails(cukiln_free(runtime, NULL, &buffer), CUKILN_ERROR_WRONG_DEVICE, BOTH);
+    assert_ok(cukiln_free(second, config.stream, &buffer));
+    assert_ok(cukiln_stream_destroy(second, config.stream));
+    assert_ok(cukiln_stream_destroy(second, NULL));
+    cukiln_close(second);
+}
+
+CASE(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory)
+{
+    enum { BYTES = 20 << 20, PINNED = 300000 };
+    uint8_t *host = ck_alloc(&arena, BYTES, 1);
+    uint8_t *back = ck_alloc(&arena, BYTES, 1);
+    uint64_t seed = 3;
+    for (size_t i = 0; i < BYTES; i += 7)
+        host[i] = (uint8_t)next_random(&seed);
+    cukiln_buffer buffer;
+    CK_LIST(cukiln_transfer) transfers = {0};
+    for (size_t at = 0, size; at < BYTES; at += size) {
+        size = next_random(&seed) % (1U << next_random(&seed) % 21);
+        size = size < BYTES - at ? size : BYTES - at;
+        CK_PUSH(&arena, transfers) = (cukiln_transfer){&buffer, at, host + at, size};
+    }
+    cukiln_uploader *uploader;
+    assert_ok(open_on("90", DEFAULTS));
+    assert_fails(cukiln_uploader_create(runtime, 100, &uploader), CUKILN_ERROR_INVALID_ARGUMENT, "at least");
+    assert_ok(cukiln_uploader_create(runtime, PINNED, &uploader));
+    assert_in_range(fake_counts().pinned_bytes, 1, PINNED);
+    assert_ok(cukiln_alloc_zeroed(runtime, NULL, BYTES, &buffer));
+    assert_ok(cukiln_upload(uploader, NULL, transfers.items, transfers.count));
+    assert_fails(cukiln_upload(uploader, NULL, (cukiln_transfer[]){{&buffer, 0, back, BYTES}, {&buffer, 1, host, BYTES}}, 2),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "transfer 1");
+    assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, BYTES));
+    assert_int_equal(memcmp(host, back, BYTES), 0);
+    cukiln_uploader_destroy(uploader);
+    assert_ok(cukiln_free(runtime, NULL, &buffer));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(arguments_and_dimensions_reach_the_driver),
+TEST(wrong_arguments_are_refused_before_the_launch),
+TEST(shared_memory_clusters_and_cooperation),
+TEST(devices_are_listed_without_a_context),
+TEST(memory_works_with_and_without_pools),
+TEST(another_devices_stream_or_buffer_names_both),
+TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

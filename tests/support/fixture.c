@@ -1,0 +1,107 @@
+#include "support/fixture.h"
+
+#include "pack/kernels.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void require(bool condition)
+{
+    if (!condition) {
+        fprintf(stderr, "bad fixture: %s\n", cukiln_error_message());
+        abort();
+    }
+}
+
+static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *sketch, cukiln_tier tier)
+{
+    struct ck_text text = {.arena = arena};
+    ck_print(&text, ".version %s\n.target sm_%s\n", sketch->version ? sketch->version : "8.0", ck_tier_label(tier).text);
+    if (sketch->text) {
+        ck_print(&text, "%s", sketch->text);
+        return ck_text_bytes(&text);
+    }
+    ck_print(&text, ".global .u32 counter;\n"
+                    ".entry saxpy(.param .u32 n, .param .f32 a, .param .u64 x, .param .u64 y) {}\n"
+                    ".entry none() {}\n"
+                    ".entry _ZN2ns4tileIfLi64EEEvPT_(.param .u64 p) {}\n"
+                    ".entry _ZN2ns4tileIiLi8EEEvPT_(.param .u64 p) {}\n"
+                    ".entry _ZN2ns4loneEi(.param .u32 p) {}\n"
+                    ".entry _Z4fillIfEvPT_(.param .u64 p) {}\n"
+                    ".global .u64 cukiln_instance_fill_f32 = _Z4fillIfEvPT_;\n"
+                    ".entry wide(.param .u32 p");
+    for (int i = 1; i < 70; i++)
+        ck_print(&text, ", .param .u32 p%d", i);
+    ck_print(&text, ") {}\n%s", tier.number >= 80 ? ".entry late() {}\n" : "");
+    return ck_text_bytes(&text);
+}
+
+static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *sketch)
+{
+    struct ck_area_index area = {.name = sketch->name};
+    CK_LIST(struct ck_bytes) images = {0};
+    CK_LIST(struct ck_ptx) tiers = {0};
+    const char *list = sketch->artifacts;
+    for (struct ck_span item; ck_list_next(&list, &item);) {
+        struct ck_artifact artifact = {.shipped = *item.text != '-', .min_driver = sketch->cubin_driver ? sketch->cubin_driver : 12000};
+        const char *tier = item.text + !artifact.shipped;
+        const size_t length = strcspn(tier, ": ");
+        require(ck_target_parse((struct ck_span){tier, length}, &artifact.tier) == CUKILN_OK);
+        struct ck_bytes image = make_ptx(arena, sketch, artifact.tier);
+        if (tier[length] == ':') {
+            artifact.sm = (uint32_t)strtoul(tier + length + 1, NULL, 10);
+            image = ck_string_bytes(ck_format(arena, "CUBIN %u\n%s", artifact.sm, image.data));
+        } else {
+            struct ck_ptx ptx;
+            require(ck_ptx_read(arena, image, &ptx));
+            artifact.min_driver = ptx.min_driver;
+            CK_PUSH(arena, tiers) = ptx;
+        }
+        require(ck_artifact_describe(&artifact, image));
+        CK_PUSH(arena, area.artifacts) = artifact;
+        CK_PUSH(arena, images) = image;
+    }
+    require(ck_kernels_merge(arena, tiers.items, tiers.count, &area));
+    return ck_pack(arena, &area, images.items, sketch->compression);
+}
+
+struct fixture make_fixture(struct ck_arena *arena, const char *table, const struct sketch *sketches)
+{
+    uint32_t count = 0;
+    while (sketches[count].name)
+        count++;
+    cukiln_blob *areas = ck_alloc(arena, count, sizeof *areas);
+    struct fixture fixture = {{CK_FORMAT, count, table, areas, {0}},
+                              ck_alloc(arena, count, sizeof *fixture.packed),
+                              ck_alloc(arena, count, sizeof *fixture.blobs)};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct ck_packed packed = make_area(arena, &sketches[i]);
+        char *exact = memcpy(ck_alloc(arena, packed.size, 1), packed.data, packed.size); /* so ASan sees its end */
+        fixture.packed[i] = (struct ck_packed){exact, packed.size};
+        areas[i] = (cukiln_blob){exact, packed.size};
+    }
+    memcpy(fixture.table.digest, ck_seal(table, fixture.packed, count).bytes, sizeof fixture.table.digest);
+    for (uint32_t i = 0; i < count; i++)
+        require(ck_blob_read(areas[i].bytes, areas[i].size, &fixture.blobs[i]) == CUKILN_OK);
+    return fixture;
+}
+
+cukiln_area area_of(const struct fixture *fixture, uint32_t area)
+{
+    return ck_blob_area_handle(&fixture->blobs[area]);
+}
+
+cukiln_kernel kernel_of(const struct fixture *fixture, uint32_t area, const char *name)
+{
+    uint32_t index = 0;
+    while (strcmp(ck_blob_kernel(&fixture->blobs[area], index).name, name) != 0)
+        require(++index < fixture->blobs[area].kernel_count);
+    return ck_blob_kernel_handle(&fixture->blobs[area], index);
+}
+
+uint32_t next_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 33);
+}

@@ -1,0 +1,36 @@
+/* Tables of any shape with no toolkit: real blobs, of PTX with empty kernels and the fake driver's cubins. */
+#ifndef FIXTURE_H
+#define FIXTURE_H
+
+#include "pack/pack.h"
+
+/* Every area has these kernels, unless it brings its own text:
+ *   saxpy(int, float, pointer, pointer), none(), wide(70 ints), late() from tier 80 on,
+ *   ns::tile<float, 64>(float*), ns::tile<int, 8>(int*), ns::lone(int), fill<float>(float*) as fill_f32,
+ * and the variable `counter`. */
+struct sketch {
+    const char *name;
+    const char *artifacts; /* "80 80:86 -90a 90a:90": a tier is its PTX, with - if withheld; TIER:SM is a cubin */
+    const char *version;   /* of the PTX; "8.0" by default */
+    uint32_t cubin_driver; /* 12000 by default */
+    const char *text;
+    enum ck_compression compression;
+};
+
+struct fixture {
+    cukiln_table table;
+    struct ck_packed *packed;
+    struct ck_blob *blobs;
+};
+
+/* The sketches end with a NULL name. */
+struct fixture make_fixture(struct ck_arena *arena, const char *table, const struct sketch *sketches);
+
+/* The handles that a generated header would hold. */
+cukiln_area area_of(const struct fixture *fixture, uint32_t area);
+cukiln_kernel kernel_of(const struct fixture *fixture, uint32_t area, const char *name);
+
+/* The same numbers on every run. */
+uint32_t next_random(uint64_t *state);
+
+#endif
