@@ -16,8 +16,10 @@ int main(int argc, char **argv)
     CUmodule module = NULL;
     CUfunction function;
     if (argc == 1)
-        MUST(cukiln_open(&corpus_table, &(cukiln_options){.size = sizeof(cukiln_options), .preload_all = true}, &runtime));
+        MUST(cukiln_open(&corpus_table,
+                         &(cukiln_options){.size = sizeof(cukiln_options), .preload_all = true}, &runtime));
     for (int i = 1; i < argc; i++)
-        MUST(images[i] ? cuModuleLoadData(&module, images[i]) : cuModuleGetFunction(&function, module, argv[i]));
+        MUST(images[i] ? cuModuleLoadData(&module, images[i])
+                       : cuModuleGetFunction(&function, module, argv[i]));
     printf("%g\n", seconds() - start);
 }

@@ -1,5 +1,5 @@
-/* A warm lookup, a checked launch and an upload, each in turns with its peer. Prints "NAME OURS PEER" for every
- * turn, in seconds a call. */
+/* A warm lookup, a checked launch and an upload, each in turns with its peer. Prints "NAME OURS PEER" for
+ * every turn, in seconds a call. */
 #include "corpus.h"
 #include "timing.h"
 
@@ -37,6 +37,44 @@ static void *time_lookups(void *result)
     return NULL;
 }
 
+/* The one driver call that a lookup makes. What threads cost it, sharing cores say, is the machine's doing.
+ */
+static void *time_questions(void *result)
+{
+    unsigned long long id;
+    MUST(cuCtxSetCurrent(context));
+    const double start = thread_seconds();
+    for (int i = 0; i < LOOKUPS; i++)
+        MUST(cuCtxGetId(NULL, &id));
+    *(double *)result = (thread_seconds() - start) / LOOKUPS;
+    return NULL;
+}
+
+static void *time_arithmetic(void *result)
+{
+    volatile unsigned lanes[4] = {0};
+    const double start = thread_seconds();
+    for (unsigned i = 0; i < LOOKUPS * 10; i++)
+        lanes[i % 4] = i * 3;
+    *(double *)result = (thread_seconds() - start) / LOOKUPS + lanes[0] * 0.0;
+    return NULL;
+}
+
+static void many_against_one(const char *name, void *(*time)(void *))
+{
+    pthread_t threads[THREADS];
+    double each[THREADS];
+    double sum = 0;
+    for (int i = 0; i < THREADS; i++)
+        MUST(pthread_create(&threads[i], NULL, time, &each[i]));
+    for (int i = 0; i < THREADS; i++) {
+        MUST(pthread_join(threads[i], NULL));
+        sum += each[i];
+    }
+    time(&each[0]);
+    printf("%s %g %g\n", name, sum / THREADS, each[0]);
+}
+
 static void lookups(void)
 {
     CUfunction function;
@@ -46,17 +84,9 @@ static void lookups(void)
     for (int i = 0; i < LOOKUPS; i++)
         MUST(cuCtxSetCurrent(context) | cuModuleGetFunction(&function, module, "neg_f32"));
     printf("lookup %g %g\n", ours, (thread_seconds() - start) / LOOKUPS);
-
-    pthread_t threads[THREADS];
-    double each[THREADS];
-    double sum = 0;
-    for (int i = 0; i < THREADS; i++)
-        MUST(pthread_create(&threads[i], NULL, time_lookups, &each[i]));
-    for (int i = 0; i < THREADS; i++) {
-        MUST(pthread_join(threads[i], NULL));
-        sum += each[i];
-    }
-    printf("threads %g %g\n", sum / THREADS, ours);
+    many_against_one("threads", time_lookups);
+    many_against_one("questions", time_questions);
+    many_against_one("arithmetic", time_arithmetic);
 }
 
 static void launches(CUstream stream, uint64_t address)
@@ -73,7 +103,8 @@ static void launches(CUstream stream, uint64_t address)
         const double start = seconds();
         for (int i = 0; i < LAUNCHES; i++)
             MUST(peer ? (int)cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, values, NULL)
-                      : (int)CUKILN_LAUNCH(runtime, CORPUS_UNARY_NEG_F32, &config, address, address, count, layout));
+                      : (int)CUKILN_LAUNCH(runtime, CORPUS_UNARY_NEG_F32, &config, address, address, count,
+                                           layout));
         times[peer] += (seconds() - start) / LAUNCHES / 2;
         MUST(cuStreamSynchronize(stream));
     }
@@ -90,7 +121,8 @@ static void uploads(CUstream stream, const cukiln_buffer *buffer)
     memset(host, 1, UPLOAD_BYTES);
     for (size_t at = 0; at < UPLOAD_BYTES; at += transfers[count++].size) {
         const size_t size = (size_t)4096 << count * 7 % 15;
-        transfers[count] = (cukiln_transfer){buffer, at, host + at, size < UPLOAD_BYTES - at ? size : UPLOAD_BYTES - at};
+        transfers[count] =
+            (cukiln_transfer){buffer, at, host + at, size < UPLOAD_BYTES - at ? size : UPLOAD_BYTES - at};
     }
     const double making = seconds();
     cukiln_uploader *uploader;
@@ -101,7 +133,8 @@ static void uploads(CUstream stream, const cukiln_buffer *buffer)
         MUST(cukiln_upload(uploader, stream, transfers, count) || cuStreamSynchronize(stream));
         const double middle = seconds();
         for (size_t i = 0; i < count; i++)
-            MUST(cuMemcpyHtoDAsync(buffer->address + transfers[i].offset, transfers[i].host, transfers[i].size, stream));
+            MUST(cuMemcpyHtoDAsync(buffer->address + transfers[i].offset, transfers[i].host,
+                                   transfers[i].size, stream));
         MUST(cuStreamSynchronize(stream));
         const double peer = seconds() - middle;
         printf("upload %g %g\nupload_once %g %g\n", middle - start, peer, middle - start + made, peer);

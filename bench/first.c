@@ -1,6 +1,6 @@
-/* Runs one kernel of the corpus and prints the time of its result, on the clock that the caller started it by.
- * It is built three ways, which differ only in how they get to the launch: with WITH_CUKILN; with nvcc, for the
- * CUDA runtime; and plainly, to give the driver a bare cubin. */
+/* Runs one kernel of the corpus and prints the time of its result, on the clock that the caller started it
+ * by. It is built three ways, which differ only in how they get to the launch: with WITH_CUKILN; with nvcc,
+ * for the CUDA runtime; and plainly, to give the driver a bare cubin. */
 #include "timing.h"
 
 #if defined(WITH_CUKILN)
@@ -25,7 +25,8 @@ int main(int argc, char **argv)
     CUfunction function;
 #if defined(WITH_CUKILN)
     cukiln_runtime *runtime;
-    const cukiln_options options = {.size = sizeof options, .preload = (cukiln_area[]){CORPUS_UNARY}, .preload_count = argc > 1};
+    const cukiln_options options = {
+        .size = sizeof options, .preload = (cukiln_area[]){CORPUS_UNARY}, .preload_count = argc > 1};
     MUST(cukiln_open(&corpus_table, &options, &runtime));
     MUST(cukiln_function(runtime, CORPUS_UNARY_NEG_F32, &function));
     (void)argv;

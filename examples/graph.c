@@ -1,9 +1,10 @@
-/* Captures a launch into a CUDA graph and replays it. cuda.h gives the prototypes, and nothing links -lcuda. */
+/* Captures a launch into a CUDA graph and replays it. cuda.h gives the prototypes, and nothing links -lcuda.
+ */
 #include "example.h"
 
 #include <cuda.h>
 
-#define FIND(variable, name)     \
+#define FIND(variable, name)                                               \
     __typeof__(&(name)) variable; /* NOLINT(bugprone-macro-parentheses) */ \
     MUST(CUKILN_DRIVER_SYMBOL(name, &(variable)))
 

@@ -9,7 +9,8 @@ int main(int argc, char **argv)
     snprintf(define, sizeof define, "F(x)=(%s)", argc > 1 ? argv[1] : "x * x");
     const cukiln_rtc_options options = {
         .size = sizeof options,
-        .source = "extern \"C\" __global__ void map(float *out) { out[threadIdx.x] = F(float(threadIdx.x)); }",
+        .source =
+            "extern \"C\" __global__ void map(float *out) { out[threadIdx.x] = F(float(threadIdx.x)); }",
         .define = (const char *[]){define, NULL},
     };
     cukiln_rtc_program *program;
@@ -26,7 +27,8 @@ int main(int argc, char **argv)
     MUST(cukiln_alloc(runtime, NULL, sizeof y, &buffer));
     MUST(CUKILN_LAUNCH(runtime, map, &config, buffer.address));
     MUST(cukiln_copy_to_host(runtime, NULL, &buffer, 0, y, sizeof y));
-    printf("%g %g %g %g (%s)\n", y[0], y[1], y[2], y[3], cukiln_rtc_was_cached(program) ? "cached" : "compiled");
+    printf("%g %g %g %g (%s)\n", y[0], y[1], y[2], y[3],
+           cukiln_rtc_was_cached(program) ? "cached" : "compiled");
 
     MUST(cukiln_free(runtime, NULL, &buffer));
     cukiln_close(runtime);

@@ -1,6 +1,8 @@
 /* The runtime's context: retained or borrowed, bound to threads, and watched for resets and forks. */
 #include "runtime/runtime.h"
 
+_Thread_local bool ck_thread_was_bound;
+
 cukiln_status ck_context_open(cukiln_runtime *runtime)
 {
     const struct ck_driver *driver = &runtime->driver;
@@ -44,11 +46,14 @@ void ck_context_close(cukiln_runtime *runtime)
 
     const struct ck_driver *driver = &runtime->driver;
     struct CUctx_st *current = NULL;
-    unsigned long long id;
+    unsigned flags;
+    int active = 1;
     driver->cuDevicePrimaryCtxRelease_v2(runtime->device.handle);
-    if (driver->cuCtxGetCurrent(&current) == 0 && current == runtime->context &&
-        driver->cuCtxGetId(NULL, &id) != 0)
+    driver->cuDevicePrimaryCtxGetState(runtime->device.handle, &flags, &active);
+    if (!active && driver->cuCtxGetCurrent(&current) == 0 && current == runtime->context) {
         driver->cuCtxSetCurrent(NULL);
+        ck_thread_was_bound = false;
+    }
 }
 
 cukiln_status ck_context_check(cukiln_runtime *runtime)
@@ -76,15 +81,19 @@ cukiln_status cukiln_bind(cukiln_runtime *runtime)
         return ck_refuse_null("cukiln_bind");
     if (ck_context_is_current(runtime))
         return CUKILN_OK;
-    const cukiln_status status = ck_context_check(runtime);
-    if (status)
-        return status;
-    if (runtime->options.require_current)
+    struct CUctx_st *current = NULL;
+    cukiln_status status = ck_context_check(runtime);
+    if (!status)
+        status = CK_CALL(&runtime->driver, cuCtxGetCurrent, &current);
+    if (!status && current != runtime->context && runtime->options.require_current)
         return cukiln_fail(CUKILN_ERROR_NOT_CURRENT,
                            "the runtime's context on %s is not current on this thread, and require_current "
                            "forbids switching to it",
                            runtime->device.label);
-    return CK_CALL(&runtime->driver, cuCtxSetCurrent, runtime->context);
+    if (!status && current != runtime->context)
+        status = CK_CALL(&runtime->driver, cuCtxSetCurrent, runtime->context);
+    ck_thread_was_bound = status == CUKILN_OK;
+    return status;
 }
 
 cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream)

@@ -44,6 +44,7 @@ enum {
     X(cuDeviceGetAttribute, int *, unsigned, int)                                                       \
     X(cuDevicePrimaryCtxRetain, struct CUctx_st **, int)                                                \
     X(cuDevicePrimaryCtxRelease_v2, int)                                                                \
+    X(cuDevicePrimaryCtxGetState, int, unsigned *, int *)                                               \
     X(cuCtxGetId, struct CUctx_st *, unsigned long long *)                                              \
     X(cuCtxGetCurrent, struct CUctx_st **)                                                              \
     X(cuCtxSetCurrent, struct CUctx_st *)                                                               \

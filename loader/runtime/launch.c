@@ -42,7 +42,7 @@ static cukiln_status gather_arguments(const struct ck_slot *slot, const cukiln_a
     return CUKILN_OK;
 }
 
-static cukiln_status raise_shared_limit(const struct call *call, uint32_t bytes)
+CUKILN_COLD static cukiln_status raise_shared_limit(const struct call *call, uint32_t bytes)
 {
     const struct ck_driver *driver = &call->runtime->driver;
     struct CUfunc_st *function = call->slot->function;
@@ -113,8 +113,8 @@ static unsigned queue_with_attributes(const struct call *call, const cukiln_laun
                                              values, NULL);
 }
 
-static cukiln_status explain_refusal(const struct call *call, const cukiln_launch_config *config,
-                                     unsigned result)
+CUKILN_COLD static cukiln_status explain_refusal(const struct call *call, const cukiln_launch_config *config,
+                                                 unsigned result)
 {
     const cukiln_runtime *runtime = call->runtime;
     if (cukiln_stream_check(call->runtime, config->stream) == CUKILN_ERROR_WRONG_DEVICE)

@@ -1,4 +1,6 @@
-/* Loads areas ahead of their first use. Helper threads unpack and hash; the caller talks to the driver. */
+/* Loads areas ahead of their first use. Helper threads unpack and hash; the caller talks to the driver, which
+ * only gets slower when several do. The caller starts on the smallest area, and the helpers on the largest.
+ */
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -23,7 +25,8 @@ struct batch {
 static void unpack_ahead(void *argument)
 {
     const struct batch *batch = argument;
-    for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
+    for (size_t i = batch->count; i-- > 0;) {
+        struct job *job = &batch->jobs[i];
         if (!ck_os_try_lock(&job->lock))
             continue;
         if (!job->claimed)
@@ -56,11 +59,17 @@ static cukiln_status add_job(struct batch *batch, struct ck_area *area)
     struct job *job = &batch->jobs[batch->count++];
     job->area = area;
     job->claimed = area->module != NULL;
-    ck_os_mutex_init(&job->lock);
     if (!job->claimed)
         return ck_select(&area->catalog, &area->request, &job->image.artifact);
     job->image.artifact = area->loaded;
     return CUKILN_OK;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    const uint32_t left = ((const struct job *)a)->image.artifact->size;
+    const uint32_t right = ((const struct job *)b)->image.artifact->size;
+    return (left > right) - (left < right);
 }
 
 static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted, struct batch *batch)
@@ -79,6 +88,10 @@ static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted,
     for (uint32_t i = 0; !status && wanted->preload_all && i < runtime->area_count; i++)
         if (ck_select_tier(&runtime->areas[i].catalog, &runtime->areas[i].request))
             status = add_job(batch, &runtime->areas[i]);
+    if (!status)
+        qsort(batch->jobs, batch->count, sizeof *batch->jobs, compare_sizes);
+    for (size_t i = 0; i < batch->count; i++)
+        ck_os_mutex_init(&batch->jobs[i].lock);
     return status;
 }
 

@@ -70,11 +70,15 @@ void ck_context_close(cukiln_runtime *runtime);
 /* Fails unless the context is alive in this process. Every path calls this or cukiln_bind before it locks. */
 cukiln_status ck_context_check(cukiln_runtime *runtime);
 
+/* Whether this thread was ever bound. Asking the driver on a thread with no context is an error, which does
+ * no harm, but which compute-sanitizer would report. */
+extern _Thread_local bool ck_thread_was_bound;
+
 /* One question to the driver answers "is it current?", "was it reset?" and "is this a forked child?". */
 static inline bool ck_context_is_current(const cukiln_runtime *runtime)
 {
     unsigned long long id;
-    return runtime->driver.cuCtxGetId(NULL, &id) == 0 && id == runtime->context_id;
+    return ck_thread_was_bound && runtime->driver.cuCtxGetId(NULL, &id) == 0 && id == runtime->context_id;
 }
 
 /* module.c; all but ck_image_unpack need the context bound */

@@ -43,7 +43,8 @@ void fake_reset(struct fake_config config)
     }
     fake = (struct fake){.config = config};
     fake.config.version = config.version ? config.version : 13000;
-    for (char *at = (char *)(config.sms ? config.sms : "90"); *at && fake.device_count < MOST_DEVICES; at += *at != '\0')
+    for (char *at = (char *)(config.sms ? config.sms : "90"); *at && fake.device_count < MOST_DEVICES;
+         at += *at != '\0')
         fake.sms[fake.device_count++] = (unsigned)strtoul(at, &at, 10);
     for (int i = 0; i < MOST_DEVICES; i++)
         primaries[i] = (struct CUctx_st){.device = i};
@@ -75,7 +76,8 @@ static unsigned enter_unstarted(void)
     pthread_mutex_lock(&lock);
     if (!configured) {
         const char *version = getenv("FAKE_CUDA_VERSION");
-        fake_reset((struct fake_config){.sms = getenv("FAKE_CUDA_SMS"), .version = version ? (int)strtol(version, NULL, 10) : 0,
+        fake_reset((struct fake_config){.sms = getenv("FAKE_CUDA_SMS"),
+                                        .version = version ? (int)strtol(version, NULL, 10) : 0,
                                         .stub = getenv("FAKE_CUDA_STUB") != NULL});
     }
     if (fake.config.stub)
@@ -167,9 +169,9 @@ unsigned cuDeviceGet(int *device, int ordinal) GUARDED(check_device(*device = or
 unsigned cuDeviceGetName(char *name, int size, int device) GUARDED((snprintf(name, (size_t)size, "Fake %d", device), check_device(device)))
 unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int device) GUARDED((*value = attribute_of(attribute, device), 0))
 unsigned cuDeviceTotalMem_v2(size_t *bytes, int device) GUARDED((*bytes = (size_t)1 << 30, check_device(device)))
-/* clang-format on */
+    /* clang-format on */
 
-bool is_alive(struct owner owner)
+    bool is_alive(struct owner owner)
 {
     const bool alive = owner.id != 0 && owner.context->id == owner.id;
     fake.counts.dead_uses += !alive;
@@ -274,4 +276,4 @@ unsigned cuCtxSynchronize(void) GUARDED(current_owner(&(struct owner){0}))
 OUTDATED(cuDevicePrimaryCtxRelease) OUTDATED(cuCtxPushCurrent) OUTDATED(cuCtxPopCurrent) OUTDATED(cuModuleGetGlobal)
 OUTDATED(cuDeviceTotalMem) OUTDATED(cuMemAlloc) OUTDATED(cuMemFree) OUTDATED(cuMemGetInfo) OUTDATED(cuStreamDestroy)
 OUTDATED(cuMemcpyHtoDAsync) OUTDATED(cuMemcpyDtoHAsync) OUTDATED(cuStreamGetCtx_v2) OUTDATED(cuCtxSynchronize_v2)
-/* clang-format on */
+    /* clang-format on */

@@ -22,9 +22,9 @@ struct fake_counts {
     int loads;
     int lookups;
     int launches;
-    int switches;    /* of a thread's context */
-    int dead_uses;   /* of a handle that a reset or an unload has ended */
-    int modules;     /* this and the rest count what is alive */
+    int switches;  /* of a thread's context */
+    int dead_uses; /* of a handle that a reset or an unload has ended */
+    int modules;   /* this and the rest count what is alive */
     int retains;
     int allocations; /* device and pinned */
     int streams;     /* and events */

@@ -56,7 +56,9 @@ static void *at(unsigned long long address)
 
 static unsigned allocate(unsigned long long *address, size_t size, struct CUstream_st *stream)
 {
-    const unsigned refusal = size == 0 ? INVALID_VALUE : size > (size_t)1 << 30 ? NO_MEMORY : check_stream(stream);
+    const unsigned refusal = size == 0                ? INVALID_VALUE
+                             : size > (size_t)1 << 30 ? NO_MEMORY
+                                                      : check_stream(stream);
     void *bytes = refusal ? NULL : malloc(size);
     if (!bytes)
         return refusal ? refusal : NO_MEMORY;
@@ -72,7 +74,8 @@ static unsigned release(void *bytes)
     return 0;
 }
 
-static unsigned allocate_pooled(unsigned long long *address, size_t size, struct CUmemPoolHandle_st *pool, struct CUstream_st *stream)
+static unsigned allocate_pooled(unsigned long long *address, size_t size, struct CUmemPoolHandle_st *pool,
+                                struct CUstream_st *stream)
 {
     const unsigned result = allocate(address, size, stream);
     pool->attributes[CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += result ? 0 : malloc_usable_size(at(*address));
@@ -126,4 +129,4 @@ unsigned cuMemcpyHtoDAsync_v2(unsigned long long address, const void *host, size
     GUARDED((memcpy(at(address), host, size), check_stream(stream)))
 unsigned cuMemcpyDtoHAsync_v2(void *host, unsigned long long address, size_t size, struct CUstream_st *stream)
     GUARDED((memcpy(host, at(address), size), check_stream(stream)))
-/* clang-format on */
+    /* clang-format on */

@@ -50,14 +50,20 @@ static void read_entries(struct CUmod_st *module, const char *text)
         text += strlen(".entry ");
         struct CUfunc_st *function = add_function(module, text, strcspn(text, "(\n "));
         const char *close = strchr(text, ')');
-        for (unsigned end = 0; (text = strpbrk(text, "(,)")) < close && text[1] != ')' && text[2] != ')'; text++) {
+        for (unsigned end = 0; (text = strpbrk(text, "(,)")) < close && text[1] != ')' && text[2] != ')';
+             text++) {
             const char *next = strpbrk(text + 1, ",)");
-            const unsigned element = (number_after(text, next, " .u", 0) + number_after(text, next, " .f", 0) +
-                                      number_after(text, next, " .b", 0)) / 8;
-            const unsigned alignment = element == 1 ? number_after(text, next, ".align ", 1) : element ? element : 1;
+            const unsigned element =
+                (number_after(text, next, " .u", 0) + number_after(text, next, " .f", 0) +
+                 number_after(text, next, " .b", 0)) /
+                8;
+            const unsigned alignment = element == 1 ? number_after(text, next, ".align ", 1)
+                                       : element    ? element
+                                                    : 1;
             end = (end + alignment - 1) / alignment * alignment;
             function->offsets[function->count] = (uint16_t)end;
-            end += function->sizes[function->count++] = (uint16_t)(element * number_after(text, next, "[", 1));
+            end += function->sizes[function->count++] =
+                (uint16_t)(element * number_after(text, next, "[", 1));
         }
         text = close;
     }
@@ -91,7 +97,8 @@ static unsigned check_ptx(const char *text, unsigned sm, char *log)
 /* Each kernel's .nv.info section has a record for each parameter: its ordinal, offset and size. */
 static void read_parameters(struct CUfunc_st *function, const uint8_t *info, size_t size)
 {
-    for (size_t at = 0; at < size; at += 4 + (info[at] == 4 ? (size_t)(info[at + 2] | info[at + 3] << 8) : 0)) {
+    for (size_t at = 0; at < size;
+         at += 4 + (info[at] == 4 ? (size_t)(info[at + 2] | info[at + 3] << 8) : 0)) {
         uint16_t words[6];
         if (info[at] != 4 || info[at + 1] != 0x17)
             continue;
@@ -109,8 +116,8 @@ static unsigned read_cubin(struct CUmod_st *module, const Elf64_Ehdr *header)
     for (size_t i = 0; i < header->e_shnum && header->e_type == ET_EXEC; i++) {
         const char *name = bytes + sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
         if (strncmp(name, ".nv.info.", 9) == 0)
-            read_parameters(add_function(module, name + 9, strlen(name + 9)), (const uint8_t *)bytes + sections[i].sh_offset,
-                            sections[i].sh_size);
+            read_parameters(add_function(module, name + 9, strlen(name + 9)),
+                            (const uint8_t *)bytes + sections[i].sh_offset, sections[i].sh_size);
     }
     return header->e_ident[EI_ABIVERSION] >= 8 ? header->e_flags >> 8 & 0xff : header->e_flags & 0xff;
 }
@@ -127,7 +134,8 @@ static unsigned load(struct CUmod_st **result, const char *image, char *log)
     if (strncmp(image, "CUBIN ", 6) == 0)
         built = (unsigned)strtoul(image + 6, NULL, 10);
     refusal = !built ? check_ptx(image, fake.sms[device], log)
-                     : built / 10 != fake.sms[device] / 10 || built > fake.sms[device] ? NO_BINARY : 0;
+              : built / 10 != fake.sms[device] / 10 || built > fake.sms[device] ? NO_BINARY
+                                                                                : 0;
     if (refusal)
         return refusal;
 
@@ -135,7 +143,8 @@ static unsigned load(struct CUmod_st **result, const char *image, char *log)
     char kind[16] = "JIT";
     if (built)
         snprintf(kind, sizeof kind, "sm_%u", built);
-    snprintf(module->origin, sizeof module->origin, "tier %.*s %s device %d", (int)strcspn(tier, "\n"), tier, kind, device);
+    snprintf(module->origin, sizeof module->origin, "tier %.*s %s device %d", (int)strcspn(tier, "\n"), tier,
+             kind, device);
     if (!elf) {
         snprintf(fake.last_text, sizeof fake.last_text, "%s", image);
         read_entries(module, image);
@@ -147,7 +156,8 @@ static unsigned load(struct CUmod_st **result, const char *image, char *log)
     return 0;
 }
 
-unsigned cuModuleLoadDataEx(struct CUmod_st **module, const void *image, unsigned count, unsigned *options, void **values)
+unsigned cuModuleLoadDataEx(struct CUmod_st **module, const void *image, unsigned count, unsigned *options,
+                            void **values)
 {
     char *log = NULL;
     for (unsigned i = 0; i < count; i++)
@@ -177,7 +187,8 @@ static unsigned look_up(struct CUfunc_st **function, struct CUmod_st *module, co
     return NOT_FOUND;
 }
 
-static unsigned find_global(unsigned long long *address, size_t *size, struct CUmod_st *module, const char *name)
+static unsigned find_global(unsigned long long *address, size_t *size, struct CUmod_st *module,
+                            const char *name)
 {
     *address = (uintptr_t)&module->counter;
     *size = sizeof module->counter;
@@ -211,7 +222,8 @@ static unsigned launch(const struct ck_launch_config *config, struct CUfunc_st *
     if (!is_alive(function->module->owner) || owner.context != function->module->owner.context)
         return INVALID_HANDLE;
     struct fake_launch made = {config->grid, config->block, {0}, false, {0}};
-    for (const struct ck_launch_attribute *at = config->attributes; at && at < config->attributes + config->attribute_count; at++) {
+    for (const struct ck_launch_attribute *at = config->attributes;
+         at && at < config->attributes + config->attribute_count; at++) {
         if (at->id == CK_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             made.cooperative = at->value.words[0];
         else
@@ -262,4 +274,4 @@ unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_
 unsigned cuLaunchKernel(struct CUfunc_st *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                         unsigned shared, struct CUstream_st *stream, void **values, void **extra)
     GUARDED(extra ? INVALID_VALUE : launch(&(struct ck_launch_config){{gx, gy, gz}, {bx, by, bz}, shared, stream, NULL, 0}, function, values))
-/* clang-format on */
+    /* clang-format on */

@@ -70,10 +70,10 @@ bool is_alive(struct owner owner);
 void *keep(size_t size);
 
 /* Defines the body of an entry point as one expression, evaluated under the lock. */
-#define GUARDED(expression)                             \
-    {                                                   \
-        const unsigned refusal = enter();               \
-        return refusal ? refusal : leave(expression);   \
+#define GUARDED(expression)                           \
+    {                                                 \
+        const unsigned refusal = enter();             \
+        return refusal ? refusal : leave(expression); \
     }
 
 #endif

@@ -10,8 +10,10 @@ static void mend_hashes(uint8_t *at, const uint8_t *end)
     while ((at = memmem(at, (size_t)(end - at), CK_MAGIC, CK_MAGIC_SIZE)) && end - at >= CK_HEADER_SIZE) {
         const size_t index = ck_get32(at + CK_HEADER_INDEX_SIZE);
         if (index <= (size_t)(end - at) - CK_HEADER_SIZE)
-            memcpy(at + CK_HEADER_AREA_DIGEST, ck_sha256(at + CK_HEADER_SIZE, index).bytes, sizeof(struct ck_digest));
-        memcpy(at + CK_HEADER_CHECKSUM, ck_sha256(at, CK_HEADER_CHECKSUM).bytes, CK_HEADER_SIZE - CK_HEADER_CHECKSUM);
+            memcpy(at + CK_HEADER_AREA_DIGEST, ck_sha256(at + CK_HEADER_SIZE, index).bytes,
+                   sizeof(struct ck_digest));
+        memcpy(at + CK_HEADER_CHECKSUM, ck_sha256(at, CK_HEADER_CHECKSUM).bytes,
+               CK_HEADER_SIZE - CK_HEADER_CHECKSUM);
         at += CK_HEADER_SIZE;
     }
 }
@@ -29,7 +31,8 @@ static void use(struct ck_arena *arena, const struct held_area *area)
     const struct ck_catalog catalog = ck_area_catalog(&area->index);
     const struct ck_artifact *chosen;
     for (uint32_t sm = 75; sm <= 120; sm += 15)
-        if (ck_select(&catalog, &(struct ck_request){sm, 13000, "", {.compatible_cubins = true}}, &chosen) == CUKILN_OK)
+        if (ck_select(&catalog, &(struct ck_request){sm, 13000, "", {.compatible_cubins = true}}, &chosen) ==
+            CUKILN_OK)
             REQUIRE(chosen->shipped && ck_catalog_find(&catalog, chosen->tier, 0));
     area_to_json(&area->index, NULL, json_owned(arena, json_object()));
 }
@@ -44,7 +47,8 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
 
     struct held_table tables[2] = {{.name = "a"}, {.name = "b"}};
     for (size_t i = 0; i < blobs.count && i < 2; i++) {
-        struct held_area area = {ck_area_from_blob(arena, &blobs.items[i]), blobs.items[i].digest, &blobs.items[i], NULL, NULL};
+        struct held_area area = {ck_area_from_blob(arena, &blobs.items[i]), blobs.items[i].digest,
+                                 &blobs.items[i], NULL, NULL};
         use(arena, &area);
         area.index.name = "same";
         CK_PUSH(arena, tables[i].areas) = area;

@@ -10,7 +10,8 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     cukiln_tier tier;
     cukiln_tier again;
     if (ck_target_parse((struct ck_span){input, size}, &tier) == CUKILN_OK)
-        REQUIRE(ck_tier_valid(tier) && ck_target_parse(ck_span(ck_tier_label(tier).text), &again) == CUKILN_OK &&
+        REQUIRE(ck_tier_valid(tier) &&
+                ck_target_parse(ck_span(ck_tier_label(tier).text), &again) == CUKILN_OK &&
                 ck_tier_compare(tier, again) == 0);
     struct targets targets;
     if (parse_tiers(arena, input, &targets))

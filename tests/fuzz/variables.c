@@ -13,8 +13,10 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     struct ck_policy policies[] = {{.tier_limit = {90, 0}}, {.force_jit = true}};
     char text[32];
     struct ck_writer out = ck_writer(text, sizeof text);
-    if (ck_variables_apply(&variables, &(struct ck_policy_scope){"demo", areas, policies, 2, &out}) == CUKILN_OK)
-        REQUIRE(ck_tier_valid(policies[0].tier_limit) && policies[0].tier_limit.number <= 90 && policies[1].force_jit &&
+    if (ck_variables_apply(&variables, &(struct ck_policy_scope){"demo", areas, policies, 2, &out}) ==
+        CUKILN_OK)
+        REQUIRE(ck_tier_valid(policies[0].tier_limit) && policies[0].tier_limit.number <= 90 &&
+                policies[1].force_jit &&
                 !policies[1].forbid_jit); /* the variables only ever tighten the options */
     ck_variables_write(&variables, &out);
 }

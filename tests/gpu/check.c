@@ -15,7 +15,8 @@ void check_equal(long long got, long long expected, const char *text, const char
 {
     if (got == expected)
         return;
-    printf("%s:%d: %s gave %lld, not %lld (last message: %s)\n", file, line, text, got, expected, cukiln_error_message());
+    printf("%s:%d: %s gave %lld, not %lld (last message: %s)\n", file, line, text, got, expected,
+           cukiln_error_message());
     fflush(stdout);
     _exit(1);
 }

@@ -14,7 +14,10 @@ struct gpu_case {
     void (*run)(void);
 };
 
-#define CASE(name) {#name, name}
+#define CASE(name)  \
+    {               \
+#name, name \
+    }
 
 /* Without a GPU it says so and returns ctest's code for a skip, or fails under CUKILN_REQUIRE_GPU=1. */
 int run_cases(const struct gpu_case *cases, size_t count);

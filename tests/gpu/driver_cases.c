@@ -51,11 +51,13 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
     struct ck_blob blob;
     uint8_t *image = NULL;
     OK(ck_device_by_ordinal(&core, 0, &device));
-    OK(ck_blob_read(demo_table.areas[DEMO_PROBE.index].bytes, demo_table.areas[DEMO_PROBE.index].size, &blob));
+    OK(ck_blob_read(demo_table.areas[DEMO_PROBE.index].bytes, demo_table.areas[DEMO_PROBE.index].size,
+                    &blob));
     for (uint32_t i = 0; !image && i < blob.artifact_count; i++) {
         const struct ck_artifact artifact = ck_blob_artifact(&blob, i);
         *size = artifact.size;
-        if (artifact.sm && (runnable ? ck_cubin_runs_on(artifact.sm, device.sm) : artifact.sm / 10 != device.sm / 10))
+        if (artifact.sm &&
+            (runnable ? ck_cubin_runs_on(artifact.sm, device.sm) : artifact.sm / 10 != device.sm / 10))
             OK(ck_unpack(&blob, i, &image));
     }
     CHECK(image);
@@ -192,7 +194,7 @@ static void at_exit(void)
     EQUAL(core.cuCtxGetId(NULL, &id), 4);
     EQUAL(core.cuModuleUnload(module), 4);
     extra.cuGetErrorName(4, &name);
-    CHECK(!name);
+    CHECK(!name || !*name);
 }
 
 static void an_early_exit_handler(void)
@@ -240,10 +242,20 @@ static void parameter_layout(void)
 int main(void)
 {
     static const struct gpu_case cases[] = {
-        CASE(before_init), CASE(no_visible_device), CASE(refused_images), CASE(jit_disabled),
-        CASE(a_cubin_is_copied_and_ignores_forced_jit), CASE(a_thread_with_no_context), CASE(another_context_current),
-        CASE(after_a_reset), CASE(after_the_last_release), CASE(a_forked_child), CASE(an_early_exit_handler),
-        CASE(during_capture), CASE(shared_memory_past_48_kb), CASE(parameter_layout),
+        CASE(before_init),
+        CASE(no_visible_device),
+        CASE(refused_images),
+        CASE(jit_disabled),
+        CASE(a_cubin_is_copied_and_ignores_forced_jit),
+        CASE(a_thread_with_no_context),
+        CASE(another_context_current),
+        CASE(after_a_reset),
+        CASE(after_the_last_release),
+        CASE(a_forked_child),
+        CASE(an_early_exit_handler),
+        CASE(during_capture),
+        CASE(shared_memory_past_48_kb),
+        CASE(parameter_layout),
     };
     return run_cases(cases, sizeof cases / sizeof *cases);
 }

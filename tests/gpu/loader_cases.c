@@ -49,10 +49,12 @@ static void identities_are_what_runs(void)
     cukiln_identity identity;
     cukiln_identity loaded;
     char report[4000];
-    OK(cukiln_open(&demo_table, &(cukiln_options){.size = sizeof(cukiln_options), .tier_limit = {75, 0}}, &runtime));
+    OK(cukiln_open(&demo_table, &(cukiln_options){.size = sizeof(cukiln_options), .tier_limit = {75, 0}},
+                   &runtime));
     OK(cukiln_resolve(runtime, DEMO_PROBE, &identity));
     cukiln_close(runtime);
-    OK(cukiln_open(&demo_table, &(cukiln_options){.size = sizeof(cukiln_options), .force_ptx_jit = true}, &runtime));
+    OK(cukiln_open(&demo_table, &(cukiln_options){.size = sizeof(cukiln_options), .force_ptx_jit = true},
+                   &runtime));
     OK(cukiln_effective(runtime, &identity));
     OK(cukiln_load(runtime, &identity));
     OK(cukiln_alloc(runtime, NULL, 4, &out));
@@ -98,10 +100,12 @@ static void shared_memory_cooperation_and_clusters(void)
     open_plainly();
     cukiln_launch_config config = one;
     config.shared_bytes = (info.sm >= 80 ? 96 : 64) << 10;
-    OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){(int)config.shared_bytes / 4}, out.address));
+    OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){(int)config.shared_bytes / 4},
+                     out.address));
     EQUAL(first_int(&out), config.shared_bytes / 4);
     config.shared_bytes = 1 << 20;
-    EQUAL(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){1}, out.address), CUKILN_ERROR_SHARED_MEMORY);
+    EQUAL(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){1}, out.address),
+          CUKILN_ERROR_SHARED_MEMORY);
 
     config = (cukiln_launch_config){.cooperative = true};
     OK(cukiln_block_size(runtime, REAL_FEATURES_ALL_BLOCKS, 0, &config.block.x, &config.grid.x));
@@ -188,14 +192,18 @@ static void a_preloaded_lookup_does_not_wait_for_a_running_kernel(void)
 
 static void devices_pools_and_uploads(void)
 {
-    enum { BYTES = 200 << 20, PIECES = 400 };
+    enum {
+        BYTES = 200 << 20,
+        PIECES = 400
+    };
     int32_t count;
     int active;
     cukiln_device_info device;
     OK(cukiln_device_count(&count));
     OK(cukiln_device_query(0, &device));
-    OK(extra.cuDevicePrimaryCtxGetState(0, &(unsigned){0}, &active));
-    CHECK(count >= 1 && !active && device.multiprocessors > 0 && device.total_memory > BYTES && device.name[0]);
+    OK(core.cuDevicePrimaryCtxGetState(0, &(unsigned){0}, &active));
+    CHECK(count >= 1 && !active && device.multiprocessors > 0 && device.total_memory > BYTES &&
+          device.name[0]);
 
     cukiln_buffer buffer;
     cukiln_uploader *uploader;
@@ -208,7 +216,8 @@ static void devices_pools_and_uploads(void)
         host[i] = i * 2654435761U;
     for (size_t i = 0; i < PIECES; i++) { /* of growing, odd sizes */
         const size_t from = BYTES * i * i / PIECES / PIECES;
-        transfers[i] = (cukiln_transfer){&buffer, from, (char *)host + from, BYTES * (i + 1) * (i + 1) / PIECES / PIECES - from};
+        transfers[i] = (cukiln_transfer){&buffer, from, (char *)host + from,
+                                         BYTES * (i + 1) * (i + 1) / PIECES / PIECES - from};
     }
     open_plainly();
     OK(cukiln_pool_set_release_threshold(runtime, 1 << 30));
@@ -221,14 +230,16 @@ static void devices_pools_and_uploads(void)
     OK(cukiln_free(runtime, cukiln_thread_stream(), &buffer));
     OK(cukiln_synchronize(runtime));
     OK(cukiln_pool_usage(runtime, &figures));
-    CHECK(!device.memory_pools || (figures.used < BYTES && figures.used_peak >= BYTES && figures.held >= BYTES));
+    CHECK(!device.memory_pools ||
+          (figures.used < BYTES && figures.used_peak >= BYTES && figures.held >= BYTES));
     free(host);
     free(back);
 }
 
 static void *launch_across_areas(void *total)
 {
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 32}, .stream = cukiln_thread_stream()};
+    const cukiln_launch_config config = {
+        .grid = {.x = 1}, .block = {.x = 32}, .stream = cukiln_thread_stream()};
     cukiln_buffer own;
     OK(cukiln_alloc_zeroed(runtime, config.stream, 4, &own));
     for (int i = 0; i < 200; i++) {
@@ -264,7 +275,8 @@ static void a_thousand_cycles_keep_memory_flat(void)
     for (int round = 0; round < 2; round++) {
         for (int i = 0; i < (round ? 1000 : 50); i++) {
             cukiln_runtime *cycle;
-            OK(cukiln_open(&demo_table, &(cukiln_options){.size = sizeof(cukiln_options), .preload_all = true}, &cycle));
+            OK(cukiln_open(&demo_table,
+                           &(cukiln_options){.size = sizeof(cukiln_options), .preload_all = true}, &cycle));
             OK(CUKILN_LAUNCH(cycle, DEMO_PROBE_ARCH, &one, out.address));
             OK(cukiln_synchronize(cycle));
             cukiln_close(cycle);
@@ -292,7 +304,8 @@ static void source_compiled_at_run_time(void)
     for (int jit = 0; jit < 2; jit++) {
         const cukiln_blob *bytes = cukiln_rtc_table(program)->areas;
         OK(cukiln_open_bytes(cukiln_rtc_table(program), bytes->bytes, bytes->size,
-                             &(cukiln_options){.size = sizeof(cukiln_options), .force_ptx_jit = jit}, &runtime));
+                             &(cukiln_options){.size = sizeof(cukiln_options), .force_ptx_jit = jit},
+                             &runtime));
         OK(cukiln_info(runtime, &info));
         OK(cukiln_alloc_zeroed(runtime, NULL, 4, &out));
         OK(cukiln_kernel_named(runtime, "rtc", "twice", &kernel));
@@ -306,10 +319,16 @@ static void source_compiled_at_run_time(void)
 int main(void)
 {
     static const struct gpu_case cases[] = {
-        CASE(identities_are_what_runs), CASE(names_variables_and_parameters), CASE(shared_memory_cooperation_and_clusters),
-        CASE(a_borrowed_context_and_its_streams), CASE(fork_reset_and_exit),
-        CASE(a_preloaded_lookup_does_not_wait_for_a_running_kernel), CASE(devices_pools_and_uploads), CASE(sixty_four_threads),
-        CASE(a_thousand_cycles_keep_memory_flat), CASE(source_compiled_at_run_time),
+        CASE(identities_are_what_runs),
+        CASE(names_variables_and_parameters),
+        CASE(shared_memory_cooperation_and_clusters),
+        CASE(a_borrowed_context_and_its_streams),
+        CASE(fork_reset_and_exit),
+        CASE(a_preloaded_lookup_does_not_wait_for_a_running_kernel),
+        CASE(devices_pools_and_uploads),
+        CASE(sixty_four_threads),
+        CASE(a_thousand_cycles_keep_memory_flat),
+        CASE(source_compiled_at_run_time),
     };
     char self[4096] = "";
     CHECK(readlink("/proc/self/exe", self, sizeof self - 1) > 0);

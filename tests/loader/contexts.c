@@ -34,7 +34,8 @@ CASE(the_symbol_is_the_version_that_the_header_declares)
     assert_null(allocate);
     assert_ok(cukiln_driver_start(&version));
     assert_int_equal(version, 13000);
-    assert_fails(cukiln_driver_status(999, "cuMine"), CUKILN_ERROR_DRIVER, "cuMine", "CUDA_ERROR_UNKNOWN (999)");
+    assert_fails(cukiln_driver_status(999, "cuMine"), CUKILN_ERROR_DRIVER, "cuMine",
+                 "CUDA_ERROR_UNKNOWN (999)");
     assert_fails(cukiln_driver_status(709, "cuMine"), CUKILN_ERROR_RESET, "709");
     assert_fails(cukiln_driver_status(101, "cuMine"), CUKILN_ERROR_NO_DEVICE, "101");
 }
@@ -51,7 +52,8 @@ CASE(two_gpus_each_get_their_context_and_artifact)
     cukiln_runtime *second;
     struct CUfunc_st *function;
     assert_ok(open_on("75,90", DEFAULTS));
-    assert_ok(cukiln_open(&fixture.table, &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &second));
+    assert_ok(
+        cukiln_open(&fixture.table, &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &second));
     assert_ptr_equal(current_context(), context_of(runtime));
     for (int warm = 0; warm < 2; warm++) {
         assert_ok(cukiln_function(second, kernel_of(&fixture, 0, "saxpy"), &function));
@@ -116,7 +118,8 @@ CASE(after_a_reset_calls_say_so_and_touch_no_dead_handle)
     assert_string_equal(saxpy(), "CUKILN_ERROR_RESET");
     cuDevicePrimaryCtxRetain(&again, 0); /* the same pointer, alive again */
     assert_string_equal(saxpy(), "CUKILN_ERROR_RESET");
-    assert_fails(cukiln_loaded(runtime, area_of(&fixture, 0), &(cukiln_identity){0}), CUKILN_ERROR_RESET, "reset");
+    assert_fails(cukiln_loaded(runtime, area_of(&fixture, 0), &(cukiln_identity){0}), CUKILN_ERROR_RESET,
+                 "reset");
     cukiln_report(runtime, report, sizeof report);
     assert_holds(report, "was reset");
     assert_ok(open_on(NULL, DEFAULTS));
@@ -160,10 +163,12 @@ CASE(a_child_forked_during_a_load_waits_on_no_lock)
     const pid_t child = fork();
     if (child == 0) {
         alarm(20);
-        const bool told = strcmp(saxpy(), "CUKILN_ERROR_FORKED") == 0 &&
-                          cukiln_preload(runtime, (cukiln_area[]){area_of(&fixture, 0)}, 1) == CUKILN_ERROR_FORKED &&
-                          open_on(NULL, DEFAULTS) == CUKILN_ERROR_FORKED;
-        execl("/bin/sh", "sh", "-c", told ? "exit 0" : "exit 1", NULL); /* past the sanitizers' checks at exit */
+        const bool told =
+            strcmp(saxpy(), "CUKILN_ERROR_FORKED") == 0 &&
+            cukiln_preload(runtime, (cukiln_area[]){area_of(&fixture, 0)}, 1) == CUKILN_ERROR_FORKED &&
+            open_on(NULL, DEFAULTS) == CUKILN_ERROR_FORKED;
+        execl("/bin/sh", "sh", "-c", told ? "exit 0" : "exit 1",
+              NULL); /* past the sanitizers' checks at exit */
     }
     waitpid(child, &status, 0);
     pthread_join(thread, NULL);
@@ -173,8 +178,9 @@ CASE(a_child_forked_during_a_load_waits_on_no_lock)
 CASE(preloading_resolves_functions_and_passes_over_other_gpus_areas)
 {
     make_table("90a");
-    assert_fails(open_on("86", (cukiln_options){.preload = (cukiln_area[]){area_of(&fixture, 0)}, .preload_count = 1}),
-                 CUKILN_ERROR_NO_ARTIFACT, "gemm");
+    assert_fails(
+        open_on("86", (cukiln_options){.preload = (cukiln_area[]){area_of(&fixture, 0)}, .preload_count = 1}),
+        CUKILN_ERROR_NO_ARTIFACT, "gemm");
     assert_ok(open_on("86", (cukiln_options){.preload_all = true}));
     const struct fake_counts before = fake_counts();
     assert_true(before.loads == 1 && before.lookups == 8);
@@ -183,20 +189,23 @@ CASE(preloading_resolves_functions_and_passes_over_other_gpus_areas)
     assert_true(fake_counts().loads == 1 && fake_counts().lookups == 8);
 
     fixture.packed[1].data[ck_blob_payload(&fixture.blobs[1], 4).offset + 12] ^= 1;
-    assert_fails(open_on("86", (cukiln_options){.preload_all = true}), CUKILN_ERROR_DAMAGED, "vector.compute_80.sm_86.cubin");
+    assert_fails(open_on("86", (cukiln_options){.preload_all = true}), CUKILN_ERROR_DAMAGED,
+                 "vector.compute_80.sm_86.cubin");
 }
 
 static void *launch_many(void *failures)
 {
     static atomic_uint started;
     const uint32_t self = started++;
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}, .shared_bytes = 40000 + self * 1000};
+    const cukiln_launch_config config = {
+        .grid = {.x = 1}, .block = {.x = 1}, .shared_bytes = 40000 + self * 1000};
     for (uint32_t i = 0; i < 200; i++) {
         cukiln_kernel kernel;
-        *(atomic_int *)failures += cukiln_kernel_named(runtime, i % 2 ? "gemm" : "vector", "late", &kernel) ||
-                                   CUKILN_LAUNCH(runtime, kernel, &config) ||
-                                   CUKILN_LAUNCH(runtime, kernel_of(&fixture, (i + self) % 2, "none"), &config) ||
-                                   (i == 0 && cukiln_preload(runtime, (cukiln_area[]){area_of(&fixture, self % 2)}, 1));
+        *(atomic_int *)failures +=
+            cukiln_kernel_named(runtime, i % 2 ? "gemm" : "vector", "late", &kernel) ||
+            CUKILN_LAUNCH(runtime, kernel, &config) ||
+            CUKILN_LAUNCH(runtime, kernel_of(&fixture, (i + self) % 2, "none"), &config) ||
+            (i == 0 && cukiln_preload(runtime, (cukiln_area[]){area_of(&fixture, self % 2)}, 1));
     }
     return NULL;
 }
@@ -218,16 +227,16 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_kind_of_unusable_driver_has_its_message),
-TEST(the_symbol_is_the_version_that_the_header_declares),
-TEST(two_gpus_each_get_their_context_and_artifact),
-TEST(a_warm_lookup_asks_the_driver_one_question),
-TEST(close_leaves_a_live_context_bound_and_no_dead_one),
-TEST(a_borrowed_context_is_never_released_and_require_current_never_switches),
-TEST(after_a_reset_calls_say_so_and_touch_no_dead_handle),
-TEST(racing_threads_with_no_context_load_once),
-TEST(a_child_forked_during_a_load_waits_on_no_lock),
-TEST(preloading_resolves_functions_and_passes_over_other_gpus_areas),
-TEST(sixty_four_threads_look_up_and_launch_across_areas),
+        TEST(the_symbol_is_the_version_that_the_header_declares),
+        TEST(two_gpus_each_get_their_context_and_artifact),
+        TEST(a_warm_lookup_asks_the_driver_one_question),
+        TEST(close_leaves_a_live_context_bound_and_no_dead_one),
+        TEST(a_borrowed_context_is_never_released_and_require_current_never_switches),
+        TEST(after_a_reset_calls_say_so_and_touch_no_dead_handle),
+        TEST(racing_threads_with_no_context_load_once),
+        TEST(a_child_forked_during_a_load_waits_on_no_lock),
+        TEST(preloading_resolves_functions_and_passes_over_other_gpus_areas),
+        TEST(sixty_four_threads_look_up_and_launch_across_areas),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

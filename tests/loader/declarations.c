@@ -23,7 +23,8 @@ CK_DEVICE_ENTRIES(RENAMED)
 CK_DRIVER_CONSTANTS(SAME_VALUE)
 CK_DEVICE_CONSTANTS(SAME_VALUE)
 
-#define SAME_PLACE(ours, field, theirs, member) _Static_assert(offsetof(struct ours, field) == offsetof(theirs, member), #member)
+#define SAME_PLACE(ours, field, theirs, member) \
+    _Static_assert(offsetof(struct ours, field) == offsetof(theirs, member), #member)
 SAME_PLACE(ck_launch_config, block, CUlaunchConfig, blockDimX);
 SAME_PLACE(ck_launch_config, shared_bytes, CUlaunchConfig, sharedMemBytes);
 SAME_PLACE(ck_launch_config, stream, CUlaunchConfig, hStream);

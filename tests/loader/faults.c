@@ -24,7 +24,8 @@ void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void __real_free(void *memory);
 void *__real_ZSTD_createDCtx(void);
-int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
+int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *argument);
 
 void *__wrap_malloc(size_t size)
 {
@@ -47,7 +48,8 @@ void *__wrap_ZSTD_createDCtx(void)
     return refused() ? NULL : __real_ZSTD_createDCtx();
 }
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                          void *argument)
 {
     return refused() ? 1 : __real_pthread_create(thread, attributes, run, argument);
 }
@@ -56,14 +58,14 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 static int failures;
 
 /* A call may fail once, with a message. Since only one fault is injected, it must then succeed. */
-#define SURVIVE(call)                                    \
-    do {                                                 \
-        cukiln_fail(CUKILN_OK, "%s", "");                \
-        if ((call) != CUKILN_OK) {                       \
-            failures++;                                  \
+#define SURVIVE(call)                                     \
+    do {                                                  \
+        cukiln_fail(CUKILN_OK, "%s", "");                 \
+        if ((call) != CUKILN_OK) {                        \
+            failures++;                                   \
             assert_true(*cukiln_error_message() != '\0'); \
-            assert_ok(call);                             \
-        }                                                \
+            assert_ok(call);                              \
+        }                                                 \
     } while (0)
 
 static void use_kernels(void)
@@ -74,7 +76,8 @@ static void use_kernels(void)
         arguments[i] = (cukiln_argument){&value, sizeof value};
     const cukiln_launch_config config = {{16, 1, 1}, {1, 1, 1}, {16, 1, 1}, .shared_bytes = 90000};
     cukiln_identity identity;
-    SURVIVE(open_on(NULL, (cukiln_options){.preload = (cukiln_area[]){area_of(&fixture, 1)}, .preload_count = 1}));
+    SURVIVE(open_on(NULL,
+                    (cukiln_options){.preload = (cukiln_area[]){area_of(&fixture, 1)}, .preload_count = 1}));
     SURVIVE(cukiln_resolve(runtime, area_of(&fixture, 0), &identity));
     SURVIVE(cukiln_load(runtime, &identity));
     SURVIVE(cukiln_launch(runtime, kernel_of(&fixture, 0, "wide"), &config, arguments, CK_COUNT(arguments)));
@@ -112,7 +115,8 @@ static void assert_nothing_leaked(int live_before)
 {
     const struct fake_counts counts = fake_counts();
     assert_int_equal(live, live_before);
-    assert_int_equal(counts.modules + counts.retains + counts.allocations + counts.streams + counts.dead_uses, 0);
+    assert_int_equal(counts.modules + counts.retains + counts.allocations + counts.streams + counts.dead_uses,
+                     0);
 }
 
 CASE(each_allocation_fails_in_turn)
@@ -170,8 +174,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_fails_in_turn),
-TEST(each_driver_call_fails_in_turn),
-TEST(a_thousand_cycles_leave_nothing_and_no_image_is_kept),
+        TEST(each_driver_call_fails_in_turn),
+        TEST(a_thousand_cycles_leave_nothing_and_no_image_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

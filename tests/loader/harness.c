@@ -31,7 +31,8 @@ void make_table(const char *artifacts)
 {
     cukiln_close(runtime);
     runtime = NULL;
-    fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "gemm", artifacts}, {.name = "vector", USUAL}, {0}});
+    fixture = make_fixture(&arena, "demo",
+                           (struct sketch[]){{.name = "gemm", artifacts}, {.name = "vector", USUAL}, {0}});
 }
 
 cukiln_status open_on(const char *sms, cukiln_options options)
@@ -65,10 +66,12 @@ void check_holds(const char *text, const char *part, const char *file, int line)
     }
 }
 
-void check_failure(cukiln_status got, cukiln_status expected, const char *const *texts, const char *file, int line)
+void check_failure(cukiln_status got, cukiln_status expected, const char *const *texts, const char *file,
+                   int line)
 {
     if (got != expected) {
-        print_error("expected %s, got %s: %s\n", cukiln_status_name(expected), cukiln_status_name(got), cukiln_error_message());
+        print_error("expected %s, got %s: %s\n", cukiln_status_name(expected), cukiln_status_name(got),
+                    cukiln_error_message());
         _fail(file, line);
     }
     for (; *texts; texts++)

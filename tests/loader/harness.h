@@ -35,12 +35,14 @@ const char *saxpy(void);
 struct CUctx_st *current_context(void);
 
 /* Checks a failure's status, and that its message holds each of the texts. */
-#define assert_fails(call, status, ...) check_failure(call, status, (const char *[]){__VA_ARGS__, NULL}, __FILE__, __LINE__)
+#define assert_fails(call, status, ...) \
+    check_failure(call, status, (const char *[]){__VA_ARGS__, NULL}, __FILE__, __LINE__)
 #define assert_ok(call) check_failure(call, CUKILN_OK, (const char *[]){NULL}, __FILE__, __LINE__)
 #define DEFAULTS ((cukiln_options){0})
 #define CASE(name) static void name(void **state __attribute__((unused)))
 #define assert_holds(text, part) check_holds(text, part, __FILE__, __LINE__)
-void check_failure(cukiln_status got, cukiln_status expected, const char *const *texts, const char *file, int line);
+void check_failure(cukiln_status got, cukiln_status expected, const char *const *texts, const char *file,
+                   int line);
 void check_holds(const char *text, const char *part, const char *file, int line);
 
 #endif

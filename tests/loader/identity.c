@@ -32,7 +32,8 @@ CASE(the_first_load_fixes_the_identity)
     const cukiln_identity best = resolved(DEFAULTS);
     assert_ok(cukiln_load(runtime, &low));
     assert_ok(cukiln_load(runtime, &low));
-    assert_fails(cukiln_load(runtime, &best), CUKILN_ERROR_CONFLICT, "compute_75.ptx", "compute_90.sm_90.cubin");
+    assert_fails(cukiln_load(runtime, &best), CUKILN_ERROR_CONFLICT, "compute_75.ptx",
+                 "compute_90.sm_90.cubin");
     assert_holds(saxpy(), "tier 75 JIT");
     assert_int_equal(fake_counts().loads, 1);
     char report[2000];
@@ -84,7 +85,9 @@ CASE(load_obeys_limits_but_not_forced_jit)
 
 CASE(a_refused_artifact_gives_the_log_and_fixes_nothing)
 {
-    fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "gemm", "80 90 90:90", .text = ".entry saxpy() { broken }"}, {0}});
+    fixture = make_fixture(
+        &arena, "demo",
+        (struct sketch[]){{.name = "gemm", "80 90 90:90", .text = ".entry saxpy() { broken }"}, {0}});
     const cukiln_identity cubin = resolved(DEFAULTS);
     assert_ok(open_on("90", (cukiln_options){.force_ptx_jit = true}));
     assert_string_equal(saxpy(), "CUKILN_ERROR_REFUSED");
@@ -99,24 +102,30 @@ CASE(a_refused_artifact_gives_the_log_and_fixes_nothing)
 
 CASE(a_stale_or_foreign_handle_never_gives_another_kernel)
 {
-    const char *texts[] = {".entry b(.param .u32 x) {} .entry c() {}", ".entry a() {} .entry b(.param .u32 x) {} .entry c() {}",
+    const char *texts[] = {".entry b(.param .u32 x) {} .entry c() {}",
+                           ".entry a() {} .entry b(.param .u32 x) {} .entry c() {}",
                            ".entry b(.param .u64 x) {} .entry c() {}"};
     struct fixture tables[4];
     for (size_t i = 0; i < CK_COUNT(tables); i++)
-        tables[i] = make_fixture(&arena, i < 3 ? "demo" : "other", (struct sketch[]){{.name = "gemm", "90", .text = texts[i % 3]}, {0}});
+        tables[i] = make_fixture(&arena, i < 3 ? "demo" : "other",
+                                 (struct sketch[]){{.name = "gemm", "90", .text = texts[i % 3]}, {0}});
     for (size_t i = 1; i < CK_COUNT(tables); i++) {
         struct CUfunc_st *function;
         cukiln_close(runtime);
         assert_ok(cukiln_open(&tables[i].table, NULL, &runtime));
         for (int warm = 0; warm < 2; warm++) {
-            assert_fails(cukiln_function(runtime, kernel_of(&tables[0], 0, "b"), &function), CUKILN_ERROR_STALE_HANDLE, ".h");
+            assert_fails(cukiln_function(runtime, kernel_of(&tables[0], 0, "b"), &function),
+                         CUKILN_ERROR_STALE_HANDLE, ".h");
             assert_null(function);
             assert_ok(cukiln_preload(runtime, (cukiln_area[]){area_of(&tables[i], 0)}, 1));
         }
-        assert_fails(cukiln_function(runtime, (cukiln_kernel){9, 0, 0}, &function), CUKILN_ERROR_STALE_HANDLE, "kernel");
-        assert_fails(cukiln_function(runtime, (cukiln_kernel){0, 9, 0}, &function), CUKILN_ERROR_STALE_HANDLE, "kernel");
+        assert_fails(cukiln_function(runtime, (cukiln_kernel){9, 0, 0}, &function), CUKILN_ERROR_STALE_HANDLE,
+                     "kernel");
+        assert_fails(cukiln_function(runtime, (cukiln_kernel){0, 9, 0}, &function), CUKILN_ERROR_STALE_HANDLE,
+                     "kernel");
     }
-    assert_fails(cukiln_resolve(runtime, area_of(&tables[0], 0), &(cukiln_identity){0}), CUKILN_ERROR_STALE_HANDLE, "area");
+    assert_fails(cukiln_resolve(runtime, area_of(&tables[0], 0), &(cukiln_identity){0}),
+                 CUKILN_ERROR_STALE_HANDLE, "area");
     cukiln_close(runtime);
     runtime = NULL;
 }
@@ -124,7 +133,8 @@ CASE(a_stale_or_foreign_handle_never_gives_another_kernel)
 static const char *named(const char *area, const char *kernel)
 {
     struct CUfunc_st *function;
-    return cukiln_function_named(runtime, area, kernel, &function) ? cukiln_error_message() : fake_describe(function);
+    return cukiln_function_named(runtime, area, kernel, &function) ? cukiln_error_message()
+                                                                   : fake_describe(function);
 }
 
 CASE(kernels_are_found_by_symbol_alias_and_source_name)
@@ -145,7 +155,8 @@ CASE(kernels_are_found_by_symbol_alias_and_source_name)
         {"tile", "ns::tile"},
         {"saxbi", "did you mean saxpy?"},
         {"", "has no kernel"},
-        {"late", "not in tier 75, which area \"gemm\" loaded on device 0 (Fake 0, sm_75); the tiers that have it are 80, 90"},
+        {"late", "not in tier 75, which area \"gemm\" loaded on device 0 (Fake 0, sm_75); the tiers that "
+                 "have it are 80, 90"},
     };
     for (size_t i = 0; i < CK_COUNT(cases); i++)
         assert_holds(named("gemm", cases[i][0]), cases[i][1]);
@@ -154,7 +165,8 @@ CASE(kernels_are_found_by_symbol_alias_and_source_name)
     cukiln_area area;
     assert_ok(cukiln_area_named(runtime, "vector", &area));
     assert_int_equal(area.check, area_of(&fixture, 1).check);
-    assert_fails(cukiln_function(runtime, kernel_of(&fixture, 0, "late"), &(struct CUfunc_st *){NULL}), CUKILN_ERROR_NOT_FOUND, "80, 90");
+    assert_fails(cukiln_function(runtime, kernel_of(&fixture, 0, "late"), &(struct CUfunc_st *){NULL}),
+                 CUKILN_ERROR_NOT_FOUND, "80, 90");
 }
 
 CASE(variables_and_the_module_are_reachable)
@@ -166,7 +178,8 @@ CASE(variables_and_the_module_are_reachable)
     assert_ok(open_on("90", DEFAULTS));
     assert_ok(cukiln_global(runtime, area_of(&fixture, 0), "counter", &address, &size));
     assert_true(address && size == 4);
-    assert_fails(cukiln_global(runtime, area_of(&fixture, 0), "absent", &address, NULL), CUKILN_ERROR_NOT_FOUND, "absent", "gemm");
+    assert_fails(cukiln_global(runtime, area_of(&fixture, 0), "absent", &address, NULL),
+                 CUKILN_ERROR_NOT_FOUND, "absent", "gemm");
     assert_ok(cukiln_module(runtime, area_of(&fixture, 0), &module));
     assert_int_equal(cuModuleGetFunction(&function, module, "saxpy"), 0);
 }
@@ -181,7 +194,8 @@ CASE(a_table_file_must_be_the_one_pinned)
     cukiln_table pinned = fixture.table;
     pinned.areas = NULL;
     assert_fails(cukiln_open(&pinned, NULL, &runtime), CUKILN_ERROR_INVALID_ARGUMENT, "demo.cukiln");
-    assert_fails(cukiln_open_bytes(&pinned, bytes.data, bytes.size - 8, NULL, &runtime), CUKILN_ERROR_DAMAGED, "cut short");
+    assert_fails(cukiln_open_bytes(&pinned, bytes.data, bytes.size - 8, NULL, &runtime), CUKILN_ERROR_DAMAGED,
+                 "cut short");
     assert_fails(cukiln_open_file(&pinned, "/nowhere", NULL, &runtime), CUKILN_ERROR_FILE, "/nowhere");
     assert_fails(cukiln_open_file(&pinned, "/", NULL, &runtime), CUKILN_ERROR_FILE, "folder");
 
@@ -190,7 +204,8 @@ CASE(a_table_file_must_be_the_one_pinned)
     assert_ok(cukiln_open_file(&pinned, path, NULL, &runtime));
     assert_holds(saxpy(), "sm_90");
     make_table("90");
-    assert_fails(cukiln_open_file(&fixture.table, path, NULL, &runtime), CUKILN_ERROR_DAMAGED, path, "another build");
+    assert_fails(cukiln_open_file(&fixture.table, path, NULL, &runtime), CUKILN_ERROR_DAMAGED, path,
+                 "another build");
     unlink(path);
     assert_ok(cukiln_open_bytes(&pinned, bytes.data, bytes.size, NULL, &runtime));
     assert_holds(saxpy(), "sm_90");
@@ -204,12 +219,14 @@ CASE(options_may_be_shorter_or_longer)
         cukiln_options options;
         uint64_t later;
     } longer = {{.size = sizeof longer}, 1};
-    assert_fails(cukiln_open(&fixture.table, &longer.options, &runtime), CUKILN_ERROR_INVALID_ARGUMENT, "later");
+    assert_fails(cukiln_open(&fixture.table, &longer.options, &runtime), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "later");
     longer.later = 0;
     assert_ok(cukiln_open(&fixture.table, &longer.options, &runtime));
     cukiln_close(runtime);
     assert_fails(cukiln_open(&fixture.table, &DEFAULTS, &runtime), CUKILN_ERROR_INVALID_ARGUMENT, "sizeof");
-    assert_fails(open_on("90", (cukiln_options){.tier_limit = {8, 0}}), CUKILN_ERROR_INVALID_ARGUMENT, "tier_limit");
+    assert_fails(open_on("90", (cukiln_options){.tier_limit = {8, 0}}), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "tier_limit");
     assert_fails(open_on("90", (cukiln_options){.reserved = {0, 1}}), CUKILN_ERROR_INVALID_ARGUMENT, "later");
     const cukiln_options shorter = {.size = offsetof(cukiln_options, tier_limit), .tier_limit = {75, 0}};
     assert_ok(cukiln_open(&fixture.table, &shorter, &runtime));
@@ -225,13 +242,27 @@ CASE(null_is_an_error_and_no_crash)
     for (int i = 0; i < 2; i++) {
         cukiln_runtime *given = i ? runtime : NULL;
         const cukiln_status statuses[] = {
-            cukiln_open(NULL, NULL, &other), cukiln_open(&fixture.table, NULL, NULL), cukiln_open_file(&fixture.table, NULL, NULL, &other),
-            cukiln_open_bytes(&fixture.table, NULL, 0, NULL, &other), cukiln_info(given, NULL), cukiln_bind(NULL),
-            cukiln_stream_check(NULL, NULL), cukiln_resolve(given, area, NULL), cukiln_effective(given, NULL), cukiln_load(given, NULL),
-            cukiln_loaded(given, area, NULL), cukiln_preload(given, NULL, 1), cukiln_function(given, kernel, NULL),
-            cukiln_function(NULL, kernel, &(struct CUfunc_st *){NULL}), cukiln_function_named(given, "gemm", "none", NULL),
-            cukiln_kernel_named(given, NULL, NULL, NULL), cukiln_global(given, area, NULL, NULL, NULL), cukiln_module(given, area, NULL),
-            cukiln_area_named(given, NULL, NULL), cukiln_launch(given, kernel, NULL, NULL, 0), cukiln_block_size(given, kernel, 0, NULL, NULL),
+            cukiln_open(NULL, NULL, &other),
+            cukiln_open(&fixture.table, NULL, NULL),
+            cukiln_open_file(&fixture.table, NULL, NULL, &other),
+            cukiln_open_bytes(&fixture.table, NULL, 0, NULL, &other),
+            cukiln_info(given, NULL),
+            cukiln_bind(NULL),
+            cukiln_stream_check(NULL, NULL),
+            cukiln_resolve(given, area, NULL),
+            cukiln_effective(given, NULL),
+            cukiln_load(given, NULL),
+            cukiln_loaded(given, area, NULL),
+            cukiln_preload(given, NULL, 1),
+            cukiln_function(given, kernel, NULL),
+            cukiln_function(NULL, kernel, &(struct CUfunc_st *){NULL}),
+            cukiln_function_named(given, "gemm", "none", NULL),
+            cukiln_kernel_named(given, NULL, NULL, NULL),
+            cukiln_global(given, area, NULL, NULL, NULL),
+            cukiln_module(given, area, NULL),
+            cukiln_area_named(given, NULL, NULL),
+            cukiln_launch(given, kernel, NULL, NULL, 0),
+            cukiln_block_size(given, kernel, 0, NULL, NULL),
             cukiln_driver_symbol(NULL, NULL),
         };
         for (size_t s = 0; s < CK_COUNT(statuses); s++)
@@ -246,16 +277,16 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(resolve_loads_nothing_and_loaded_gives_the_tier),
-TEST(the_first_load_fixes_the_identity),
-TEST(every_byte_of_an_identity_counts),
-TEST(load_obeys_limits_but_not_forced_jit),
-TEST(a_refused_artifact_gives_the_log_and_fixes_nothing),
-TEST(a_stale_or_foreign_handle_never_gives_another_kernel),
-TEST(kernels_are_found_by_symbol_alias_and_source_name),
-TEST(variables_and_the_module_are_reachable),
-TEST(a_table_file_must_be_the_one_pinned),
-TEST(options_may_be_shorter_or_longer),
-TEST(null_is_an_error_and_no_crash),
+        TEST(the_first_load_fixes_the_identity),
+        TEST(every_byte_of_an_identity_counts),
+        TEST(load_obeys_limits_but_not_forced_jit),
+        TEST(a_refused_artifact_gives_the_log_and_fixes_nothing),
+        TEST(a_stale_or_foreign_handle_never_gives_another_kernel),
+        TEST(kernels_are_found_by_symbol_alias_and_source_name),
+        TEST(variables_and_the_module_are_reachable),
+        TEST(a_table_file_must_be_the_one_pinned),
+        TEST(options_may_be_shorter_or_longer),
+        TEST(null_is_an_error_and_no_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

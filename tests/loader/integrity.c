@@ -10,11 +10,13 @@ static struct ck_bytes random_image(uint64_t *seed, struct ck_bytes like)
     const size_t size = next_random(seed) % 3 ? next_random(seed) % 5000 : next_random(seed) % 3;
     char *bytes = ck_alloc(&arena, size + 1, 1);
     for (size_t i = 0; i < size; i++)
-        bytes[i] = (char)(i < like.size && next_random(seed) % 50 ? (uint8_t)like.data[i] : next_random(seed));
+        bytes[i] =
+            (char)(i < like.size && next_random(seed) % 50 ? (uint8_t)like.data[i] : next_random(seed));
     return (struct ck_bytes){bytes, size};
 }
 
-static struct ck_blob pack_and_read(struct ck_area_index *area, const struct ck_bytes *images, enum ck_compression compression)
+static struct ck_blob pack_and_read(struct ck_area_index *area, const struct ck_bytes *images,
+                                    enum ck_compression compression)
 {
     for (size_t i = 0; i < area->artifacts.count; i++)
         assert_true(ck_artifact_describe(&area->artifacts.items[i], images[i]));
@@ -43,12 +45,14 @@ CASE(pack_then_unpack_gives_the_same_bytes_aligned_and_terminated)
         struct ck_bytes image = {0};
         for (uint16_t tier = 75; tier < 125; tier = (uint16_t)(tier + 1 + next_random(&seed) % 20)) {
             for (uint32_t sm = 0; sm < 125; sm = (sm ? sm : tier - 1U) + 1 + next_random(&seed) % 12) {
-                CK_PUSH(&arena, area.artifacts) = (struct ck_artifact){{tier, 0}, sm, .shipped = sm || next_random(&seed) % 3};
+                CK_PUSH(&arena, area.artifacts) =
+                    (struct ck_artifact){{tier, 0}, sm, .shipped = sm || next_random(&seed) % 3};
                 CK_PUSH(&arena, images) = image = random_image(&seed, image);
             }
         }
         const struct ck_blob fast = pack_and_read(&area, images.items, CK_COMPRESS_FAST);
-        const struct ck_blob other = pack_and_read(&area, images.items, round % 6 ? CK_COMPRESS_NONE : CK_COMPRESS_BEST);
+        const struct ck_blob other =
+            pack_and_read(&area, images.items, round % 6 ? CK_COMPRESS_NONE : CK_COMPRESS_BEST);
         assert_true(ck_digest_equal(fast.digest, other.digest));
     }
 }
@@ -58,7 +62,8 @@ CASE(an_artifact_that_packs_too_well_is_still_read)
     const struct ck_bytes zeros = {ck_alloc(&arena, (20 << 20) + 1, 1), 20 << 20};
     struct ck_artifact artifacts[] = {{{80, 0}, .shipped = true}, {{90, 0}, .shipped = true}};
     struct ck_area_index area = {.name = "area", .artifacts = {artifacts, 2, 2}};
-    assert_in_range(pack_and_read(&area, (struct ck_bytes[]){zeros, zeros}, CK_COMPRESS_FAST).size, 1, 200000);
+    assert_in_range(pack_and_read(&area, (struct ck_bytes[]){zeros, zeros}, CK_COMPRESS_FAST).size, 1,
+                    200000);
 }
 
 /* What `cukiln audit` checks, short of a manifest. */
@@ -69,7 +74,8 @@ static bool passes_audit(struct ck_packed packed)
     const blob_list blobs = scan_blobs((cukiln_blob){packed.data, packed.size}, &findings);
     bool passes = blobs.count == 1 && blob_check_packing(blobs.items);
     for (uint32_t i = 0; passes && i < blobs.items->artifact_count; i++)
-        passes = !ck_blob_artifact(blobs.items, i).shipped || held_unpack(&scratch, blobs.items, i, &(struct ck_bytes){0});
+        passes = !ck_blob_artifact(blobs.items, i).shipped ||
+                 held_unpack(&scratch, blobs.items, i, &(struct ck_bytes){0});
     ck_arena_free(&scratch);
     return passes;
 }
@@ -77,8 +83,12 @@ static bool passes_audit(struct ck_packed packed)
 CASE(any_changed_byte_fails_the_audit_and_never_reaches_the_driver)
 {
     for (enum ck_compression compression = CK_COMPRESS_FAST; compression <= CK_COMPRESS_NONE; compression++) {
-        fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "gemm", "-75 80 80:80 80:86", .text = ".entry saxpy() { /* body */ }",
-                                                                  .compression = compression}, {0}});
+        fixture = make_fixture(&arena, "demo",
+                               (struct sketch[]){{.name = "gemm",
+                                                  "-75 80 80:80 80:86",
+                                                  .text = ".entry saxpy() { /* body */ }",
+                                                  .compression = compression},
+                                                 {0}});
         const struct ck_packed packed = fixture.packed[0];
         const cukiln_kernel kernel = kernel_of(&fixture, 0, "saxpy");
         const struct ck_digest genuine = ck_blob_artifact(&fixture.blobs[0], 3).sha256;
@@ -86,7 +96,8 @@ CASE(any_changed_byte_fails_the_audit_and_never_reaches_the_driver)
         for (size_t i = 0; i < packed.size * 8; i++) {
             packed.data[i / 8] = (char)(packed.data[i / 8] ^ 1 << i % 8);
             assert_false(passes_audit(packed));
-            if (open_on("86", DEFAULTS) == CUKILN_OK && cukiln_function(runtime, kernel, &(struct CUfunc_st *){NULL}) == CUKILN_OK)
+            if (open_on("86", DEFAULTS) == CUKILN_OK &&
+                cukiln_function(runtime, kernel, &(struct CUfunc_st *){NULL}) == CUKILN_OK)
                 assert_true(ck_digest_equal(ck_sha256(fake_last_text(), strlen(fake_last_text())), genuine));
             else
                 assert_int_equal(fake_counts().loads, 0);
@@ -99,11 +110,14 @@ CASE(any_changed_byte_fails_the_audit_and_never_reaches_the_driver)
 /* Changes a number in a copy of the first area, and makes every hash right again. */
 static struct ck_packed forge(size_t offset, uint64_t value, size_t size)
 {
-    const struct ck_packed copy = {ck_copy(&arena, fixture.packed[0].data, fixture.packed[0].size), fixture.packed[0].size};
+    const struct ck_packed copy = {ck_copy(&arena, fixture.packed[0].data, fixture.packed[0].size),
+                                   fixture.packed[0].size};
     const size_t directory = (size_t)(fixture.blobs[0].directory - fixture.blobs[0].bytes);
     ck_put(copy.data + offset, value, size);
-    memcpy(copy.data + CK_HEADER_AREA_DIGEST, ck_sha256(copy.data + CK_HEADER_SIZE, directory - CK_HEADER_SIZE).bytes, 32);
-    memcpy(copy.data + CK_HEADER_PACKING_CHECKSUM, ck_sha256(copy.data + directory, copy.size - directory).bytes, 32);
+    memcpy(copy.data + CK_HEADER_AREA_DIGEST,
+           ck_sha256(copy.data + CK_HEADER_SIZE, directory - CK_HEADER_SIZE).bytes, 32);
+    memcpy(copy.data + CK_HEADER_PACKING_CHECKSUM,
+           ck_sha256(copy.data + directory, copy.size - directory).bytes, 32);
     memcpy(copy.data + CK_HEADER_CHECKSUM, ck_sha256(copy.data, CK_HEADER_CHECKSUM).bytes, 8);
     return copy;
 }
@@ -132,7 +146,8 @@ CASE(a_forged_blob_is_refused_with_its_reason)
         {artifacts + CK_ARTIFACT_SUFFIX, 'z', 1, "out of order"},
         {artifacts + CK_ARTIFACT_SIZE + CK_ARTIFACT_SM, 70, 4, "does not belong"},
         {kernels + CK_KERNEL_STRINGS, 0, 4, "overlap"},
-        {kernels + (size_t)(blob->kernel_count - 1) * CK_KERNEL_SIZE + CK_KERNEL_PARAMETER_COUNT, 999, 4, "do not fill"},
+        {kernels + (size_t)(blob->kernel_count - 1) * CK_KERNEL_SIZE + CK_KERNEL_PARAMETER_COUNT, 999, 4,
+         "do not fill"},
         {strings, 0x2f2e2e, 3, "area's name"}, /* ../ */
         {strings + 6, 0x1b, 1, "not printable"},
         {strings + 5, '~', 1, "out of order"},
@@ -150,7 +165,8 @@ CASE(a_forged_blob_is_refused_with_its_reason)
     cukiln_table later = fixture.table;
     later.format = 2;
     assert_fails(cukiln_open(&later, NULL, &runtime), CUKILN_ERROR_FORMAT, "later");
-    assert_fails(cukiln_open(&(cukiln_table){.format = 1, .name = "empty"}, NULL, &runtime), CUKILN_ERROR_DAMAGED, "0 areas");
+    assert_fails(cukiln_open(&(cukiln_table){.format = 1, .name = "empty"}, NULL, &runtime),
+                 CUKILN_ERROR_DAMAGED, "0 areas");
 }
 
 CASE(prefixes_nest_no_deeper_than_the_limit)
@@ -160,8 +176,10 @@ CASE(prefixes_nest_no_deeper_than_the_limit)
     for (size_t i = 1; i < 6; i++)
         fixture.packed[0] = forge(directory + i * CK_PAYLOAD_SIZE + CK_PAYLOAD_PACKING, CK_PACKING_ZSTD, 4);
     for (uint64_t i = 1; i < 6; i++) {
-        fixture.packed[0] = forge(directory + i * CK_PAYLOAD_SIZE + CK_PAYLOAD_PACKING, CK_PACKING_ZSTD_PREFIX | (i - 1) << 16, 4);
-        const cukiln_status status = ck_blob_read((const uint8_t *)fixture.packed[0].data, fixture.packed[0].size, &(struct ck_blob){0});
+        fixture.packed[0] = forge(directory + i * CK_PAYLOAD_SIZE + CK_PAYLOAD_PACKING,
+                                  CK_PACKING_ZSTD_PREFIX | (i - 1) << 16, 4);
+        const cukiln_status status = ck_blob_read((const uint8_t *)fixture.packed[0].data,
+                                                  fixture.packed[0].size, &(struct ck_blob){0});
         assert_int_equal(status, i > CK_MAX_PREFIX_DEPTH ? CUKILN_ERROR_DAMAGED : CUKILN_OK);
     }
     assert_holds(cukiln_error_message(), "nested");
@@ -173,11 +191,13 @@ CASE(nothing_can_hide_beside_a_frame)
     const struct ck_payload payload = ck_blob_payload(&fixture.blobs[0], 0);
     const size_t directory = (size_t)(fixture.blobs[0].directory - fixture.blobs[0].bytes);
     char *longer = ck_alloc(&arena, fixture.packed[0].size + 16, 1);
-    fixture.packed[0] = (struct ck_packed){memcpy(longer, fixture.packed[0].data, fixture.packed[0].size), fixture.packed[0].size + 16};
+    fixture.packed[0] = (struct ck_packed){memcpy(longer, fixture.packed[0].data, fixture.packed[0].size),
+                                           fixture.packed[0].size + 16};
     fixture.packed[0] = forge(CK_HEADER_LENGTH, fixture.packed[0].size, 8);
     assert_true(passes_audit(fixture.packed[0]));
 
-    fixture.packed[0] = forge(payload.offset + payload.size, ZSTD_MAGIC_SKIPPABLE_START | UINT64_C(4) << 32, 8);
+    fixture.packed[0] =
+        forge(payload.offset + payload.size, ZSTD_MAGIC_SKIPPABLE_START | UINT64_C(4) << 32, 8);
     assert_false(passes_audit(fixture.packed[0]));
     assert_holds(cukiln_error_message(), "hidden");
     assert_false(passes_audit(forge(directory + CK_PAYLOAD_BYTES, payload.size + 12, 4)));
@@ -188,11 +208,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(pack_then_unpack_gives_the_same_bytes_aligned_and_terminated),
-TEST(an_artifact_that_packs_too_well_is_still_read),
-TEST(any_changed_byte_fails_the_audit_and_never_reaches_the_driver),
-TEST(a_forged_blob_is_refused_with_its_reason),
-TEST(prefixes_nest_no_deeper_than_the_limit),
-TEST(nothing_can_hide_beside_a_frame),
+        TEST(an_artifact_that_packs_too_well_is_still_read),
+        TEST(any_changed_byte_fails_the_audit_and_never_reaches_the_driver),
+        TEST(a_forged_blob_is_refused_with_its_reason),
+        TEST(prefixes_nest_no_deeper_than_the_limit),
+        TEST(nothing_can_hide_beside_a_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

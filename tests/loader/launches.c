@@ -12,7 +12,8 @@ CASE(arguments_and_dimensions_reach_the_driver)
     } given = {7, 2.5F, 11, 13};
     const cukiln_launch_config config = {.grid = {2, 3, 0}, .block = {.x = 32}};
     assert_ok(open_on("90", DEFAULTS));
-    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "saxpy"), &config, given.n, (float){2.5F}, given.x, given.y));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "saxpy"), &config, given.n, (float){2.5F},
+                            given.x, given.y));
     const struct fake_launch launch = fake_last_launch();
     assert_memory_equal(launch.parameters, &given, sizeof given);
     assert_true(launch.grid.y == 3 && launch.grid.z == 1 && launch.block.x == 32 && launch.block.y == 1);
@@ -30,15 +31,21 @@ CASE(wrong_arguments_are_refused_before_the_launch)
     const cukiln_kernel kernel = kernel_of(&fixture, 0, "saxpy");
     const uint64_t p = 0;
     assert_ok(open_on("90", DEFAULTS));
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (double){2}, p, p), CUKILN_ERROR_KERNEL_ARGUMENTS, "\"saxpy\"",
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (double){2}, p, p),
+                 CUKILN_ERROR_KERNEL_ARGUMENTS, "\"saxpy\"",
                  "argument 2 has 8 bytes, and its parameter has 4");
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (float){2}, p), CUKILN_ERROR_KERNEL_ARGUMENTS, "takes 4", "given 3");
-    assert_fails(cukiln_launch(runtime, kernel_of(&fixture, 0, "_ZN2ns4loneEi"), &one, &(cukiln_argument){NULL, 4}, 1),
-                 CUKILN_ERROR_KERNEL_ARGUMENTS, "ns::lone(int)", "no value");
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.reserved = {1}}), CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.cluster = {.y = 2}}), CUKILN_ERROR_INVALID_ARGUMENT, "cluster");
-    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &(cukiln_launch_config){.grid = {.x = 1}}),
-                 CUKILN_ERROR_DRIVER, "\"none\"", "block 0x1x1");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &one, (int){1}, (float){2}, p), CUKILN_ERROR_KERNEL_ARGUMENTS,
+                 "takes 4", "given 3");
+    assert_fails(
+        cukiln_launch(runtime, kernel_of(&fixture, 0, "_ZN2ns4loneEi"), &one, &(cukiln_argument){NULL, 4}, 1),
+        CUKILN_ERROR_KERNEL_ARGUMENTS, "ns::lone(int)", "no value");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.reserved = {1}}),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.cluster = {.y = 2}}),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "cluster");
+    assert_fails(
+        CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &(cukiln_launch_config){.grid = {.x = 1}}),
+        CUKILN_ERROR_DRIVER, "\"none\"", "block 0x1x1");
     assert_int_equal(fake_counts().launches, 0);
 }
 
@@ -50,10 +57,12 @@ CASE(shared_memory_clusters_and_cooperation)
     uint32_t blocks;
     assert_ok(open_on("90", DEFAULTS));
     assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
-    assert_true(fake_last_launch().cooperative && fake_last_launch().cluster.x == 16 && fake_last_launch().cluster.z == 1);
+    assert_true(fake_last_launch().cooperative && fake_last_launch().cluster.x == 16 &&
+                fake_last_launch().cluster.z == 1);
     config.shared_bytes = 300000;
     assert_fails(CUKILN_LAUNCH(runtime, kernel, &config), CUKILN_ERROR_SHARED_MEMORY, "300000", "232448");
-    assert_fails(cukiln_block_size(runtime, kernel, 300000, &threads, NULL), CUKILN_ERROR_SHARED_MEMORY, "\"none\"");
+    assert_fails(cukiln_block_size(runtime, kernel, 300000, &threads, NULL), CUKILN_ERROR_SHARED_MEMORY,
+                 "\"none\"");
     assert_ok(cukiln_block_size(runtime, kernel, 200000, &threads, &blocks));
     assert_true(threads == 1024 && blocks == 80);
 }
@@ -65,8 +74,10 @@ CASE(devices_are_listed_without_a_context)
     fake_reset((struct fake_config){.sms = "90,87"});
     assert_ok(cukiln_device_count(&count));
     assert_ok(cukiln_device_query(1, &info));
-    assert_true(count == 2 && info.sm == 87 && info.integrated && info.memory_pools && info.multiprocessors == 40);
-    assert_true(info.total_memory == 1 << 30 && strcmp(info.name, "Fake 1") == 0 && fake_counts().retains == 0);
+    assert_true(count == 2 && info.sm == 87 && info.integrated && info.memory_pools &&
+                info.multiprocessors == 40);
+    assert_true(info.total_memory == 1 << 30 && strcmp(info.name, "Fake 1") == 0 &&
+                fake_counts().retains == 0);
     assert_fails(cukiln_device_query(2, &info), CUKILN_ERROR_NO_DEVICE, "no device 2");
     fake_reset((struct fake_config){.sms = ""});
     assert_ok(cukiln_device_count(&count));
@@ -85,17 +96,22 @@ static void use_memory(bool pools)
     assert_ok(cukiln_pool_set_release_threshold(runtime, 77));
     assert_ok(cukiln_alloc_zeroed(runtime, cukiln_thread_stream(), 8, &buffer));
     assert_ok(cukiln_pool_usage(runtime, &figures));
-    assert_true(buffer.pooled == pools && (figures.used >= 8) == pools && figures.release_threshold == (pools ? 77 : 0));
+    assert_true(buffer.pooled == pools && (figures.used >= 8) == pools &&
+                figures.release_threshold == (pools ? 77 : 0));
     assert_ok(cukiln_copy_to_device(runtime, NULL, &buffer, 2, "abc", 3));
     assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, 8));
     assert_memory_equal(back, "\0\0abc\0\0", 8);
-    assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 6, "abc", 3), CUKILN_ERROR_INVALID_ARGUMENT, "overrun");
-    assert_fails(cukiln_copy_to_host(runtime, NULL, &buffer, SIZE_MAX, back, 2), CUKILN_ERROR_INVALID_ARGUMENT, "overrun");
-    assert_fails(cukiln_free(runtime, NULL, &(cukiln_buffer){.address = buffer.address}), CUKILN_ERROR_INVALID_ARGUMENT, "not from");
+    assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 6, "abc", 3), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "overrun");
+    assert_fails(cukiln_copy_to_host(runtime, NULL, &buffer, SIZE_MAX, back, 2),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "overrun");
+    assert_fails(cukiln_free(runtime, NULL, &(cukiln_buffer){.address = buffer.address}),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "not from");
     assert_ok(cukiln_free(runtime, NULL, &buffer));
     assert_ok(cukiln_free(runtime, NULL, &buffer));
     assert_ok(cukiln_alloc(runtime, NULL, 0, &buffer));
-    assert_fails(cukiln_alloc(runtime, NULL, (size_t)1 << 40, &buffer), CUKILN_ERROR_DEVICE_MEMORY, "1099511627776 bytes");
+    assert_fails(cukiln_alloc(runtime, NULL, (size_t)1 << 40, &buffer), CUKILN_ERROR_DEVICE_MEMORY,
+                 "1099511627776 bytes");
     assert_int_equal(fake_counts().allocations, 0);
 }
 
@@ -108,10 +124,15 @@ CASE(memory_works_with_and_without_pools)
     assert_ok(cukiln_device_memory(runtime, &available, &total));
     assert_true(available == 1 << 29 && total == 1 << 30);
     assert_ok(cukiln_synchronize(runtime));
-    const cukiln_status statuses[] = {cukiln_device_count(NULL), cukiln_device_query(0, NULL), cukiln_device_memory(runtime, NULL, NULL),
-                                      cukiln_stream_create(runtime, NULL), cukiln_alloc(runtime, NULL, 1, NULL),
-                                      cukiln_pool_usage(runtime, NULL), cukiln_copy_to_host(runtime, NULL, NULL, 0, NULL, 1),
-                                      cukiln_uploader_create(runtime, 0, NULL), cukiln_upload(NULL, NULL, NULL, 0)};
+    const cukiln_status statuses[] = {cukiln_device_count(NULL),
+                                      cukiln_device_query(0, NULL),
+                                      cukiln_device_memory(runtime, NULL, NULL),
+                                      cukiln_stream_create(runtime, NULL),
+                                      cukiln_alloc(runtime, NULL, 1, NULL),
+                                      cukiln_pool_usage(runtime, NULL),
+                                      cukiln_copy_to_host(runtime, NULL, NULL, 0, NULL, 1),
+                                      cukiln_uploader_create(runtime, 0, NULL),
+                                      cukiln_upload(NULL, NULL, NULL, 0)};
     for (size_t i = 0; i < CK_COUNT(statuses); i++)
         assert_int_equal(statuses[i], CUKILN_ERROR_INVALID_ARGUMENT);
 }
@@ -122,11 +143,13 @@ CASE(another_devices_stream_or_buffer_names_both)
     cukiln_buffer buffer;
     cukiln_launch_config config = one;
     assert_ok(open_on("75,90", DEFAULTS));
-    assert_ok(cukiln_open(&fixture.table, &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &second));
+    assert_ok(
+        cukiln_open(&fixture.table, &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &second));
     assert_ok(cukiln_stream_create(second, &config.stream));
     assert_ok(cukiln_alloc(second, config.stream, 4, &buffer));
 #define BOTH "device 0 (Fake 0", "device 1 (Fake 1"
-    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &config), CUKILN_ERROR_WRONG_DEVICE, BOTH);
+    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &config), CUKILN_ERROR_WRONG_DEVICE,
+                 BOTH);
     assert_fails(cukiln_stream_synchronize(runtime, config.stream), CUKILN_ERROR_WRONG_DEVICE, BOTH);
     assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 0, "abc", 4), CUKILN_ERROR_WRONG_DEVICE, BOTH);
     assert_fails(cukiln_free(runtime, NULL, &buffer), CUKILN_ERROR_WRONG_DEVICE, BOTH);
@@ -138,7 +161,10 @@ CASE(another_devices_stream_or_buffer_names_both)
 
 CASE(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory)
 {
-    enum { BYTES = 20 << 20, PINNED = 300000 };
+    enum {
+        BYTES = 20 << 20,
+        PINNED = 300000
+    };
     uint8_t *host = ck_alloc(&arena, BYTES, 1);
     uint8_t *back = ck_alloc(&arena, BYTES, 1);
     uint64_t seed = 3;
@@ -158,7 +184,8 @@ CASE(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory)
     assert_in_range(fake_counts().pinned_bytes, 1, PINNED);
     assert_ok(cukiln_alloc_zeroed(runtime, NULL, BYTES, &buffer));
     assert_ok(cukiln_upload(uploader, NULL, transfers.items, transfers.count));
-    assert_fails(cukiln_upload(uploader, NULL, (cukiln_transfer[]){{&buffer, 0, back, BYTES}, {&buffer, 1, host, BYTES}}, 2),
+    assert_fails(cukiln_upload(uploader, NULL,
+                               (cukiln_transfer[]){{&buffer, 0, back, BYTES}, {&buffer, 1, host, BYTES}}, 2),
                  CUKILN_ERROR_INVALID_ARGUMENT, "transfer 1");
     assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, BYTES));
     assert_int_equal(memcmp(host, back, BYTES), 0);
@@ -170,12 +197,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(arguments_and_dimensions_reach_the_driver),
-TEST(wrong_arguments_are_refused_before_the_launch),
-TEST(shared_memory_clusters_and_cooperation),
-TEST(devices_are_listed_without_a_context),
-TEST(memory_works_with_and_without_pools),
-TEST(another_devices_stream_or_buffer_names_both),
-TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
+        TEST(wrong_arguments_are_refused_before_the_launch),
+        TEST(shared_memory_clusters_and_cooperation),
+        TEST(devices_are_listed_without_a_context),
+        TEST(memory_works_with_and_without_pools),
+        TEST(another_devices_stream_or_buffer_names_both),
+        TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,8 +38,9 @@ CASE(the_cache_notices_changed_and_shadowing_headers)
 {
     cukiln_rtc_options options = {
         .source = CK_BYTE_ORDER_MARK "#include <stdint.h>\r\n#include \"outer.h\"\r\n"
-                  "extern \"C\" __global__ void put(int32_t *p) { *p = VALUE + MORE; }",
-        .include = (const char *[]){ck_format(&arena, "%s/a", folder), ck_format(&arena, "%s/b", folder), NULL},
+                                     "extern \"C\" __global__ void put(int32_t *p) { *p = VALUE + MORE; }",
+        .include =
+            (const char *[]){ck_format(&arena, "%s/a", folder), ck_format(&arena, "%s/b", folder), NULL},
         .define = (const char *[]){"MORE=1", NULL},
     };
     write_header("b/outer.h", "#include <inner.h>\n");
@@ -60,11 +61,16 @@ CASE(the_result_is_an_ordinary_table_for_the_device)
     cukiln_area area;
     cukiln_identity identity;
     fake_reset((struct fake_config){.sms = "75,86"});
-    assert_ok(compile((cukiln_rtc_options){.source = "template <class T> __global__ void put(T x) {}", .name = "mine", .device = 1,
-                                           .instantiate = (cukiln_rtc_instance[]){{"put_f64", "put<double>"}, {NULL, NULL}}}));
-    assert_ok(cukiln_open(cukiln_rtc_table(program), &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &runtime));
+    assert_ok(compile((cukiln_rtc_options){
+        .source = "template <class T> __global__ void put(T x) {}",
+        .name = "mine",
+        .device = 1,
+        .instantiate = (cukiln_rtc_instance[]){{"put_f64", "put<double>"}, {NULL, NULL}}}));
+    assert_ok(cukiln_open(cukiln_rtc_table(program),
+                          &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &runtime));
     assert_ok(cukiln_kernel_named(runtime, "mine", "put_f64", &kernel));
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){0}, (float){1}), CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){0}, (float){1}),
+                 CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
     assert_ok(cukiln_area_named(runtime, "mine", &area));
     assert_ok(cukiln_loaded(runtime, area, &identity));
     assert_true(identity.kind == CUKILN_KIND_CUBIN && identity.sm == 86);
@@ -78,14 +84,19 @@ static void collect(void *text, const char *log)
 CASE(failures_carry_the_log_or_the_cause)
 {
     struct ck_text log = {.arena = &arena};
-    assert_fails(compile((cukiln_rtc_options){.source = "", .toolkit = folder}), CUKILN_ERROR_NO_COMPILER, "no NVRTC", folder);
-    assert_fails(compile((cukiln_rtc_options){.source = "", .name = "a b"}), CUKILN_ERROR_INVALID_ARGUMENT, "identifier");
-    assert_fails(compile((cukiln_rtc_options){.source = "\n__global__ void k() { oops; }", .log = collect, .log_user = &log}),
+    assert_fails(compile((cukiln_rtc_options){.source = "", .toolkit = folder}), CUKILN_ERROR_NO_COMPILER,
+                 "no NVRTC", folder);
+    assert_fails(compile((cukiln_rtc_options){.source = "", .name = "a b"}), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "identifier");
+    assert_fails(compile((cukiln_rtc_options){
+                     .source = "\n__global__ void k() { oops; }", .log = collect, .log_user = &log}),
                  CUKILN_ERROR_COMPILE, "rtc.cu(2)", "oops");
     assert_holds(log.data, "oops");
     assert_null(program);
-    assert_fails(compile((cukiln_rtc_options){.source = "int __device__ x;", .tier = {90, 'a'}}), CUKILN_ERROR_COMPILE, "instantiate");
-    assert_fails(compile((cukiln_rtc_options){.source = "__global__ void k() {}", .flags = (const char *[]){"-rdc=true", NULL}}),
+    assert_fails(compile((cukiln_rtc_options){.source = "int __device__ x;", .tier = {90, 'a'}}),
+                 CUKILN_ERROR_COMPILE, "instantiate");
+    assert_fails(compile((cukiln_rtc_options){.source = "__global__ void k() {}",
+                                              .flags = (const char *[]){"-rdc=true", NULL}}),
                  CUKILN_ERROR_COMPILE, "linking");
 }
 

@@ -26,8 +26,9 @@ CASE(the_best_tier_and_its_exact_cubin_win)
 CASE(a_device_below_every_tier_is_told_the_fix)
 {
     expect("80 80:80 90", "75", DEFAULTS, "NO_ARTIFACT");
-    assert_string_equal(cukiln_error_message(),
-                        "area \"gemm\" has nothing for device 0 (Fake 0, sm_75): its tiers are 80, 90; add 75 to its tiers");
+    assert_string_equal(
+        cukiln_error_message(),
+        "area \"gemm\" has nothing for device 0 (Fake 0, sm_75): its tiers are 80, 90; add 75 to its tiers");
 }
 
 CASE(a_and_f_tiers_serve_only_their_own)
@@ -100,12 +101,18 @@ static void expect_under(const char *name, const char *value, cukiln_options opt
 CASE(variables_steer_selection)
 {
     static const char *const cases[][3] = {
-        {"CUKILN_FORCE_PTX_JIT", "1", "tier 90 JIT"},     {"CUKILN_FORCE_PTX_JIT", " 1\r", "tier 90 JIT"},
-        {"CUKILN_FORCE_PTX_JIT", "0", "sm_90"},           {"CUKILN_FORCE_PTX_JIT", "", "sm_90"},
-        {"CUKILN_FORCE_PTX_JIT", "vector", "sm_90"},      {"CUKILN_FORCE_PTX_JIT", "vector,demo.gemm", "JIT"},
-        {"CUKILN_FORCE_PTX_JIT", "other.gemm", "sm_90"},  {"CUDA_FORCE_PTX_JIT", "1", "tier 90 JIT"},
-        {"CUKILN_TIER", "80", "tier 80 JIT"},             {"CUKILN_TIER", "8.6", "tier 80 JIT"},
-        {"CUKILN_TIER", "gemm:75,80", "tier 75"},         {"CUKILN_TIER", "vector:75", "tier 90 sm_90"},
+        {"CUKILN_FORCE_PTX_JIT", "1", "tier 90 JIT"},
+        {"CUKILN_FORCE_PTX_JIT", " 1\r", "tier 90 JIT"},
+        {"CUKILN_FORCE_PTX_JIT", "0", "sm_90"},
+        {"CUKILN_FORCE_PTX_JIT", "", "sm_90"},
+        {"CUKILN_FORCE_PTX_JIT", "vector", "sm_90"},
+        {"CUKILN_FORCE_PTX_JIT", "vector,demo.gemm", "JIT"},
+        {"CUKILN_FORCE_PTX_JIT", "other.gemm", "sm_90"},
+        {"CUDA_FORCE_PTX_JIT", "1", "tier 90 JIT"},
+        {"CUKILN_TIER", "80", "tier 80 JIT"},
+        {"CUKILN_TIER", "8.6", "tier 80 JIT"},
+        {"CUKILN_TIER", "gemm:75,80", "tier 75"},
+        {"CUKILN_TIER", "vector:75", "tier 90 sm_90"},
         {"CUDA_DISABLE_PTX_JIT", "1", "tier 90 sm_90"},
     };
     for (size_t i = 0; i < CK_COUNT(cases); i++)
@@ -119,9 +126,15 @@ CASE(variables_steer_selection)
 CASE(malformed_variables_fail_open)
 {
     static const char *const cases[][2] = {
-        {"CUKILN_FORCE_PTX_JIT", "2"}, {"CUKILN_FORCE_PTX_JIT", "True"}, {"CUKILN_FORCE_PTX_JIT", "a.b.c"},
-        {"CUKILN_TIER", "12"},         {"CUKILN_TIER", "800"},           {"CUKILN_TIER", ":80"},
-        {"CUKILN_TIER", "gemm"},       {"CUKILN_LOG", "yes"},            {"CUKILN_LOG_FILE", "/nowhere/log"},
+        {"CUKILN_FORCE_PTX_JIT", "2"},
+        {"CUKILN_FORCE_PTX_JIT", "True"},
+        {"CUKILN_FORCE_PTX_JIT", "a.b.c"},
+        {"CUKILN_TIER", "12"},
+        {"CUKILN_TIER", "800"},
+        {"CUKILN_TIER", ":80"},
+        {"CUKILN_TIER", "gemm"},
+        {"CUKILN_LOG", "yes"},
+        {"CUKILN_LOG_FILE", "/nowhere/log"},
     };
     for (size_t i = 0; i < CK_COUNT(cases); i++) {
         setenv(cases[i][0], cases[i][1], 1);
@@ -130,7 +143,8 @@ CASE(malformed_variables_fail_open)
         unsetenv(cases[i][0]);
     }
     setenv("CUKILN_FORCE_PTX_JIT", "gemm", 1);
-    assert_fails(open_on("90", (cukiln_options){.forbid_ptx_jit = true}), CUKILN_ERROR_ENVIRONMENT, "both", "gemm");
+    assert_fails(open_on("90", (cukiln_options){.forbid_ptx_jit = true}), CUKILN_ERROR_ENVIRONMENT, "both",
+                 "gemm");
 }
 
 static void collect(void *text, const char *line)
@@ -150,9 +164,13 @@ CASE(the_log_says_that_jit_ran_why_and_for_how_long)
     assert_true(ck_read_file(&arena, path, SIZE_MAX, &file));
     unlink(path);
 
-    const char *parts[] = {"device 0 (Fake 0, sm_89)", "libcuda.so.1, CUDA 13.0", 
-                           "CUKILN_TIER=absent:75", "no such area: absent:75", "loaded gemm.compute_80.ptx sha256 ",
-                           "no cubin for sm_89: add 89", " ms, JIT "};
+    const char *parts[] = {"device 0 (Fake 0, sm_89)",
+                           "libcuda.so.1, CUDA 13.0",
+                           "CUKILN_TIER=absent:75",
+                           "no such area: absent:75",
+                           "loaded gemm.compute_80.ptx sha256 ",
+                           "no cubin for sm_89: add 89",
+                           " ms, JIT "};
     for (size_t i = 0; i < CK_COUNT(parts); i++) {
         assert_holds(log.data, parts[i]);
         assert_holds(file.data, parts[i]);
@@ -184,12 +202,15 @@ static bool model_is_tegra(uint32_t sm)
 
 static bool model_shares_code(uint32_t older, uint32_t sm)
 {
-    return older == sm || (older < sm && older / 10 == sm / 10 && !model_is_tegra(older) && !model_is_tegra(sm));
+    return older == sm ||
+           (older < sm && older / 10 == sm / 10 && !model_is_tegra(older) && !model_is_tegra(sm));
 }
 
 static bool model_runs(cukiln_tier tier, uint32_t sm)
 {
-    return tier.suffix == 'a' ? tier.number == sm : tier.suffix == 'f' ? model_shares_code(tier.number, sm) : tier.number <= sm;
+    return tier.suffix == 'a'   ? tier.number == sm
+           : tier.suffix == 'f' ? model_shares_code(tier.number, sm)
+                                : tier.number <= sm;
 }
 
 static double model_rank(cukiln_tier tier)
@@ -197,7 +218,8 @@ static double model_rank(cukiln_tier tier)
     return tier.number + (tier.suffix == 'a' ? 0.2 : tier.suffix == 'f' ? 0.1 : 0);
 }
 
-static const struct ck_artifact *model_select(const struct ck_catalog *catalog, const struct ck_request *request)
+static const struct ck_artifact *model_select(const struct ck_catalog *catalog,
+                                              const struct ck_request *request)
 {
     const struct ck_artifact *end = catalog->artifacts + catalog->count;
     const struct ck_policy policy = request->policy;
@@ -207,8 +229,10 @@ static const struct ck_artifact *model_select(const struct ck_catalog *catalog, 
             (!policy.tier_limit.number || model_rank(a->tier) <= model_rank(policy.tier_limit)))
             best = model_rank(a->tier);
     for (uint32_t sm = request->sm + 1; sm-- > 0;) {
-        const bool allowed = sm == 0 ? !policy.forbid_jit
-                                     : !policy.force_jit && (sm == request->sm || (policy.compatible_cubins && model_shares_code(sm, request->sm)));
+        const bool allowed =
+            sm == 0 ? !policy.forbid_jit
+                    : !policy.force_jit && (sm == request->sm ||
+                                            (policy.compatible_cubins && model_shares_code(sm, request->sm)));
         for (const struct ck_artifact *a = catalog->artifacts; allowed && a < end; a++)
             if (model_rank(a->tier) == best && a->sm == sm && a->shipped && a->min_driver <= request->driver)
                 return a;
@@ -217,8 +241,9 @@ static const struct ck_artifact *model_select(const struct ck_catalog *catalog, 
 }
 
 static const uint32_t all_sms[] = {70, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121, 130};
-static const cukiln_tier all_tiers[] = {{0, 0},     {75, 0},    {80, 0},  {86, 0},    {90, 0},    {90, 'a'}, {100, 0},
-                                        {100, 'f'}, {100, 'a'}, {103, 0}, {110, 'f'}, {120, 'f'}, {121, 'a'}};
+static const cukiln_tier all_tiers[] = {{0, 0},     {75, 0},    {80, 0},    {86, 0},    {90, 0},
+                                        {90, 'a'},  {100, 0},   {100, 'f'}, {100, 'a'}, {103, 0},
+                                        {110, 'f'}, {120, 'f'}, {121, 'a'}};
 
 static uint32_t random_artifacts(uint64_t *seed, struct ck_artifact *artifacts)
 {
@@ -226,10 +251,12 @@ static uint32_t random_artifacts(uint64_t *seed, struct ck_artifact *artifacts)
     for (size_t t = 1; t < CK_COUNT(all_tiers); t++) {
         if (next_random(seed) % 3)
             continue;
-        artifacts[count++] = (struct ck_artifact){all_tiers[t], 0, next_random(seed) % 2 ? 12090 : 13000, .shipped = next_random(seed) % 4};
+        artifacts[count++] = (struct ck_artifact){all_tiers[t], 0, next_random(seed) % 2 ? 12090 : 13000,
+                                                  .shipped = next_random(seed) % 4};
         for (size_t s = 0; s < CK_COUNT(all_sms); s++)
             if (model_runs(all_tiers[t], all_sms[s]) && next_random(seed) % 2)
-                artifacts[count++] = (struct ck_artifact){all_tiers[t], all_sms[s], next_random(seed) % 2 ? 12000 : 13000, .shipped = true};
+                artifacts[count++] = (struct ck_artifact){
+                    all_tiers[t], all_sms[s], next_random(seed) % 2 ? 12000 : 13000, .shipped = true};
     }
     return count;
 }
@@ -244,8 +271,11 @@ CASE(selection_agrees_with_a_naive_model)
         const struct ck_catalog catalog = {"area", artifacts, random_artifacts(&seed, artifacts)};
         for (size_t i = 0; i < CK_COUNT(all_sms) * CK_COUNT(all_tiers) * CK_COUNT(drivers) * 6; i++) {
             const size_t rest = i / 6 / CK_COUNT(drivers);
-            const struct ck_request request = {all_sms[rest % CK_COUNT(all_sms)], drivers[i / 6 % CK_COUNT(drivers)], "a device",
-                                               {all_tiers[rest / CK_COUNT(all_sms)], i % 3 == 1, i % 3 == 2, i % 6 >= 3}};
+            const struct ck_request request = {
+                all_sms[rest % CK_COUNT(all_sms)],
+                drivers[i / 6 % CK_COUNT(drivers)],
+                "a device",
+                {all_tiers[rest / CK_COUNT(all_sms)], i % 3 == 1, i % 3 == 2, i % 6 >= 3}};
             const struct ck_artifact *chosen;
             const cukiln_status status = ck_select(&catalog, &request, &chosen);
             assert_ptr_equal(chosen, model_select(&catalog, &request));
@@ -260,16 +290,16 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_best_tier_and_its_exact_cubin_win),
-TEST(a_device_below_every_tier_is_told_the_fix),
-TEST(a_and_f_tiers_serve_only_their_own),
-TEST(compatible_cubins_are_opt_in_and_never_for_tegra),
-TEST(what_needs_a_newer_driver_never_reaches_it),
-TEST(jit_can_be_forced_or_forbidden),
-TEST(variables_steer_selection),
-TEST(malformed_variables_fail_open),
-TEST(the_log_says_that_jit_ran_why_and_for_how_long),
-TEST(the_report_has_every_area_and_keeps_the_last_failure),
-TEST(selection_agrees_with_a_naive_model),
+        TEST(a_device_below_every_tier_is_told_the_fix),
+        TEST(a_and_f_tiers_serve_only_their_own),
+        TEST(compatible_cubins_are_opt_in_and_never_for_tegra),
+        TEST(what_needs_a_newer_driver_never_reaches_it),
+        TEST(jit_can_be_forced_or_forbidden),
+        TEST(variables_steer_selection),
+        TEST(malformed_variables_fail_open),
+        TEST(the_log_says_that_jit_ran_why_and_for_how_long),
+        TEST(the_report_has_every_area_and_keeps_the_last_failure),
+        TEST(selection_agrees_with_a_naive_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,15 +5,14 @@
 
 #include "device/access.h"
 
-#define TEST_ENTRIES(X)                                                      \
-    X(cuGetErrorName, unsigned, const char **)                               \
-    X(cuGetErrorString, unsigned, const char **)                             \
-    X(cuCtxCreate_v2, struct CUctx_st **, unsigned, int)                     \
-    X(cuCtxDestroy_v2, struct CUctx_st *)                                    \
-    X(cuDevicePrimaryCtxReset_v2, int)                                       \
-    X(cuDevicePrimaryCtxGetState, int, unsigned *, int *)                    \
-    X(cuFuncGetParamInfo, struct CUfunc_st *, size_t, size_t *, size_t *)    \
-    X(cuStreamBeginCapture_v2, struct CUstream_st *, unsigned)               \
+#define TEST_ENTRIES(X)                                                   \
+    X(cuGetErrorName, unsigned, const char **)                            \
+    X(cuGetErrorString, unsigned, const char **)                          \
+    X(cuCtxCreate_v2, struct CUctx_st **, unsigned, int)                  \
+    X(cuCtxDestroy_v2, struct CUctx_st *)                                 \
+    X(cuDevicePrimaryCtxReset_v2, int)                                    \
+    X(cuFuncGetParamInfo, struct CUfunc_st *, size_t, size_t *, size_t *) \
+    X(cuStreamBeginCapture_v2, struct CUstream_st *, unsigned)            \
     X(cuStreamEndCapture, struct CUstream_st *, struct CUgraph_st **)
 
 struct CUgraph_st;

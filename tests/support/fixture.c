@@ -17,7 +17,8 @@ static void require(bool condition)
 static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *sketch, cukiln_tier tier)
 {
     struct ck_text text = {.arena = arena};
-    ck_print(&text, ".version %s\n.target sm_%s\n", sketch->version ? sketch->version : "8.0", ck_tier_label(tier).text);
+    ck_print(&text, ".version %s\n.target sm_%s\n", sketch->version ? sketch->version : "8.0",
+             ck_tier_label(tier).text);
     if (sketch->text) {
         ck_print(&text, "%s", sketch->text);
         return ck_text_bytes(&text);
@@ -44,7 +45,8 @@ static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *s
     CK_LIST(struct ck_ptx) tiers = {0};
     const char *list = sketch->artifacts;
     for (struct ck_span item; ck_list_next(&list, &item);) {
-        struct ck_artifact artifact = {.shipped = *item.text != '-', .min_driver = sketch->cubin_driver ? sketch->cubin_driver : 12000};
+        struct ck_artifact artifact = {.shipped = *item.text != '-',
+                                       .min_driver = sketch->cubin_driver ? sketch->cubin_driver : 12000};
         const char *tier = item.text + !artifact.shipped;
         const size_t length = strcspn(tier, ": ");
         require(ck_target_parse((struct ck_span){tier, length}, &artifact.tier) == CUKILN_OK);
@@ -77,7 +79,8 @@ struct fixture make_fixture(struct ck_arena *arena, const char *table, const str
                               ck_alloc(arena, count, sizeof *fixture.blobs)};
     for (uint32_t i = 0; i < count; i++) {
         const struct ck_packed packed = make_area(arena, &sketches[i]);
-        char *exact = memcpy(ck_alloc(arena, packed.size, 1), packed.data, packed.size); /* so ASan sees its end */
+        char *exact =
+            memcpy(ck_alloc(arena, packed.size, 1), packed.data, packed.size); /* so ASan sees its end */
         fixture.packed[i] = (struct ck_packed){exact, packed.size};
         areas[i] = (cukiln_blob){exact, packed.size};
     }

@@ -10,7 +10,8 @@
  * and the variable `counter`. */
 struct sketch {
     const char *name;
-    const char *artifacts; /* "80 80:86 -90a 90a:90": a tier is its PTX, with - if withheld; TIER:SM is a cubin */
+    const char
+        *artifacts; /* "80 80:86 -90a 90a:90": a tier is its PTX, with - if withheld; TIER:SM is a cubin */
     const char *version;   /* of the PTX; "8.0" by default */
     uint32_t cubin_driver; /* 12000 by default */
     const char *text;

@@ -68,7 +68,7 @@ bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc 
 }
 
 struct session {
-    struct ck_nvrtc nvrtc; /* a copy, since the arena outlives the caller's */
+    struct ck_nvrtc nvrtc;         /* a copy, since the arena outlives the caller's */
     struct _nvrtcProgram *program; /* NOLINT(bugprone-reserved-identifier) */
     int trace;
 };

@@ -18,9 +18,11 @@
 
 #if defined(__GNUC__)
 #define CUKILN_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define CUKILN_COLD __attribute__((cold))
 #define CUKILN_HIDDEN __attribute__((visibility("hidden")))
 #else
 #define CUKILN_PRINTF(format_at, first_at)
+#define CUKILN_COLD
 #define CUKILN_HIDDEN
 #endif
 
@@ -80,7 +82,7 @@ const char *cukiln_status_name(cukiln_status status);
 
 /* For code built on the loader: sets this thread's message, which may be among the arguments, and
  * returns `status`. */
-cukiln_status cukiln_fail(cukiln_status status, const char *format, ...) CUKILN_PRINTF(2, 3);
+cukiln_status cukiln_fail(cukiln_status status, const char *format, ...) CUKILN_PRINTF(2, 3) CUKILN_COLD;
 
 /* ---- What generated code defines ---- */
 
