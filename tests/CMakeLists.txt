@@ -34,5 +34,17 @@ else()
   add_skipped_test(loader.declarations "it needs the CUDA toolkit")
 endif()
 
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+set(environment "CUKILN_BUILD_DIR=${PROJECT_BINARY_DIR}" "CUKILN_CFLAGS=${CMAKE_C_FLAGS}" PYTHONDONTWRITEBYTECODE=1)
+if(CUKILN_CUDA_INCLUDE)
+  list(APPEND environment CUKILN_WITH_TOOLKIT=1)
+endif()
+foreach(suite IN ITEMS consumers faults cache targets text inspect)
+  add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
+  set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
+endforeach()
+add_test(NAME command.generated COMMAND cukiln::command check kernels/cukiln.json -o generated
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
 add_subdirectory(gpu)
 add_subdirectory(fuzz)

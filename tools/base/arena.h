@@ -23,7 +23,8 @@ void *ck_alloc(struct ck_arena *arena, size_t count, size_t size);
 char *ck_copy(struct ck_arena *arena, const void *bytes, size_t size);
 char *ck_format(struct ck_arena *arena, const char *format, ...) CUKILN_PRINTF(2, 3);
 
-/* Has the arena release `object` when it is freed. A NULL object counts as memory having run out. */
+/* Has the arena release `object` when it is freed, which goes from the newest back: `release` may use only
+ * what was allocated before. A NULL object counts as memory having run out. */
 void *ck_own(struct ck_arena *arena, void *object, void (*release)(void *));
 
 _Noreturn void ck_exhausted(struct ck_arena *arena);

@@ -88,6 +88,7 @@ enum tool_place {
 
 /* Makes a folder for the step, which is removed when it ends. */
 bool step_folder(struct artifact_job *job, const char **folder);
+void step_remove_folder(void *path);
 bool step_write(struct artifact_job *job, const char *folder, const char *name, struct ck_bytes bytes);
 
 /* Adds what the tool says to the step's log, unless `out` takes its standard output. */

@@ -9,11 +9,8 @@
 #include "build/preprocessed.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
-
-enum {
-    FIRST_WITH_SEED = 12090
-};
 
 static void add_word(struct ck_text *file, const char *word)
 {
@@ -67,7 +64,7 @@ static bool preprocess(struct artifact_job *job, const char *folder, struct ck_b
     struct ck_arena *arena = &job->step.scratch;
     const struct area_spec *spec = job->area->spec;
     const bool stub =
-        spec->instances.count > 0 || strpbrk(spec->source, "$`\"\\,\n") || strchr("-@", spec->source[0]);
+        spec->instances.count > 0 || strpbrk(spec->source, SHELL_SPECIALS ",") || strchr("-@", spec->source[0]);
     const char *words[] = {"-E", "-Xcompiler", "@" SHARED_FOLDER "/options",
                            "-x", "cu",         stub ? SHARED_FOLDER "/stub.cu" : spec->source,
                            NULL};
@@ -76,17 +73,30 @@ static bool preprocess(struct artifact_job *job, const char *folder, struct ck_b
            step_run(job, folder, TOOL_IN_ROOT, nvcc_command(job, words), text);
 }
 
+/* nvcc also gives its shell the real path of its input. */
+static bool move_from_unsafe_folder(struct artifact_job *job, const char **folder)
+{
+    if (!strpbrk(*folder, SHELL_SPECIALS))
+        return true;
+    struct ck_arena *arena = &job->step.scratch;
+    char *safe = mkdtemp(ck_format(arena, "/tmp/cukiln-XXXXXX"));
+    if (!safe)
+        return ck_error("nvcc would hand the output folder's path to a shell, and /tmp cannot stand in for it");
+    *folder = ck_own(arena, safe, step_remove_folder);
+    return true;
+}
+
 static bool compile(struct artifact_job *job, const char *folder, struct ck_bytes text, struct ck_bytes *ptx)
 {
     struct ck_arena *arena = &job->step.scratch;
+    const struct toolchain *toolchain = &job->area->build->toolchain;
     const char *area = job->area->spec->name;
     const char *input = ck_format(arena, "%s.cup", area);
-    const bool seeded = job->area->build->toolchain.version >= FIRST_WITH_SEED;
-    const char *words[] = {
-        "-ptx", input, "-o", "out.ptx", seeded ? ck_format(arena, "--frandom-seed=%s", area) : NULL, NULL};
-    return step_write(job, folder, input, text) &&
-           step_run(job, folder, TOOL_LAUNCHED_APART, nvcc_command(job, words), NULL) &&
-           step_read(job, folder, "out.ptx", ptx);
+    ck_strings command = nvcc_command(job, (const char *[]){"-ptx", input, "-o", "out.ptx", NULL});
+    for (size_t i = 0; i < toolchain->naming_flags.count; i++)
+        ck_strings_add(arena, &command, ck_format(arena, "%s%s", toolchain->naming_flags.items[i], area));
+    return move_from_unsafe_folder(job, &folder) && step_write(job, folder, input, text) &&
+           step_run(job, folder, TOOL_LAUNCHED_APART, command, NULL) && step_read(job, folder, "out.ptx", ptx);
 }
 
 static struct ck_digest code_key(const struct artifact_job *job, struct ck_digest code)

@@ -85,7 +85,8 @@ static bool compile_here(struct ck_arena *arena, char **argv, ck_strings options
         !ck_read_text(arena, argv[ARGUMENT_SOURCE], SIZE_MAX, &source) ||
         !ck_read_file(arena, ck_path_join(arena, folder, "instances"), SIZE_MAX, &instances))
         return false;
-    const struct ck_nvrtc_job job = {argv[ARGUMENT_SOURCE],
+    const char *name = argv[ARGUMENT_SOURCE];
+    const struct ck_nvrtc_job job = {name[0] == '-' ? ck_format(arena, "./%s", name) : name,
                                      ck_format(arena, "%s%s", source.data, instances.data),
                                      argv[ARGUMENT_SEED], options};
     struct ck_nvrtc_output output;

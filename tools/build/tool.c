@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 
-static void remove_folder(void *path)
+void step_remove_folder(void *path)
 {
     ck_remove_tree(path);
 }
@@ -12,7 +12,7 @@ bool step_folder(struct artifact_job *job, const char **folder)
 {
     struct ck_arena *arena = &job->step.scratch;
     *folder =
-        ck_own(arena, ck_format(arena, "%s/%s", job->area->build->work, job->step.title), remove_folder);
+        ck_own(arena, ck_format(arena, "%s/%s", job->area->build->work, job->step.title), step_remove_folder);
     return ck_make_folders(arena, *folder);
 }
 

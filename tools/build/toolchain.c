@@ -52,7 +52,7 @@ static bool find_host_compiler(struct ck_arena *arena, const struct arguments *a
                         *name);
     const char *paths[] = {toolchain->front_end, toolchain->host_compiler};
     for (size_t i = 0; i < CK_COUNT(paths); i++)
-        if (strpbrk(paths[i], "$`\"\\\n"))
+        if (strpbrk(paths[i], SHELL_SPECIALS))
             return ck_error("nvcc would hand the path %s to a shell: move it, or use --compiler nvrtc",
                             paths[i]);
     return true;
@@ -129,6 +129,23 @@ static bool probe_front_end(struct ck_arena *arena, const struct toolchain *tool
     return true;
 }
 
+/* Static and anonymous names are made unique by the source's path, or else at random. The flags that pin them
+ * are recent or undocumented, so nvcc is asked whether it takes each. */
+static const char *probe_naming_flags(struct ck_arena *arena, const struct toolchain *toolchain)
+{
+    static const char *const candidates[] = {"--frandom-seed=", "-Xcicc=--orig_src_path_name,"};
+    ck_strings taken = {0};
+    for (size_t i = 0; toolchain->host_compiler && i < CK_COUNT(candidates); i++) {
+        const char *words[] = {"-ptx", "--dryrun", "x.cup", ck_format(arena, "%sx", candidates[i])};
+        ck_strings command = toolchain_nvcc(arena, toolchain);
+        ck_strings_extend(arena, &command, (ck_strings){words, CK_COUNT(words), 0});
+        struct outcome outcome;
+        if (ask(arena, command, toolchain->environment, &outcome) && strstr(outcome.err.data, "--orig_src_path_name \""))
+            ck_strings_add(arena, &taken, candidates[i]);
+    }
+    return ck_strings_join(arena, taken, " ");
+}
+
 /* Asks the tools about themselves. Their contents are hashed only for a cache's sake. */
 static json_t *probe(struct ck_arena *arena, const struct toolchain *toolchain, bool for_cache)
 {
@@ -150,7 +167,7 @@ static json_t *probe(struct ck_arena *arena, const struct toolchain *toolchain, 
 
     const ck_strings front_end = for_cache ? front_end_files(arena, toolchain) : (ck_strings){0};
     const ck_strings ptxas = {(const char *[]){toolchain->ptxas}, for_cache, 1};
-    return json_owned(arena, json_pack("{s:O, s:s, s:s, s:s}", "record", record, "targets",
+    return json_owned(arena, json_pack("{s:O, s:s, s:s, s:s, s:s}", "record", record, "naming_flags", probe_naming_flags(arena, toolchain), "targets",
                                        tier_list_text(arena, targets), "front_end",
                                        hash_contents(front_end).text, "ptxas", hash_contents(ptxas).text));
 }
@@ -212,6 +229,7 @@ bool toolchain_open(struct ck_arena *arena, const struct arguments *arguments, c
     if (!parse_tiers(arena, json_text(facts, "targets"), &targets))
         return ck_error("%s --help lists no targets", toolchain->ptxas);
     toolchain->targets = targets.list;
+    split_words(arena, json_text(facts, "naming_flags"), &toolchain->naming_flags);
 
     char *minor;
     toolchain->version = (uint32_t)strtoul(json_text(toolchain->record, "ptxas"), &minor, 10) * 1000;

@@ -6,6 +6,9 @@
 #include "project/project.h"
 #include "rtc/toolkit.h"
 
+/* What keeps its meaning inside the double quotes that nvcc puts around a path. */
+#define SHELL_SPECIALS "$`\"\\\n"
+
 struct toolchain {
     struct ck_toolkit toolkit;
     enum compiler compiler;
@@ -17,6 +20,7 @@ struct toolchain {
 
     uint32_t version; /* ptxas's: 13000 */
     tier_list targets;
+    ck_strings naming_flags; /* for nvcc, each to be ended by a token that replaces a path or a random seed */
     json_t *record; /* for the manifest */
     struct ck_digest front_end_key;
     struct ck_digest ptxas_key;

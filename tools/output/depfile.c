@@ -30,11 +30,13 @@ static ck_strings prerequisites(const struct build *build)
     for (size_t i = 0; i < inputs.count; i++)
         inputs.items[i] = ck_path_join(arena, build->project->root, inputs.items[i]);
 
-    const char *others[] = {build->project->file, build->toolchain.front_end, build->toolchain.ptxas};
+    const char *others[] = {build->toolchain.ptxas, build->toolchain.front_end, build->project->file};
+    ck_strings all = {0}; /* the tools come first, since make takes a first word with an = for an assignment */
     for (size_t i = 0; i < CK_COUNT(others); i++)
         if (others[i])
-            ck_strings_add(arena, &inputs, others[i]);
-    return inputs;
+            ck_strings_add(arena, &all, others[i]);
+    ck_strings_extend(arena, &all, inputs);
+    return all;
 }
 
 static bool write_rule(const struct build *build, const char *depfile, const char *target)
@@ -49,10 +51,12 @@ static bool write_rule(const struct build *build, const char *depfile, const cha
         ck_print(&rule, " \\\n  ");
         if (!depfile_escape(&rule, paths.items[i]))
             return false;
+        if (strpbrk(paths.items[i], "=%")) /* as a target it would be an assignment or a pattern */
+            continue;
         depfile_escape(&empty_rules, paths.items[i]);
         ck_print(&empty_rules, ":\n");
     }
-    ck_print(&rule, "\n\n%s", empty_rules.data);
+    ck_print(&rule, "\n\n%s", ck_text_bytes(&empty_rules).data);
     return ck_file_holds(depfile, ck_text_bytes(&rule)) ||
            (ck_make_folders(build->arena, ck_path_folder(build->arena, depfile)) &&
             ck_replace_file(build->arena, depfile, ck_text_bytes(&rule)));

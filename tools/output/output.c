@@ -68,6 +68,8 @@ bool output_open(struct build *build)
     if (!check_nothing_is_lost(build) || !ck_make_folders(arena, build->output))
         return false;
     const char *folder = ck_path_real(arena, build->output);
+    const char *prefix = ck_format(arena, WORK_PREFIX "%s-", build->project->name);
+    char *work = ck_format(arena, "%s/%sXXXXXX", folder ? folder : "", prefix);
     struct turn *turn = ck_alloc(arena, 1, sizeof *turn);
     turn->lock = folder ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (turn->lock < 0)
@@ -80,13 +82,12 @@ bool output_open(struct build *build)
     }
 
     /* A killed build's compilers may still be writing, so its work folder is never used again. */
-    const char *prefix = ck_format(arena, WORK_PREFIX "%s-", build->project->name);
     const ck_strings names = ck_list_folder(arena, folder);
     for (size_t i = 0; i < names.count; i++)
         if (ck_starts_with(names.items[i], prefix))
             ck_remove_tree(ck_path_join(arena, folder, names.items[i]));
     ck_make_folders(arena, folder); /* a failed build that made it may have removed it meanwhile */
-    build->work = turn->work = mkdtemp(ck_format(arena, "%s/%sXXXXXX", folder, prefix));
+    build->work = turn->work = mkdtemp(work);
     return build->work || ck_error("cannot write in %s: %s", build->output, strerror(errno));
 }
 

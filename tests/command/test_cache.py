@@ -1,0 +1,127 @@
+"""Builds that do the least work, are never stale, and give the same bytes anywhere."""
+
+import re
+
+from support import *
+
+
+@needs_toolkit
+class Cache(Case):
+    compiler = "nvcc"
+
+    def ran(self, *words, **more):
+        """The titles of the steps that did work."""
+        self.manifest = self.build(*words, "--compiler", self.compiler, "-v", **more)
+        self.steps = dict(re.findall(r"cukiln: (.*): ran in .* since (.*)", self.err))
+        return sorted(self.steps)
+
+    def assert_fresh(self, *words):
+        cached = self.build(*words, "--compiler", self.compiler)
+        self.assertEqual(cached, self.build(*words, "--compiler", self.compiler, "--no-cache", out="fresh"))
+        return cached["digest"]
+
+    def test_each_change_runs_only_its_steps(self):
+        self.write("k.cu", '#include "a.h"\n' + KERNEL % "V")
+        self.write("a.h", '#if __CUDA_ARCH__ >= 900\n#include "new.h"\n#else\n#include "old.h"\n#endif\n')
+        old = self.write("old.h", "#define V 1\n")
+        self.write("new.h", "#define V 2\n")
+        words = ["k.cu", "--tiers", "80,90", "--sms", "80,90"]
+        self.assertEqual(len(self.ran(*words)), 5)
+        times = {path: path.stat().st_mtime_ns for path in (self.dir / "out").rglob("*.*")}
+        self.assertEqual(self.ran(*words, env={"NVCC_APPEND_FLAGS": "-DV=9"}, says="NVCC_APPEND_FLAGS is set"), [])
+        self.assertEqual(times, {path: path.stat().st_mtime_ns for path in times})
+
+        before = old.stat()
+        old.write_text("#define V 3\n")
+        os.utime(old, ns=(before.st_atime_ns, before.st_mtime_ns))
+        self.assertEqual(self.ran(*words), ['area "k"', "k.compute_80.ptx", "k.compute_80.sm_80.cubin"])
+        self.assertEqual(self.steps["k.compute_80.ptx"], "old.h changed")
+        header = self.dir / "out/kernels.h"
+        self.assertEqual(header.stat().st_mtime_ns, times[header])
+
+        self.write("a.h", "// a comment\n" * 20 + (self.dir / "a.h").read_text())
+        self.assertEqual(self.ran(*words), ["k.compute_80.ptx", "k.compute_90.ptx"])
+        self.assertEqual("only preprocessed" in self.err, self.compiler == "nvcc")
+        self.assert_fresh(*words)
+        self.ran(*words, "-DUNUSED")
+        self.assertIn("defines", self.steps["k.compute_80.ptx"])
+
+    def test_what_can_see_its_line_is_compiled_again(self):
+        cases = [(KERNEL % "__LINE__", []), (KERNEL % "__builtin_LINE()", []), (KERNEL % 1, ["--", "-lineinfo"]),
+                 (KERNEL % 'sizeof(R"(\n)")', [])]
+        for text, flags in cases:
+            digests = set()
+            for source in (text, text.replace("\n)", "\n\n)") if "R" in text[40:] else "\n" + text):
+                self.write("k.cu", source)
+                digests.add(self.build("k.cu", *ONE, "--compiler", self.compiler, *flags)["digest"])
+            self.assertEqual(len(digests), 2, text)
+
+    def test_a_header_that_appears_is_noticed(self):
+        self.write("k.cu", '#include <v.h>\n#if __has_include("extra.h")\n#define W 10\n#else\n#define W 0\n#endif\n' + KERNEL % "V + W")
+        self.write("late/v.h", "#define V 1\n")
+        words = ["k.cu", *ONE, "-Iearly", "-Ilate", "--compiler", self.compiler]
+        digests = {self.build(*words)["digest"]}
+        for name, text in ("early/v.h", "#define V 2\n"), ("extra.h", ""):
+            self.write(name, text)
+            digests.add(self.build(*words)["digest"])
+        self.assertEqual(len(digests), 3)
+
+    def test_two_checkouts_give_the_same_bytes_and_share_the_cache(self):
+        source = ('#include <assert.h>\n#include "inc.h"\nnamespace { __device__ int hidden; __global__ void k(int *p) '
+                  "{ assert(p); *p = hidden + f(); } }\n__device__ auto keep = k;\n")
+        for flags in ["-lineinfo"], ["-G"]:
+            trees = []
+            for n, root in enumerate(("one", "some/other place")):
+                for name, text in ("src/k.cu", source), ("inc/inc.h", "static __device__ int f() { return __FILE__[0]; }\n"):
+                    os.utime(self.write(f"{root}/{name}", text), (1e9 + n, 1e9 + n))
+                project = self.write(f"{root}/cukiln.json", {"flags": flags, "areas": {"k": "src/k.cu"}})
+                words = [project, *ONE, "-I", self.dir / root / "inc", "--compiler", self.compiler]
+                self.build(*words, *(["--no-cache"] if n else []), out=f"{root}/out")
+                trees.append(self.files(f"{root}/out"))
+            self.assertEqual(trees[0], trees[1])
+            self.assertNotIn(b'"/', trees[0]["kernels.manifest.json"])
+            self.assertEqual(self.ran(*words), [])
+
+
+class CacheWithNvrtc(Cache):
+    compiler = "nvrtc"
+
+
+@needs_toolkit
+class Upkeep(Case):
+    def test_another_toolkit_is_never_answered_from_the_cache(self):
+        real = Path(self.json("doctor", env=FAKE)["toolkit"]["path"]) / "bin/ptxas"
+        self.write("p.ptx", PTX % (80, "k"))
+        digests = set()
+        for level in "23":
+            os.utime(self.script("kit/bin/ptxas", f'exec {real} -O{level} "$@"'), (1e9, 1e9))
+            digests.add(self.build("p.ptx", *ONE, "--toolkit", "kit")["digest"])
+        self.assertEqual(len(digests), 2)
+
+    def test_a_source_edited_during_its_compile_is_not_recorded(self):
+        source = self.write("k.cu", KERNEL % 1)
+        launcher = self.script("edit", f'echo >> "{source}"; exec "$@"')
+        self.refused("k.cu", *ONE, "--launcher", f"'{launcher}'", says="k.cu changed while")
+
+    def test_damaged_entries_are_misses(self):
+        self.write("k.cu", KERNEL % 1)
+        good = self.build("k.cu", *ONE)
+        for damage in (lambda data: data[: len(data) // 2], lambda data: data[:-1] + bytes([data[-1] ^ 1])):
+            for entry in (self.dir / "cache/entries").iterdir():
+                entry.write_bytes(damage(entry.read_bytes()))
+            self.assertEqual(self.build("k.cu", *ONE, says="3 of 3 steps ran"), good)
+
+    def test_the_cache_is_bounded_and_goes_where_it_is_told(self):
+        other = self.write("cache/entries/notes.txt", "mine")
+        for n in range(6):
+            self.write("p.ptx", PTX % (80, f"k{n}"))
+            self.build("p.ptx", *ONE, env={"CUKILN_CACHE_SIZE": "10K"})
+        self.assertLessEqual(sum(map(len, self.files("cache").values())), 10240 + 4)
+        self.assertTrue(other.exists())
+        self.refused("p.ptx", env={"CUKILN_CACHE_SIZE": "lots"}, says="CUKILN_CACHE_SIZE")
+        self.build("p.ptx", *ONE, env={"CUKILN_CACHE_DIR": "", "XDG_CACHE_HOME": str(self.dir / "xdg")})
+        self.assertTrue(self.files("xdg/cukiln"))
+        self.build("p.ptx", *ONE, "--cache", "/proc/none", says="cannot write to the cache")
+
+
+main()

@@ -1,0 +1,159 @@
+"""Every usual way into a product's build: each a tiny project outside the tree, run against the fake driver."""
+
+import re
+
+from support import *
+
+CONSUMERS = SOURCE / "tests/consumers"
+LOGGED = {**FAKE, "CUKILN_LOG": "1"}
+
+
+class Consumers(Case):
+    def install(self):
+        self.sh("cmake", "--install", BUILD, "--prefix", self.dir / "first place")
+        self.prefix = (self.dir / "first place").rename(self.dir / "moved")
+        self.env |= {"CMAKE_PREFIX_PATH": str(self.prefix), "PKG_CONFIG_PATH": str(self.prefix / "lib/pkgconfig")}
+
+    def copy(self, name):
+        for folder in "common", name:
+            shutil.copytree(CONSUMERS / folder, self.dir / "app", dirs_exist_ok=True)
+
+    def cmake(self, *options, generator="Ninja"):
+        self.sh("cmake", "-S", "app", "-B", "b", "-G", generator, *options)
+        return ["cmake", "--build", "b", "-j2"]
+
+    def digest(self, program):
+        self.sh(program, env=LOGGED, says="loaded vector.compute_80.sm_90.cubin")
+        return re.search(r"digest (\w+)", self.err)[1]
+
+    def follows_edits(self, build, program):
+        self.sh(*build)
+        first = self.digest(program)
+        self.assertNotRegex(self.sh(*build), "Building|Linking|Compiling|Generating|cukiln build|cc ")
+        self.write("app/include/factor.h", "#define FACTOR 3\n")
+        self.assertNotIn("main.c.o\n", self.sh(*build))
+        self.assertNotEqual(self.digest(program), first)
+        self.assertNotRegex(self.sh(*build), "Building|Linking|Compiling|Generating|cukiln build|cc ")
+
+    @needs_toolkit
+    def test_find_package(self):
+        self.install()
+        for generator in "Ninja", "Unix Makefiles":
+            self.copy("cmake")
+            self.follows_edits(self.cmake("-DWAY=package", generator=generator), "b/app")
+            self.assertNotIn("jobserver", self.err)
+            self.digest("b/app_shared")
+            area = self.json("list", "b/full.table/named.manifest.json")["tables"][0]["areas"][0]
+            self.assertEqual((keys(area), area["define"], area["tier_define"], area["instantiate"]),
+                             (["75:90", "80", "80:90"], ['TEXT="a, b"', "OWN=1"], {"75": ["OLD=1"]}, {"fill_i": "fill<int, 2>"}))
+            self.cukiln("audit", "b/libfull.a", "--manifest", "b/full.table/named.manifest.json")
+            shutil.rmtree(self.dir / "b")
+
+    @needs_toolkit
+    def test_add_subdirectory_leaves_the_parent_alone(self):
+        self.copy("cmake")
+        self.follows_edits(self.cmake("-DWAY=subdirectory", f"-DCUKILN={SOURCE}", "-DCMAKE_CUDA_ARCHITECTURES=all"), "b/app")
+        self.assertRegex((self.dir / "b/CMakeCache.txt").read_text(), "CMAKE_BUILD_TYPE:STRING=\n")
+        self.assertNotIn("-Wconversion", (self.dir / "b/build.ninja").read_text())
+        self.sh("cmake", "--install", "b", "--prefix", self.dir / "installed")
+        self.assertFalse((self.dir / "installed").exists())
+
+    @needs_toolkit
+    def test_fetch_content_while_cross_compiling(self):
+        for name in "loader", "tools":
+            shutil.copytree(SOURCE / name, self.dir / "origin" / name)
+        shutil.copy(SOURCE / "CMakeLists.txt", self.dir / "origin")
+        self.sh("sh", "-c", "git init -qb main && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all", cwd="origin")
+        self.copy("cmake")
+        self.sh(*self.cmake("-DWAY=fetch", f"-DCUKILN=file://{self.dir}/origin", "-DCMAKE_SYSTEM_NAME=Linux", f"-DCUKILN_EXECUTABLE={CUKILN}"))
+        self.digest("b/app")
+        self.assertEqual(list((self.dir / "b").rglob("*verbs.a")), [])
+
+    def test_generated_needs_no_toolkit_and_no_jansson_and_plug_ins_keep_their_own(self):
+        self.copy("plugin")
+        self.env["CUDA_HOME"] = "/nowhere"
+        self.sh(*self.cmake(f"-DCUKILN={SOURCE}", "-DCUKILN_JANSSON_INCLUDE=OFF", "-DCUKILN_STATIC_DEPENDENCIES=ON"))
+        self.sh("b/host", "b/libone.so", "b/libtwo.so", env=LOGGED, says=["loaded vector.compute_90.sm_90", "loaded one.compute_90a.sm_90"])
+        self.assertEqual(re.findall(r"NEEDED.*\[(lib\w+)", self.sh("readelf", "-d", "b/libone.so")), ["libc"])
+        self.assertEqual(re.findall(r" [A-Z] (\w+)", self.sh("nm", "-D", "--defined-only", "b/libone.so")), ["plugin_run"])
+
+    @needs_toolkit
+    def test_make_with_pkg_config(self):
+        self.install()
+        self.copy("make")
+        self.follows_edits(["make", "-C", "app", "-j2"], "app/app")
+        self.assertNotRegex(self.sh("nm", "app/app"), "cukiln_(alloc|upload|rtc|device)")
+
+    @needs_toolkit
+    def test_meson(self):
+        self.install()
+        self.copy("meson")
+        self.sh("meson", "setup", "b", "app", env={"PATH": f"{self.prefix}/bin:{os.environ['PATH']}"})
+        self.follows_edits(["ninja", "-C", "b"], "b/app")
+
+    @needs_toolkit
+    def test_cpp_beside_the_cuda_runtime(self):
+        self.install()
+        self.copy("cpp")
+        toolkit = Path(self.json("doctor", env=FAKE)["toolkit"]["path"])
+        self.sh(*self.cmake(f"-DCUDA_INCLUDE={next(toolkit.rglob('cuda_runtime_api.h')).parent}",
+                            f"-DCUDA_RUNTIME={next(toolkit.rglob('libcudart.so.*'))}"))
+        self.digest("b/app")
+
+    @needs_toolkit
+    def test_packages_build_the_readmes_example(self):
+        readme = (SOURCE / "README.md").read_text()
+        for name, language in ("saxpy.cu", "cuda"), ("main.c", "c"), ("CMakeLists.txt", "cmake"):
+            self.write(f"app/{name}", re.search(f"```{language}\n(.*?)```", readme, re.S)[1])
+            self.assertEqual((self.dir / "app" / name).read_text(), (SOURCE / "examples/first" / name).read_text())
+        self.sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.dir / "packages")
+        self.sh("dpkg-deb", "-x", next(self.dir.glob("packages/*.deb")), "deb")
+        self.sh("tar", "xf", next(self.dir.glob("packages/*.tar.gz")))
+        for prefix in self.dir / "deb/usr", next(self.dir.glob("cukiln-*")):
+            self.sh(*self.cmake(f"-DCMAKE_PREFIX_PATH={prefix}"))
+            self.sh("b/app", env=LOGGED, says="loaded saxpy.compute_90.sm_90.cubin")
+            self.sh(prefix / "bin/cukiln", "audit", "b/app", "--manifest", "b/kernels.table/kernels.manifest.json")
+            self.assertTrue((prefix / "share/man/man1/cukiln.1").exists())
+            shutil.rmtree(self.dir / "b")
+
+    @needs_toolkit
+    def test_generated_code_and_headers_compile_with_no_warning(self):
+        self.copy("make")
+        include = next(Path(self.json("doctor", env=FAKE)["toolkit"]["path"]).rglob("nvrtc.h")).parent
+        headers = ["cukiln/cukiln.h", "cukiln/device.h", "cukiln/rtc.h", "cuda.h"]
+        for n, order in enumerate((headers, headers[::-1])):
+            self.write(f"order{n}.c", "".join(f"#include <{name}>\n" for name in order) + "CUfunction f; struct CUfunc_st **p = &f;\n")
+        for embed in "array", "incbin", "file":
+            self.build("app/vector.cu", "-Iapp/include", "--tiers", "80", "--sms", "90", "--embed", embed)
+            for compiler in "gcc -std=c11", "clang -std=c11", "g++ -xc++ -std=c++17", "clang++ -xc++ -std=c++17":
+                flags = [*compiler.split(), "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Iout", LOADER[0]]
+                self.sh(*flags, "out/kernels.c", "app/main.c", "-xnone", *LOADER[1:])
+                if embed == "file":
+                    self.sh(*flags, f"-isystem{include}", f"-I{SOURCE}/tools/rtc/include", "-fsyntax-only", "order0.c", "order1.c")
+                else:
+                    self.digest("./a.out")
+
+    def test_the_interface_is_the_released_one(self):
+        """A line may be added to the list, and never changed or removed."""
+        header = (SOURCE / "loader/include/cukiln/cukiln.h").read_text()
+        released = (SOURCE / "tests/interface.txt").read_text().splitlines()
+        expressions = [line.split(" = ")[0] for line in released if " = " in line]
+        self.assertLessEqual(set(re.findall(r"(CUKILN_ERROR_\w+) =", header)), set(expressions))
+        prints = "".join(f'printf("{e} = %zu\\n", (size_t){e});\n' for e in expressions)
+        includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/device", "cukiln/rtc", "stdio"))
+        self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/tools/rtc/include")
+        found = self.sh("./a.out").splitlines()
+        for library in "cukiln", "cukiln_device", "cukiln_rtc":
+            path = BUILD / f"lib/lib{library}.so"
+            soname = re.search(r"soname: \[(.*)\]", self.sh("readelf", "-d", path))[1]
+            found += [f"{soname} {name}" for name in re.findall(r" [B-Z] (\S+)", self.sh("nm", "-D", "--defined-only", path))]
+        self.assertEqual(sorted(found), sorted(released))
+
+    def test_the_core_is_small_and_runs_nothing_by_itself(self):
+        sizes = re.findall(r"^\.(?:text|rodata)\S* +(\d+)", self.sh("size", "-A", BUILD / "lib/libcukiln.a"), re.M)
+        self.assertIn(sum(map(int, sizes)), range(1, 48 * 1024))
+        self.assertNotRegex(self.sh("readelf", "-SW", BUILD / "lib/libcukiln.a"), r"\.(init|fini)_array")
+        self.assertNotRegex(self.sh("nm", "-u", BUILD / "lib/libcukiln.a"), r" (_?exit|abort|atexit|getenv|cu[A-Z]\w+)\n")
+
+
+main()

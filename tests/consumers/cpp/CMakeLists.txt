@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.22)
+project(app CXX)
+find_package(cukiln REQUIRED)
+cukiln_add_table(kernels PROJECT cukiln.json)
+add_executable(app main.cpp)
+target_include_directories(app SYSTEM PRIVATE "${CUDA_INCLUDE}")
+target_link_libraries(app PRIVATE kernels "${CUDA_RUNTIME}")
