@@ -36,6 +36,8 @@ cukiln_status ck_access_check(const struct ck_access *access, const cukiln_trans
                            "device %d (%s)",
                            buffer->device, other.name, access->info.device, access->info.device_name);
     }
+    if (buffer->context && !buffer->pooled && buffer->context_id != access->info.context_id)
+        return cukiln_fail(CUKILN_ERROR_RESET, "the buffer was lost with its context, which has ended since");
     if (transfer->offset > buffer->size || transfer->size > buffer->size - transfer->offset)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "%zu bytes at offset %zu overrun a buffer of %zu",
                            transfer->size, transfer->offset, buffer->size);

@@ -35,6 +35,8 @@ enum {
     X(cuMemPoolGetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                 \
     X(cuMemPoolSetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                 \
     X(cuCtxSetCurrent, struct CUctx_st *)                                                   \
+    X(cuCtxPushCurrent_v2, struct CUctx_st *)                                               \
+    X(cuCtxPopCurrent_v2, struct CUctx_st **)                                               \
     X(cuCtxGetDevice, int *)                                                                \
     X(cuCtxSynchronize, void)                                                               \
     X(cuStreamCreate, struct CUstream_st **, unsigned)                                      \

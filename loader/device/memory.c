@@ -44,7 +44,8 @@ static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *strea
     if (status)
         return cukiln_fail(status, "cannot allocate %zu bytes on device %d (%s): %s", size,
                            access.info.device, access.info.device_name, cukiln_error_message());
-    const cukiln_buffer made = {address, size, access.info.context, access.info.device, pool != NULL, {0}};
+    const cukiln_buffer made = {
+        address, size, access.info.context, access.info.context_id, access.info.device, pool != NULL, {0}};
     if (zeroed)
         status = CK_CALL(access.driver, cuMemsetD8Async, address, 0, size, stream);
     if (status)

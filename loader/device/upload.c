@@ -190,7 +190,9 @@ cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_byte
 void cukiln_uploader_destroy(cukiln_uploader *uploader)
 {
     struct ck_access access;
-    if (uploader && uploader->stream && ck_access(uploader->runtime, NULL, &access) == CUKILN_OK) {
+    if (uploader && uploader->stream && ck_device_driver(&access.driver) == CUKILN_OK &&
+        cukiln_info(uploader->runtime, &access.info) == CUKILN_OK &&
+        access.driver->cuCtxPushCurrent_v2(access.info.context) == 0) {
         access.driver->cuStreamSynchronize(uploader->stream);
         access.driver->cuStreamDestroy_v2(uploader->stream);
         if (uploader->handover)
@@ -199,6 +201,7 @@ void cukiln_uploader_destroy(cukiln_uploader *uploader)
             access.driver->cuEventDestroy_v2(uploader->drained[i]);
         if (uploader->pinned)
             access.driver->cuMemFreeHost(uploader->pinned);
+        access.driver->cuCtxPopCurrent_v2(&access.info.context);
     }
     free(uploader);
 }

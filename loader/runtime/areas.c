@@ -63,7 +63,7 @@ cukiln_status ck_areas_open(cukiln_runtime *runtime, cukiln_blob file)
                    strcmp(area->blob.table, table->name) == 0;
         ck_hash_bytes(&hasher, area->blob.digest.bytes, sizeof area->blob.digest.bytes);
     }
-    if (!in_place || !ck_digest_equal(ck_hash_end(&hasher), ck_digest_at(table->digest)))
+    if (!in_place || file.size > 0 || !ck_digest_equal(ck_hash_end(&hasher), ck_digest_at(table->digest)))
         return cukiln_fail(
             CUKILN_ERROR_DAMAGED,
             "the data given for table \"%s\" is from another build than its digest %s: generate "

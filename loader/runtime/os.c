@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -80,6 +81,17 @@ void ck_os_unmap(cukiln_blob mapping)
 {
     if (mapping.size > 0)
         munmap((void *)mapping.bytes, mapping.size);
+}
+
+char *ck_os_absolute_path(const char *path)
+{
+    char folder[4096];
+    const bool relative = path[0] != '/' && getcwd(folder, sizeof folder);
+    const size_t size = (relative ? strlen(folder) : 0) + strlen(path) + 2;
+    char *absolute = malloc(size);
+    if (absolute)
+        snprintf(absolute, size, "%s%s%s", relative ? folder : "", relative ? "/" : "", path);
+    return absolute;
 }
 
 cukiln_status ck_os_append(const char *path, const char *text)

@@ -31,6 +31,9 @@ size_t ck_os_processors(void);
 cukiln_status ck_os_map(const char *path, cukiln_blob *mapping);
 void ck_os_unmap(cukiln_blob mapping);
 
+/* The caller's to free. NULL if memory is lacking. */
+char *ck_os_absolute_path(const char *path);
+
 /* Appends `text` in one write, to standard error if `path` is NULL. _FILE. */
 cukiln_status ck_os_append(const char *path, const char *text);
 

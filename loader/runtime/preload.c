@@ -95,9 +95,8 @@ static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted,
     return status;
 }
 
-/* `prepare` runs while the helpers unpack. */
-static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *wanted,
-                             cukiln_status (*prepare)(cukiln_runtime *))
+/* A context that is not open yet is created while the helpers unpack. The thread's own is left as it is. */
+static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *wanted)
 {
     struct batch batch = {0};
     cukiln_status status = plan(runtime, wanted, &batch);
@@ -107,14 +106,19 @@ static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *want
     helpers =
         ck_os_threads_start(threads, helpers < MOST_HELPERS ? helpers : MOST_HELPERS, unpack_ahead, &batch);
 
+    if (!status && !runtime->context)
+        status = ck_context_open(runtime);
     if (!status)
-        status = prepare(runtime);
+        status = CK_CALL(&runtime->driver, cuCtxPushCurrent_v2, runtime->context);
+    const bool pushed = !status;
     for (size_t i = 0; i < batch.count; i++) {
         claim(&batch.jobs[i]);
         if (!status)
             status = load_with_functions(runtime, &batch.jobs[i]);
     }
 
+    if (pushed)
+        runtime->driver.cuCtxPopCurrent_v2(&(struct CUctx_st *){NULL});
     ck_os_threads_join(threads, helpers);
     for (size_t i = 0; i < batch.count; i++) {
         free(batch.jobs[i].image.bytes);
@@ -124,25 +128,17 @@ static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *want
     return status;
 }
 
-static cukiln_status open_and_bind(cukiln_runtime *runtime)
-{
-    const cukiln_status status = ck_context_open(runtime);
-    return status ? status : cukiln_bind(runtime);
-}
-
 cukiln_status ck_context_open_preloading(cukiln_runtime *runtime)
 {
     if (!runtime->options.preload_all && runtime->options.preload_count == 0)
         return ck_context_open(runtime);
-    return preload(runtime, &runtime->options, open_and_bind);
+    return preload(runtime, &runtime->options);
 }
 
 cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count)
 {
     if (!runtime || (count && !areas))
         return ck_refuse_null("cukiln_preload");
-    const cukiln_status status = ck_context_check(runtime);
-    return status
-               ? status
-               : preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count}, cukiln_bind);
+    const cukiln_status status = cukiln_bind(runtime);
+    return status ? status : preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count});
 }

@@ -5,22 +5,45 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A log or a report is often made because of a failure, whose message must outlast it. */
+struct kept_message {
+    char text[4096];
+};
+
+static void keep_message(struct kept_message *kept)
+{
+    snprintf(kept->text, sizeof kept->text, "%s", cukiln_error_message());
+}
+
+static void log_line(const cukiln_runtime *runtime, int length, const char *text)
+{
+    static const char tag[] = "cukiln: ";
+    char line[2048];
+    snprintf(line, sizeof line - 1, "%s%.*s", tag, length, text);
+    if (runtime->options.log)
+        runtime->options.log(runtime->options.log_user, line + strlen(tag));
+    memcpy(line + strlen(line), "\n", 2);
+    if (runtime->log_by_variable)
+        ck_os_append(runtime->log_path, line);
+}
+
 void ck_log(const cukiln_runtime *runtime, const char *format, ...)
 {
     if (!runtime->options.log && !runtime->log_by_variable)
         return;
-    char line[2048];
+    char text[4096];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (runtime->options.log)
-        runtime->options.log(runtime->options.log_user, line);
-    if (runtime->log_by_variable) {
-        char tagged[sizeof line + 16];
-        snprintf(tagged, sizeof tagged, "cukiln: %s\n", line);
-        ck_os_append(runtime->log_path, tagged);
+    struct kept_message kept;
+    keep_message(&kept);
+    for (const char *line = text; *line;) {
+        const size_t length = strcspn(line, "\n");
+        log_line(runtime, (int)length, line);
+        line += length + (line[length] != '\0');
     }
+    cukiln_fail(CUKILN_OK, "%s", kept.text);
 }
 
 static void write_opening(const cukiln_runtime *runtime, struct ck_writer *out)
@@ -40,11 +63,7 @@ void ck_log_opening(const cukiln_runtime *runtime)
     char text[2048];
     struct ck_writer out = ck_writer(text, sizeof text);
     write_opening(runtime, &out);
-    for (const char *line = text; *line;) {
-        const size_t length = strcspn(line, "\n");
-        ck_log(runtime, "%.*s", (int)length, line);
-        line += length + (line[length] != '\0');
-    }
+    ck_log(runtime, "%s", text);
 }
 
 static void write_area(const struct ck_area *area, struct ck_writer *out)
@@ -69,14 +88,13 @@ size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size)
     if (!runtime)
         return 0;
 
-    /* A report is often made because of a failure, whose message must outlast it. */
-    char failure[4096];
-    snprintf(failure, sizeof failure, "%s", cukiln_error_message());
+    struct kept_message kept;
+    keep_message(&kept);
     write_opening(runtime, &out);
     if (ck_context_check(runtime) != CUKILN_OK)
         ck_write(&out, "%s\n", cukiln_error_message());
     for (uint32_t i = 0; i < runtime->area_count; i++)
         write_area(&runtime->areas[i], &out);
-    cukiln_fail(CUKILN_OK, "%s", failure);
+    cukiln_fail(CUKILN_OK, "%s", kept.text);
     return out.length;
 }

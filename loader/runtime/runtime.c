@@ -29,11 +29,9 @@ static cukiln_status start_log(cukiln_runtime *runtime, const struct ck_variable
     const char *path = variables->values[CK_VARIABLE_LOG_FILE];
     if (ck_os_append(path, "") != CUKILN_OK)
         return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "CUKILN_LOG_FILE: %s", cukiln_error_message());
-    runtime->log_path = malloc(strlen(path) + 1);
-    if (!runtime->log_path)
-        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the log's path");
-    memcpy(runtime->log_path, path, strlen(path) + 1);
-    return CUKILN_OK;
+    runtime->log_path = ck_os_absolute_path(path); /* the program may change its folder */
+    return runtime->log_path ? CUKILN_OK
+                             : cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the log's path");
 }
 
 static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_variables *variables)
@@ -179,6 +177,7 @@ cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info)
         return ck_refuse_null("cukiln_info");
     *info = (cukiln_runtime_info){
         .context = runtime->context,
+        .context_id = runtime->context_id,
         .device = runtime->device.ordinal,
         .sm = runtime->device.sm,
         .driver_version = runtime->driver.version,

@@ -66,6 +66,14 @@ class Cache(Case):
             digests.add(self.build(*words)["digest"])
         self.assertEqual(len(digests), 3)
 
+    def test_a_header_that_a_macro_names_can_be_shadowed_too(self):
+        self.write("k.cu", "#include CONFIG\n" + KERNEL % "V")
+        digests = set()
+        for folder, value in ("late", 1), ("early", 2), (".", 3):
+            self.write(f"{folder}/v.h", f"#define V {value}\n")
+            digests.add(self.build("k.cu", *ONE, "-Iearly", "-Ilate", '-DCONFIG="v.h"', "--compiler", self.compiler)["digest"])
+        self.assertEqual(len(digests), 3)
+
     def test_two_checkouts_give_the_same_bytes_and_share_the_cache(self):
         source = ('#include <assert.h>\n#include "inc.h"\nnamespace { __device__ int hidden; __global__ void k(int *p) '
                   "{ assert(p); *p = hidden + f(); } }\n__device__ auto keep = k;\n")

@@ -206,6 +206,8 @@ class Inspect(Case):
         self.sh("cc", "-r", "-nostdlib", "k.o", GENERATED / "demo.c", LOADER[0], "-o", "both.o")
         self.cukiln("audit", "both.o", "--manifest", MANIFEST, says="note: a fatbin at offset")
         self.assertEqual(self.findings("audit", "both.o", "--forbid-foreign"), ["foreign"])
+        self.assertEqual(self.findings("audit", "k.o", "--forbid-ptx"), ["no-table", "ptx"])
+        self.assertEqual(self.findings("audit", self.write("f", PTX % (80, "k")), "--forbid-foreign"), ["no-table", "foreign"])
 
 
 main()

@@ -66,6 +66,18 @@ CASE(two_gpus_each_get_their_context_and_artifact)
     assert_ptr_equal(current_context(), context_of(runtime));
 }
 
+CASE(opening_with_a_preload_leaves_the_threads_context_alone)
+{
+    cukiln_runtime *second;
+    const cukiln_options options = {
+        .size = sizeof options, .device = 1, .preload_all = true, .require_current = true};
+    assert_ok(open_on("75,90", DEFAULTS));
+    assert_ok(cukiln_open(&fixture.table, &options, &second));
+    assert_int_equal(fake_counts().loads, 2);
+    assert_ptr_equal(current_context(), context_of(runtime));
+    cukiln_close(second);
+}
+
 CASE(a_warm_lookup_asks_the_driver_one_question)
 {
     assert_ok(open_on("90", DEFAULTS));
@@ -229,6 +241,7 @@ int main(void)
         TEST(each_kind_of_unusable_driver_has_its_message),
         TEST(the_symbol_is_the_version_that_the_header_declares),
         TEST(two_gpus_each_get_their_context_and_artifact),
+        TEST(opening_with_a_preload_leaves_the_threads_context_alone),
         TEST(a_warm_lookup_asks_the_driver_one_question),
         TEST(close_leaves_a_live_context_bound_and_no_dead_one),
         TEST(a_borrowed_context_is_never_released_and_require_current_never_switches),

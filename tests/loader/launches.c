@@ -137,6 +137,17 @@ CASE(memory_works_with_and_without_pools)
         assert_int_equal(statuses[i], CUKILN_ERROR_INVALID_ARGUMENT);
 }
 
+CASE(a_plain_buffer_does_not_outlast_its_context)
+{
+    cukiln_buffer buffer;
+    fake_reset((struct fake_config){.no_pools = true});
+    assert_ok(open_on(NULL, DEFAULTS));
+    assert_ok(cukiln_alloc(runtime, NULL, 4, &buffer));
+    assert_ok(open_on(NULL, DEFAULTS));
+    assert_fails(cukiln_copy_to_device(runtime, NULL, &buffer, 0, "abc", 4), CUKILN_ERROR_RESET, "lost");
+    cuMemFree_v2(buffer.address);
+}
+
 CASE(another_devices_stream_or_buffer_names_both)
 {
     cukiln_runtime *second;
@@ -201,6 +212,7 @@ int main(void)
         TEST(shared_memory_clusters_and_cooperation),
         TEST(devices_are_listed_without_a_context),
         TEST(memory_works_with_and_without_pools),
+        TEST(a_plain_buffer_does_not_outlast_its_context),
         TEST(another_devices_stream_or_buffer_names_both),
         TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
     };

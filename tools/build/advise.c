@@ -157,6 +157,11 @@ static bool check_min_driver(const struct area_plan *area)
 
 bool advise(const struct build *build)
 {
+    const char *name = build->project->name;
+    if (strstr(" assert complex cuda limits math memory mma signal string time ",
+               ck_format(build->arena, " %s ", name)))
+        remark(REMARK_WARNING,
+               "the generated %s.h will hide the standard header of that name: rename the table", name);
     size_t packed = 0;
     for (size_t i = 0; i < build->areas.count; i++) {
         const struct area_plan *area = build->areas.items[i];

@@ -49,7 +49,7 @@ static bool inspect(struct artifact_job *job, struct ck_bytes cubin)
     CK_EACH (const struct ck_kernel, kernel, job->ptx->ptx_facts.kernels)
         if (!ck_usage_find(job->cubin_facts.kernels, kernel->symbol))
             return ck_error("the cubin lacks the kernel %s of its PTX", kernel->symbol);
-    return job->only_to_check || step_keep_image(job, cubin);
+    return true;
 }
 
 bool assemble_step(struct step *step)
@@ -66,13 +66,16 @@ bool assemble_step(struct step *step)
     const struct ck_digest key = ck_hash_end(&hasher);
 
     struct ck_result result;
-    if (ck_cache_get(arena, &build->cache, key, &result)) {
+    if (ck_cache_get(&job->image_arena, &build->cache, key, &result)) {
         step->log = result.log.data;
+        job->image = result.data;
+        job->artifact.size = (uint32_t)result.data.size;
+        job->artifact.sha256 = result.sha256;
         return inspect(job, result.data);
     }
     step->why = job->only_to_check ? "no SM uses this tier, and its PTX must be known to assemble"
                                    : "no cubin is cached for this PTX, these flags and this ptxas";
-    if (!run_ptxas(job, options, &result) || !inspect(job, result.data))
+    if (!run_ptxas(job, options, &result) || !inspect(job, result.data) || !step_keep_image(job, result.data))
         return false;
     ck_cache_put(arena, &build->cache, key, result);
     return true;

@@ -3,6 +3,7 @@
 #include "build/build.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "runtime/os.h"
 
 #include <string.h>
@@ -96,7 +97,7 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         !(nvcc ? compile_with_nvcc : compile_with_nvrtc)(job, folder, &result, &read) ||
         !inspect(job, result.data) || !ck_compile_inputs(arena, compile, read, started, inputs))
         return false;
-    ck_compile_store(arena, compile, *inputs, result);
+    ck_compile_store(arena, compile, *inputs, started, result);
     history->milliseconds = (uint64_t)(ck_os_milliseconds() - start);
     ck_cache_put(arena, compile->cache, history_key(job),
                  (struct ck_result){.data = {(const char *)history, sizeof *history}});
@@ -108,8 +109,12 @@ static bool compile_source(struct artifact_job *job, ck_inputs *inputs)
     struct ck_arena *arena = &job->step.scratch;
     struct build *build = job->area->build;
     const struct settings *settings = &job->area->spec->settings;
-    const struct ck_compile compile = {&build->cache, build->files, settings_key(arena, job),
-                                       settings->include, settings->preinclude};
+    const struct ck_compile compile = {&build->cache,
+                                       build->files,
+                                       settings_key(arena, job),
+                                       ck_path_folder(arena, job->area->spec->source),
+                                       settings->include,
+                                       settings->preinclude};
     struct ck_result result;
     const char *changed;
     if (ck_compile_find(arena, &compile, &result, inputs, &changed)) {

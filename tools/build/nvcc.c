@@ -63,8 +63,8 @@ static bool preprocess(struct artifact_job *job, const char *folder, struct ck_b
 {
     struct ck_arena *arena = &job->step.scratch;
     const struct area_spec *spec = job->area->spec;
-    const bool stub =
-        spec->instances.count > 0 || strpbrk(spec->source, SHELL_SPECIALS ",") || strchr("-@", spec->source[0]);
+    const bool stub = spec->instances.count > 0 || strpbrk(spec->source, SHELL_SPECIALS ",") ||
+                      strchr("-@", spec->source[0]);
     const char *words[] = {"-E", "-Xcompiler", "@" SHARED_FOLDER "/options",
                            "-x", "cu",         stub ? SHARED_FOLDER "/stub.cu" : spec->source,
                            NULL};
@@ -81,7 +81,8 @@ static bool move_from_unsafe_folder(struct artifact_job *job, const char **folde
     struct ck_arena *arena = &job->step.scratch;
     char *safe = mkdtemp(ck_format(arena, "/tmp/cukiln-XXXXXX"));
     if (!safe)
-        return ck_error("nvcc would hand the output folder's path to a shell, and /tmp cannot stand in for it");
+        return ck_error(
+            "nvcc would hand the output folder's path to a shell, and /tmp cannot stand in for it");
     *folder = ck_own(arena, safe, step_remove_folder);
     return true;
 }
@@ -96,7 +97,8 @@ static bool compile(struct artifact_job *job, const char *folder, struct ck_byte
     for (size_t i = 0; i < toolchain->naming_flags.count; i++)
         ck_strings_add(arena, &command, ck_format(arena, "%s%s", toolchain->naming_flags.items[i], area));
     return move_from_unsafe_folder(job, &folder) && step_write(job, folder, input, text) &&
-           step_run(job, folder, TOOL_LAUNCHED_APART, command, NULL) && step_read(job, folder, "out.ptx", ptx);
+           step_run(job, folder, TOOL_LAUNCHED_APART, command, NULL) &&
+           step_read(job, folder, "out.ptx", ptx);
 }
 
 static struct ck_digest code_key(const struct artifact_job *job, struct ck_digest code)
@@ -126,6 +128,9 @@ bool compile_with_nvcc(struct artifact_job *job, const char *folder, struct ck_r
     if (!preprocess(job, folder, &text))
         return false;
     const struct preprocessed preprocessed = preprocessed_read(arena, text);
+    if (preprocessed.headers.count == 0)
+        return ck_error("the preprocessor named no header, so changes to them would go unseen: drop the flag "
+                        "that hides them");
     ck_strings_extend(arena, read, preprocessed.headers);
 
     const struct ck_digest key = code_key(job, preprocessed.code);

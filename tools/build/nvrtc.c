@@ -31,7 +31,7 @@ static void add_flags(struct ck_arena *arena, ck_strings *command, ck_strings fl
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
         const bool for_ptxas = ck_starts_with(flag, "-Xptxas") || ck_starts_with(flag, "--ptxas-options");
-        if (!strchr(flag, '=') && i + 1 < flags.count && (for_ptxas || flags.items[i + 1][0] != '-'))
+        if (!strchr(flag, '=') && i + 1 < flags.count && flags.items[i + 1][0] != '-')
             flag = ck_format(arena, "%s=%s", flag, flags.items[++i]);
         if (!for_ptxas && !(ck_starts_with(flag, "-O") && strlen(flag) == 3))
             ck_strings_add(arena, command, flag);

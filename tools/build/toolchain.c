@@ -140,7 +140,8 @@ static const char *probe_naming_flags(struct ck_arena *arena, const struct toolc
         ck_strings command = toolchain_nvcc(arena, toolchain);
         ck_strings_extend(arena, &command, (ck_strings){words, CK_COUNT(words), 0});
         struct outcome outcome;
-        if (ask(arena, command, toolchain->environment, &outcome) && strstr(outcome.err.data, "--orig_src_path_name \""))
+        if (ask(arena, command, toolchain->environment, &outcome) &&
+            strstr(outcome.err.data, "--orig_src_path_name \""))
             ck_strings_add(arena, &taken, candidates[i]);
     }
     return ck_strings_join(arena, taken, " ");
@@ -167,7 +168,8 @@ static json_t *probe(struct ck_arena *arena, const struct toolchain *toolchain, 
 
     const ck_strings front_end = for_cache ? front_end_files(arena, toolchain) : (ck_strings){0};
     const ck_strings ptxas = {(const char *[]){toolchain->ptxas}, for_cache, 1};
-    return json_owned(arena, json_pack("{s:O, s:s, s:s, s:s, s:s}", "record", record, "naming_flags", probe_naming_flags(arena, toolchain), "targets",
+    return json_owned(arena, json_pack("{s:O, s:s, s:s, s:s, s:s}", "record", record, "naming_flags",
+                                       probe_naming_flags(arena, toolchain), "targets",
                                        tier_list_text(arena, targets), "front_end",
                                        hash_contents(front_end).text, "ptxas", hash_contents(ptxas).text));
 }
@@ -181,6 +183,11 @@ static json_t *probe_through_cache(struct ck_arena *arena, const struct toolchai
     ck_hash_file_status(&hasher, toolchain->ptxas);
     for (size_t i = 0; i < files.count; i++)
         ck_hash_file_status(&hasher, files.items[i]);
+    const char *host = ""; /* asked each time, since it is often a wrapper, such as ccache */
+    if (toolchain->host_compiler &&
+        !ask_one(arena, toolchain->host_compiler, "--version", toolchain->environment, &host))
+        return NULL;
+    ck_hash_string(&hasher, host);
     const struct ck_digest key = ck_hash_end(&hasher);
 
     struct ck_result result = {0};
@@ -236,6 +243,7 @@ bool toolchain_open(struct ck_arena *arena, const struct arguments *arguments, c
     toolchain->version += *minor ? (uint32_t)strtoul(minor + 1, NULL, 10) * 10 : 0;
     toolchain->ptxas_key = tool_key(variables, facts, "ptxas");
     ck_hash_string(&variables, toolchain->toolkit.root); /* its headers are found by this path */
+    ck_hash_string(&variables, json_text(toolchain->record, "host_compiler"));
     toolchain->front_end_key = tool_key(variables, facts, "front_end");
     json_object_set_new(toolchain->record, "cukiln", json_string(CUKILN_VERSION));
     json_object_set_new(toolchain->record, "zstd", json_string(ZSTD_versionString()));

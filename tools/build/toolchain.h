@@ -21,7 +21,7 @@ struct toolchain {
     uint32_t version; /* ptxas's: 13000 */
     tier_list targets;
     ck_strings naming_flags; /* for nvcc, each to be ended by a token that replaces a path or a random seed */
-    json_t *record; /* for the manifest */
+    json_t *record;          /* for the manifest */
     struct ck_digest front_end_key;
     struct ck_digest ptxas_key;
 };

@@ -1,5 +1,5 @@
-/* An entry is the file entries/KEY. It holds a SHA-256 of the key and of the rest of the file, the log, a
- * NUL, and the data. Its mtime says when it was last used. */
+/* An entry is the file entries/KEY. It holds a checksum, the log, a NUL, and the data. The checksum covers
+ * the key, the log and the data's SHA-256. Its mtime says when it was last used. */
 #include "cache/cache.h"
 
 #include "base/file.h"
@@ -84,11 +84,12 @@ void ck_hash_file_status(struct ck_hasher *hasher, const char *path)
     ck_hash_bytes(hasher, facts, sizeof facts);
 }
 
-static struct ck_digest checksum(struct ck_digest key, struct ck_bytes entry)
+static struct ck_digest checksum(struct ck_digest key, const char *log, struct ck_digest data)
 {
     struct ck_hasher hasher = ck_hasher();
     ck_hash_digest(&hasher, key);
-    ck_hash_bytes(&hasher, entry.data + sizeof key, entry.size - sizeof key);
+    ck_hash_string(&hasher, log);
+    ck_hash_digest(&hasher, data);
     return ck_hash_end(&hasher);
 }
 
@@ -104,13 +105,16 @@ bool ck_cache_get(struct ck_arena *arena, const struct ck_cache *cache, struct c
         return false;
     const char *path = entry_path(arena, cache, key);
     struct ck_bytes entry;
-    if (!ck_read_file(arena, path, (size_t)4 << 30, &entry) || entry.size <= sizeof key ||
-        !ck_digest_equal(checksum(key, entry), ck_digest_at((const uint8_t *)entry.data)))
+    if (!ck_read_file(arena, path, (size_t)4 << 30, &entry) || entry.size <= sizeof key)
         return false;
     const struct ck_bytes log = ck_string_bytes(entry.data + sizeof key);
     if (sizeof key + log.size == entry.size)
         return false;
-    *result = (struct ck_result){{log.data + log.size + 1, entry.size - sizeof key - log.size - 1}, log};
+    const struct ck_bytes data = {log.data + log.size + 1, entry.size - sizeof key - log.size - 1};
+    const struct ck_digest sha256 = ck_sha256(data.data, data.size);
+    if (!ck_digest_equal(checksum(key, log.data, sha256), ck_digest_at((const uint8_t *)entry.data)))
+        return false;
+    *result = (struct ck_result){data, log, sha256};
     utimensat(AT_FDCWD, path, NULL, 0);
     return true;
 }
@@ -126,7 +130,9 @@ void ck_cache_put(struct ck_arena *arena, struct ck_cache *cache, struct ck_dige
     ck_append(&entry, result.log.data, log_size);
     ck_extend(&entry, 1);
     ck_append(&entry, result.data.data, result.data.size);
-    memcpy(entry.data, checksum(key, ck_text_bytes(&entry)).bytes, sizeof key);
+    memcpy(entry.data,
+           checksum(key, entry.data + sizeof key, ck_sha256(result.data.data, result.data.size)).bytes,
+           sizeof key);
     if (ck_make_folders(arena, cache->folder) &&
         ck_replace_file(arena, entry_path(arena, cache, key), ck_text_bytes(&entry)))
         cache->grown = true;

@@ -17,7 +17,8 @@ struct ck_cache {
 
 struct ck_result {
     struct ck_bytes data;
-    struct ck_bytes log; /* the compiler's, to show again */
+    struct ck_bytes log;     /* the compiler's, to show again */
+    struct ck_digest sha256; /* of the data; set by ck_cache_get, which has had to work it out */
 };
 
 /* `folder` if it is not NULL, else where the environment says. Fails if CUKILN_CACHE_SIZE is malformed. */

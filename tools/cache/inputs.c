@@ -12,7 +12,6 @@
 struct file {
     const char *path;
     bool exists;
-    bool read;
     struct timespec changed;
     struct ck_digest sha256;
     const char *included; /* names, one a line */
@@ -22,7 +21,7 @@ static int compare_files(const void *left, const void *right)
 {
     const struct file *a = left;
     const struct file *b = right;
-    return a->read != b->read ? a->read - b->read : strcmp(a->path, b->path);
+    return strcmp(a->path, b->path);
 }
 
 static void close_files(void *object)
@@ -60,7 +59,7 @@ static struct file examine(struct ck_arena *arena, const char *root, struct file
     struct ck_bytes bytes;
     file.included = "";
     file.exists = stat(path, &status) == 0;
-    if (!file.exists || !file.read)
+    if (!file.exists)
         return file;
     file.changed = status.st_ctim;
     file.exists = ck_read_file(arena, path, SIZE_MAX, &bytes);
@@ -71,9 +70,9 @@ static struct file examine(struct ck_arena *arena, const char *root, struct file
     return file;
 }
 
-static const struct file *look_at(struct ck_arena *arena, struct ck_files *files, const char *path, bool read)
+static const struct file *look_at(struct ck_arena *arena, struct ck_files *files, const char *path)
 {
-    const struct file key = {.path = path, .read = read};
+    const struct file key = {.path = path};
     pthread_mutex_lock(&files->lock);
     struct file **node = tfind(&key, &files->tree, compare_files);
     const struct file *known = node ? *node : NULL;
@@ -103,53 +102,87 @@ static const struct file *look_at(struct ck_arena *arena, struct ck_files *files
     return known; /* NOLINT(clang-analyzer-unix.Malloc): the tree holds it */
 }
 
+struct keyer {
+    struct ck_arena *arena;
+    const struct ck_compile *compile;
+    ck_inputs inputs;
+    struct ck_hasher hasher;
+    int64_t newest; /* the last change to any candidate */
+};
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 /* A header that appears earlier on the search path, or that __has_include now finds, changes a compile though
- * no file that it read has changed. So the key also says which of the included names exist in the user's
- * folders, and beside the user's files. */
-static void hash_candidates(struct ck_arena *arena, const struct ck_compile *compile, const char *folder,
-                            const char *names, struct ck_hasher *hasher)
+ * no file that it read has changed. So the key also covers what the included names find in the user's
+ * folders. */
+static void hash_candidates(struct keyer *keyer, const char *folder, const char *names)
 {
     char path[8192];
-    const size_t start = strlen(folder) + 1;
+    const size_t start = strcmp(folder, ".") == 0 ? 0 : strlen(folder) + 1;
     for (size_t length; *names; names += length + (names[length] != '\0')) {
         length = strcspn(names, "\n");
         if (start + length >= sizeof path)
             continue;
         *stpcpy(path, folder) = '/';
         *(char *)mempcpy(path + start, names, length) = '\0';
-        const char *candidate = names[0] == '/' ? path + start : path;
-        if (look_at(arena, compile->files, candidate, false)->exists)
-            ck_hash_string(hasher, candidate);
+        const struct file *file =
+            look_at(keyer->arena, keyer->compile->files, names[0] == '/' ? path + start : path);
+        if (!file->exists)
+            continue;
+        ck_hash_string(&keyer->hasher, file->path);
+        bool like_an_input =
+            false; /* under #pragma once, gcc passes over a copy of a header that it has read */
+        CK_EACH (const struct ck_input, input, keyer->inputs)
+            like_an_input |= input->sha256.bytes[0] == file->sha256.bytes[0] &&
+                             ck_digest_equal(input->sha256, file->sha256);
+        ck_hash_bytes(&keyer->hasher, &like_an_input, sizeof like_an_input);
+        keyer->newest =
+            nanoseconds(file->changed) > keyer->newest ? nanoseconds(file->changed) : keyer->newest;
     }
 }
 
-static bool is_users(const struct ck_compile *compile, const char *path)
+static void hash_in_every_folder(struct keyer *keyer, const char *names)
 {
-    for (size_t i = 0; i < compile->include.count; i++)
-        if (ck_path_below(compile->include.items[i], path))
-            return true;
-    return path[0] != '/';
+    for (size_t i = 0; i < keyer->compile->include.count; i++)
+        hash_candidates(keyer, keyer->compile->include.items[i], names);
 }
 
-static struct ck_digest result_key(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs)
+static void hash_input(struct keyer *keyer, const struct ck_input *input)
 {
-    struct ck_hasher hasher = ck_cache_key("result");
-    ck_hash_digest(&hasher, compile->settings);
+    const struct ck_compile *compile = keyer->compile;
+    const char *included = look_at(keyer->arena, compile->files, input->path)->included;
+    bool is_users = input->path[0] != '/' || ck_path_below(compile->source_folder, input->path);
+    ck_hash_string(&keyer->hasher, input->path);
+    ck_hash_digest(&keyer->hasher, input->sha256);
+    for (size_t i = 0; i < compile->include.count; i++) {
+        const char *name =
+            ck_path_below(compile->include.items[i], input->path); /* a macro may have spelt it */
+        if (name) {
+            hash_in_every_folder(keyer, name);
+            hash_candidates(keyer, compile->source_folder, name);
+            is_users = true;
+        }
+    }
+    if (is_users)
+        hash_candidates(keyer, ck_path_folder(keyer->arena, input->path), included);
+    hash_in_every_folder(keyer, included);
+}
+
+static struct ck_digest result_key(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
+                                   int64_t *newest)
+{
+    struct keyer keyer = {arena, compile, inputs, ck_cache_key("result"), 0};
     const char *probed = ck_strings_join(arena, compile->probed, "\n");
-    hash_candidates(arena, compile, ".", probed, &hasher);
-    for (size_t i = 0; i < compile->include.count; i++)
-        hash_candidates(arena, compile, compile->include.items[i], probed, &hasher);
-
-    CK_EACH (const struct ck_input, input, inputs) {
-        ck_hash_string(&hasher, input->path);
-        ck_hash_digest(&hasher, input->sha256);
-        const char *included = look_at(arena, compile->files, input->path, true)->included;
-        if (is_users(compile, input->path))
-            hash_candidates(arena, compile, ck_path_folder(arena, input->path), included, &hasher);
-        for (size_t i = 0; i < compile->include.count; i++)
-            hash_candidates(arena, compile, compile->include.items[i], included, &hasher);
-    }
-    return ck_hash_end(&hasher);
+    ck_hash_digest(&keyer.hasher, compile->settings);
+    hash_candidates(&keyer, ".", probed);
+    hash_in_every_folder(&keyer, probed);
+    CK_EACH (const struct ck_input, input, inputs)
+        hash_input(&keyer, input);
+    *newest = keyer.newest;
+    return ck_hash_end(&keyer.hasher);
 }
 
 /* The list is a run of records: a SHA-256, then a path and its NUL. */
@@ -164,21 +197,16 @@ bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, s
     for (size_t at = 0; at + sizeof(struct ck_digest) < list.data.size;) {
         const struct ck_digest before = ck_digest_at((const uint8_t *)list.data.data + at);
         const char *path = list.data.data + at + sizeof before;
-        const struct file *file = look_at(arena, compile->files, path, true);
+        const struct file *file = look_at(arena, compile->files, path);
         if (!*why && !ck_digest_equal(file->sha256, before))
             *why = ck_format(arena, "%s %s", path, file->exists ? "changed" : "is gone");
         CK_PUSH(arena, *inputs) = (struct ck_input){file->path, file->sha256};
         at += sizeof before + strlen(path) + 1;
     }
-    if (ck_cache_get(arena, compile->cache, result_key(arena, compile, *inputs), result))
+    if (ck_cache_get(arena, compile->cache, result_key(arena, compile, *inputs, &(int64_t){0}), result))
         return true;
     *why = *why ? *why : "a header appeared or vanished, or the cache lost the result";
     return false;
-}
-
-static int64_t nanoseconds(struct timespec time)
-{
-    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile, ck_strings paths,
@@ -189,7 +217,7 @@ bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile,
         paths.items[i] = ck_path_tidy(arena, paths.items[i]);
     ck_strings_sort(&paths);
     for (size_t i = 0; i < paths.count; i++) {
-        const struct file *file = look_at(arena, compile->files, paths.items[i], true);
+        const struct file *file = look_at(arena, compile->files, paths.items[i]);
         struct stat status = {0};
         if (stat(ck_path_join(arena, compile->files->root, file->path), &status) != 0 && !file->exists)
             continue; /* a header that the compiler holds in memory */
@@ -205,15 +233,19 @@ bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile,
 }
 
 void ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
-                      struct ck_result result)
+                      struct timespec started, struct ck_result result)
 {
     if (!compile->cache->folder)
+        return;
+    int64_t newest;
+    const struct ck_digest key = result_key(arena, compile, inputs, &newest);
+    if (newest >= nanoseconds(started)) /* the compiler may not have seen that header */
         return;
     struct ck_text list = {.arena = arena};
     CK_EACH (const struct ck_input, input, inputs) {
         ck_append(&list, input->sha256.bytes, sizeof input->sha256.bytes);
         ck_append(&list, input->path, strlen(input->path) + 1);
     }
-    ck_cache_put(arena, compile->cache, result_key(arena, compile, inputs), result);
+    ck_cache_put(arena, compile->cache, key, result);
     ck_cache_put(arena, compile->cache, compile->settings, (struct ck_result){.data = ck_text_bytes(&list)});
 }

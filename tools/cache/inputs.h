@@ -26,8 +26,9 @@ struct ck_compile {
     struct ck_cache *cache;
     struct ck_files *files;
     struct ck_digest settings; /* all but the contents of files */
-    ck_strings include;        /* the user's folders */
-    ck_strings probed;         /* names that text in memory includes */
+    const char *source_folder;
+    ck_strings include; /* the user's folders */
+    ck_strings probed;  /* names that text in memory includes */
 };
 
 /* Lives as long as the arena. */
@@ -42,7 +43,7 @@ bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile,
                        struct timespec started, ck_inputs *inputs);
 
 void ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
-                      struct ck_result result);
+                      struct timespec started, struct ck_result result);
 
 /* The names in a text's #include and __has_include, whether or not they are compiled. */
 ck_strings ck_included_names(struct ck_arena *arena, const char *text);

@@ -145,6 +145,8 @@ static json_t *check_foreign(struct audit *audit)
         const char *text =
             ck_format(arena, "a %s at offset %zu is device code that no table or manifest covers", code->kind,
                       code->offset);
+        if (code->holds_ptx && option_given(audit->arguments, OPTION_FORBID_PTX))
+            finding(&audit->findings, "ptx", "PTX ships outside the tables, at offset %zu", code->offset);
         if (option_given(audit->arguments, OPTION_FORBID_FOREIGN))
             finding(&audit->findings, "foreign", "%s", text);
         else if (!option_given(audit->arguments, OPTION_JSON))
@@ -184,6 +186,11 @@ enum exit_status run_audit(struct ck_arena *arena, const struct arguments *argum
         !read_sms_option(arena, arguments, OPTION_REQUIRE_CUBINS, &audit.required_cubins) ||
         !read_driver_option(arguments, &audit.driver))
         return report_failure(EXIT_USAGE);
+    if (option_given(arguments, OPTION_DRIVER) &&
+        audit.required_sms.count + audit.required_cubins.count == 0) {
+        remark(REMARK_ERROR, "--driver says nothing without --require-sms or --require-cubins");
+        return EXIT_USAGE;
+    }
     if (!holdings_read(arguments->operands.items[0], &audit.findings, &audit.binary) ||
         !holdings_need_bytes(&audit.binary, "audit"))
         return report_failure(EXIT_FINDING);

@@ -5,10 +5,12 @@
 
 /* NVIDIA's magic, version 1, and a header of 16 bytes whose other half is the size of what follows. */
 #define FATBIN_START "\x50\xed\x55\xba\x01\x00\x10\x00"
+#define PTX_TARGET "\n.target sm_"
 #define ELF64_START ELFMAG "\2\1\1"
 
 enum {
     FATBIN_HEADER_SIZE = 16,
+    FATBIN_KIND_PTX = 1,
     MOST_REPORTED = 1000
 };
 
@@ -56,43 +58,67 @@ blob_list scan_blobs(cukiln_blob file, struct findings *findings)
     return blobs;
 }
 
-static void scan_cubins(struct ck_arena *arena, const uint8_t *file, const uint8_t *at, const uint8_t *end,
-                        foreign_list *found)
+struct scanner {
+    struct ck_arena *arena;
+    const uint8_t *file;
+    foreign_list found;
+};
+
+static void add_foreign(struct scanner *scanner, const char *kind, const uint8_t *at, bool holds_ptx)
 {
-    for (; (at = find(at, end, ELF64_START, sizeof ELF64_START - 1)) != end; at++)
-        if ((size_t)(end - at) >= sizeof(Elf64_Ehdr) &&
-            ck_get16(at + offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA && found->count < MOST_REPORTED)
-            CK_PUSH(arena, *found) = (struct foreign_code){"cubin", (size_t)(at - file)};
+    if (scanner->found.count < MOST_REPORTED)
+        CK_PUSH(scanner->arena, scanner->found) =
+            (struct foreign_code){kind, (size_t)(at - scanner->file), holds_ptx};
 }
 
-static void scan_gap(struct ck_arena *arena, const uint8_t *file, const uint8_t *at, const uint8_t *end,
-                     foreign_list *found)
+static void scan_bare(struct scanner *scanner, const uint8_t *start, const uint8_t *end)
+{
+    for (const uint8_t *at = start; (at = find(at, end, ELF64_START, sizeof ELF64_START - 1)) != end; at++)
+        if ((size_t)(end - at) >= sizeof(Elf64_Ehdr) &&
+            ck_get16(at + offsetof(Elf64_Ehdr, e_machine)) == EM_CUDA)
+            add_foreign(scanner, "cubin", at, false);
+    for (const uint8_t *at = start; (at = find(at, end, PTX_TARGET, sizeof PTX_TARGET - 1)) != end; at++)
+        add_foreign(scanner, "PTX text", at, true);
+}
+
+/* Each entry starts with its kind, a version, the size of its header and the size of its payload. */
+static bool fatbin_holds_ptx(const uint8_t *entries, uint64_t size)
+{
+    for (uint64_t at = 0; at + 16 <= size;) {
+        if (ck_get16(entries + at) == FATBIN_KIND_PTX)
+            return true;
+        const uint64_t payload = ck_get64(entries + at + 8);
+        at += payload > size || ck_get32(entries + at + 4) == 0 ? size : ck_get32(entries + at + 4) + payload;
+    }
+    return false;
+}
+
+static void scan_gap(struct scanner *scanner, const uint8_t *at, const uint8_t *end)
 {
     while (at != end) {
         const uint8_t *fatbin = find(at, end, FATBIN_START, sizeof FATBIN_START - 1);
-        scan_cubins(arena, file, at, fatbin, found);
+        scan_bare(scanner, at, fatbin);
         const size_t available = (size_t)(end - fatbin);
         if (available < FATBIN_HEADER_SIZE)
             return;
         const uint64_t size = ck_get64(fatbin + 8);
         const bool real = size > 0 && size <= available - FATBIN_HEADER_SIZE;
-        if (real && found->count < MOST_REPORTED)
-            CK_PUSH(arena, *found) = (struct foreign_code){"fatbin", (size_t)(fatbin - file)};
+        if (real)
+            add_foreign(scanner, "fatbin", fatbin, fatbin_holds_ptx(fatbin + FATBIN_HEADER_SIZE, size));
         at = fatbin + (real ? FATBIN_HEADER_SIZE + size : 1);
     }
 }
 
 foreign_list scan_foreign(struct ck_arena *arena, cukiln_blob file, blob_list blobs)
 {
-    foreign_list found = {0};
-    const uint8_t *start = file.bytes;
-    const uint8_t *at = start;
+    struct scanner scanner = {arena, file.bytes, {0}};
+    const uint8_t *at = scanner.file;
     CK_EACH (const struct ck_blob, blob, blobs) {
-        scan_gap(arena, start, at, blob->bytes, &found);
+        scan_gap(&scanner, at, blob->bytes);
         at = blob->bytes + blob->size;
     }
-    scan_gap(arena, start, at, start + file.size, &found);
-    return found;
+    scan_gap(&scanner, at, scanner.file + file.size);
+    return scanner.found;
 }
 
 static bool all_zero(const uint8_t *at, const uint8_t *end)

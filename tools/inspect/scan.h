@@ -6,8 +6,9 @@
 #include "table/blob.h"
 
 struct foreign_code {
-    const char *kind; /* "fatbin" or "cubin" */
+    const char *kind; /* "fatbin", "cubin" or "PTX text" */
     size_t offset;
+    bool holds_ptx;
 };
 
 typedef CK_LIST(struct ck_blob) blob_list;

@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 bool depfile_escape(struct ck_text *text, const char *path)
 {
@@ -31,7 +33,8 @@ static ck_strings prerequisites(const struct build *build)
         inputs.items[i] = ck_path_join(arena, build->project->root, inputs.items[i]);
 
     const char *others[] = {build->toolchain.ptxas, build->toolchain.front_end, build->project->file};
-    ck_strings all = {0}; /* the tools come first, since make takes a first word with an = for an assignment */
+    ck_strings all = {
+        0}; /* the tools come first, since make takes a first word with an = for an assignment */
     for (size_t i = 0; i < CK_COUNT(others); i++)
         if (others[i])
             ck_strings_add(arena, &all, others[i]);
@@ -48,6 +51,8 @@ static bool write_rule(const struct build *build, const char *depfile, const cha
         return false;
     ck_print(&rule, ":");
     for (size_t i = 0; i < paths.count; i++) {
+        if (strcmp(ck_path_name(paths.items[i]), ck_path_name(depfile)) == 0)
+            return ck_error("the depfile %s has the name of the input %s", depfile, paths.items[i]);
         ck_print(&rule, " \\\n  ");
         if (!depfile_escape(&rule, paths.items[i]))
             return false;
@@ -67,5 +72,5 @@ bool depfile_write(const struct build *build, const char *depfile, const char *s
     const char *source =
         ck_path_join(build->arena, build->output, ck_format(build->arena, "%s.c", build->project->name));
     return (!depfile || write_rule(build, depfile, stamp ? stamp : source)) &&
-           (!stamp || ck_replace_file(build->arena, stamp, ck_string_bytes("")));
+           (!stamp || utimensat(AT_FDCWD, stamp, NULL, 0) == 0 || ck_create_file(stamp, ck_string_bytes("")));
 }

@@ -3,8 +3,9 @@
 #include "table/name.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <openssl/crypto.h>
 #include <string.h>
 
 struct header {
@@ -104,9 +105,12 @@ struct ck_bytes emit_array(struct ck_arena *arena, const struct emitted_table *t
              build_mark(table), table->name, table->name, area->position);
     const size_t words = area->size / sizeof(uint64_t);
     char *out = ck_extend(&text, words * WORD_TEXT + words / WORDS_PER_LINE + sizeof "\n};\n" - 1);
-    for (size_t i = 1; i <= words; i++)
-        out += snprintf(out, WORD_TEXT + 2, "0x%016" PRIx64 ",%s",
-                        ck_get64(area->bytes + (i - 1) * sizeof(uint64_t)), i % WORDS_PER_LINE ? "" : "\n");
+    for (size_t i = 1; i <= words; i++) {
+        const uint64_t digits = htobe64(ck_get64(area->bytes + (i - 1) * sizeof digits));
+        out = stpcpy(out, "0x");
+        OPENSSL_buf2hexstr_ex(out, WORD_TEXT, NULL, (const unsigned char *)&digits, sizeof digits, '\0');
+        out = stpcpy(out + 2 * sizeof digits, i % WORDS_PER_LINE ? "," : ",\n");
+    }
     memcpy(out, "\n};\n", sizeof "\n};\n");
     return ck_text_bytes(&text);
 }

@@ -7,6 +7,29 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
+/* A signature's length up to its parameter list. */
+static size_t length_of_name(const char *signature)
+{
+    size_t at = strlen(signature);
+    for (int depth = 0; at > 0;) {
+        at--;
+        depth += (signature[at] == ')') - (signature[at] == '(');
+        if (depth == 0)
+            break;
+    }
+    return at;
+}
+
+/* A template's signature starts with its return type, which may be a long way of saying void. */
+static const char *without_return_type(const char *signature)
+{
+    size_t at = length_of_name(signature);
+    for (int depth = 0; at > 0 && (depth != 0 || signature[at - 1] != ' '); at--)
+        depth += (signature[at - 1] == '>' || signature[at - 1] == ')') -
+                 (signature[at - 1] == '<' || signature[at - 1] == '(');
+    return signature + at;
+}
+
 static const char *signature_of(struct ck_arena *arena, const char *symbol)
 {
     int status = 0;
@@ -17,7 +40,7 @@ static const char *signature_of(struct ck_arena *arena, const char *symbol)
     for (const char *at = text; *at; at++)
         if (*at < ' ' || *at > '~')
             return "";
-    return ck_starts_with(text, "void ") ? text + strlen("void ") : text;
+    return without_return_type(text);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -37,19 +60,6 @@ static bool refuse_layouts(struct ck_arena *arena, const struct ck_area_index *a
         "  tier %s: %s\n  tier %s: %s",
         ck_kernel_title(a), ck_catalog_tiers(&catalog, a->tiers).text, ck_layout_text(arena, a->layout),
         ck_catalog_tiers(&catalog, b->tiers).text, ck_layout_text(arena, b->layout));
-}
-
-/* A signature's length up to its parameter list. */
-static size_t length_of_name(const char *signature)
-{
-    size_t at = strlen(signature);
-    for (int depth = 0; at > 0;) {
-        at--;
-        depth += (signature[at] == ')') - (signature[at] == '(');
-        if (depth == 0)
-            break;
-    }
-    return at;
 }
 
 static int compare_source_names(const void *left, const void *right)

@@ -35,6 +35,23 @@ static bool is_one_of(const char *flag, const char *names)
     return false;
 }
 
+#define FORWARDING "-Xcompiler -Xptxas -Xcicc -Xcudafe --compiler-options --ptxas-options"
+
+/* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
+static bool check_forwarded(const char *flag)
+{
+    const char *list = strchr(flag, '=') + 1;
+    for (struct ck_span item; ck_list_next(&list, &item);) {
+        const char *names =
+            "-arch --gpu-name -o= --output-file -optf --options-file -I -isystem -iquote -include";
+        for (struct ck_span name; ck_list_next(&names, &name);)
+            if (strncmp(item.text, name.text, name.length) == 0)
+                return ck_error("the flag %s passes on %.*s, which must be given to cukiln itself", flag,
+                                (int)item.length, item.text);
+    }
+    return true;
+}
+
 static bool check_flag(const char *flag)
 {
     static const char *const refused[][2] = {
@@ -61,7 +78,7 @@ static bool check_flag(const char *flag)
             flag, *special);
     if (!*flag || strpbrk(flag, " \t"))
         return ck_error("the flag \"%s\" is not one word: give each word as a flag of its own", flag);
-    return true;
+    return !is_one_of(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
 }
 
 /* The value of a flag with one of these names: "-Ix", "-I=x" or "-I" "x". It moves `*at` past the flag. */
@@ -96,7 +113,9 @@ bool settings_add_flags(struct ck_arena *arena, struct settings *settings, ck_st
                 return false;
         } else if (value) {
             ck_strings_add(arena, list, value);
-        } else if (strcmp(flag, "-rdc=false") != 0) {
+        } else if (strcmp(flag, "-rdc=false") != 0 && strcmp(flag, "--relocatable-device-code=false") != 0) {
+            if (is_one_of(flag, FORWARDING) && !strchr(flag, '=') && at + 1 < flags.count)
+                flag = ck_format(arena, "%s=%s", flag, flags.items[++at]);
             if (!check_flag(flag))
                 return false;
             ck_strings_add(arena, &settings->flags, flag);

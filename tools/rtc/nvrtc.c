@@ -64,6 +64,12 @@ bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc 
     if (!nvrtc->path || nvrtc->nvrtcVersion(&major, &minor) != 0)
         return ck_error("%s does not answer as NVRTC does", library);
     nvrtc->version = (uint32_t)(major * 1000 + minor * 10);
+
+    /* NVRTC opens its other half by soname, which fails off the library path unless that is loaded already.
+     */
+    ck_os_library_open(
+        ck_format(arena, "%s/libnvrtc-builtins.so.%d.%d", ck_path_folder(arena, nvrtc->path), major, minor),
+        &reason);
     return true;
 }
 

@@ -77,6 +77,9 @@ static bool prepare_job(struct work *work)
     add_options(work, "-arch=sm_", (const char *[]){ck_tier_label(options->tier).text, NULL});
     add_options(work, "-I", options->include);
     add_options(work, "-D", options->define);
+    for (const char *const *flag = options->flags; flag && *flag; flag++)
+        if (ck_starts_with(*flag, "--include-path") || ck_starts_with(*flag, "-I"))
+            return ck_error("give the folder of %s in `include`, where the cache can watch it", *flag);
     add_options(work, "", options->flags);
     return true;
 }
@@ -89,7 +92,7 @@ static void prepare_key(struct work *work)
     ck_hash_string(&hasher, work->job.text);
     ck_hash_strings(&hasher, work->job.options);
     work->compile = (struct ck_compile){&work->cache, ck_files_open(&work->arena, "."), ck_hash_end(&hasher),
-                                        .probed = ck_included_names(&work->arena, work->job.text)};
+                                        ".", .probed = ck_included_names(&work->arena, work->job.text)};
     for (size_t i = 0; i < work->job.options.count; i++)
         if (ck_starts_with(work->job.options.items[i], "-I"))
             ck_strings_add(&work->arena, &work->compile.include, work->job.options.items[i] + 2);
@@ -133,7 +136,7 @@ static bool compile(struct work *work, struct ck_result *result)
     ck_inputs inputs;
     if (output.headers_known &&
         ck_compile_inputs(&work->arena, &work->compile, output.headers, started, &inputs)) {
-        ck_compile_store(&work->arena, &work->compile, inputs, *result);
+        ck_compile_store(&work->arena, &work->compile, inputs, started, *result);
         ck_cache_trim(&work->arena, &work->cache);
     }
     return true;

@@ -176,7 +176,8 @@ typedef struct cukiln_runtime_info {
     uint32_t area_count;
     const char *device_name; /* the strings live as long as the runtime */
     const char *driver_path;
-    uint64_t reserved[4];
+    uint64_t context_id; /* unlike the pointer, never the same after a reset */
+    uint64_t reserved[3];
 } cukiln_runtime_info;
 
 cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info);

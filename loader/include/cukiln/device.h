@@ -57,9 +57,10 @@ typedef struct cukiln_buffer {
     uint64_t address;
     size_t size;
     struct CUctx_st *context;
+    uint64_t context_id;
     int32_t device;
-    bool pooled;
-    uint8_t reserved[3];
+    bool pooled; /* then it outlasts a reset, and a new runtime may use and free it */
+    uint8_t reserved[11];
 } cukiln_buffer;
 
 /* Allocates in the stream's order from the device's default pool, or plainly where it has none. A size of 0

@@ -9,7 +9,8 @@ int main(void)
     config.grid.x = config.block.x = 1;
     const float *x = NULL;
     cukiln_runtime *runtime;
-    if (cukiln_open(&kernels_table, NULL, &runtime) || CUKILN_LAUNCH(runtime, KERNELS_VECTOR_SCALE, &config, x)) {
+    if (cukiln_open(&kernels_table, NULL, &runtime) ||
+        CUKILN_LAUNCH(runtime, KERNELS_VECTOR_SCALE, &config, x)) {
         fprintf(stderr, "%s\n", cukiln_error_message());
         return 1;
     }

@@ -23,7 +23,7 @@ typedef struct cukiln_rtc_options {
     cukiln_tier tier; /* compile for this tier and the SM of its number, with no need of a driver */
     const char *const *include;
     const char *const *define;              /* "TILE=16" */
-    const char *const *flags;               /* NVRTC's own */
+    const char *const *flags;               /* NVRTC's own, but for -I */
     const cukiln_rtc_instance *instantiate; /* ends with a NULL name */
     const char *toolkit;                    /* by default found as the command finds it, else by soname */
     const char *cache;                      /* by default the command's */
