@@ -111,6 +111,20 @@ class Upkeep(Case):
         launcher = self.script("edit", f'echo >> "{source}"; exec "$@"')
         self.refused("k.cu", *ONE, "--launcher", f"'{launcher}'", says="k.cu changed while")
 
+    def test_an_unchanged_build_still_mends_its_output_and_repeats_its_warnings(self):
+        self.write("k.cu", KERNEL % 1)
+        self.build("k.cu", *ONE)
+        good = self.files("out")
+        for name in good:
+            (self.dir / "out" / name).write_bytes(good[name] + b" ")
+            self.build("k.cu", *ONE, "--depfile", "k.d", says="1 file written")
+            self.build("k.cu", *ONE, "--depfile", "again.d", says=["0 files written", "packed"])
+            self.assertEqual(self.files("out"), good)
+        self.assertEqual((self.dir / "k.d").read_text(), (self.dir / "again.d").read_text())
+        self.write("k.cu", "#warning mind\n" + KERNEL % 1)
+        for _ in range(2):
+            self.build("k.cu", *ONE, says="mind")
+
     def test_damaged_entries_are_misses(self):
         self.write("k.cu", KERNEL % 1)
         good = self.build("k.cu", *ONE)

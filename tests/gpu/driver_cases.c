@@ -107,7 +107,7 @@ static void jit_disabled(void)
 
 static void a_cubin_is_copied_and_ignores_forced_jit(void)
 {
-    size_t size;
+    size_t size = 0;
     setenv("CUDA_FORCE_PTX_JIT", "1", 1);
     start();
     uint8_t *image = probe_cubin(true, &size);

@@ -123,7 +123,8 @@ CASE(each_allocation_fails_in_turn)
 {
     const int live_before = live;
     setenv("CUKILN_LOG_FILE", "/dev/null", 1);
-    failures = allocations = 0;
+    failures = 0;
+    allocations = 0;
     use_everything();
     const int total = allocations;
     for (failing_allocation = 1; failing_allocation <= total; failing_allocation++) {

@@ -64,6 +64,18 @@ void ck_arena_free(struct ck_arena *arena)
     }
 }
 
+static void free_subarena(void *arena)
+{
+    ck_arena_free(arena);
+}
+
+struct ck_arena *ck_subarena(struct ck_arena *arena)
+{
+    struct ck_arena *child = ck_alloc(arena, 1, sizeof *child);
+    child->escape = arena->escape;
+    return ck_own(arena, child, free_subarena);
+}
+
 char *ck_copy(struct ck_arena *arena, const void *bytes, size_t size)
 {
     char *copy = ck_alloc(arena, size + 1, 1);

@@ -27,6 +27,9 @@ char *ck_format(struct ck_arena *arena, const char *format, ...) CUKILN_PRINTF(2
  * what was allocated before. A NULL object counts as memory having run out. */
 void *ck_own(struct ck_arena *arena, void *object, void (*release)(void *));
 
+/* One that may be freed early, and otherwise is with its parent. */
+struct ck_arena *ck_subarena(struct ck_arena *arena);
+
 _Noreturn void ck_exhausted(struct ck_arena *arena);
 void ck_arena_free(struct ck_arena *arena);
 
@@ -42,9 +45,10 @@ void ck_arena_free(struct ck_arena *arena);
     (*((list).items = ck_grow(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items), \
        &(list).items[(list).count++]))
 
-#define CK_EACH(type, item, list)                                                \
-    for (type *item = (list).items; item && item != (list).items + (list).count; \
-         item++) /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a new name */
+#define CK_EACH(type, item, list) \
+    for (type *item = (list).items; item && item != (list).items + (list).count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CK_SORT(list, compare) ck_sort((list).items, (list).count, sizeof *(list).items, compare)
 #define CK_COUNT(array) (sizeof(array) / sizeof *(array))

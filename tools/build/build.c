@@ -10,12 +10,11 @@
 
 struct totals {
     struct schedule_result steps;
-    struct ck_digest digest;
-    size_t written;
-    double milliseconds;
+    struct output output;
+    const char *summary;
 };
 
-static void print_summary(const struct build *build, const struct totals *totals)
+static const char *summarise(const struct build *build, struct ck_digest digest)
 {
     struct ck_arena *arena = build->arena;
     struct grid grid = {.arena = arena};
@@ -38,11 +37,8 @@ static void print_summary(const struct build *build, const struct totals *totals
     }
     if (build->areas.count > 1)
         GRID_ROW(&grid, "total", "", "", "", size_text(arena, all_raw), size_text(arena, all_packed));
-    grid_print(&grid, "");
-    print_line("table %s, digest %s", build->project->name, ck_hex(totals->digest).text);
-    print_line("built by %s", toolchain_summary(arena, &build->toolchain));
-    print_line("%zu of %zu steps ran, %s written in %s, %.2f s", totals->steps.ran, build->steps.count,
-               count_text(arena, totals->written, "file"), build->output, totals->milliseconds / 1e3);
+    return ck_format(arena, "%s\ntable %s, digest %s", grid_text(&grid, ""), build->project->name,
+                     ck_hex(digest).text);
 }
 
 static void free_plan(struct build *build)
@@ -75,6 +71,24 @@ static bool prepare(struct build *build, const struct arguments *arguments)
            plan_build(build) && output_open(build);
 }
 
+/* Prints any failure. */
+static bool make_table(struct build *build, struct jobserver *server, bool verbose, struct totals *totals)
+{
+    const size_t said = remarks_made();
+    bool made = schedule_run(build->arena, build->steps, server, verbose, &totals->steps);
+    if (made && !(made = advise(build) && output_write(build, &totals->output)))
+        report_failure(EXIT_FINDING);
+    if (made)
+        totals->summary = summarise(build, totals->output.digest);
+    if (made && remarks_made() == said) /* else the next build must say those things again */
+        unchanged_store(build, totals->output.files, totals->summary);
+    ck_cache_trim(build->arena, &build->cache);
+    if (build->cache.unwritable)
+        remark(REMARK_WARNING, "cannot write to the cache %s, so the next build repeats this work",
+               build->cache.folder);
+    return made;
+}
+
 static enum exit_status run(struct build *build, const struct arguments *arguments, struct totals *totals)
 {
     const double start = ck_os_milliseconds();
@@ -85,21 +99,16 @@ static enum exit_status run(struct build *build, const struct arguments *argumen
     jobserver_open(build->arena, jobs, &server);
     if (!prepare(build, arguments))
         return report_failure(EXIT_FINDING);
-
-    const bool built = schedule_run(build->arena, build->steps, &server,
-                                    option_given(arguments, OPTION_VERBOSE), &totals->steps);
-    ck_cache_trim(build->arena, &build->cache);
-    if (build->cache.unwritable)
-        remark(REMARK_WARNING, "cannot write to the cache %s, so the next build repeats this work",
-               build->cache.folder);
-    if (!built)
+    if (!unchanged_find(build, &totals->summary) &&
+        !make_table(build, &server, option_given(arguments, OPTION_VERBOSE), totals))
         return EXIT_FINDING;
-    if (!advise(build) || !output_write(build, &totals->digest, &totals->written) ||
-        !depfile_write(build, option_value(arguments, OPTION_DEPFILE), option_value(arguments, OPTION_STAMP)))
+    if (!depfile_write(build, option_value(arguments, OPTION_DEPFILE), option_value(arguments, OPTION_STAMP)))
         return report_failure(EXIT_FINDING);
-    totals->milliseconds = ck_os_milliseconds() - start;
     if (!option_given(arguments, OPTION_QUIET) && !option_given(arguments, OPTION_REBUILD))
-        print_summary(build, totals);
+        print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", totals->summary,
+                   toolchain_summary(build->arena, &build->toolchain), totals->steps.ran, build->steps.count,
+                   count_text(build->arena, totals->output.written, "file"), build->output,
+                   (ck_os_milliseconds() - start) / 1e3);
     return EXIT_FINE;
 }
 

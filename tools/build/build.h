@@ -23,6 +23,7 @@ struct artifact_job {
     struct ck_bytes image;
     ck_inputs inputs;
     struct ck_arena kept; /* of the facts below */
+    bool unstored;        /* the cache was not given this PTX, so no key stands for it */
     struct ck_ptx ptx_facts;
     struct ck_cubin cubin_facts;
 };
@@ -41,7 +42,7 @@ struct area_plan {
     struct ck_arena kept;
     struct ck_area_index index;
     ck_usages *usages;
-    ck_inputs inputs; /* of all its tiers, by path */
+    ck_inputs inputs; /* of all its tiers */
     struct ck_packed packed;
 };
 
@@ -72,6 +73,10 @@ bool collect_step(struct step *step);
 /* Ranks a compile above every cubin, and by how long it last took. */
 uint64_t compile_cost(struct ck_arena *arena, const struct artifact_job *job);
 
+/* What decides the PTX of a CUDA source, if the cache has it. */
+bool compile_key(struct ck_arena *arena, const struct artifact_job *job, struct ck_digest *key,
+                 ck_inputs *inputs);
+
 /* The front ends, for compile.c. Each gives the PTX and the files read. */
 bool compile_with_nvcc(struct artifact_job *job, const char *folder, struct ck_result *result,
                        ck_strings *read);
@@ -100,6 +105,12 @@ bool step_read(struct artifact_job *job, const char *folder, const char *name, s
 
 /* Keeps the artifact's bytes for packing, and records their size and hash. */
 bool step_keep_image(struct artifact_job *job, struct ck_bytes bytes);
+
+/* unchanged.c: knows a build that would write what is already there, without reading an artifact. */
+
+/* On success it gives the summary, and fills in each area's inputs. */
+bool unchanged_find(struct build *build, const char **summary);
+void unchanged_store(struct build *build, json_t *files, const char *summary);
 
 /* advise.c: warnings about a table that is valid, but may not be what was meant. */
 bool advise(const struct build *build);

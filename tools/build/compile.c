@@ -97,24 +97,39 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         !(nvcc ? compile_with_nvcc : compile_with_nvrtc)(job, folder, &result, &read) ||
         !inspect(job, result.data) || !ck_compile_inputs(arena, compile, read, started, inputs))
         return false;
-    ck_compile_store(arena, compile, *inputs, started, result);
+    job->unstored = !ck_compile_store(arena, compile, *inputs, started, result);
     history->milliseconds = (uint64_t)(ck_os_milliseconds() - start);
     ck_cache_put(arena, compile->cache, history_key(job),
                  (struct ck_result){.data = {(const char *)history, sizeof *history}});
     return true;
 }
 
+static struct ck_compile describe_compile(struct ck_arena *arena, const struct artifact_job *job)
+{
+    struct build *build = job->area->build;
+    const struct area_spec *spec = job->area->spec;
+    return (struct ck_compile){&build->cache,
+                               build->files,
+                               settings_key(arena, job),
+                               ck_path_folder(arena, spec->source),
+                               spec->settings.include,
+                               spec->settings.preinclude};
+}
+
+bool compile_key(struct ck_arena *arena, const struct artifact_job *job, struct ck_digest *key,
+                 ck_inputs *inputs)
+{
+    const struct ck_compile compile = describe_compile(arena, job);
+    return !area_is_ptx(job->area->spec) &&
+           ck_compile_key(arena, &compile, key, inputs, &(const char *){NULL}) &&
+           ck_cache_has(arena, compile.cache, *key); /* else the list of inputs may be another checkout's */
+}
+
 static bool compile_source(struct artifact_job *job, ck_inputs *inputs)
 {
     struct ck_arena *arena = &job->step.scratch;
     struct build *build = job->area->build;
-    const struct settings *settings = &job->area->spec->settings;
-    const struct ck_compile compile = {&build->cache,
-                                       build->files,
-                                       settings_key(arena, job),
-                                       ck_path_folder(arena, job->area->spec->source),
-                                       settings->include,
-                                       settings->preinclude};
+    const struct ck_compile compile = describe_compile(arena, job);
     struct ck_result result;
     const char *changed;
     if (ck_compile_find(arena, &compile, &result, inputs, &changed)) {

@@ -65,9 +65,9 @@ static bool preprocess(struct artifact_job *job, const char *folder, struct ck_b
     const struct area_spec *spec = job->area->spec;
     const bool stub = spec->instances.count > 0 || strpbrk(spec->source, SHELL_SPECIALS ",") ||
                       strchr("-@", spec->source[0]);
-    const char *words[] = {"-E", "-Xcompiler", "@" SHARED_FOLDER "/options",
-                           "-x", "cu",         stub ? SHARED_FOLDER "/stub.cu" : spec->source,
-                           NULL};
+    const char *response = "@" SHARED_FOLDER "/options";
+    const char *words[] = {
+        "-E", "-Xcompiler", response, "-x", "cu", stub ? SHARED_FOLDER "/stub.cu" : spec->source, NULL};
     return step_write(job, folder, "options", response_file(job, arena, stub)) &&
            (!stub || step_write(job, folder, "stub.cu", ck_instances_source(arena, spec->instances))) &&
            step_run(job, folder, TOOL_IN_ROOT, nvcc_command(job, words), text);

@@ -98,6 +98,11 @@ static const char *entry_path(struct ck_arena *arena, const struct ck_cache *cac
     return ck_format(arena, "%s/%s", cache->folder, ck_hex(key).text);
 }
 
+bool ck_cache_has(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key)
+{
+    return cache->folder && utimensat(AT_FDCWD, entry_path(arena, cache, key), NULL, 0) == 0;
+}
+
 bool ck_cache_get(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key,
                   struct ck_result *result)
 {

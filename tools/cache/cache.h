@@ -35,6 +35,8 @@ void ck_hash_file_status(struct ck_hasher *hasher, const char *path);
 bool ck_cache_get(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key,
                   struct ck_result *result);
 
+bool ck_cache_has(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key);
+
 /* A failure only sets `unwritable`. */
 void ck_cache_put(struct ck_arena *arena, struct ck_cache *cache, struct ck_digest key,
                   struct ck_result result);

@@ -62,11 +62,13 @@ static struct file examine(struct ck_arena *arena, const char *root, struct file
     if (!file.exists)
         return file;
     file.changed = status.st_ctim;
-    file.exists = ck_read_file(arena, path, SIZE_MAX, &bytes);
+    struct ck_arena *scratch = ck_subarena(arena); /* so that a thousand headers reuse the same memory */
+    file.exists = ck_read_file(scratch, path, SIZE_MAX, &bytes);
     if (file.exists) {
         file.sha256 = ck_sha256(bytes.data, bytes.size);
-        file.included = ck_strings_join(arena, ck_included_names(arena, bytes.data), "\n");
+        file.included = ck_strings_join(arena, ck_included_names(scratch, bytes.data), "\n");
     }
+    ck_arena_free(scratch);
     return file;
 }
 
@@ -186,8 +188,8 @@ static struct ck_digest result_key(struct ck_arena *arena, const struct ck_compi
 }
 
 /* The list is a run of records: a SHA-256, then a path and its NUL. */
-bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_result *result,
-                     ck_inputs *inputs, const char **why)
+bool ck_compile_key(struct ck_arena *arena, const struct ck_compile *compile, struct ck_digest *key,
+                    ck_inputs *inputs, const char **why)
 {
     struct ck_result list;
     *inputs = (ck_inputs){0};
@@ -203,7 +205,17 @@ bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, s
         CK_PUSH(arena, *inputs) = (struct ck_input){file->path, file->sha256};
         at += sizeof before + strlen(path) + 1;
     }
-    if (ck_cache_get(arena, compile->cache, result_key(arena, compile, *inputs, &(int64_t){0}), result))
+    *key = result_key(arena, compile, *inputs, &(int64_t){0});
+    return true;
+}
+
+bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_result *result,
+                     ck_inputs *inputs, const char **why)
+{
+    struct ck_digest key;
+    if (!ck_compile_key(arena, compile, &key, inputs, why))
+        return false;
+    if (ck_cache_get(arena, compile->cache, key, result))
         return true;
     *why = *why ? *why : "a header appeared or vanished, or the cache lost the result";
     return false;
@@ -232,15 +244,15 @@ bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile,
     return true;
 }
 
-void ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
+bool ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
                       struct timespec started, struct ck_result result)
 {
     if (!compile->cache->folder)
-        return;
+        return false;
     int64_t newest;
     const struct ck_digest key = result_key(arena, compile, inputs, &newest);
     if (newest >= nanoseconds(started)) /* the compiler may not have seen that header */
-        return;
+        return false;
     struct ck_text list = {.arena = arena};
     CK_EACH (const struct ck_input, input, inputs) {
         ck_append(&list, input->sha256.bytes, sizeof input->sha256.bytes);
@@ -248,4 +260,5 @@ void ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, 
     }
     ck_cache_put(arena, compile->cache, key, result);
     ck_cache_put(arena, compile->cache, compile->settings, (struct ck_result){.data = ck_text_bytes(&list)});
+    return true;
 }

@@ -34,6 +34,11 @@ struct ck_compile {
 /* Lives as long as the arena. */
 struct ck_files *ck_files_open(struct ck_arena *arena, const char *root);
 
+/* The key that the result has if it is cached, given the files as they are now. False if these settings were
+ * never seen. `*why` is as below. */
+bool ck_compile_key(struct ck_arena *arena, const struct ck_compile *compile, struct ck_digest *key,
+                    ck_inputs *inputs, const char **why);
+
 /* On a miss, `*why` names the file that changed, or is NULL if these settings were never seen. */
 bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_result *result,
                      ck_inputs *inputs, const char **why);
@@ -42,7 +47,8 @@ bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, s
 bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile, ck_strings paths,
                        struct timespec started, ck_inputs *inputs);
 
-void ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
+/* False if it would not be safe to. */
+bool ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
                       struct timespec started, struct ck_result result);
 
 /* The names in a text's #include and __has_include, whether or not they are compiled. */

@@ -7,6 +7,12 @@
 #include <unistd.h>
 
 static bool progress_shown;
+static size_t said;
+
+size_t remarks_made(void)
+{
+    return said;
+}
 
 static bool is_lively(void)
 {
@@ -57,6 +63,7 @@ void remark(enum remark kind, const char *format, ...)
                                            "cukiln: \033[1;31merror:\033[0m "};
     va_list arguments;
     va_start(arguments, format);
+    said++;
     fflush(stdout);
     write_line(stderr, (is_lively() ? coloured : plain)[kind], format, arguments);
     va_end(arguments);
@@ -78,6 +85,7 @@ enum exit_status report_failure(enum exit_status status)
 
 void pass_through(const char *log)
 {
+    said++;
     clear_progress();
     fprintf(stderr, "%s%s", log, ck_ends_with(log, "\n") ? "" : "\n");
 }
@@ -100,8 +108,9 @@ void grid_cells(struct grid *grid, const char *const *cells)
         grid_cell(grid, *cells);
 }
 
-void grid_print(const struct grid *grid, const char *indent)
+const char *grid_text(const struct grid *grid, const char *indent)
 {
+    ck_strings lines = {0};
     enum {
         WIDEST = 64
     }; /* one long name must not push every row off the screen */
@@ -120,8 +129,16 @@ void grid_print(const struct grid *grid, const char *indent)
             ck_print(&line, "%-*s  ", widths.items[i], row->items[i]);
         while (line.size > 0 && line.data[line.size - 1] == ' ')
             line.data[--line.size] = '\0';
-        print_line("%s%s", indent, ck_text_bytes(&line).data);
+        ck_strings_add(grid->arena, &lines,
+                       ck_format(grid->arena, "%s%s", indent, ck_text_bytes(&line).data));
     }
+    return ck_strings_join(grid->arena, lines, "\n");
+}
+
+void grid_print(const struct grid *grid, const char *indent)
+{
+    if (grid->rows.count > 0)
+        print_line("%s", grid_text(grid, indent));
 }
 
 const char *size_text(struct ck_arena *arena, uint64_t bytes)

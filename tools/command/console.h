@@ -21,6 +21,9 @@ enum exit_status report_failure(enum exit_status status);
 /* A compiler's own words, as they are. */
 void pass_through(const char *log);
 
+/* How many remarks and logs have been printed. */
+size_t remarks_made(void);
+
 /* One line that the next output replaces. Only on a terminal. */
 void show_progress(size_t done, size_t total, const char *title);
 void clear_progress(void);
@@ -33,6 +36,7 @@ struct grid {
 
 void grid_row(struct grid *grid);
 void grid_cell(struct grid *grid, const char *text);
+const char *grid_text(const struct grid *grid, const char *indent);
 void grid_print(const struct grid *grid, const char *indent);
 
 /* Starts a row with these cells. */

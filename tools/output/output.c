@@ -219,7 +219,7 @@ static void remove_stale(const struct stage *stage)
     rmdir(folder); /* empty under --embed file */
 }
 
-bool output_write(const struct build *build, struct ck_digest *digest, size_t *written)
+bool output_write(const struct build *build, struct output *output)
 {
     struct ck_arena *arena = build->arena;
     struct stage stage = {build, json_owned(arena, json_object()), {0}};
@@ -237,7 +237,6 @@ bool output_write(const struct build *build, struct ck_digest *digest, size_t *w
             return ck_error("cannot write %s: %s", path, strerror(errno));
     }
     remove_stale(&stage);
-    *digest = table.digest;
-    *written = stage.changed.count;
+    *output = (struct output){table.digest, stage.hashes, stage.changed.count};
     return true;
 }

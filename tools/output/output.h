@@ -8,8 +8,14 @@
  * removes that and ends the turn. */
 bool output_open(struct build *build);
 
+struct output {
+    struct ck_digest digest;
+    json_t *files; /* the SHA-256 of each, by name */
+    size_t written;
+};
+
 /* Writes the files that differ, and removes the data files of earlier builds. */
-bool output_write(const struct build *build, struct ck_digest *digest, size_t *written);
+bool output_write(const struct build *build, struct output *output);
 
 /* depfile.c */
 

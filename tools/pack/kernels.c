@@ -36,7 +36,7 @@ static const char *signature_of(struct ck_arena *arena, const char *symbol)
     char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
         return "";
-    ck_own(arena, text, free);
+    text = ck_own(arena, text, free);
     for (const char *at = text; *at; at++)
         if (*at < ' ' || *at > '~')
             return "";

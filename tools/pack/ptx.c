@@ -53,10 +53,11 @@ static const char *skip_opaque(const char *at)
 static void advance(struct reader *reader)
 {
     const char *at = reader->at;
-    for (const char *before = NULL; before != at;) {
+    const char *before;
+    do {
         before = at;
         at = skip_opaque(at + strspn(at, " \t\r\n\f\v"));
-    }
+    } while (at != before);
     const char *end = at + (*at != '\0');
     if (*at == '.' || is_word_character(*at))
         while (is_word_character(*end))
@@ -150,7 +151,7 @@ static uint32_t type_size(struct ck_span word)
 
 struct shape {
     uint64_t size;
-    uint32_t alignment;
+    uint64_t alignment;
 };
 
 static bool read_type(struct reader *reader, struct shape *shape)
@@ -172,13 +173,13 @@ static bool read_type(struct reader *reader, struct shape *shape)
     }
     if (shape->size == 0)
         return refuse(reader, "a parameter has no type that cukiln knows");
-    shape->alignment = shape->alignment > shape->size ? shape->alignment : (uint32_t)shape->size;
+    shape->alignment = shape->alignment > shape->size ? shape->alignment : shape->size;
     return true;
 }
 
 static bool read_parameter(struct reader *reader, ck_layout *layout)
 {
-    struct shape shape = {0};
+    struct shape shape = {.alignment = 1};
     if (!take(reader, ".param"))
         return refuse(reader, "expected .param");
     if (!read_type(reader, &shape) || !take_name(reader, NULL))

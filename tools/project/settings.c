@@ -40,7 +40,7 @@ static bool is_one_of(const char *flag, const char *names)
 /* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
 static bool check_forwarded(const char *flag)
 {
-    const char *list = strchr(flag, '=') + 1;
+    const char *list = flag + strcspn(flag, "=") + 1;
     for (struct ck_span item; ck_list_next(&list, &item);) {
         const char *names =
             "-arch --gpu-name -o= --output-file -optf --options-file -I -isystem -iquote -include";
@@ -85,13 +85,14 @@ static bool check_flag(const char *flag)
 static const char *take_value(ck_strings flags, size_t *at, const char *names)
 {
     const char *flag = flags.items[*at];
-    const bool joined = strncmp(flag, names, 2) == 0 && names[2] == ' ' && flag[2] != '\0';
+    const bool joined = names[2] == ' ' && flag[0] == '-' && flag[1] == names[1] && flag[2] != '\0';
     if (joined)
         return flag + 2 + (flag[2] == '=');
     if (!is_one_of(flag, names))
         return NULL;
-    if (strchr(flag, '='))
-        return strchr(flag, '=') + 1;
+    const char *equals = strchr(flag, '=');
+    if (equals)
+        return equals + 1;
     return *at + 1 < flags.count ? flags.items[++*at] : "";
 }
 

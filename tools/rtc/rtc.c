@@ -22,6 +22,7 @@ struct cukiln_rtc_program {
 
 struct work {
     struct ck_arena arena;
+    jmp_buf escape;
     cukiln_rtc_options options;
     struct ck_nvrtc nvrtc;
     struct ck_nvrtc_job job;
@@ -186,9 +187,8 @@ static cukiln_status run(struct work *work, cukiln_rtc_program **program)
 
 static cukiln_status run_guarded(struct work *work, cukiln_rtc_program **program)
 {
-    jmp_buf escape;
-    work->arena.escape = &escape;
-    if (setjmp(escape))
+    work->arena.escape = &work->escape;
+    if (setjmp(work->escape))
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory to compile \"%s\"", work->options.name);
     return run(work, program);
 }

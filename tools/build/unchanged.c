@@ -1,0 +1,85 @@
+/* The cache entry's log is the summary, and its data is JSON: the SHA-256 of each generated file, by name. */
+#include "build/build.h"
+
+#include "base/path.h"
+#include "runtime/os.h"
+
+#include <string.h>
+
+static void hash_json(struct ck_arena *arena, struct ck_hasher *hasher, const json_t *json)
+{
+    struct ck_bytes text;
+    json_render(arena, json, &text);
+    ck_hash_string(hasher, text.data);
+}
+
+static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, struct area_plan *area,
+                      ck_inputs *all)
+{
+    hash_json(arena, hasher, area_recipe(arena, area->spec));
+    ck_hash_strings(hasher, area->ptxas_flags);
+    for (size_t i = 0; i < area->jobs.count; i++) {
+        const struct artifact_job *job = area->jobs.items[i];
+        struct ck_digest key = {{0}};
+        ck_inputs inputs = {0};
+        if (job->unstored || (!job->ptx && !compile_key(arena, job, &key, &inputs)))
+            return false;
+        ck_hash_string(hasher, job->step.title);
+        ck_hash_bytes(hasher, &job->only_to_check, sizeof job->only_to_check);
+        ck_hash_digest(hasher, key);
+        CK_EACH (const struct ck_input, input, inputs)
+            CK_PUSH(arena, *all) = *input;
+    }
+    return true;
+}
+
+static bool build_key(struct build *build, struct ck_digest *key)
+{
+    struct ck_arena *arena = build->arena;
+    struct ck_hasher hasher = ck_cache_key("build");
+    ck_hash_string(&hasher, build->project->name);
+    ck_hash_digest(&hasher, build->toolchain.ptxas_key);
+    hash_json(arena, &hasher, build->toolchain.record);
+    hash_json(arena, &hasher, project_recipe(arena, build->project));
+    for (size_t i = 0; i < build->areas.count; i++) {
+        struct area_plan *area = build->areas.items[i];
+        area->inputs = (ck_inputs){0};
+        if (!hash_area(arena, &hasher, area, &area->inputs))
+            return false;
+    }
+    *key = ck_hash_end(&hasher);
+    return true;
+}
+
+static bool file_has_hash(const char *path, const char *hash)
+{
+    cukiln_blob file;
+    const bool same = ck_os_map(path, &file) == CUKILN_OK &&
+                      strcmp(ck_hex(ck_sha256(file.bytes, file.size)).text, hash) == 0;
+    ck_os_unmap(file);
+    return same;
+}
+
+bool unchanged_find(struct build *build, const char **summary)
+{
+    struct ck_digest key;
+    struct ck_result result;
+    if (!build_key(build, &key) || !ck_cache_get(build->arena, &build->cache, key, &result))
+        return false;
+    json_t *files = json_parse(build->arena, "the cache", result.data);
+    const char *name;
+    json_t *hash;
+    json_object_foreach (files, name, hash)
+        if (!file_has_hash(ck_path_join(build->arena, build->output, name), json_text(files, name)))
+            return false;
+    *summary = result.log.data;
+    return files != NULL;
+}
+
+void unchanged_store(struct build *build, json_t *files, const char *summary)
+{
+    struct ck_digest key;
+    struct ck_result result = {.log = ck_string_bytes(summary)};
+    if (build_key(build, &key) && json_render(build->arena, files, &result.data))
+        ck_cache_put(build->arena, &build->cache, key, result);
+}
