@@ -99,7 +99,7 @@ static void shared_memory_cooperation_and_clusters(void)
 {
     open_plainly();
     cukiln_launch_config config = one;
-    config.shared_bytes = (info.sm >= 80 ? 96 : 64) << 10;
+    config.shared_bytes = (info.sm >= 80 ? 96U : 64U) * 1024;
     OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){(int)config.shared_bytes / 4},
                      out.address));
     EQUAL(first_int(&out), config.shared_bytes / 4);

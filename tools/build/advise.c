@@ -137,6 +137,24 @@ static void advise_on_tiers(const struct area_plan *area)
                "area \"%s\" withholds PTX, but -lineinfo or -G has put that text inside its cubins", name);
 }
 
+/* A first kernel often lacks its extern "C", and the C compiler's complaint would not say so. */
+static void advise_on_names(const struct build *build)
+{
+    const struct ck_kernel *example = NULL;
+    for (size_t i = 0; i < build->areas.count; i++) {
+        CK_EACH (const struct ck_kernel, kernel, build->areas.items[i]->index.kernels) {
+            if (!ck_starts_with(kernel->name, "_Z"))
+                return;
+            example = kernel;
+        }
+    }
+    if (example)
+        remark(REMARK_NOTE,
+               "%s.h names no kernel, since all have C++ linkage, such as %s: add extern \"C\" or use "
+               "\"instantiate\", unless you look them up by name",
+               build->project->name, ck_kernel_title(example));
+}
+
 static bool check_min_driver(const struct area_plan *area)
 {
     const uint32_t oldest = area->build->project->min_driver;
@@ -162,6 +180,7 @@ bool advise(const struct build *build)
                ck_format(build->arena, " %s ", name)))
         remark(REMARK_WARNING,
                "the generated %s.h will hide the standard header of that name: rename the table", name);
+    advise_on_names(build);
     size_t packed = 0;
     for (size_t i = 0; i < build->areas.count; i++) {
         const struct area_plan *area = build->areas.items[i];

@@ -203,7 +203,7 @@ static bool check_area(struct planner *planner, const struct area_plan *area)
         tier_list_add(planner->arena, &planner->all_tiers, *tier);
     }
     if (!ships && !build->project->only_used_tiers)
-        return ck_error("it would ship nothing: no SM can run its tiers, and their PTX is withheld");
+        return ck_error("it would ship nothing: it has a cubin for no SM, and its PTX is withheld");
 
     const uint32_t cubins_need = build->toolchain.version / 1000 * 1000;
     if (area->sms.count && build->project->min_driver && build->project->min_driver < cubins_need)

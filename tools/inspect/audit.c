@@ -102,6 +102,19 @@ static bool may_go_unserved(const struct audit *audit, const struct held_table *
     return false;
 }
 
+static void warn_of_unknown_areas(const struct audit *audit)
+{
+    const char *list = option_list(audit->findings.arena, audit->arguments, OPTION_ALLOW_UNSERVED);
+    for (struct ck_span item; ck_list_next(&list, &item);) {
+        const char *name = ck_copy(audit->findings.arena, item.text, item.length);
+        bool known = false;
+        CK_EACH (const struct held_table, table, audit->binary.tables)
+            known |= table_find_area(table, strchr(name, '.') ? strchr(name, '.') + 1 : name) != NULL;
+        if (!known)
+            remark(REMARK_WARNING, "--allow-unserved names %s, which is no area of the file", name);
+    }
+}
+
 static void check_served(struct audit *audit, const struct held_table *table, const struct held_area *area,
                          bool by_cubin)
 {
@@ -194,6 +207,7 @@ enum exit_status run_audit(struct ck_arena *arena, const struct arguments *argum
     if (!holdings_read(arguments->operands.items[0], &audit.findings, &audit.binary) ||
         !holdings_need_bytes(&audit.binary, "audit"))
         return report_failure(EXIT_FINDING);
+    warn_of_unknown_areas(&audit);
     check_bytes(&audit);
     check_manifests(&audit);
     check_coverage(&audit);

@@ -175,9 +175,11 @@ enum exit_status run_check(struct ck_arena *arena, const struct arguments *argum
         if (rebuild)
             check_by_rebuilding(&check, arguments);
     }
-    const char *verdict = json_array_size(check.findings.list) ? "is not up to date: run cukiln build again"
-                          : rebuild ? "is up to date, and a rebuild gives the same bytes"
-                                    : "is up to date";
+    const char *verdict =
+        json_array_size(check.findings.list)
+            ? "is not up to date: build it again, or give check the arguments that build got"
+        : rebuild ? "is up to date, and a rebuild gives the same bytes"
+                  : "is up to date";
     return findings_end(&check.findings, arguments, NULL,
                         ck_format(arena, "table %s in %s %s", check.project.name, check.folder, verdict));
 }

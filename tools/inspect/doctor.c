@@ -261,7 +261,7 @@ static const char *try_file(struct doctor *doctor, const struct holdings *holdin
         CK_EACH (const struct held_table, table, holdings->tables)
             try_table(doctor, table, device);
     if (doctor->loaded == 0) {
-        finding(&doctor->findings, "unserved", "nothing in %s was loaded here", holdings->path);
+        finding(&doctor->findings, "not-loaded", "nothing in %s was loaded here", holdings->path);
         return "";
     }
     return ck_format(doctor->findings.arena, "%s loaded, parameter layouts %s, ",

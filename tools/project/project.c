@@ -106,6 +106,9 @@ static bool read_operands(struct ck_arena *arena, const struct arguments *argume
         const char *source = operands.items[i];
         if (has_extension(source, ".json"))
             return ck_error("name either one project file or sources, not %s among others", source);
+        if (!ck_file_exists(source) && ck_target_parse(ck_span(source), &(cukiln_tier){0}) == CUKILN_OK)
+            return ck_error("there is no source %s; a list of targets is one word, such as --tiers 80,90",
+                            source);
         const struct area_spec area = {name_of_source(arena, source), source,
                                        .settings.cubins = CUBINS_UNSET};
         CK_PUSH(arena, project->areas) = area;
