@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_HELPERS = 8
+    MOST_HELPERS = 3 /* enough to stay ahead of the driver, and each takes the caller time to start */
 };
 
 struct job {

@@ -91,9 +91,9 @@ static unsigned release_pooled(unsigned long long address, struct CUstream_st *s
 
 static unsigned allocate_pinned(void **bytes, size_t size)
 {
-    unsigned long long address = 0;
-    const unsigned result = allocate(&address, size, NULL);
-    *bytes = at(address);
+    const unsigned result = check_stream(NULL);
+    *bytes = result ? NULL : keep(size); /* a test may make the call that frees it fail */
+    fake.counts.allocations += !result;
     fake.counts.pinned_bytes = size;
     return result;
 }
@@ -122,7 +122,7 @@ unsigned cuMemAllocFromPoolAsync(unsigned long long *address, size_t size, struc
     GUARDED(allocate_pooled(address, size, pool, stream))
 unsigned cuMemFreeAsync(unsigned long long address, struct CUstream_st *stream) GUARDED(release_pooled(address, stream))
 unsigned cuMemHostAlloc(void **bytes, size_t size, unsigned flags) GUARDED(flags ? INVALID_VALUE : allocate_pinned(bytes, size))
-unsigned cuMemFreeHost(void *bytes) GUARDED(release(bytes))
+unsigned cuMemFreeHost(void *bytes) GUARDED((fake.counts.allocations--, bytes ? 0 : INVALID_VALUE))
 unsigned cuMemsetD8Async(unsigned long long address, unsigned char value, size_t size, struct CUstream_st *stream)
     GUARDED((memset(at(address), value, size), check_stream(stream)))
 unsigned cuMemcpyHtoDAsync_v2(unsigned long long address, const void *host, size_t size, struct CUstream_st *stream)
