@@ -129,6 +129,11 @@ class Targets(Case):
         self.build("k.cu", *ONE, "--ptx", "none", "--embed", "file")
         self.cukiln("audit", "out/kernels.cukiln", "--forbid-ptx")
 
+    def test_25_mb_of_artifacts_compile_within_small_caps(self):
+        self.write("p.ptx", PTX % (80, "k") + "".join(f"// {n:020}\n" for n in range(1_050_000)))
+        self.assertGreater(self.build("p.ptx", *ONE)["areas"][0]["artifacts"][0]["size"], 25e6)
+        self.sh("sh", "-c", 'ulimit -v 400000; exec cc -O2 -c out/kernels.c "$0"', LOADER[0])
+
     def test_two_things_cannot_share_an_identifier(self):
         self.write("a.ptx", PTX % (80, "b_c"))
         self.write("a_b.ptx", PTX % (80, "c"))

@@ -82,45 +82,52 @@ static bool check_flag(const char *flag)
 }
 
 /* The value of a flag with one of these names: "-Ix", "-I=x" or "-I" "x". It moves `*at` past the flag. */
-static const char *take_value(ck_strings flags, size_t *at, const char *names)
+static bool take_value(ck_strings flags, size_t *at, const char *names, const char **value)
 {
     const char *flag = flags.items[*at];
-    const bool joined = names[2] == ' ' && flag[0] == '-' && flag[1] == names[1] && flag[2] != '\0';
-    if (joined)
-        return flag + 2 + (flag[2] == '=');
-    if (!is_one_of(flag, names))
-        return NULL;
     const char *equals = strchr(flag, '=');
-    if (equals)
-        return equals + 1;
-    return *at + 1 < flags.count ? flags.items[++*at] : "";
+    if (names[2] == ' ' && strncmp(flag, names, 2) == 0 && flag[2] != '\0')
+        *value = flag + 2 + (flag[2] == '=');
+    else if (is_one_of(flag, names))
+        *value = equals ? equals + 1 : *at + 1 < flags.count ? flags.items[++*at] : "";
+    else
+        return false;
+    return true;
+}
+
+/* Takes the flag at `*at`, and its value if that is the next word. */
+static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strings flags, size_t *at)
+{
+    const struct {
+        const char *names;
+        ck_strings *list;
+    } moved[] = {{"-D --define-macro", &settings->define},
+                 {"-I --include-path -isystem --system-include", &settings->include},
+                 {"-include --pre-include", &settings->preinclude}};
+    const char *flag = flags.items[*at];
+    for (size_t i = 0; i < CK_COUNT(moved); i++) {
+        const char *value;
+        if (!take_value(flags, at, moved[i].names, &value))
+            continue;
+        if (!*value)
+            return ck_error("the flag %s needs a value", flag);
+        if (moved[i].list == &settings->define)
+            return settings_add_define(arena, moved[i].list, value);
+        ck_strings_add(arena, moved[i].list, value);
+        return true;
+    }
+    if (strcmp(flag, "-rdc=false") == 0 || strcmp(flag, "--relocatable-device-code=false") == 0)
+        return true;
+    if (is_one_of(flag, FORWARDING) && !strchr(flag, '=') && *at + 1 < flags.count)
+        flag = ck_format(arena, "%s=%s", flag, flags.items[++*at]);
+    ck_strings_add(arena, &settings->flags, flag);
+    return check_flag(flag);
 }
 
 bool settings_add_flags(struct ck_arena *arena, struct settings *settings, ck_strings flags)
 {
-    for (size_t at = 0; at < flags.count; at++) {
-        const char *flag = flags.items[at];
-        const char *value = take_value(flags, &at, "-D --define-macro");
-        ck_strings *list = &settings->define;
-        if (!value && (value = take_value(flags, &at, "-I --include-path -isystem --system-include")))
-            list = &settings->include;
-        if (!value && (value = take_value(flags, &at, "-include --pre-include")))
-            list = &settings->preinclude;
-        if (value && !*value)
-            return ck_error("the flag %s needs a value", flag);
-
-        if (value && list == &settings->define) {
-            if (!settings_add_define(arena, list, value))
-                return false;
-        } else if (value) {
-            ck_strings_add(arena, list, value);
-        } else if (strcmp(flag, "-rdc=false") != 0 && strcmp(flag, "--relocatable-device-code=false") != 0) {
-            if (is_one_of(flag, FORWARDING) && !strchr(flag, '=') && at + 1 < flags.count)
-                flag = ck_format(arena, "%s=%s", flag, flags.items[++at]);
-            if (!check_flag(flag))
-                return false;
-            ck_strings_add(arena, &settings->flags, flag);
-        }
-    }
+    for (size_t at = 0; at < flags.count; at++)
+        if (!add_flag(arena, settings, flags, &at))
+            return false;
     return true;
 }
