@@ -101,8 +101,8 @@ class Upkeep(Case):
         real = Path(self.json("doctor", env=FAKE)["toolkit"]["path"]) / "bin/ptxas"
         self.write("p.ptx", PTX % (80, "k"))
         digests = set()
-        for level in "23":
-            os.utime(self.script("kit/bin/ptxas", f'exec {real} -O{level} "$@"'), (1e9, 1e9))
+        for flag in "-O3", "-g":
+            os.utime(self.script("kit/bin/ptxas", f'exec {real} {flag} "$@"'), (1e9, 1e9))
             digests.add(self.build("p.ptx", *ONE, "--toolkit", "kit")["digest"])
         self.assertEqual(len(digests), 2)
 
