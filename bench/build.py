@@ -123,22 +123,30 @@ def sources(shape: str, size: int) -> list[str]:
     return [PTX_HEAD + entry("k") + noise] * (size // 10)
 
 
+def at_size(shape: str, size: int) -> dict[str, tuple[float, float]]:
+    """The warm build is cukiln's own work, and ptxas alone, one file after another, is the rest."""
+    with tempfile.TemporaryDirectory(dir=".") as name:
+        folder = Path(name)
+        paths = []
+        for n, text in enumerate(sources(shape, size)):
+            paths.append(folder / f"a{n}.ptx")
+            paths[-1].write_text(text)
+        command: list[Word] = ["cukiln", "build", *paths, "--sms", "80", "--embed", "file", "--cache", folder / "cache"]
+        command += ["--compress", "none"] if shape == "MB" else []
+        return {
+            "cold build": watched(*command, "-o", folder / "cold"),
+            "warm build": watched(*command, "-o", folder / "warm"),
+            "audit": watched("cukiln", "audit", folder / "warm/kernels.cukiln", "--manifest", folder / "warm/kernels.manifest.json"),
+            "ptxas alone": (timed(lambda: [run("ptxas", "-arch=sm_80", path, "-o", folder / "out.cubin") for path in paths]), 0),
+        }
+
+
 def limits() -> None:
-    """Each shape at a tenth of its size and whole. The warm build is cukiln's own work, without ptxas's."""
-    for shape, size, more in ("areas", 1000, []), ("kernels", 20000, []), ("MB", 500, ["--compress", "none"]):
-        results = []
-        for part in size // 10, size:
-            folder = Path(tempfile.mkdtemp(dir="."))
-            paths = []
-            for n, text in enumerate(sources(shape, part)):
-                paths.append(folder / f"a{n}.ptx")
-                paths[-1].write_text(text)
-            command: list[Word] = ["cukiln", "build", *paths, "--sms", "80", "--embed", "file", "--cache", folder / "cache", *more]
-            results.append([watched(*command, "-o", folder / "cold"), watched(*command, "-o", folder / "warm"),
-                            watched("cukiln", "audit", folder / "warm/kernels.cukiln", "--manifest", folder / "warm/kernels.manifest.json")])
-            shutil.rmtree(folder)
-        for name, small, large in zip(("cold build", "warm build", "audit"), *results):
-            report(f"{size} {shape} / a tenth, {name} ({large[1]:.0f} / {small[1]:.0f} MB)", large[0], small[0], "s")
+    for shape, size in ("areas", 1000), ("kernels", 20000), ("MB", 500):
+        small = at_size(shape, size // 10)
+        for name, (seconds, memory) in at_size(shape, size).items():
+            peaks = f" ({memory:.0f} / {small[name][1]:.0f} MB)" if memory else ""
+            report(f"{size} {shape} / a tenth, {name}{peaks}", seconds, small[name][0], "s")
 
 
 if __name__ == "__main__":
