@@ -125,6 +125,16 @@ class Upkeep(Case):
         for _ in range(2):
             self.build("k.cu", *ONE, says="mind")
 
+    def test_the_depfile_lists_every_input_however_the_table_was_made(self):
+        self.write("a.cu", '#include "h.h"\n' + KERNEL % 1)
+        self.write("h.h", "")
+        self.write("b.ptx", PTX % (80, "k"))
+        for sources in ["a.cu"], ["a.cu", "b.ptx"]:
+            for cache in ["--no-cache"], ["--cache", "/proc/none"], [], []:  # the last has nothing to do
+                self.build(*sources, *ONE, *cache, "--depfile", "k.d")
+                listed = re.findall(r"^  ([^/\s]+)", (self.dir / "k.d").read_text(), re.M)
+                self.assertEqual(listed, [*sources, "h.h"], cache)
+
     def test_damaged_entries_are_misses(self):
         self.write("k.cu", KERNEL % 1)
         good = self.build("k.cu", *ONE)

@@ -13,7 +13,7 @@ static void hash_json(struct ck_arena *arena, struct ck_hasher *hasher, const js
     ck_hash_string(hasher, text.data);
 }
 
-static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, struct area_plan *area,
+static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const struct area_plan *area,
                       ck_inputs *all)
 {
     hash_json(arena, hasher, area_recipe(arena, area->spec));
@@ -33,7 +33,12 @@ static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, struct a
     return true;
 }
 
-static bool build_key(struct build *build, struct ck_digest *key)
+struct build_key {
+    struct ck_digest digest;
+    ck_inputs *inputs; /* of each area */
+};
+
+static bool find_key(const struct build *build, struct build_key *key)
 {
     struct ck_arena *arena = build->arena;
     struct ck_hasher hasher = ck_cache_key("build");
@@ -41,13 +46,11 @@ static bool build_key(struct build *build, struct ck_digest *key)
     ck_hash_digest(&hasher, build->toolchain.ptxas_key);
     hash_json(arena, &hasher, build->toolchain.record);
     hash_json(arena, &hasher, project_recipe(arena, build->project));
-    for (size_t i = 0; i < build->areas.count; i++) {
-        struct area_plan *area = build->areas.items[i];
-        area->inputs = (ck_inputs){0};
-        if (!hash_area(arena, &hasher, area, &area->inputs))
+    key->inputs = ck_alloc(arena, build->areas.count, sizeof *key->inputs);
+    for (size_t i = 0; i < build->areas.count; i++)
+        if (!hash_area(arena, &hasher, build->areas.items[i], &key->inputs[i]))
             return false;
-    }
-    *key = ck_hash_end(&hasher);
+    key->digest = ck_hash_end(&hasher);
     return true;
 }
 
@@ -62,9 +65,9 @@ static bool file_has_hash(const char *path, const char *hash)
 
 bool unchanged_find(struct build *build, const char **summary)
 {
-    struct ck_digest key;
+    struct build_key key;
     struct ck_result result;
-    if (!build_key(build, &key) || !ck_cache_get(build->arena, &build->cache, key, &result))
+    if (!find_key(build, &key) || !ck_cache_get(build->arena, &build->cache, key.digest, &result))
         return false;
     json_t *files = json_parse(build->arena, "the cache", result.data);
     const char *name;
@@ -72,14 +75,16 @@ bool unchanged_find(struct build *build, const char **summary)
     json_object_foreach (files, name, hash)
         if (!file_has_hash(ck_path_join(build->arena, build->output, name), json_text(files, name)))
             return false;
+    for (size_t i = 0; i < build->areas.count; i++)
+        build->areas.items[i]->inputs = key.inputs[i];
     *summary = result.log.data;
     return files != NULL;
 }
 
 void unchanged_store(struct build *build, json_t *files, const char *summary)
 {
-    struct ck_digest key;
+    struct build_key key;
     struct ck_result result = {.log = ck_string_bytes(summary)};
-    if (build_key(build, &key) && json_render(build->arena, files, &result.data))
-        ck_cache_put(build->arena, &build->cache, key, result);
+    if (find_key(build, &key) && json_render(build->arena, files, &result.data))
+        ck_cache_put(build->arena, &build->cache, key.digest, result);
 }
