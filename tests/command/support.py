@@ -66,6 +66,9 @@ class Case(unittest.TestCase):
         self.cukiln(*words, "--json", **more)
         return json.loads(self.out)
 
+    def toolkit(self):
+        return Path(self.json("doctor", env=FAKE)["toolkit"]["path"])
+
     def build(self, *words, out="out", **more):
         """Returns the manifest, unless the build is meant to fail."""
         self.cukiln("build", "-o", out, *words, **more)

@@ -98,7 +98,7 @@ class CacheWithNvrtc(Cache):
 @needs_toolkit
 class Upkeep(Case):
     def test_another_toolkit_is_never_answered_from_the_cache(self):
-        real = Path(self.json("doctor", env=FAKE)["toolkit"]["path"]) / "bin/ptxas"
+        real = self.toolkit() / "bin/ptxas"
         self.write("p.ptx", PTX % (80, "k"))
         digests = set()
         for flag in "-O3", "-g":

@@ -95,7 +95,7 @@ class Consumers(Case):
     def test_cpp_beside_the_cuda_runtime(self):
         self.install()
         self.copy("cpp")
-        toolkit = Path(self.json("doctor", env=FAKE)["toolkit"]["path"])
+        toolkit = self.toolkit()
         self.sh(*self.cmake(f"-DCUDA_INCLUDE={next(toolkit.rglob('cuda_runtime_api.h')).parent}",
                             f"-DCUDA_RUNTIME={next(toolkit.rglob('libcudart.so.*'))}"))
         self.digest("b/app")
@@ -119,7 +119,7 @@ class Consumers(Case):
     @needs_toolkit
     def test_generated_code_and_headers_compile_with_no_warning(self):
         self.copy("make")
-        include = next(Path(self.json("doctor", env=FAKE)["toolkit"]["path"]).rglob("nvrtc.h")).parent
+        include = next(self.toolkit().rglob("nvrtc.h")).parent
         headers = ["cukiln/cukiln.h", "cukiln/device.h", "cukiln/rtc.h", "cuda.h"]
         for n, order in enumerate((headers, headers[::-1])):
             self.write(f"order{n}.c", "".join(f"#include <{name}>\n" for name in order) + "CUfunction f; struct CUfunc_st **p = &f;\n")

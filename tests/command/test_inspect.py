@@ -200,7 +200,7 @@ class Inspect(Case):
 
     @needs_toolkit
     def test_fatbins_beside_the_table_are_reported(self):
-        nvcc = Path(self.json("doctor", env=FAKE)["toolkit"]["path"]) / "bin/nvcc"
+        nvcc = self.toolkit() / "bin/nvcc"
         self.write("k.cu", KERNEL % 1)
         self.sh(nvcc, "-c", "-arch=sm_80", "k.cu")
         self.sh("cc", "-r", "-nostdlib", "k.o", GENERATED / "demo.c", LOADER[0], "-o", "both.o")

@@ -69,7 +69,7 @@ class Targets(Case):
             self.build("k.cu", "--tiers", "80", "--sms", "86", "--embed", "file", "--compiler", compiler, "--", *flags)
             self.cukiln("extract", "out/kernels.cukiln", "-o", "x")
             (self.dir / "x/k.compute_80.ptx").rename(self.dir / "x/k.ptx")
-            toolkit = Path(self.json("doctor", env=FAKE)["toolkit"]["path"])
+            toolkit = self.toolkit()
             self.sh(toolkit / "bin/nvcc", "-cubin", "-arch=sm_86", *flags, "k.ptx", cwd="x")
             theirs, ours = self.dir / "x/k.cubin", self.dir / "x/k.compute_80.sm_86.cubin"
             if compiler == "nvcc":
@@ -167,7 +167,7 @@ class Targets(Case):
         self.refused("k.cu", *ONE, "--", "-Xcompiler", "-P", says="named no header")
 
     def test_the_toolkit_is_found_as_users_expect_and_named(self):
-        toolkit = self.json("doctor", env=FAKE)["toolkit"]["path"]
+        toolkit = str(self.toolkit())
         unset = {"CUDACXX": "", "CUDA_HOME": "", "CUDA_PATH": ""}
         for name, value in [("CUDACXX", f"{toolkit}/bin/nvcc"), ("CUDA_HOME", toolkit), ("CUDA_PATH", toolkit),
                             ("PATH", f"{toolkit}/bin:/usr/bin:/bin")]:

@@ -72,16 +72,26 @@ static bool prepare(struct build *build, const struct arguments *arguments)
 }
 
 /* Prints any failure. */
-static bool make_table(struct build *build, struct jobserver *server, bool verbose, struct totals *totals)
+static bool run_steps_and_write(struct build *build, struct jobserver *server, bool verbose,
+                                struct totals *totals)
 {
     const size_t said = remarks_made();
-    bool made = schedule_run(build->arena, build->steps, server, verbose, &totals->steps);
-    if (made && !(made = advise(build) && output_write(build, &totals->output)))
+    if (!schedule_run(build->arena, build->steps, server, verbose, &totals->steps))
+        return false;
+    if (!advise(build) || !output_write(build, &totals->output)) {
         report_failure(EXIT_FINDING);
-    if (made)
-        totals->summary = summarise(build, totals->output.digest);
-    if (made && remarks_made() == said) /* else the next build must say those things again */
+        return false;
+    }
+    totals->summary = summarise(build, totals->output.digest);
+    if (remarks_made() == said) /* else the next build must say those things again */
         unchanged_store(build, totals->output.files, totals->summary);
+    return true;
+}
+
+/* A failed build has added to the cache too. */
+static bool make_table(struct build *build, struct jobserver *server, bool verbose, struct totals *totals)
+{
+    const bool made = run_steps_and_write(build, server, verbose, totals);
     ck_cache_trim(build->arena, &build->cache);
     if (build->cache.unwritable)
         remark(REMARK_WARNING, "cannot write to the cache %s, so the next build repeats this work",

@@ -88,7 +88,7 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
     struct timespec started;
     clock_gettime(CLOCK_REALTIME, &started);
     const double start = ck_os_milliseconds();
-    const bool nvcc = job->area->build->toolchain.compiler == COMPILER_NVCC;
+    const bool nvcc = job->area->build->project->compiler == COMPILER_NVCC;
     const char *folder;
     struct ck_result result;
     ck_strings read = {0};

@@ -78,24 +78,31 @@ static bool resolve(struct planner *planner, const struct targets *targets, cons
     return true;
 }
 
-static bool resolve_tiers(struct planner *planner, struct area_plan *area)
+static bool read_ptx_tier(struct planner *planner, struct area_plan *area, struct ck_arena *scratch,
+                          struct ck_bytes text)
 {
-    if (!area_is_ptx(area->spec))
-        return resolve(planner, &area->spec->settings.matrix.tiers, DEFAULT_TIERS, &area->tiers) &&
-               (area->tiers.count <= CK_MAX_TIERS || ck_error("it has more than %d tiers", CK_MAX_TIERS));
-
-    struct ck_arena scratch = {0};
-    struct ck_bytes text;
-    struct ck_ptx ptx = {0};
-    const bool read =
-        ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &text) &&
-        (ck_ptx_read(&scratch, text, &ptx) || ck_error("%s: %s", area->source, cukiln_error_message()));
-    ck_arena_free(&scratch);
-    const struct targets *own = &area->spec->own.tiers;
-    if (read && own->kind && (own->list.count != 1 || !tier_list_has(own->list, ptx.target)))
+    struct ck_ptx ptx;
+    if (!ck_ptx_read(scratch, text, &ptx))
+        return ck_error("%s: %s", area->source, cukiln_error_message());
+    const struct targets *own = &area->spec->own.matrix.tiers;
+    if (own->kind && (own->list.count != 1 || !tier_list_has(own->list, ptx.target)))
         return ck_error("%s has one tier, its .target %s", area->source, ck_tier_label(ptx.target).text);
     tier_list_add(planner->arena, &area->tiers, ptx.target);
-    return read;
+    return true;
+}
+
+/* A CUDA source is read too, so that one that is missing or is not text is refused before any compile. */
+static bool resolve_tiers(struct planner *planner, struct area_plan *area)
+{
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    const bool resolved = ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &text) &&
+                          (area_is_ptx(area->spec) ? read_ptx_tier(planner, area, &scratch, text)
+                                                   : resolve(planner, &area->spec->settings.matrix.tiers,
+                                                             DEFAULT_TIERS, &area->tiers));
+    ck_arena_free(&scratch);
+    return resolved &&
+           (area->tiers.count <= CK_MAX_TIERS || ck_error("it has more than %d tiers", CK_MAX_TIERS));
 }
 
 static bool resolve_sms(struct planner *planner, struct area_plan *area)
@@ -104,7 +111,7 @@ static bool resolve_sms(struct planner *planner, struct area_plan *area)
     tier_list sms;
     if (!resolve(planner, targets, DEFAULT_SMS, &sms))
         return false;
-    const bool own = area->spec->own.sms.kind == TARGETS_LISTED;
+    const bool own = area->spec->own.matrix.sms.kind == TARGETS_LISTED;
     if (!own && (targets->kind == TARGETS_LISTED || targets->kind == TARGETS_NATIVE))
         planner->wanted = sms;
     CK_EACH (const cukiln_tier, sm, sms) {
@@ -161,7 +168,8 @@ static void add_tier(struct planner *planner, struct area_plan *area, const cuki
     struct artifact_job *ptx =
         add_job(planner, area, (struct ck_artifact){*tier, .shipped = ships_ptx(area, *tier)}, NULL);
     ptx->step.cost = compile_cost(planner->arena, ptx);
-    struct ck_artifact cubin = {*tier, .min_driver = toolchain->version / 1000 * 1000, .shipped = true};
+    struct ck_artifact cubin = {*tier, .min_driver = ck_cubin_min_driver(toolchain->version),
+                                .shipped = true};
     const bool every_tier = area->spec->settings.cubins == CUBINS_EVERY_TIER;
     CK_EACH (const cukiln_tier, sm, area->sms) {
         cubin.sm = sm->number;
@@ -175,10 +183,9 @@ static void add_tier(struct planner *planner, struct area_plan *area, const cuki
     }
 }
 
-static bool check_named_tiers(struct ck_arena *arena, const struct targets *ptx,
-                              const struct settings *settings, tier_list tiers)
+static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, tier_list tiers)
 {
-    CK_EACH (const cukiln_tier, tier, ptx->list)
+    CK_EACH (const cukiln_tier, tier, settings->matrix.ptx.list)
         if (!tier_list_has(tiers, *tier))
             return ck_error("\"ptx\" names %s, which is not among the tiers (%s)", ck_tier_label(*tier).text,
                             tier_list_text(arena, tiers));
@@ -192,10 +199,7 @@ static bool check_named_tiers(struct ck_arena *arena, const struct targets *ptx,
 static bool check_area(struct planner *planner, const struct area_plan *area)
 {
     const struct build *build = planner->build;
-    struct settings own = area->spec->settings; /* the project's entries come first, and are checked apart */
-    own.tier_define.count -= build->project->settings.tier_define.count;
-    own.tier_define.items += own.tier_define.count ? build->project->settings.tier_define.count : 0;
-    if (!check_named_tiers(planner->arena, &area->spec->own.ptx, &own, area->tiers))
+    if (!check_named_tiers(planner->arena, &area->spec->own, area->tiers))
         return false;
     bool ships = area->sms.count > 0;
     CK_EACH (const cukiln_tier, tier, area->tiers) {
@@ -205,7 +209,7 @@ static bool check_area(struct planner *planner, const struct area_plan *area)
     if (!ships && !build->project->only_used_tiers)
         return ck_error("it would ship nothing: it has a cubin for no SM, and its PTX is withheld");
 
-    const uint32_t cubins_need = build->toolchain.version / 1000 * 1000;
+    const uint32_t cubins_need = ck_cubin_min_driver(build->toolchain.version);
     if (area->sms.count && build->project->min_driver && build->project->min_driver < cubins_need)
         return ck_error(
             "min_driver is %s, but the cubins of CUDA %s need a driver of %s: use a CUDA %u toolkit",
@@ -237,11 +241,8 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
     area->step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name), area->source,
                                UINT64_MAX /* it frees the area's artifacts */, collect_step, .job = area};
 
-    struct ck_arena scratch = {0};
-    const bool readable = ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &(struct ck_bytes){0});
-    ck_arena_free(&scratch);
-    if (!readable || !resolve_tiers(planner, area) || !resolve_sms(planner, area) ||
-        !check_area(planner, area) || !find_ptxas_flags(build, area))
+    if (!resolve_tiers(planner, area) || !resolve_sms(planner, area) || !check_area(planner, area) ||
+        !find_ptxas_flags(build, area))
         return false;
     if (build->project->only_used_tiers)
         drop_unused_tiers(planner, area);
@@ -267,6 +268,5 @@ bool plan_build(struct build *build)
                 sm->number, tier_list_text(build->arena, planner.all_tiers), sm->number);
     CK_EACH (const cukiln_tier, tier, project->settings.matrix.tiers.list)
         tier_list_add(build->arena, &planner.all_tiers, *tier);
-    return check_named_tiers(build->arena, &project->settings.matrix.ptx, &project->settings,
-                             planner.all_tiers);
+    return check_named_tiers(build->arena, &project->settings, planner.all_tiers);
 }

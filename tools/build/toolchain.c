@@ -222,7 +222,7 @@ static bool read_launcher(struct ck_arena *arena, const char *text, ck_strings *
 bool toolchain_open(struct ck_arena *arena, const struct arguments *arguments, const struct project *project,
                     struct ck_cache *cache, struct toolchain *toolchain)
 {
-    *toolchain = (struct toolchain){.compiler = project->compiler};
+    *toolchain = (struct toolchain){0};
     struct ck_hasher variables = ck_hasher();
     toolchain->environment = tool_environment(arena, arguments, &variables);
     if (!read_launcher(arena, option_value(arguments, OPTION_LAUNCHER), &toolchain->launcher) ||

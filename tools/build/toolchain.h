@@ -11,7 +11,6 @@
 
 struct toolchain {
     struct ck_toolkit toolkit;
-    enum compiler compiler;
     const char *ptxas;
     const char *front_end;     /* nvcc or the NVRTC library; NULL if every area is PTX */
     const char *host_compiler; /* with nvcc */

@@ -22,6 +22,12 @@ struct ck_cubin {
 /* Takes any bytes. Nothing points into them afterwards. */
 bool ck_cubin_read(struct ck_arena *arena, struct ck_bytes bytes, struct ck_cubin *cubin);
 
+/* A cubin loads on any driver of the major release that made it. */
+static inline uint32_t ck_cubin_min_driver(uint32_t toolkit_version)
+{
+    return toolkit_version / 1000 * 1000;
+}
+
 int ck_usage_compare(const void *a, const void *b);
 
 /* NULL if absent. */

@@ -170,7 +170,7 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
         if (project->only_used_tiers)
             own.matrix.sms.kind = TARGETS_DEFAULT;
         area->source = rebase(arena, root, project->file ? root : here, area->source);
-        area->own = own.matrix;
+        area->own = own;
         area->settings = (struct settings){0};
         settings_merge(arena, &area->settings, &project->settings);
         settings_merge(arena, &area->settings, &own);

@@ -45,7 +45,7 @@ struct settings {
 struct area_spec {
     const char *name;
     const char *source;
-    struct matrix own;        /* the lists that the area itself sets */
+    struct settings own;      /* what the area itself sets */
     struct settings settings; /* with the project's merged in */
     ck_instances instances;
 };

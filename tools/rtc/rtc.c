@@ -113,7 +113,10 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     const struct ck_bytes images[] = {output->ptx, output->cubin};
     struct ck_artifact artifacts[] = {
         {.tier = tier, .min_driver = ptx.min_driver, .shipped = true},
-        {.tier = tier, .sm = tier.number, .min_driver = work->nvrtc.version / 1000 * 1000, .shipped = true},
+        {.tier = tier,
+         .sm = tier.number,
+         .min_driver = ck_cubin_min_driver(work->nvrtc.version),
+         .shipped = true},
     };
     struct ck_area_index area = {.name = work->options.name, .artifacts = {artifacts, 2, 2}};
     if (!ck_artifact_describe(&artifacts[0], images[0]) || !ck_artifact_describe(&artifacts[1], images[1]) ||
