@@ -50,8 +50,10 @@ static ck_strings nvcc_command(struct artifact_job *job, const char *const *word
 {
     struct ck_arena *arena = &job->step.scratch;
     ck_strings command = toolchain_nvcc(arena, &job->area->build->toolchain);
+    const struct ck_label tier = ck_tier_label(job->artifact.tier);
+    /* Under -arch, nvcc -E leaves out the feature macros of a and f targets. */
     ck_strings_add(arena, &command,
-                   ck_format(arena, "-arch=compute_%s", ck_tier_label(job->artifact.tier).text));
+                   ck_format(arena, "-gencode=arch=compute_%s,code=compute_%s", tier.text, tier.text));
     ck_strings_extend(arena, &command, job->area->spec->settings.flags);
     for (; *words; words++)
         ck_strings_add(arena, &command, *words);
