@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 #define CUKILN_VERSION_MAJOR 1
-#define CUKILN_VERSION_MINOR 0
+#define CUKILN_VERSION_MINOR 1
 #define CUKILN_VERSION_PATCH 0
 
 #if defined(__GNUC__)
