@@ -56,6 +56,7 @@ enum verb_id {
     X(VERBOSE, "verbose", 'v', NULL, IN_BUILDS, "say why each step runs, and with what command") \
     X(QUIET, "quiet", 'q', NULL, IN(BUILD), "print only warnings and errors") \
     X(REBUILD, "rebuild", 0, NULL, IN(CHECK), "also compile with no cache, and compare the bytes") \
+    X(AGAINST_COMPILER, "against-compiler", 0, NULL, IN(CHECK), "also compile with plain nvcc or NVRTC calls, and compare the code") \
     X(MANIFEST, "manifest", 0, "FILE", IN(AUDIT), "a manifest that FILE must match; give one for each table") \
     X(REQUIRE_SMS, "require-sms", 0, "LIST", IN(AUDIT), "SMs that every area must serve, by cubin or JIT") \
     X(REQUIRE_CUBINS, "require-cubins", 0, "LIST", IN(AUDIT), "SMs that every area must serve by cubin") \
