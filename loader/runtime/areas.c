@@ -6,11 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cukiln_status open_area(struct ck_area *area, cukiln_blob bytes)
+static cukiln_status open_area(struct ck_area *area)
 {
-    const cukiln_status status = ck_blob_read(bytes.bytes, bytes.size, &area->blob);
-    if (status)
-        return status;
     struct ck_artifact *artifacts = calloc(area->blob.artifact_count, sizeof *artifacts);
     area->catalog = (struct ck_catalog){area->blob.area, artifacts, area->blob.artifact_count};
     area->slots = calloc((size_t)area->blob.kernel_count + 1, sizeof *area->slots);
@@ -22,7 +19,7 @@ static cukiln_status open_area(struct ck_area *area, cukiln_blob bytes)
     return CUKILN_OK;
 }
 
-static cukiln_status check_table(const cukiln_table *table, cukiln_blob file)
+static cukiln_status check_table(const cukiln_table *table, const struct ck_source *file)
 {
     if (table->format != CK_FORMAT)
         return cukiln_fail(CUKILN_ERROR_FORMAT,
@@ -31,7 +28,7 @@ static cukiln_status check_table(const cukiln_table *table, cukiln_blob file)
     if (table->area_count == 0 || table->area_count > CK_MAX_AREAS)
         return cukiln_fail(CUKILN_ERROR_DAMAGED, "table \"%s\" claims %u areas", table->name,
                            table->area_count);
-    if (!table->areas && !file.bytes)
+    if (!table->areas && !file)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "table \"%s\" was built with --embed file: give %s.cukiln to cukiln_open_file or "
                            "cukiln_open_bytes",
@@ -39,7 +36,7 @@ static cukiln_status check_table(const cukiln_table *table, cukiln_blob file)
     return CUKILN_OK;
 }
 
-cukiln_status ck_areas_open(cukiln_runtime *runtime, cukiln_blob file)
+cukiln_status ck_areas_open(cukiln_runtime *runtime, const struct ck_source *file)
 {
     const cukiln_table *table = runtime->table;
     cukiln_status status = check_table(table, file);
@@ -50,20 +47,24 @@ cukiln_status ck_areas_open(cukiln_runtime *runtime, cukiln_blob file)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for %u areas", table->area_count);
 
     struct ck_hasher hasher = ck_hasher();
+    struct ck_source rest = file ? *file : (struct ck_source){0};
     bool in_place = true;
     for (uint32_t i = 0; i < table->area_count && in_place; i++) {
         struct ck_area *area = &runtime->areas[runtime->area_count++];
         ck_os_mutex_init(&area->lock);
-        status = open_area(area, file.bytes ? file : table->areas[i]);
+        status = file ? ck_blob_copy(rest, &area->blob, &area->index_copy)
+                      : ck_blob_read(table->areas[i].bytes, table->areas[i].size, &area->blob);
+        if (!status)
+            status = open_area(area);
         if (status)
             return status;
-        if (file.bytes)
-            file = (cukiln_blob){area->blob.bytes + area->blob.size, file.size - area->blob.size};
+        if (file)
+            rest = ck_source_after(rest, area->blob.size);
         in_place = area->blob.position == i && area->blob.area_count == table->area_count &&
                    strcmp(area->blob.table, table->name) == 0;
         ck_hash_bytes(&hasher, area->blob.digest.bytes, sizeof area->blob.digest.bytes);
     }
-    if (!in_place || file.size > 0 || !ck_digest_equal(ck_hash_end(&hasher), ck_digest_at(table->digest)))
+    if (!in_place || rest.size > 0 || !ck_digest_equal(ck_hash_end(&hasher), ck_digest_at(table->digest)))
         return cukiln_fail(
             CUKILN_ERROR_DAMAGED,
             "the data given for table \"%s\" is from another build than its digest %s: generate "
@@ -80,6 +81,7 @@ void ck_areas_free(cukiln_runtime *runtime)
             ck_os_mutex_destroy(&area->lock);
         free((void *)area->catalog.artifacts);
         free(area->slots);
+        free(area->index_copy);
     }
     free(runtime->areas);
 }

@@ -55,26 +55,57 @@ size_t ck_os_processors(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }
 
-cukiln_status ck_os_map(const char *path, cukiln_blob *mapping)
+cukiln_status ck_os_file_open(const char *path, struct ck_file *file)
 {
-    *mapping = (cukiln_blob){"", 0};
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not make it wait */
+    const int handle = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not make it wait */
     struct stat status;
     const char *fault = NULL;
-    if (file < 0 || fstat(file, &status) != 0) {
+    if (handle < 0 || fstat(handle, &status) != 0) {
         fault = strerror(errno);
     } else if (!S_ISREG(status.st_mode)) {
         fault = S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file";
-    } else if (status.st_size > 0) {
-        const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (bytes == MAP_FAILED)
-            fault = strerror(errno);
-        else
-            *mapping = (cukiln_blob){bytes, (size_t)status.st_size};
+    } else {
+        *file = (struct ck_file){handle, (uint64_t)status.st_size};
+        return CUKILN_OK;
     }
-    if (file >= 0)
-        close(file);
-    return fault ? cukiln_fail(CUKILN_ERROR_FILE, "cannot read %s: %s", path, fault) : CUKILN_OK;
+    if (handle >= 0)
+        close(handle);
+    cukiln_fail(CUKILN_ERROR_FILE, "cannot read %s: %s", path, fault);
+    return CUKILN_ERROR_FILE;
+}
+
+bool ck_os_file_read(const struct ck_file *file, uint64_t offset, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count =
+            pread((int)file->handle, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+void ck_os_file_close(const struct ck_file *file)
+{
+    close((int)file->handle);
+}
+
+cukiln_status ck_os_map(const char *path, cukiln_blob *mapping)
+{
+    *mapping = (cukiln_blob){"", 0};
+    struct ck_file file;
+    cukiln_status status = ck_os_file_open(path, &file);
+    if (status)
+        return status;
+    const void *bytes = file.size ? mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, (int)file.handle, 0) : "";
+    if (bytes == MAP_FAILED)
+        status = cukiln_fail(CUKILN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    else
+        *mapping = (cukiln_blob){bytes, file.size};
+    ck_os_file_close(&file);
+    return status;
 }
 
 void ck_os_unmap(cukiln_blob mapping)

@@ -27,6 +27,18 @@ int64_t ck_os_process_id(void);
 double ck_os_milliseconds(void);
 size_t ck_os_processors(void);
 
+/* A regular file, open for reading. */
+struct ck_file {
+    intptr_t handle;
+    uint64_t size; /* when it was opened */
+};
+
+/* _FILE. */
+cukiln_status ck_os_file_open(const char *path, struct ck_file *file);
+/* False unless all `size` bytes were there to read. Any number of threads may read at once. */
+bool ck_os_file_read(const struct ck_file *file, uint64_t offset, void *bytes, size_t size);
+void ck_os_file_close(const struct ck_file *file);
+
 /* _FILE. */
 cukiln_status ck_os_map(const char *path, cukiln_blob *mapping);
 void ck_os_unmap(cukiln_blob mapping);

@@ -89,7 +89,8 @@ static cukiln_status find_device(cukiln_runtime *runtime)
     return status;
 }
 
-static cukiln_status start(cukiln_runtime *runtime, cukiln_blob file, const cukiln_options *options)
+static cukiln_status start(cukiln_runtime *runtime, const struct ck_source *file,
+                           const cukiln_options *options)
 {
     cukiln_status status = copy_options(options, &runtime->options);
     if (!status)
@@ -109,8 +110,8 @@ static cukiln_status start(cukiln_runtime *runtime, cukiln_blob file, const cuki
     return status;
 }
 
-static cukiln_status create(const cukiln_table *table, cukiln_blob file, const cukiln_options *options,
-                            cukiln_runtime **result)
+static cukiln_status create(const cukiln_table *table, const struct ck_source *file,
+                            const cukiln_options *options, cukiln_runtime **result)
 {
     if (result)
         *result = NULL;
@@ -132,13 +133,14 @@ static cukiln_status create(const cukiln_table *table, cukiln_blob file, const c
 
 cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime)
 {
-    return create(table, (cukiln_blob){NULL, 0}, options, runtime);
+    return create(table, NULL, options, runtime);
 }
 
 cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
                                 const cukiln_options *options, cukiln_runtime **runtime)
 {
-    return create(bytes ? table : NULL, (cukiln_blob){bytes, size}, options, runtime);
+    const struct ck_source source = ck_source_in_memory(bytes, size);
+    return create(bytes ? table : NULL, &source, options, runtime);
 }
 
 cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
@@ -148,14 +150,15 @@ cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, cons
         *runtime = NULL;
     if (!path || !runtime)
         return ck_refuse_null("cukiln_open_file");
-    cukiln_blob mapping;
-    cukiln_status status = ck_os_map(path, &mapping);
-    if (!status)
-        status = create(table, mapping, options, runtime);
+    struct ck_file file;
+    cukiln_status status = ck_os_file_open(path, &file);
+    if (status)
+        return status;
+    status = create(table, &(struct ck_source){.file = file, .size = file.size}, options, runtime);
     if (*runtime)
-        (*runtime)->mapping = mapping;
+        (*runtime)->file = file;
     else
-        ck_os_unmap(mapping);
+        ck_os_file_close(&file);
     return status == CUKILN_ERROR_DAMAGED ? cukiln_fail(status, "%s: %s", path, cukiln_error_message())
                                           : status;
 }
@@ -166,7 +169,8 @@ void cukiln_close(cukiln_runtime *runtime)
         return;
     ck_context_close(runtime);
     ck_areas_free(runtime);
-    ck_os_unmap(runtime->mapping);
+    if (runtime->file.size > 0)
+        ck_os_file_close(&runtime->file);
     free(runtime->log_path);
     free(runtime);
 }

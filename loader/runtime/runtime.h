@@ -21,6 +21,7 @@ struct ck_slot {
 /* `module` is stored once, and publishes `loaded`. */
 struct ck_area {
     struct ck_blob blob;
+    uint8_t *index_copy; /* unless the table is compiled in */
     struct ck_catalog catalog;
     struct ck_request request;
     cukiln_area handle;
@@ -39,7 +40,7 @@ struct cukiln_runtime {
     int64_t process;
     struct ck_device device;
     const cukiln_table *table;
-    cukiln_blob mapping; /* of cukiln_open_file */
+    struct ck_file file; /* of cukiln_open_file; its size is 0 if there is none */
     cukiln_options options;
     char variables[512]; /* those in force, as text */
     bool log_by_variable;
@@ -55,8 +56,8 @@ struct ck_image {
 
 /* areas.c */
 
-/* Reads the table's areas, from `file` if it was built with --embed file, and holds them to its digest. */
-cukiln_status ck_areas_open(cukiln_runtime *runtime, cukiln_blob file);
+/* Reads the table's areas, from `file` unless that is NULL, and holds them to its digest. */
+cukiln_status ck_areas_open(cukiln_runtime *runtime, const struct ck_source *file);
 void ck_areas_free(cukiln_runtime *runtime);
 cukiln_status ck_area_by_handle(cukiln_runtime *runtime, cukiln_area handle, struct ck_area **area);
 cukiln_status ck_area_by_name(cukiln_runtime *runtime, const char *name, struct ck_area **area);

@@ -2,6 +2,7 @@
 
 #include "table/name.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool ck_blob_starts_at(const uint8_t *bytes, size_t available)
@@ -205,7 +206,7 @@ cukiln_status ck_blob_read(const uint8_t *bytes, size_t available, struct ck_blo
 {
     static const char *(*const steps[])(struct ck_blob *) = {read_index, check_strings, check_artifacts,
                                                              check_kernels, check_directory};
-    *blob = (struct ck_blob){.bytes = bytes};
+    *blob = (struct ck_blob){.bytes = bytes, .source = ck_source_in_memory(bytes, available)};
     if (!ck_blob_starts_at(bytes, available))
         return cukiln_fail(CUKILN_ERROR_DAMAGED,
                            "an area is damaged: its header does not match its checksum");
@@ -224,6 +225,35 @@ cukiln_status ck_blob_read(const uint8_t *bytes, size_t available, struct ck_blo
         return cukiln_fail(CUKILN_ERROR_DAMAGED, "an area is damaged: %s", fault);
     return cukiln_fail(CUKILN_ERROR_DAMAGED, "area %u of %u of table \"%s\" is damaged: %s",
                        blob->position + 1, blob->area_count, blob->table, fault);
+}
+
+/* How much of a blob with this start ck_blob_read may look at. */
+static uint64_t size_before_payloads(const uint8_t *start)
+{
+    const uint32_t artifacts = ck_get32(start + CK_HEADER_SIZE + CK_INDEX_ARTIFACT_COUNT);
+    if (!ck_blob_starts_at(start, CK_HEADER_SIZE) || ck_get32(start + CK_HEADER_FORMAT) != CK_FORMAT)
+        return 0;
+    return CK_HEADER_SIZE + (uint64_t)ck_get32(start + CK_HEADER_INDEX_SIZE) +
+           (artifacts > CK_MAX_ARTIFACTS ? 0 : artifacts * CK_PAYLOAD_SIZE);
+}
+
+cukiln_status ck_blob_copy(struct ck_source source, struct ck_blob *blob, uint8_t **copy)
+{
+    uint8_t start[CK_HEADER_SIZE + CK_INDEX_RECORDS] = {0};
+    bool whole = ck_source_read(&source, 0, start, sizeof start);
+    const uint64_t wanted = size_before_payloads(start);
+    const size_t size = (size_t)(wanted < source.size ? wanted : source.size);
+    const size_t rest = size > sizeof start ? size - sizeof start : 0;
+    *copy = malloc(sizeof start + rest);
+    if (!*copy)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for an area's index");
+    memcpy(*copy, start, sizeof start);
+    whole = whole && ck_source_read(&source, sizeof start, *copy + sizeof start, rest);
+    if (!whole)
+        return cukiln_fail(CUKILN_ERROR_DAMAGED, "an area is damaged: it is cut short");
+    const cukiln_status status = ck_blob_read(*copy, (size_t)source.size, blob);
+    blob->source = source;
+    return status;
 }
 
 static struct ck_hasher hash_names(const struct ck_blob *blob)

@@ -4,10 +4,12 @@
 
 #include "table/artifact.h"
 #include "table/format.h"
+#include "table/source.h"
 
 struct ck_blob {
     const uint8_t *bytes;
     size_t size;
+    struct ck_source source; /* of the payloads */
     const char *table;
     const char *area;
     uint32_t position; /* among the table's areas */
@@ -53,6 +55,10 @@ bool ck_blob_starts_at(const uint8_t *bytes, size_t available);
 /* Checks the header, the index and the directory, after which the accessors below cannot go out of bounds.
  * The payloads are checked as they are unpacked. _FORMAT or _DAMAGED. */
 cukiln_status ck_blob_read(const uint8_t *bytes, size_t available, struct ck_blob *blob);
+
+/* The same for a source that may change. All but the payloads is read into `*copy`, which the blob then
+ * points into, and which the caller frees, even after a failure. Also _OUT_OF_MEMORY. */
+cukiln_status ck_blob_copy(struct ck_source source, struct ck_blob *blob, uint8_t **copy);
 
 struct ck_artifact ck_blob_artifact(const struct ck_blob *blob, uint32_t index);
 struct ck_blob_kernel ck_blob_kernel(const struct ck_blob *blob, uint32_t index);

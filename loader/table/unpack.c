@@ -9,21 +9,33 @@ struct image {
     size_t size;
 };
 
-static bool expand(ZSTD_DCtx *zstd, const struct ck_blob *blob, struct ck_payload payload,
-                   struct image prefix, struct image out)
+static bool decompress(ZSTD_DCtx *zstd, const uint8_t *packed, size_t size, struct image prefix,
+                       struct image out)
 {
-    const uint8_t *packed = blob->bytes + payload.offset;
-    if (payload.packing == CK_PACKING_STORED) {
-        if (payload.size != out.size)
-            return false;
-        memcpy(out.bytes, packed, out.size);
-        return true;
-    }
     /* zstd itself would pass over a skippable frame, in which anything could hide. */
-    return payload.size >= 4 && ck_get32(packed) == ZSTD_MAGICNUMBER &&
-           ZSTD_findFrameCompressedSize(packed, payload.size) == payload.size &&
+    return size >= 4 && ck_get32(packed) == ZSTD_MAGICNUMBER &&
+           ZSTD_findFrameCompressedSize(packed, size) == size &&
            !ZSTD_isError(ZSTD_DCtx_refPrefix(zstd, prefix.bytes, prefix.size)) &&
-           ZSTD_decompressDCtx(zstd, out.bytes, out.size, packed, payload.size) == out.size;
+           ZSTD_decompressDCtx(zstd, out.bytes, out.size, packed, size) == out.size;
+}
+
+static cukiln_status expand(ZSTD_DCtx *zstd, const struct ck_source *source, struct ck_payload payload,
+                            struct image prefix, struct image out)
+{
+    bool expanded;
+    if (payload.packing == CK_PACKING_STORED) {
+        expanded = payload.size == out.size && ck_source_read(source, payload.offset, out.bytes, out.size);
+    } else if (source->bytes) {
+        expanded = decompress(zstd, source->bytes + payload.offset, payload.size, prefix, out);
+    } else {
+        uint8_t *packed = malloc((size_t)payload.size + 1);
+        if (!packed)
+            return CUKILN_ERROR_OUT_OF_MEMORY;
+        expanded = ck_source_read(source, payload.offset, packed, payload.size) &&
+                   decompress(zstd, packed, payload.size, prefix, out);
+        free(packed);
+    }
+    return expanded ? CUKILN_OK : CUKILN_ERROR_DAMAGED;
 }
 
 /* Expands the artifact's prefixes from the deepest up, holding two images at a time. */
@@ -40,11 +52,12 @@ static cukiln_status expand_chain(ZSTD_DCtx *zstd, const struct ck_blob *blob, u
         const struct image prefix = *image;
         image->size = ck_blob_artifact(blob, chain[length]).size;
         image->bytes = malloc(image->size + 1);
-        const bool expanded =
-            image->bytes && expand(zstd, blob, ck_blob_payload(blob, chain[length]), prefix, *image);
+        cukiln_status status = CUKILN_ERROR_OUT_OF_MEMORY;
+        if (image->bytes)
+            status = expand(zstd, &blob->source, ck_blob_payload(blob, chain[length]), prefix, *image);
         free(prefix.bytes);
-        if (!expanded)
-            return image->bytes ? CUKILN_ERROR_DAMAGED : CUKILN_ERROR_OUT_OF_MEMORY;
+        if (status)
+            return status;
         image->bytes[image->size] = '\0';
     }
     return CUKILN_OK;
@@ -67,7 +80,8 @@ cukiln_status ck_unpack(const struct ck_blob *blob, uint32_t index, uint8_t **im
     if (status == CUKILN_ERROR_OUT_OF_MEMORY)
         return cukiln_fail(status, "no memory to unpack %s.%s (%u bytes)", blob->area,
                            ck_artifact_label(&artifact).text, artifact.size);
-    return cukiln_fail(status, "%s.%s of table \"%s\" is damaged: it does not unpack to its SHA-256 %s",
+    return cukiln_fail(status, "%s.%s of table \"%s\" is damaged: it does not unpack to its SHA-256 %s%s",
                        blob->area, ck_artifact_label(&artifact).text, blob->table,
-                       ck_hex(artifact.sha256).text);
+                       ck_hex(artifact.sha256).text,
+                       blob->source.bytes ? "" : "; was its file overwritten while open?");
 }

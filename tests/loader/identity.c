@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static cukiln_identity resolved(cukiln_options options)
@@ -213,6 +214,58 @@ CASE(a_table_file_must_be_the_one_pinned)
     runtime = NULL;
 }
 
+/* In place, as cp does it. */
+static void overwrite(const char *path, struct ck_packed contents)
+{
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(contents.data, 1, contents.size, file), contents.size);
+    assert_int_equal(fclose(file), 0);
+}
+
+static struct fixture one_area(const char *text, enum ck_compression compression)
+{
+    return make_fixture(
+        &arena, "demo",
+        (struct sketch[]){{.name = "gemm", "90", .text = text, .compression = compression}, {0}});
+}
+
+static void expect_pinned_or_damaged(enum ck_compression compression)
+{
+    fixture = one_area(".entry saxpy() { /* pinned */ }", compression);
+    const struct ck_packed pinned = fixture.packed[0];
+    const struct ck_packed other = one_area(".entry saxpy() { /* others */ }", compression).packed[0];
+    const struct ck_packed replacements[] = {other, {pinned.data, pinned.size - 16}, {pinned.data, 0}};
+    const char *path = ck_format(&arena, "/tmp/cukiln-table-%d", getpid());
+    for (size_t i = 0; i < CK_COUNT(replacements); i++) {
+        overwrite(path, pinned);
+        assert_ok(cukiln_open_file(&fixture.table, path, NULL, &runtime));
+        overwrite(path, replacements[i]);
+        assert_string_equal(saxpy(), "CUKILN_ERROR_DAMAGED");
+        assert_holds(cukiln_error_message(), "overwritten");
+        overwrite(path, pinned);
+        assert_holds(saxpy(), "tier 90");
+        assert_holds(fake_last_text(), "pinned");
+        overwrite(path, replacements[i]); /* a loaded area no longer needs the file */
+        assert_ok(cukiln_kernel_named(runtime, "gemm", "saxpy", &(cukiln_kernel){0}));
+        cukiln_close(runtime);
+    }
+    unlink(path);
+
+    char *bytes = memcpy(ck_alloc(&arena, pinned.size + other.size, 1), pinned.data, pinned.size);
+    assert_ok(cukiln_open_bytes(&fixture.table, bytes, pinned.size, NULL, &runtime));
+    memcpy(bytes, other.data, other.size);
+    assert_string_equal(saxpy(), "CUKILN_ERROR_DAMAGED");
+    cukiln_close(runtime);
+    runtime = NULL;
+}
+
+CASE(a_table_file_that_changes_while_open_gives_the_pinned_bytes_or_none)
+{
+    expect_pinned_or_damaged(CK_COMPRESS_FAST);
+    expect_pinned_or_damaged(CK_COMPRESS_NONE);
+}
+
 CASE(options_may_be_shorter_or_longer)
 {
     struct {
@@ -285,6 +338,7 @@ int main(void)
         TEST(kernels_are_found_by_symbol_alias_and_source_name),
         TEST(variables_and_the_module_are_reachable),
         TEST(a_table_file_must_be_the_one_pinned),
+        TEST(a_table_file_that_changes_while_open_gives_the_pinned_bytes_or_none),
         TEST(options_may_be_shorter_or_longer),
         TEST(null_is_an_error_and_no_crash),
     };

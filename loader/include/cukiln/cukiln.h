@@ -155,12 +155,14 @@ typedef struct cukiln_runtime cukiln_runtime;
  * preload's. */
 cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime);
 
-/* For --embed file: `bytes` is all of NAME.cukiln, and must stay unchanged while the runtime lives.
- * Any file but the one that `table` was generated with is _DAMAGED. */
+/* For --embed file: `bytes` is all of NAME.cukiln, and must stay readable while the runtime lives.
+ * Any file but the one that `table` was generated with is _DAMAGED. If the bytes change later, an area that
+ * is not loaded yet gives the artifact that `table` pins, or _DAMAGED. */
 cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
                                 const cukiln_options *options, cukiln_runtime **runtime);
 
-/* The same, but maps the file itself until close. Also _FILE. */
+/* The same, but keeps the file open until close, and reads each artifact when it is needed. So the file may
+ * even be overwritten or truncated meanwhile. Also _FILE. */
 cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
                                cukiln_runtime **runtime);
 
