@@ -3,9 +3,10 @@
  *     .version 9.0
  *     .target sm_90a
  *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) ... { BODY }
+ *     .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3};
  *     .global .u64 cukiln_instance_ALIAS = NAME;
  *
- * An entry that ends in a semicolon is only a declaration.
+ * An entry that ends in a semicolon is only a declaration, and so is a variable after .extern.
  */
 #include "pack/ptx.h"
 
@@ -17,7 +18,10 @@
 #define INSTANCE_PREFIX "cukiln_instance_"
 
 enum {
-    MOST_PARAMETER_BYTES = 65535
+    MOST_PARAMETER_BYTES = 65535,
+    WARP_SIZE = 32,
+    OPAQUE_ALIGNMENT = 4,
+    OPAQUE_OFFSET = 0xffff /* what ptxas records for a parameter that has no place among the others */
 };
 
 struct reader {
@@ -82,11 +86,20 @@ static bool refuse(const struct reader *reader, const char *what)
     return ck_error("line %zu: %s", line, reader->token.length ? what : "the PTX is cut short");
 }
 
+/* A PTX integer is decimal, 0x hexadecimal, 0b binary or 0 octal, with an optional U; or it is WARP_SZ. */
 static bool take_number(struct reader *reader, uint32_t *number)
 {
+    if (take(reader, "WARP_SZ")) {
+        *number = WARP_SIZE;
+        return true;
+    }
+    const char *text = reader->token.text;
+    const bool is_binary = ck_starts_with(text, "0b") || ck_starts_with(text, "0B");
+    const char *digits = is_binary ? text + 2 : text;
     char *end;
-    const unsigned long value = strtoul(reader->token.text, &end, 0);
-    if (end == reader->token.text || value > MOST_PARAMETER_BYTES)
+    const unsigned long value = strtoul(digits, &end, is_binary ? 2 : 0);
+    const char *past_suffix = *end == 'U' ? end + 1 : end;
+    if (end == digits || past_suffix != text + reader->token.length || value > MOST_PARAMETER_BYTES)
         return refuse(reader, "expected a number below 65536");
     *number = (uint32_t)value;
     advance(reader);
@@ -138,11 +151,19 @@ static bool read_version(struct reader *reader, struct ck_ptx *ptx)
     return true;
 }
 
-/* In bytes, or 0 if the word is no type. */
+/* For a texture, a sampler or a surface, the size of one element of an array of them. Otherwise 0. */
+static uint32_t opaque_size(struct ck_span word)
+{
+    if (ck_span_is(word, ".texref"))
+        return 52;
+    if (ck_span_is(word, ".samplerref"))
+        return 20;
+    return ck_span_is(word, ".surfref") ? 28 : 0;
+}
+
+/* In bytes, or 0 if the word is no plain type. */
 static uint32_t type_size(struct ck_span word)
 {
-    if (ck_span_is(word, ".texref") || ck_span_is(word, ".samplerref") || ck_span_is(word, ".surfref"))
-        return 8;
     const size_t letters = strspn(word.text + 1, "bsuf");
     char *end;
     const unsigned long bits = strtoul(word.text + 1 + letters, &end, 10);
@@ -152,51 +173,57 @@ static uint32_t type_size(struct ck_span word)
 struct shape {
     uint64_t size;
     uint64_t alignment;
+    bool is_opaque; /* a texture, a sampler or a surface */
 };
 
 static bool read_type(struct reader *reader, struct shape *shape)
 {
     uint32_t lanes = 1;
-    bool pointee = false; /* what follows .ptr describes the memory pointed to */
     while (*reader->token.text == '.') {
         const struct ck_span word = reader->token;
         uint32_t alignment = 0;
         advance(reader);
         if (ck_span_is(word, ".align") && !take_number(reader, &alignment))
             return false;
-        pointee |= ck_span_is(word, ".ptr");
-        if (pointee)
-            continue;
+        if (shape->size > 0)
+            continue; /* what follows the type describes the memory that the parameter points to */
         lanes = ck_span_is(word, ".v2") ? 2 : ck_span_is(word, ".v4") ? 4 : lanes;
-        shape->size = shape->size ? shape->size : (uint64_t)type_size(word) * lanes;
-        shape->alignment = alignment ? alignment : shape->alignment;
+        shape->is_opaque = opaque_size(word) > 0;
+        shape->size = shape->is_opaque ? opaque_size(word) : (uint64_t)type_size(word) * lanes;
+        if (alignment > shape->alignment)
+            shape->alignment = alignment;
     }
     if (shape->size == 0)
         return refuse(reader, "a parameter has no type that cukiln knows");
-    shape->alignment = shape->alignment > shape->size ? shape->alignment : shape->size;
+    const uint64_t natural_alignment = shape->is_opaque ? OPAQUE_ALIGNMENT : shape->size;
+    if (natural_alignment > shape->alignment)
+        shape->alignment = natural_alignment;
     return true;
 }
 
-static bool read_parameter(struct reader *reader, ck_layout *layout)
+/* `end` is the offset at which the parameters so far end. A single texture, sampler or surface moves that to
+ * its own alignment, but takes no room. */
+static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *end)
 {
     struct shape shape = {.alignment = 1};
     if (!take(reader, ".param"))
         return refuse(reader, "expected .param");
     if (!read_type(reader, &shape) || !take_name(reader, NULL))
         return false;
+    const bool takes_room = !shape.is_opaque || ck_span_is(reader->token, "[");
     while (shape.size <= MOST_PARAMETER_BYTES && take(reader, "[")) {
         uint32_t count = 0;
         if (!take_number(reader, &count) || !(take(reader, "]") || refuse(reader, "expected ]")))
             return false;
         shape.size *= count;
     }
-    const struct ck_parameter last =
-        layout->count ? layout->items[layout->count - 1] : (struct ck_parameter){0};
-    const uint64_t offset =
-        ((uint64_t)last.offset + last.size + shape.alignment - 1) / shape.alignment * shape.alignment;
-    if (offset + shape.size > MOST_PARAMETER_BYTES)
+    const uint64_t offset = (*end + shape.alignment - 1) / shape.alignment * shape.alignment;
+    *end = takes_room ? offset + shape.size : offset;
+    if (*end > MOST_PARAMETER_BYTES)
         return refuse(reader, "a kernel's parameters are larger than any GPU takes");
-    CK_PUSH(reader->arena, *layout) = (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size};
+    CK_PUSH(reader->arena, *layout) = takes_room
+                                          ? (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size}
+                                          : (struct ck_parameter){OPAQUE_OFFSET, 0};
     return true;
 }
 
@@ -207,8 +234,9 @@ static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
         return false;
     kernel.name = kernel.symbol;
     if (take(reader, "(") && !take(reader, ")")) {
+        uint64_t end = 0;
         do {
-            if (!read_parameter(reader, &kernel.layout))
+            if (!read_parameter(reader, &kernel.layout, &end))
                 return false;
         } while (take(reader, ","));
         if (!take(reader, ")"))
@@ -239,6 +267,56 @@ static bool read_alias(struct reader *reader)
     return true;
 }
 
+/* Past a variable's attributes, alignment and type, to its name. */
+static void skip_variable_type(struct reader *reader)
+{
+    while (*reader->token.text == '.') {
+        const bool has_number = ck_span_is(reader->token, ".align");
+        advance(reader);
+        if (has_number)
+            advance(reader);
+        if (!take(reader, "("))
+            continue;
+        for (size_t depth = 1; depth > 0 && reader->token.length > 0; advance(reader)) {
+            depth += ck_span_is(reader->token, "(");
+            depth -= ck_span_is(reader->token, ")");
+        }
+    }
+}
+
+/* Past a variable's dimensions and initial value, to the comma or semicolon that ends them. */
+static bool skip_variable_value(struct reader *reader)
+{
+    while (!ck_span_is(reader->token, ",") && !ck_span_is(reader->token, ";")) {
+        if (reader->token.length == 0)
+            return refuse(reader, "");
+        if (!ck_span_is(reader->token, "{"))
+            advance(reader);
+        else if (!skip_braces(reader))
+            return false;
+    }
+    return true;
+}
+
+static bool read_variables(struct reader *reader, struct ck_ptx *ptx)
+{
+    skip_variable_type(reader);
+    if (ck_starts_with(reader->token.text, INSTANCE_PREFIX))
+        return read_alias(reader);
+    do {
+        const char *symbol = NULL;
+        if (!take_name(reader, &symbol) || !skip_variable_value(reader))
+            return false;
+        ck_strings_add(reader->arena, &ptx->variables, symbol);
+    } while (take(reader, ","));
+    return true;
+}
+
+static bool take_variable_space(struct reader *reader)
+{
+    return take(reader, ".global") || take(reader, ".const");
+}
+
 static bool read_directive(struct reader *reader, struct ck_ptx *ptx)
 {
     if (take(reader, ".version"))
@@ -250,8 +328,12 @@ static bool read_directive(struct reader *reader, struct ck_ptx *ptx)
         return read_entry(reader, ptx);
     if (ck_span_is(reader->token, "{"))
         return skip_braces(reader);
-    if (ck_starts_with(reader->token.text, INSTANCE_PREFIX))
-        return read_alias(reader);
+    if (take(reader, ".extern") || take(reader, ".ptr")) {
+        take_variable_space(reader); /* after either word, it defines no variable */
+        return true;
+    }
+    if (take_variable_space(reader))
+        return read_variables(reader, ptx);
     advance(reader);
     return true;
 }

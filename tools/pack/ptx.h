@@ -15,7 +15,8 @@ typedef CK_LIST(struct ck_instance) ck_instances;
 struct ck_ptx {
     cukiln_tier target;
     uint32_t min_driver;
-    ck_kernels kernels; /* with names, symbols and layouts; an instance appears under its own name */
+    ck_kernels kernels;   /* with names, symbols and layouts; an instance appears under its own name */
+    ck_strings variables; /* the symbols of the .global and .const variables that the module defines */
 };
 
 /* A failure's message starts with "line N: " where it has a line. Nothing points into `text` afterwards. */
