@@ -110,6 +110,10 @@ static struct held_table gather_table(struct findings *findings, const struct ck
 
 static const char *why_no_table(cukiln_blob file)
 {
+    if (file.size >= 8 && memcmp(file.bytes, "!<thin>\n", 8) == 0)
+        return "it is a thin archive, which holds only the paths of its members: name the table's object "
+               "file "
+               "(ar t lists them), the linked program, or an archive made without ar's T";
     if ((file.size > 4 && memcmp(file.bytes, "BC\xc0\xde", 4) == 0) ||
         memmem(file.bytes, file.size, ".gnu.lto_", 9))
         return "an -flto object holds none until it is linked";

@@ -132,8 +132,12 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
             return false;
 
     if (area->kernels.count == 0)
-        return ck_error("it has no kernel; a template becomes one only when instantiated, so name it under "
-                        "\"instantiate\" in the project file");
+        return ck_error(
+            "it has no kernel, which is a __global__ function.\n"
+            "  If it holds only device functions or data, it cannot be an area: #include it in the "
+            "source whose kernels use them.\n"
+            "  If its kernels are templates, name each instance under \"instantiate\" in the "
+            "project file.");
     if (area->kernels.count > CK_MAX_KERNELS)
         return ck_error("it has more than the limit of %d kernels: split it", CK_MAX_KERNELS);
     return check_source_names(arena, area);
