@@ -1,6 +1,8 @@
 """list, audit, extract, explain, diff, check and doctor."""
 
 import hashlib
+import re
+import struct
 
 from support import *
 
@@ -208,6 +210,81 @@ class Inspect(Case):
         self.assertEqual(self.findings("audit", "both.o", "--forbid-foreign"), ["foreign"])
         self.assertEqual(self.findings("audit", "k.o", "--forbid-ptx"), ["no-table", "ptx"])
         self.assertEqual(self.findings("audit", self.write("f", PTX % (80, "k")), "--forbid-foreign"), ["no-table", "foreign"])
+
+    def test_ptx_text_is_found_however_it_is_spaced(self):
+        plain = PTX % (80, "k")
+        texts = [plain.replace("\n", "\n    "), plain.replace("\n", " "), plain.replace("\n", "\r\n"), plain.replace("sm_", "compute_"),
+                 json.dumps(plain.replace(" ", "\t"))]
+        texts += [plain.replace(".target ", ".target" + space) for space in ("\t", "   ", "\n", "/* a */", " // a\n")]
+        for text in texts:
+            self.assertEqual(self.findings("audit", self.write("f", text), "--forbid-ptx"), ["no-table", "ptx"], text)
+        prose = "needs PTX .version 8.0\0wgmma needs .target sm_90a\0\n.target = 3\0"
+        self.assertEqual(self.findings("audit", self.write("f", prose), "--forbid-ptx", "--forbid-foreign"), ["no-table"])
+
+    @needs_toolkit
+    def test_ptx_is_found_inside_foreign_cubins_and_fatbins(self):
+        tools = self.toolkit() / "bin"
+        self.sh(tools / "nvcc", "-ptx", "-arch=compute_80", "-lineinfo", self.write("k.cu", KERNEL % 1))
+
+        def findings(content):
+            return self.findings("audit", self.write("f", content), "--forbid-ptx")[1:]
+
+        def fatbin(image, *flags):
+            self.sh(tools / "fatbinary", "--create=out.fatbin", f"--image3=sm=80,{image}", *flags)
+            return (self.dir / "out.fatbin").read_bytes()
+
+        for words, expected in (["-lineinfo", "k.ptx"], ["ptx"]), ([self.write("p.ptx", PTX % (80, "k"))], []):
+            self.sh(tools / "ptxas", "-arch=sm_80", *words, "-o", "k.cubin")
+            cubin = (self.dir / "k.cubin").read_bytes()
+            self.assertEqual(findings(b"before" + cubin + b"after"), expected)
+            stored = fatbin("kind=elf,file=k.cubin", "--compress=false")
+            self.assertEqual(findings(stored), expected)
+            for mode in "speed", "size":  # LZ4 and zstd
+                packed = fatbin("kind=elf,file=k.cubin", "--compress-all", f"--compress-mode={mode}")
+                self.assertLess(len(packed), len(stored))
+                self.assertEqual(findings(packed), expected, mode)
+                self.assertNotIn("cannot be seen into", self.out)
+                for unreadable in packed[:-99], packed[:100] + bytes(len(packed) - 100), packed[:16] + b"\x08" + packed[17:]:
+                    self.assertEqual(findings(unreadable)[:1], ["ptx"])
+                    self.assertIn("cannot be seen into", self.out)
+        self.assertEqual(findings(stored * 1001 + fatbin("kind=ptx,file=k.ptx")), ["ptx"])
+        self.assertIn("first 1000 of 1002", self.out)
+
+    def test_a_thin_archive_is_named_as_the_cause(self):
+        self.sh("cc", "-c", LOADER[0], SAMPLE / "generated/sample.c")
+        self.sh("ar", "rcsT", "thin.a", "sample.o")
+        for words in ["list"], ["audit"], ["explain"], ["extract", "-o", "x"], ["diff", SAMPLE_FILE], ["doctor"]:
+            self.cukiln(*words, "thin.a", env=FAKE, status=1, says=["thin archive", "object file"])
+
+    def test_audit_notes_the_tiers_that_release_1_0_built_without_their_macros(self):
+        self.cukiln("audit", SAMPLE_FILE, "--manifest", SAMPLE_MANIFEST, says=["note: sample.one: cukiln 1.0", "rebuild", "passed"])
+        original = SAMPLE_MANIFEST.read_text()
+        edits = [("", "", ["one"]), ('"1.0.0"', '"1.1.0"', []), ('"compiler": "nvcc"', '"compiler": "nvrtc"', []), ("one.cu", "one.PTX", [])]
+        for old, new, areas in edits:
+            notes = self.json("audit", SAMPLE_FILE, "--manifest", self.write("m.json", original.replace(old, new)))["notes"]
+            self.assertEqual([(note["kind"], note["area"]) for note in notes], [("feature-macros", area) for area in areas])
+
+    @needs_toolkit
+    def test_listed_parameters_are_where_ptxas_puts_them(self):
+        kinds = [".texref t", ".surfref t", ".samplerref t", ".align 16 .texref t", ".texref t[2]", ".surfref t[3]", ".samplerref t[2]",
+                 ".u64 .ptr .texref t", ".b8 .align 8 t[3]", ".align 16 .align 4 .b8 t[2]", ".align 0b1000 .b8 t[1]"]
+        kinds += [f".b8 t[{size}]" for size in ("0b100", "0B11U", "010", "0x1f", "0X1FU", "12U", "WARP_SZ")]
+        text = ".version 8.0\n.target sm_80, texmode_independent\n.address_size 64\n"
+        text += "".join(f".entry k{i:02}(.param .u8 a, .param {kind}, .param .u8 z) {{ ret; }}\n" for i, kind in enumerate(kinds))
+        kernels = self.build(self.write("k.ptx", text), "--sms", "80", "--ptx", "none", "--embed", "file")["areas"][0]["kernels"]
+        self.cukiln("extract", "out/kernels.cukiln", "-o", "x")
+        for kernel, kind in zip(kernels, kinds, strict=True):
+            self.sh("readelf", "-x", f".nv.info.{kernel['name']}", "x/k.compute_80.sm_80.cubin")
+            section = bytes.fromhex("".join(re.findall(r"^  0x\w{8} (.{35})", self.out, re.MULTILINE)))
+            # Each parameter has a record of attribute 0x17: its ordinal, its offset, and its size in the top 14 bits.
+            records = sorted(struct.unpack("<4xHHI", found) for found in re.findall(rb"\x04\x17\x0c\x00(.{12})", section, re.DOTALL))
+            self.assertEqual(kernel["parameters"], [{"offset": offset, "size": bits >> 18} for _, offset, bits in records], kind)
+        self.cukiln("doctor", "out/kernels.cukiln", env={**FAKE, "FAKE_CUDA_SMS": "80"}, says="passed")
+
+    @needs_toolkit
+    def test_a_file_of_device_functions_is_told_how_to_be_used(self):
+        source = self.write("helpers.cu", "__device__ int twice(int x) { return 2 * x; }")
+        self.refused(source, *ONE, says=["no kernel", "only device functions", "#include it", "instantiate"])
 
 
 main()

@@ -8,6 +8,7 @@
 
 struct audit {
     struct findings findings;
+    struct findings notes; /* shaped like findings, but they do not fail the audit */
     const struct arguments *arguments;
     struct holdings binary;
     tier_list required_sms;
@@ -49,11 +50,25 @@ static void check_bytes(struct audit *audit)
     audit->findings.table = audit->findings.area = NULL;
 }
 
+static void note_lost_feature_macros(struct audit *audit, const struct held_table *expected)
+{
+    audit->notes.table = expected->name;
+    CK_EACH (const struct held_area, area, expected->areas) {
+        audit->notes.area = area->index.name;
+        if (manifest_area_lost_feature_macros(expected->json, area->json))
+            finding(&audit->notes, "feature-macros",
+                    "cukiln 1.0 compiled its a or f tier without that tier's feature macros, such as "
+                    "__CUDA_ARCH_FEAT_SM90_ALL, so any code that they guard is missing: rebuild the table");
+    }
+    audit->notes.table = audit->notes.area = NULL;
+}
+
 static void check_against(struct audit *audit, const char *path, const struct held_table *expected,
                           ck_strings *named)
 {
     struct findings *findings = &audit->findings;
     ck_strings_add(findings->arena, named, expected->name);
+    note_lost_feature_macros(audit, expected);
     findings->table = expected->name;
     if (!holdings_find(&audit->binary, expected->name))
         finding(findings, "missing-table", "%s lists it, and the file does not hold it", path);
@@ -147,25 +162,57 @@ static void check_coverage(struct audit *audit)
     audit->findings.table = audit->findings.area = NULL;
 }
 
+static void check_foreign_ptx(struct audit *audit, foreign_list foreign)
+{
+    size_t reported = 0;
+    for (size_t i = 0; i < foreign.count && reported < MOST_REPORTED; i++) {
+        const struct foreign_code *code = &foreign.items[i];
+        const enum ptx_presence presence = foreign_find_ptx(code);
+        if (presence == PTX_PRESENT)
+            finding(&audit->findings, "ptx", "PTX ships outside the tables, at offset %zu%s", code->offset,
+                    code->kind == FOREIGN_CUBIN ? ", in a cubin made with -lineinfo or -G" : "");
+        else if (presence == PTX_UNKNOWN)
+            finding(&audit->findings, "ptx", "the %s at offset %zu may hold PTX, and cannot be seen into: %s",
+                    foreign_kind_name(code->kind), code->offset, cukiln_error_message());
+        reported += presence != PTX_ABSENT;
+    }
+}
+
 static json_t *check_foreign(struct audit *audit)
 {
     struct ck_arena *arena = audit->findings.arena;
     const foreign_list foreign = scan_foreign(arena, audit->binary.file, audit->binary.blobs);
+    if (option_given(audit->arguments, OPTION_FORBID_PTX))
+        check_foreign_ptx(audit, foreign);
     json_t *list = json_array();
-    CK_EACH (const struct foreign_code, code, foreign) {
-        json_array_append_new(
-            list, json_pack("{s:s, s:I}", "kind", code->kind, "offset", (json_int_t)code->offset));
-        const char *text =
-            ck_format(arena, "a %s at offset %zu is device code that no table or manifest covers", code->kind,
-                      code->offset);
-        if (code->holds_ptx && option_given(audit->arguments, OPTION_FORBID_PTX))
-            finding(&audit->findings, "ptx", "PTX ships outside the tables, at offset %zu", code->offset);
+    for (size_t i = 0; i < foreign.count && i < MOST_REPORTED; i++) {
+        const char *kind = foreign_kind_name(foreign.items[i].kind);
+        const size_t offset = foreign.items[i].offset;
+        json_array_append_new(list, json_pack("{s:s, s:I}", "kind", kind, "offset", (json_int_t)offset));
+        const char *text = ck_format(
+            arena, "a %s at offset %zu is device code that no table or manifest covers", kind, offset);
         if (option_given(audit->arguments, OPTION_FORBID_FOREIGN))
             finding(&audit->findings, "foreign", "%s", text);
         else if (!option_given(audit->arguments, OPTION_JSON))
             print_line("note: %s", text);
     }
+    if (foreign.count > MOST_REPORTED)
+        finding(&audit->notes, "more-foreign", "only the first %d of %zu pieces of foreign code are listed",
+                MOST_REPORTED, foreign.count);
     return list;
+}
+
+static void print_notes(const struct audit *audit)
+{
+    size_t i;
+    json_t *note;
+    json_array_foreach (audit->notes.list, i, note) {
+        if (*json_text(note, "area"))
+            print_line("note: %s.%s: %s", json_text(note, "table"), json_text(note, "area"),
+                       json_text(note, "message"));
+        else
+            print_line("note: %s", json_text(note, "message"));
+    }
 }
 
 static enum exit_status conclude(struct audit *audit, json_t *foreign)
@@ -185,16 +232,19 @@ static enum exit_status conclude(struct audit *audit, json_t *foreign)
              manifests ? ck_format(arena, "against %s", count_text(arena, manifests, "manifest"))
                        : "against no manifest, so only damage could show, not tampering",
              count_text(arena, count, "finding"));
+    if (!option_given(audit->arguments, OPTION_JSON))
+        print_notes(audit);
     return findings_end(&audit->findings, audit->arguments,
-                        json_pack("{s:o, s:I, s:I, s:o}", "tables", tables, "rehashed",
+                        json_pack("{s:o, s:I, s:I, s:o, s:O}", "tables", tables, "rehashed",
                                   (json_int_t)audit->rehashed, "manifests", (json_int_t)manifests, "foreign",
-                                  foreign),
+                                  foreign, "notes", audit->notes.list),
                         summary.data);
 }
 
 enum exit_status run_audit(struct ck_arena *arena, const struct arguments *arguments)
 {
-    struct audit audit = {.findings = findings_start(arena), .arguments = arguments};
+    struct audit audit = {
+        .findings = findings_start(arena), .notes = findings_start(arena), .arguments = arguments};
     if (!read_sms_option(arena, arguments, OPTION_REQUIRE_SMS, &audit.required_sms) ||
         !read_sms_option(arena, arguments, OPTION_REQUIRE_CUBINS, &audit.required_cubins) ||
         !read_driver_option(arguments, &audit.driver))

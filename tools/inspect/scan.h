@@ -5,10 +5,27 @@
 #include "inspect/findings.h"
 #include "table/blob.h"
 
+/* A file may hold any number of things to report, so each sort of report stops here. */
+enum {
+    MOST_REPORTED = 1000
+};
+
+enum foreign_kind {
+    FOREIGN_FATBIN,
+    FOREIGN_CUBIN,
+    FOREIGN_PTX
+};
+
 struct foreign_code {
-    const char *kind; /* "fatbin", "cubin" or "PTX text" */
+    enum foreign_kind kind;
     size_t offset;
-    bool holds_ptx;
+    struct ck_bytes bytes; /* from `offset` on; they may run past the code's own end */
+};
+
+enum ptx_presence {
+    PTX_ABSENT,
+    PTX_PRESENT,
+    PTX_UNKNOWN /* the thread's message says why */
 };
 
 typedef CK_LIST(struct ck_blob) blob_list;
@@ -19,6 +36,12 @@ blob_list scan_blobs(cukiln_blob file, struct findings *findings);
 
 /* What lies outside those blobs. */
 foreign_list scan_foreign(struct ck_arena *arena, cukiln_blob file, blob_list blobs);
+
+/* "fatbin", "cubin" or "PTX text" */
+const char *foreign_kind_name(enum foreign_kind kind);
+
+/* Looks inside cubins too, and unpacks a fatbin's compressed entries to do so. */
+enum ptx_presence foreign_find_ptx(const struct foreign_code *code);
 
 /* What the reader leaves to an audit: that the packed bytes are as written, and that nothing hides among
  * them. */

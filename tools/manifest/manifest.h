@@ -25,6 +25,10 @@ bool area_from_json(struct ck_arena *arena, const json_t *json, struct ck_area_i
 
 bool digest_from_json(const json_t *object, const char *key, struct ck_digest *digest);
 
+/* Whether cukiln 1.0 compiled one of the area's `a` or `f` tiers with nvcc. It did so without the tier's
+ * feature macros, so the code that they guard is missing. `area` is one of the manifest's "areas". */
+bool manifest_area_lost_feature_macros(const json_t *manifest, const json_t *area);
+
 /* Of all its keys but "checksum", however the file is spaced. It shows an edit, not a forgery. */
 struct ck_digest manifest_checksum(json_t *manifest);
 

@@ -118,3 +118,27 @@ bool area_from_json(struct ck_arena *arena, const json_t *json, struct ck_area_i
            ck_error(
                "its artifacts and kernels do not hash to its digest, so the manifest was edited or damaged");
 }
+
+static bool has_suffixed_tier(const json_t *artifacts)
+{
+    size_t i;
+    json_t *artifact;
+    json_array_foreach (artifacts, i, artifact) {
+        const char *tier = json_text(artifact, "tier");
+        if (ck_ends_with(tier, "a") || ck_ends_with(tier, "f"))
+            return true;
+    }
+    return false;
+}
+
+bool manifest_area_lost_feature_macros(const json_t *manifest, const json_t *area)
+{
+    const char *version = json_text(json_object_get(manifest, "toolchain"), "cukiln");
+    if (!ck_starts_with(version, "1.0.") || strcmp(json_text(manifest, "compiler"), "nvcc") != 0)
+        return false;
+    const char *extension = strrchr(json_text(area, "source"), '.');
+    if (extension && strcasecmp(extension, ".ptx") == 0)
+        return false;
+    return has_suffixed_tier(json_object_get(area, "artifacts")) ||
+           has_suffixed_tier(json_object_get(area, "withheld"));
+}
