@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "command/console.h"
+#include "table/select.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +25,7 @@ static bool read_arch_test(const char *text, struct arch_test *test)
 {
     text += strspn(text, " \t)");
     const size_t length = strspn(text, "<>=!");
-    if (length == 0 || length > 2)
+    if (length == 0 || length > 2 || (length == 2 && text[1] != '='))
         return false;
     *test =
         (struct arch_test){{text[0], (char)(length == 2 ? text[1] : '\0')}, strtoul(text + length, NULL, 10)};
@@ -52,66 +54,247 @@ static const cukiln_tier *misled_sm(const struct area_plan *area, const struct a
     return NULL;
 }
 
+/* One warning, however many areas it holds for. Its text is `before`, the first area's name and `after`. */
+struct warning {
+    const char *before;
+    const char *after;
+    ck_strings areas;
+};
+
 struct advisor {
-    struct ck_arena arena;
-    const struct area_plan *area;
+    struct ck_arena *arena;
+    CK_LIST(struct warning) warnings;
+    ck_strings files_with_launches;
+
+    const struct area_plan *area; /* the one being looked at, and what was found in it */
     ck_strings tests_seen;
     bool launch_seen;
 };
 
-static void advise_on_line(struct advisor *advisor, const char *path, size_t number, const char *line)
+static void warn(struct advisor *advisor, const char *before, const char *after)
 {
-    const char *name = advisor->area->spec->name;
-    if (!advisor->launch_seen && strstr(line, "<<<") && strstr(line, ">>>")) {
-        advisor->launch_seen = true;
-        remark(REMARK_NOTE,
-               "%s:%zu: host code such as this <<<>>> launch is not kept; launch with CUKILN_LAUNCH", path,
-               number);
+    struct warning *same = NULL;
+    CK_EACH (struct warning, warning, advisor->warnings)
+        if (strcmp(warning->before, before) == 0 && strcmp(warning->after, after) == 0)
+            same = warning;
+    if (!same) {
+        same = &CK_PUSH(advisor->arena, advisor->warnings);
+        *same = (struct warning){.before = before, .after = after};
     }
-    for (const char *at = line; (at = strstr(at, ARCH_MACRO));) {
-        at += strlen(ARCH_MACRO);
+    ck_strings_add(advisor->arena, &same->areas, advisor->area->spec->name);
+}
+
+static void print_warnings(const struct advisor *advisor)
+{
+    CK_EACH (const struct warning, warning, advisor->warnings) {
+        const ck_strings others = {.items = warning->areas.items + 1, .count = warning->areas.count - 1};
+        const char *likewise = "";
+        if (others.count > 0)
+            likewise = ck_format(advisor->arena, " (likewise for \"%s\")",
+                                 ck_strings_join(advisor->arena, others, "\", \""));
+        remark(REMARK_WARNING, "%sarea \"%s\"%s%s", warning->before, warning->areas.items[0], warning->after,
+               likewise);
+    }
+}
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* The end of a // comment or of a quoted literal, given its first character after the opening. It runs to
+ * `closing` or the end of the line, and a backslash takes the next character with it. */
+static char *end_of_line_item(char *at, char closing)
+{
+    while (*at && *at != '\n' && *at != closing) {
+        if (ck_starts_with(at, "\\\r\n"))
+            at += 3;
+        else if (at[0] == '\\' && at[1] && (closing != '\n' || at[1] == '\n'))
+            at += 2;
+        else
+            at++;
+    }
+    return *at && *at != '\n' ? at + 1 : at;
+}
+
+static char *end_of_marker(char *at, const char *marker)
+{
+    char *found = strstr(at, marker);
+    return found ? found + strlen(marker) : strchr(at, '\0');
+}
+
+/* The end of the comment or literal that starts at `at`, or `at` if none does. */
+static char *end_of_non_code(struct ck_arena *arena, const char *start, char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return end_of_line_item(at + 2, '\n');
+    if (at[0] == '/' && at[1] == '*')
+        return end_of_marker(at + 2, "*/");
+    if (*at == '"' && at > start && at[-1] == 'R') {
+        const int length = (int)strcspn(at + 1, "(\n");
+        return end_of_marker(at, ck_format(arena, ")%.*s\"", length, at + 1));
+    }
+    return *at == '"' || *at == '\'' ? end_of_line_item(at + 1, *at) : at;
+}
+
+/* Turns comments and literals into spaces, and keeps every line's number. */
+static void blank_non_code(struct ck_arena *arena, char *text)
+{
+    char *at = text;
+    while (*at) {
+        char *end = end_of_non_code(arena, text, at);
+        if (end != at) {
+            for (; at < end; at++)
+                *at = *at == '\n' ? '\n' : ' ';
+        } else if (is_word_character(*at)) {
+            const bool is_number = isdigit((unsigned char)*at); /* 1'000 starts no literal */
+            while (is_word_character(*at) || (is_number && *at == '\''))
+                at++;
+        } else {
+            at++;
+        }
+    }
+}
+
+/* How many conditionals deep the next line is inside an #if 0, given the same for this line. */
+static size_t disabled_depth_after(const char *line, size_t depth)
+{
+    line += strspn(line, " \t");
+    if (*line != '#')
+        return depth;
+    const char *directive = line + 1 + strspn(line + 1, " \t");
+    if (depth == 0) {
+        if (!ck_starts_with(directive, "if"))
+            return 0;
+        const char *condition = directive + 2 + strspn(directive + 2, " \t");
+        return *condition == '0' && condition[1 + strspn(condition + 1, " \t\r")] == '\0' ? 1 : 0;
+    }
+    if (ck_starts_with(directive, "if"))
+        return depth + 1;
+    if (ck_starts_with(directive, "endif") || (depth == 1 && ck_starts_with(directive, "el")))
+        return depth - 1;
+    return depth;
+}
+
+static void advise_on_launch(struct advisor *advisor, const char *path, size_t number, const char *line)
+{
+    const char *opening = strstr(line, "<<<");
+    if (advisor->launch_seen || !opening || !strstr(opening, ">>>") || strstr(line, "operator<<<"))
+        return;
+    advisor->launch_seen = true;
+    if (ck_strings_have(advisor->files_with_launches, path))
+        return;
+    ck_strings_add(advisor->arena, &advisor->files_with_launches, path);
+    remark(REMARK_NOTE, "%s:%zu: host code such as this <<<>>> launch is not kept; launch with CUKILN_LAUNCH",
+           path, number);
+}
+
+static void advise_on_arch_tests(struct advisor *advisor, const char *path, size_t number, const char *line)
+{
+    for (const char *at = line; (at = strstr(at, ARCH_MACRO)); at++) {
         struct arch_test test;
-        cukiln_tier runs;
-        const cukiln_tier *sm = read_arch_test(at, &test) ? misled_sm(advisor->area, &test, &runs) : NULL;
-        const char *words =
-            sm ? ck_format(&advisor->arena, ARCH_MACRO " %s %lu", test.relation, test.value) : NULL;
-        if (!words || ck_strings_have(advisor->tests_seen, words))
+        if ((at > line && is_word_character(at[-1])) || !read_arch_test(at + strlen(ARCH_MACRO), &test))
             continue;
-        ck_strings_add(&advisor->arena, &advisor->tests_seen, words);
-        remark(REMARK_WARNING,
-               "%s:%zu: SM %u will %s the code under %s, since it runs tier %s, where " ARCH_MACRO
-               " is %u0: add %u to the tiers of area \"%s\"",
-               path, number, sm->number, holds(&test, sm->number) ? "not see" : "see", words,
-               ck_tier_label(runs).text, runs.number, sm->number, name);
+        cukiln_tier runs;
+        const cukiln_tier *sm = misled_sm(advisor->area, &test, &runs);
+        const char *words = ck_format(advisor->arena, ARCH_MACRO " %s %lu", test.relation, test.value);
+        if (!sm || ck_strings_have(advisor->tests_seen, words))
+            continue;
+        ck_strings_add(advisor->arena, &advisor->tests_seen, words);
+        const char *text =
+            ck_format(advisor->arena,
+                      "%s:%zu: SM %u will %s the code under %s, since it runs tier %s, where " ARCH_MACRO
+                      " is %u0: add %u to the tiers of ",
+                      path, number, sm->number, holds(&test, sm->number) ? "not see" : "see", words,
+                      ck_tier_label(runs).text, runs.number, sm->number);
+        warn(advisor, text, "");
     }
+}
+
+static void advise_on_file(struct advisor *advisor, const char *path)
+{
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    char *rest = ck_read_file(&scratch, path, SIZE_MAX, &text) ? (char *)text.data : NULL;
+    if (rest)
+        blank_non_code(&scratch, rest);
+    size_t disabled_depth = 0;
+    for (size_t number = 1; rest; number++) {
+        const char *line = strsep(&rest, "\n");
+        disabled_depth = disabled_depth_after(line, disabled_depth);
+        if (disabled_depth > 0)
+            continue;
+        advise_on_launch(advisor, path, number, line);
+        advise_on_arch_tests(advisor, path, number, line);
+    }
+    ck_arena_free(&scratch);
 }
 
 /* Only the project's own files are read, not those of libraries elsewhere. */
-static void advise_on_sources(const struct area_plan *area)
+static void advise_on_sources(struct advisor *advisor)
 {
-    struct advisor advisor = {.area = area};
+    const struct area_plan *area = advisor->area;
     CK_EACH (const struct ck_input, input, area->inputs) {
-        struct ck_bytes text;
-        if (area_is_ptx(area->spec) ||
-            (input->path[0] == '/' && strcmp(input->path, area->spec->source) != 0))
-            continue;
-        const char *path = ck_path_join(&advisor.arena, area->build->project->root, input->path);
-        if (!ck_read_file(&advisor.arena, path, SIZE_MAX, &text))
-            continue;
-        char *rest = (char *)text.data;
-        for (size_t number = 1; rest; number++) {
-            char *line = strsep(&rest, "\n");
-            char *comment = strstr(line, "//");
-            if (comment)
-                *comment = '\0';
-            advise_on_line(&advisor, path, number, line);
-        }
+        const bool is_own = input->path[0] != '/' || strcmp(input->path, area->spec->source) == 0;
+        if (is_own && !area_is_ptx(area->spec))
+            advise_on_file(advisor, ck_path_join(advisor->arena, area->build->project->root, input->path));
     }
-    ck_arena_free(&advisor.arena);
 }
 
-static void advise_on_tiers(const struct area_plan *area)
+/* The driver takes any entry of a fatbin that can run: an older cubin of the same major, or any tier's PTX.
+ */
+static bool fatbin_would_serve(const struct area_plan *area, uint32_t sm)
 {
+    CK_EACH (const cukiln_tier, real, area->spec->settings.matrix.real_archs)
+        if (tier_list_has(area->tiers, *real) && ck_tier_runs_on(*real, sm) &&
+            ck_cubin_runs_on(real->number, sm))
+            return true;
+    CK_EACH (const struct ck_artifact, artifact, area->index.artifacts)
+        if (artifact->shipped && ck_tier_runs_on(artifact->tier, sm) &&
+            (!artifact->sm || ck_cubin_runs_on(artifact->sm, sm)))
+            return true;
+    return false;
+}
+
+static bool table_serves(const struct area_plan *area, uint32_t sm, struct ck_policy policy)
+{
+    const struct ck_catalog catalog = ck_area_catalog(&area->index);
+    const struct ck_request request = {sm, UINT32_MAX, "", policy};
+    const struct ck_artifact *chosen;
+    return ck_select(&catalog, &request, &chosen) == CUKILN_OK;
+}
+
+static void advise_on_archs(struct advisor *advisor)
+{
+    const struct area_plan *area = advisor->area;
+    const struct matrix *matrix = &area->spec->settings.matrix;
+    if (!matrix->from_archs || matrix->sms.kind == TARGETS_NATIVE)
+        return;
+    tier_list unserved = {0};
+    tier_list compatible = {0};
+    CK_EACH (const cukiln_tier, sm, area->build->toolchain.targets) {
+        if (sm->suffix || !fatbin_would_serve(area, sm->number) ||
+            table_serves(area, sm->number, (struct ck_policy){0}))
+            continue;
+        tier_list_add(advisor->arena, &unserved, *sm);
+        if (table_serves(area, sm->number, (struct ck_policy){.compatible_cubins = true}))
+            tier_list_add(advisor->arena, &compatible, *sm);
+    }
+    if (unserved.count == 0)
+        return;
+    struct ck_text text = {.arena = advisor->arena};
+    ck_print(&text,
+             " has nothing for SM %s, which a fatbin of these archs would serve: add each to the archs",
+             tier_list_text(advisor->arena, unserved));
+    if (compatible.count > 0)
+        ck_print(&text, "; the loader's option compatible_cubins would serve %s",
+                 tier_list_text(advisor->arena, compatible));
+    warn(advisor, "", text.data);
+}
+
+static void advise_on_tiers(struct advisor *advisor)
+{
+    const struct area_plan *area = advisor->area;
     const struct ck_artifact *future = NULL; /* the PTX that a GPU newer than all would pick */
     bool lower_ships = false;
     bool leaks = false;
@@ -123,18 +306,16 @@ static void advise_on_tiers(const struct area_plan *area)
         }
         leaks |= job->ptx && !job->only_to_check && !job->ptx->artifact.shipped && job->cubin_facts.holds_ptx;
     }
-    const char *name = area->spec->name;
     if (!future && !area->build->project->only_used_tiers)
-        remark(REMARK_WARNING, "area \"%s\" has only a and f tiers, so future GPUs get nothing from it",
-               name);
+        warn(advisor, "", " has only a and f tiers, so future GPUs get nothing from it");
     if (future && !future->shipped && lower_ships)
-        remark(REMARK_WARNING,
-               "area \"%s\" withholds the PTX of tier %u, which a newer GPU picks; it does not fall back to "
-               "a lower tier's",
-               name, future->tier.number);
+        warn(advisor, "",
+             ck_format(advisor->arena,
+                       " withholds the PTX of tier %u, which a newer GPU picks; it does not fall back to a "
+                       "lower tier's",
+                       future->tier.number));
     if (leaks)
-        remark(REMARK_WARNING,
-               "area \"%s\" withholds PTX, but -lineinfo or -G has put that text inside its cubins", name);
+        warn(advisor, "", " withholds PTX, but -lineinfo or -G has put that text inside its cubins");
 }
 
 /* A first kernel often lacks its extern "C", and the C compiler's complaint would not say so. */
@@ -155,21 +336,40 @@ static void advise_on_names(const struct build *build)
                build->project->name, ck_kernel_title(example));
 }
 
-static bool check_min_driver(const struct area_plan *area)
+static bool check_min_driver(struct advisor *advisor)
 {
+    const struct area_plan *area = advisor->area;
     const uint32_t oldest = area->build->project->min_driver;
     CK_EACH (const struct ck_artifact, artifact, area->index.artifacts) {
         if (!oldest || !artifact->shipped || artifact->min_driver <= oldest)
             continue;
-        ck_error("min_driver is %s, but the PTX of area \"%s\" needs a driver of %s, so on older ones only "
-                 "its cubins load",
-                 ck_version_label(oldest).text, area->spec->name,
-                 ck_version_label(artifact->min_driver).text);
+        const char *before =
+            ck_format(advisor->arena, "min_driver is %s, but the PTX of ", ck_version_label(oldest).text);
+        const char *after =
+            ck_format(advisor->arena, " needs a driver of %s, so on older ones only its cubins load",
+                      ck_version_label(artifact->min_driver).text);
         if (area->sms.count == 0)
-            return ck_error("%s, and it has none", cukiln_error_message());
-        remark(REMARK_WARNING, "%s", cukiln_error_message());
+            return ck_error("%sarea \"%s\"%s, and it has none", before, area->spec->name, after);
+        warn(advisor, before, after);
         break;
     }
+    return true;
+}
+
+static bool advise_on_areas(const struct build *build)
+{
+    struct advisor advisor = {.arena = build->arena};
+    for (size_t i = 0; i < build->areas.count; i++) {
+        advisor.area = build->areas.items[i];
+        advisor.tests_seen.count = 0;
+        advisor.launch_seen = false;
+        advise_on_sources(&advisor);
+        advise_on_tiers(&advisor);
+        advise_on_archs(&advisor);
+        if (!check_min_driver(&advisor))
+            return false;
+    }
+    print_warnings(&advisor);
     return true;
 }
 
@@ -181,15 +381,11 @@ bool advise(const struct build *build)
         remark(REMARK_WARNING,
                "the generated %s.h will hide the standard header of that name: rename the table", name);
     advise_on_names(build);
+    if (!advise_on_areas(build))
+        return false;
     size_t packed = 0;
-    for (size_t i = 0; i < build->areas.count; i++) {
-        const struct area_plan *area = build->areas.items[i];
-        packed += area->packed.size;
-        advise_on_sources(area);
-        advise_on_tiers(area);
-        if (!check_min_driver(area))
-            return false;
-    }
+    for (size_t i = 0; i < build->areas.count; i++)
+        packed += build->areas.items[i]->packed.size;
     const enum embedding embedding = build->project->embedding;
     if (packed > LARGE_FOR_LINKERS && embedding != EMBED_FILE)
         remark(REMARK_WARNING, "the table takes %s, and programs fail to link near 2 GB: use --embed file",

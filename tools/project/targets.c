@@ -115,8 +115,10 @@ static bool parse_arch(struct ck_arena *arena, struct ck_span item, struct matri
     if (ck_target_parse(item, &tier) != CUKILN_OK)
         return false;
     tier_list_add(arena, &matrix->tiers.list, tier);
-    if (!only_virtual)
+    if (!only_virtual) {
         tier_list_add(arena, &matrix->sms.list, (cukiln_tier){tier.number, 0});
+        tier_list_add(arena, &matrix->real_archs, tier);
+    }
     if (plus_ptx || only_virtual || (!only_real && !memchr(item.text, '.', item.length)))
         tier_list_add(arena, &matrix->ptx.list, tier);
     return true;
@@ -124,20 +126,42 @@ static bool parse_arch(struct ck_arena *arena, struct ck_span item, struct matri
 
 static const char *expand_torch_name(struct ck_arena *arena, struct ck_span item)
 {
-    static const char *const names[][2] = {
-        {"Volta", "7.0+PTX"}, {"Turing", "7.5+PTX"}, {"Ampere", "8.0;8.6+PTX"},
-        {"Ada", "8.9+PTX"},   {"Hopper", "9.0+PTX"}, {"Blackwell", "10.0;10.3;12.0;12.1+PTX"},
+    static const struct {
+        const char *name;
+        const char *archs;
+    } names[] = {
+        {"Kepler", "3.5+PTX"},
+        {"Kepler+Tesla", "3.7"},
+        {"Maxwell", "5.0;5.2+PTX"},
+        {"Maxwell+Tegra", "5.3"},
+        {"Pascal", "6.0;6.1+PTX"},
+        {"Volta", "7.0+PTX"},
+        {"Volta+Tegra", "7.2"},
+        {"Turing", "7.5+PTX"},
+        {"Ampere", "8.0;8.6+PTX"},
+        {"Ampere+Tegra", "8.7"},
+        {"Ada", "8.9+PTX"},
+        {"Hopper", "9.0+PTX"},
+        {"Blackwell", "10.0;10.3;12.0;12.1+PTX"},
+        {"Blackwell+Tegra", "11.0"},
     };
-    const char *text = ck_copy(arena, item.text, item.length);
-    for (size_t i = 0; i < CK_COUNT(names); i++)
-        if (strcasecmp(text, names[i][0]) == 0)
-            return names[i][1];
-    return text;
+    struct ck_span name = item;
+    const bool plus_ptx = take_ending(&name, "+PTX");
+    for (size_t i = 0; i < CK_COUNT(names); i++) {
+        if (name.length != strlen(names[i].name) || strncasecmp(name.text, names[i].name, name.length) != 0)
+            continue;
+        const bool lacks_ptx = plus_ptx && !ck_ends_with(names[i].archs, "+PTX");
+        return lacks_ptx ? ck_format(arena, "%s+PTX", names[i].archs) : names[i].archs;
+    }
+    return ck_copy(arena, item.text, item.length);
 }
 
 bool parse_archs(struct ck_arena *arena, const char *text, struct matrix *matrix)
 {
-    *matrix = (struct matrix){{TARGETS_LISTED, {0}}, {TARGETS_LISTED, {0}}, {TARGETS_LISTED, {0}}};
+    *matrix = (struct matrix){.tiers.kind = TARGETS_LISTED,
+                              .sms.kind = TARGETS_LISTED,
+                              .ptx.kind = TARGETS_LISTED,
+                              .from_archs = true};
     if (parse_keyword(text, TARGETS_ALL, &matrix->sms) ||
         parse_keyword(text, TARGETS_ALL_MAJOR, &matrix->sms) ||
         parse_keyword(text, TARGETS_NATIVE, &matrix->sms)) {
@@ -170,6 +194,10 @@ bool parse_driver_version(const char *text, uint32_t *version)
 
 void matrix_override(struct matrix *matrix, const struct matrix *over)
 {
+    if (over->tiers.kind || over->sms.kind || over->ptx.kind) {
+        matrix->from_archs = over->from_archs;
+        matrix->real_archs = over->real_archs;
+    }
     matrix->tiers = over->tiers.kind ? over->tiers : matrix->tiers;
     matrix->sms = over->sms.kind ? over->sms : matrix->sms;
     matrix->ptx = over->ptx.kind ? over->ptx : matrix->ptx;

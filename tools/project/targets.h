@@ -25,6 +25,8 @@ struct matrix {
     struct targets tiers;
     struct targets sms;
     struct targets ptx;
+    bool from_archs;      /* all three come from one list that was written for a fatbin */
+    tier_list real_archs; /* that list's entries that ask for a cubin */
 };
 
 /* Keeps the list in order, and free of repeats. */
