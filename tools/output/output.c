@@ -16,6 +16,11 @@
 #include <unistd.h>
 
 #define WORK_PREFIX ".cukiln-work-"
+#define STAGED_MANIFEST "manifest"
+
+enum {
+    HEAD_SIZE = 200 /* a generated file shows what it is within this many bytes */
+};
 
 struct turn {
     int lock;
@@ -39,18 +44,44 @@ enum origin {
     ORIGIN_USER
 };
 
+/* NULL unless the file is JSON. */
+static json_t *read_json(struct ck_arena *arena, const char *path)
+{
+    struct ck_bytes text;
+    return ck_read_file(arena, path, LARGEST_MANIFEST, &text) ? json_parse(arena, path, text) : NULL;
+}
+
+/* A manifest that a merge or a full disk has broken is still known by its first keys. */
+static bool is_our_manifest(const char *path, const char *head)
+{
+    struct ck_arena scratch = {0};
+    const json_t *json = read_json(&scratch, path);
+    bool ours = *json_text(json_object_get(json, "toolchain"), "cukiln") != '\0';
+    if (!json) {
+        int matched = 0;
+        sscanf(head, " { \"format\": %*[0-9], \"name\": \"%*[^\"]\",%n", &matched);
+        ours = matched > 0;
+    }
+    ck_arena_free(&scratch);
+    return ours;
+}
+
 static enum origin origin_of(const char *path)
 {
-    const char *const marks[] = {GENERATED_MARK, CK_MAGIC,
-                                 ck_ends_with(path, MANIFEST_SUFFIX) ? "\"format\"" : CK_MAGIC};
     cukiln_blob file;
-    const bool readable = ck_os_map(path, &file) == CUKILN_OK;
-    enum origin origin = file.size == 0 && (readable || !ck_file_exists(path)) ? ORIGIN_NONE : ORIGIN_USER;
-    for (size_t i = 0; i < CK_COUNT(marks); i++)
-        if (memmem(file.bytes, file.size < 200 ? file.size : 200, marks[i], strlen(marks[i])))
-            origin = ORIGIN_CUKILN;
+    if (ck_os_map(path, &file) != CUKILN_OK)
+        return ck_file_exists(path) ? ORIGIN_USER : ORIGIN_NONE;
+    char head[HEAD_SIZE + 1] = {0};
+    const size_t size = file.size < HEAD_SIZE ? file.size : HEAD_SIZE;
+    if (size > 0)
+        memcpy(head, file.bytes, size);
     ck_os_unmap(file);
-    return origin;
+    if (size == 0)
+        return ORIGIN_NONE;
+    const bool ours = ck_ends_with(path, MANIFEST_SUFFIX)
+                          ? is_our_manifest(path, head)
+                          : memcmp(head, CK_MAGIC, CK_MAGIC_SIZE) == 0 || strstr(head, GENERATED_MARK);
+    return ours ? ORIGIN_CUKILN : ORIGIN_USER;
 }
 
 static bool may_replace(const char *path)
@@ -61,12 +92,60 @@ static bool may_replace(const char *path)
                     path);
 }
 
+static const char *output_path(const struct build *build, const char *suffix)
+{
+    return ck_format(build->arena, "%s/%s%s", build->output, build->project->name, suffix);
+}
+
+/* The SHA-256 of each file that a manifest lists, by name. NULL if it is not this table's manifest. */
+static json_t *listed_files(const struct build *build, const char *manifest_path)
+{
+    const json_t *manifest = read_json(build->arena, manifest_path);
+    const bool is_this_table = strcmp(json_text(manifest, "name"), build->project->name) == 0;
+    return is_this_table ? json_object_get(manifest, "files") : NULL;
+}
+
+/* NAME.cukiln, or a file directly in the folder NAME. */
+static bool is_data_file(const char *table, const char *name)
+{
+    if (!ck_starts_with(name, table))
+        return false;
+    const char *rest = name + strlen(table);
+    return strcmp(rest, ".cukiln") == 0 || (rest[0] == '/' && !strchr(rest + 1, '/'));
+}
+
+/* Removes the data files that `listed` has and `kept` lacks, unless the user has put another file there. */
+static void remove_data_files(const struct build *build, json_t *listed, const json_t *kept)
+{
+    bool removed = false;
+    const char *name;
+    json_t *hash;
+    json_object_foreach (listed, name, hash) {
+        const char *path = ck_path_join(build->arena, build->output, name);
+        if (is_data_file(build->project->name, name) && !json_object_get(kept, name) &&
+            origin_of(path) == ORIGIN_CUKILN)
+            removed |= unlink(path) == 0;
+    }
+    if (removed)
+        rmdir(output_path(build, "")); /* it is empty after a change to --embed file */
+}
+
+/* A killed build may have put data files in place that only its staged manifest lists. Its compilers may
+ * still be writing, so its work folder is never used again. */
+static void clear_killed_build(const struct build *build, const char *work)
+{
+    json_t *staged = listed_files(build, ck_path_join(build->arena, work, STAGED_MANIFEST));
+    if (staged)
+        remove_data_files(build, staged, listed_files(build, output_path(build, MANIFEST_SUFFIX)));
+    ck_remove_tree(work);
+}
+
 bool output_open(struct build *build)
 {
     struct ck_arena *arena = build->arena;
     const bool existed = ck_file_exists(build->output);
-    if (!may_replace(
-            ck_format(arena, "%s/%s.c", build->output, build->project->name)) || /* before any compile */
+    if (!may_replace(output_path(build, ".c")) ||
+        !may_replace(output_path(build, ".h")) || /* before any compile */
         !ck_make_folders(arena, build->output))
         return false;
     const char *folder = ck_path_real(arena, build->output);
@@ -83,11 +162,10 @@ bool output_open(struct build *build)
         flock(turn->lock, LOCK_EX);
     }
 
-    /* A killed build's compilers may still be writing, so its work folder is never used again. */
     const ck_strings names = ck_list_folder(arena, folder);
     for (size_t i = 0; i < names.count; i++)
         if (ck_starts_with(names.items[i], prefix))
-            ck_remove_tree(ck_path_join(arena, folder, names.items[i]));
+            clear_killed_build(build, ck_path_join(arena, folder, names.items[i]));
     ck_make_folders(arena, folder); /* a failed build that made it may have removed it meanwhile */
     build->work = turn->work = mkdtemp(work);
     return build->work || ck_error("cannot write in %s: %s", build->output, strerror(errno));
@@ -96,11 +174,13 @@ bool output_open(struct build *build)
 struct stage {
     const struct build *build;
     json_t *hashes;     /* of every file, by name */
-    ck_strings changed; /* each waits in the work folder under its number */
+    ck_strings changed; /* each waits in the work folder; the manifest comes last */
 };
 
 static const char *staged_path(const struct stage *stage, size_t number)
 {
+    if (ck_ends_with(stage->changed.items[number], MANIFEST_SUFFIX))
+        return ck_path_join(stage->build->arena, stage->build->work, STAGED_MANIFEST);
     return ck_format(stage->build->arena, "%s/%zu", stage->build->work, number);
 }
 
@@ -201,22 +281,18 @@ static bool seal_table(const struct build *build, struct emitted_table *table)
     return true;
 }
 
-static void remove_stale(const struct stage *stage)
+/* Old data files go before the manifest that lists them does, so a kill at any point leaves none unlisted. */
+static bool put_in_place(const struct stage *stage)
 {
     const struct build *build = stage->build;
-    const char *table = build->project->name;
-    const char *folder = ck_path_join(build->arena, build->output, table);
-    const ck_strings data = ck_list_folder(build->arena, folder);
-    for (size_t i = 0; i <= data.count; i++) {
-        const char *name = i < data.count ? ck_path_join(build->arena, table, data.items[i])
-                                          : ck_format(build->arena, "%s.cukiln", table);
-        const char *path = ck_path_join(build->arena, build->output, name);
-        const bool ours =
-            ck_ends_with(name, ".inc") || ck_ends_with(name, ".bin") || ck_ends_with(name, ".cukiln");
-        if (ours && !json_object_get(stage->hashes, name) && origin_of(path) == ORIGIN_CUKILN)
-            unlink(path);
+    for (size_t i = 0; i < stage->changed.count; i++) {
+        const char *path = ck_path_join(build->arena, build->output, stage->changed.items[i]);
+        if (ck_ends_with(path, MANIFEST_SUFFIX))
+            remove_data_files(build, listed_files(build, path), stage->hashes);
+        if (rename(staged_path(stage, i), path) != 0)
+            return ck_error("cannot write %s: %s", path, strerror(errno));
     }
-    rmdir(folder); /* empty under --embed file */
+    return true;
 }
 
 bool output_write(const struct build *build, struct output *output)
@@ -228,15 +304,8 @@ bool output_write(const struct build *build, struct output *output)
     if (!seal_table(build, &table) || !emit_header(arena, &table, &header) || !stage_data(&stage, &table) ||
         !stage_file(&stage, ck_format(arena, "%s.h", table.name), header) ||
         !stage_file(&stage, ck_format(arena, "%s.c", table.name), emit_source(arena, &table)) ||
-        !stage_manifest(&stage, &table))
+        !stage_manifest(&stage, &table) || !put_in_place(&stage))
         return false;
-
-    for (size_t i = 0; i < stage.changed.count; i++) {
-        const char *path = ck_path_join(arena, build->output, stage.changed.items[i]);
-        if (rename(staged_path(&stage, i), path) != 0)
-            return ck_error("cannot write %s: %s", path, strerror(errno));
-    }
-    remove_stale(&stage);
     *output = (struct output){table.digest, stage.hashes, stage.changed.count};
     return true;
 }
