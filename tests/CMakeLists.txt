@@ -39,14 +39,13 @@ set(environment "CUKILN_BUILD_DIR=${PROJECT_BINARY_DIR}" "CUKILN_CFLAGS=${CMAKE_
 if(CUKILN_CUDA_INCLUDE)
   list(APPEND environment CUKILN_WITH_TOOLKIT=1)
 endif()
-foreach(suite IN ITEMS consumers faults cache targets text inspect)
+foreach(suite IN ITEMS consumers faults cache targets text inspect output)
   add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
   set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
 add_executable(test_large_table command/large_table.c)
 target_link_libraries(test_large_table PRIVATE cukiln_verbs)
 add_test(NAME command.large_table COMMAND test_large_table)
-set_tests_properties(command.large_table PROPERTIES PASS_REGULAR_EXPRESSION "warning: .*--embed file")
 add_test(NAME command.generated COMMAND cukiln::command check kernels/cukiln.json -o generated
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 

@@ -112,7 +112,8 @@ static enum exit_status run(struct build *build, const struct arguments *argumen
     if (!unchanged_find(build, &totals->summary) &&
         !make_table(build, &server, option_given(arguments, OPTION_VERBOSE), totals))
         return EXIT_FINDING;
-    if (!depfile_write(build, option_value(arguments, OPTION_DEPFILE), option_value(arguments, OPTION_STAMP)))
+    if (!depfile_write(build, option_value(arguments, OPTION_DEPFILE), option_value(arguments, OPTION_STAMP),
+                       start))
         return report_failure(EXIT_FINDING);
     if (!option_given(arguments, OPTION_QUIET) && !option_given(arguments, OPTION_REBUILD))
         print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", totals->summary,

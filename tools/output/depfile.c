@@ -1,11 +1,36 @@
+/* The depfile and the stamp, which tell a build tool when to run cukiln again.
+ *
+ * Two things cannot be said in a depfile alone, and use the folder DEPFILE.inputs. A path that ninja cannot
+ * read is named through a link there. And after an input has changed during the build, the rule names a file
+ * there that is missing: an old stamp would not do, as ninja keeps times of its own. Nothing else in that
+ * folder is ever removed, because CMake's makefiles never forget a prerequisite. */
 #include "output/output.h"
 
 #include "base/file.h"
 #include "base/path.h"
+#include "runtime/os.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Ninja ends a path at any of these. The last two it reads if escaped, but CMake passes them on bare. */
+#define UNREADABLE_TO_NINJA "&'\"`*?<>^#$"
+
+enum {
+    LARGEST_DEPFILE = 256 << 20,
+    NANOSECONDS_PER_SECOND = 1000000000
+};
+
+struct rule {
+    struct ck_arena *arena;
+    const char *depfile;
+    const char *target;
+    ck_strings inputs;
+};
 
 bool depfile_escape(struct ck_text *text, const char *path)
 {
@@ -42,35 +67,185 @@ static ck_strings prerequisites(const struct build *build)
     return all;
 }
 
-static bool write_rule(const struct build *build, const char *depfile, const char *target)
+static bool is_same_file(const char *a, const char *b)
 {
-    const ck_strings paths = prerequisites(build);
-    struct ck_text rule = {.arena = build->arena};
-    struct ck_text empty_rules = {.arena = build->arena}; /* so that make goes on when a header is deleted */
-    if (!depfile_escape(&rule, target))
-        return false;
-    ck_print(&rule, ":");
-    for (size_t i = 0; i < paths.count; i++) {
-        if (strcmp(ck_path_name(paths.items[i]), ck_path_name(depfile)) == 0)
-            return ck_error("the depfile %s has the name of the input %s", depfile, paths.items[i]);
-        ck_print(&rule, " \\\n  ");
-        if (!depfile_escape(&rule, paths.items[i]))
-            return false;
-        if (strpbrk(paths.items[i], "=%")) /* as a target it would be an assignment or a pattern */
-            continue;
-        depfile_escape(&empty_rules, paths.items[i]);
-        ck_print(&empty_rules, ":\n");
-    }
-    ck_print(&rule, "\n\n%s", ck_text_bytes(&empty_rules).data);
-    return ck_file_holds(depfile, ck_text_bytes(&rule)) ||
-           (ck_make_folders(build->arena, ck_path_folder(build->arena, depfile)) &&
-            ck_replace_file(build->arena, depfile, ck_text_bytes(&rule)));
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
-bool depfile_write(const struct build *build, const char *depfile, const char *stamp)
+static bool check_not_input(const char *role, const char *path, ck_strings inputs)
 {
-    const char *source =
-        ck_path_join(build->arena, build->output, ck_format(build->arena, "%s.c", build->project->name));
-    return (!depfile || write_rule(build, depfile, stamp ? stamp : source)) &&
-           (!stamp || utimensat(AT_FDCWD, stamp, NULL, 0) == 0 || ck_create_file(stamp, ck_string_bytes("")));
+    for (size_t i = 0; path && i < inputs.count; i++)
+        if (is_same_file(path, inputs.items[i]))
+            return ck_error("the %s %s has the name of the input %s: choose another", role, path,
+                            inputs.items[i]);
+    return true;
+}
+
+/* Ninja allows no comment in a depfile, so ours are known by their form: the target, one indented
+ * prerequisite a line, an empty line, and then only empty rules. */
+static bool has_our_form(char *text)
+{
+    if (!ck_ends_with(strsep(&text, "\n"), ": \\"))
+        return false;
+    while (text && ck_starts_with(text, "  "))
+        strsep(&text, "\n");
+    if (!text || *strsep(&text, "\n") || !text || !*text)
+        return false;
+    while (text && *text)
+        if (!ck_ends_with(strsep(&text, "\n"), ":"))
+            return false;
+    return true;
+}
+
+static bool check_replaceable(struct ck_arena *arena, const char *depfile)
+{
+    struct ck_bytes text;
+    if (!depfile || !ck_file_exists(depfile))
+        return true;
+    if (!ck_read_file(arena, depfile, LARGEST_DEPFILE, &text))
+        return false;
+    return text.size == 0 || has_our_form((char *)text.data) ||
+           ck_error("%s is not a depfile that cukiln wrote, and would be overwritten: remove it, or give "
+                    "--depfile another name",
+                    depfile);
+}
+
+/* A file in DEPFILE.inputs. Its path starts at the working folder if that spares ninja a character. */
+static const char *helper_path(const struct rule *rule, const char *name)
+{
+    const char *path = ck_format(rule->arena, "%s.inputs/%s", rule->depfile, name);
+    const char *here = ck_path_real(rule->arena, ".");
+    const char *folder = ck_path_real(rule->arena, ck_path_folder(rule->arena, rule->depfile));
+    if (!strpbrk(path, UNREADABLE_TO_NINJA) || !here || !folder)
+        return path;
+    const char *whole = ck_format(rule->arena, "%s/%s.inputs/%s", folder, ck_path_name(rule->depfile), name);
+    return ck_path_between(rule->arena, here, whole);
+}
+
+/* Replaces the path with that of a link to it. The link's name is a hash of where it leads. */
+static bool name_through_link(const struct rule *rule, const char **path)
+{
+    const char *here = ck_path_real(rule->arena, ".");
+    if (!here)
+        return ck_error("the working folder is gone");
+    const char *destination = ck_path_join(rule->arena, here, *path);
+    const struct ck_digest hash = ck_sha256(destination, strlen(destination));
+    const char *link = helper_path(rule, ck_format(rule->arena, "%.16s", ck_hex(hash).text));
+    if (!ck_make_folders(rule->arena, ck_path_folder(rule->arena, link)))
+        return false;
+    if (symlink(destination, link) != 0 && errno != EEXIST)
+        return ck_error("cannot make the link %s to %s: %s", link, *path, strerror(errno));
+    *path = link;
+    return true;
+}
+
+static bool write_rule(const struct rule *rule)
+{
+    struct ck_text text = {.arena = rule->arena};
+    struct ck_text empty_rules = {.arena = rule->arena}; /* so that make goes on when a header is deleted */
+    if (!depfile_escape(&text, rule->target) ||
+        !ck_make_folders(rule->arena, ck_path_folder(rule->arena, rule->depfile)))
+        return false;
+    ck_print(&text, ":");
+    for (size_t i = 0; i < rule->inputs.count; i++) {
+        const char *path = rule->inputs.items[i];
+        if (strpbrk(path, UNREADABLE_TO_NINJA) && !name_through_link(rule, &path))
+            return false;
+        ck_print(&text, " \\\n  ");
+        if (!depfile_escape(&text, path))
+            return false;
+        if (strpbrk(path, "=%")) /* as a target it would be an assignment or a pattern */
+            continue;
+        depfile_escape(&empty_rules, path);
+        ck_print(&empty_rules, ":\n");
+    }
+    ck_print(&text, "\n\n%s", ck_text_bytes(&empty_rules).data);
+    return ck_file_holds(rule->depfile, ck_text_bytes(&text)) ||
+           ck_replace_file(rule->arena, rule->depfile, ck_text_bytes(&text));
+}
+
+static const char *missing_input_path(const struct rule *rule)
+{
+    return helper_path(rule, "edited-during-build");
+}
+
+static bool write_out_of_date_rule(struct rule *rule)
+{
+    const char *missing = missing_input_path(rule);
+    unlink(missing);
+    ck_strings_add(rule->arena, &rule->inputs, missing);
+    return ck_make_folders(rule->arena, ck_path_folder(rule->arena, missing)) && write_rule(rule);
+}
+
+/* For a build tool that remembers an out-of-date rule's missing input. */
+static bool supply_missing_input(const struct rule *rule)
+{
+    const char *missing = missing_input_path(rule);
+    if (!ck_file_exists(ck_path_folder(rule->arena, missing)) || ck_file_exists(missing))
+        return true;
+    return ck_create_file(missing, ck_string_bytes(""));
+}
+
+/* It never changes what an existing file holds. */
+static bool touch(struct ck_arena *arena, const char *path)
+{
+    return utimensat(AT_FDCWD, path, NULL, 0) == 0 ||
+           (ck_make_folders(arena, ck_path_folder(arena, path)) && ck_create_file(path, ck_string_bytes("")));
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+/* From a value of ck_os_milliseconds() to nanoseconds on the clock that dates files. */
+static int64_t file_time_of(double milliseconds)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return nanoseconds(now) - (int64_t)((ck_os_milliseconds() - milliseconds) * 1e6);
+}
+
+/* By the time of the inode's last change, which a rename moves too, and which no tool can set back. */
+static bool any_changed_since(ck_strings paths, int64_t time)
+{
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat status;
+        if (stat(paths.items[i], &status) != 0 || nanoseconds(status.st_ctim) > time)
+            return true;
+    }
+    return false;
+}
+
+static bool backdate(const char *path, int64_t time)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
+                                     {time / NANOSECONDS_PER_SECOND, time % NANOSECONDS_PER_SECOND}};
+    return utimensat(AT_FDCWD, path, times, 0) == 0 ||
+           ck_error("cannot set the time of %s: %s", path, strerror(errno));
+}
+
+bool depfile_write(const struct build *build, const char *depfile, const char *stamp, double started)
+{
+    if (!depfile && !stamp)
+        return true;
+    struct ck_arena *arena = build->arena;
+    const char *source = ck_path_join(arena, build->output, ck_format(arena, "%s.c", build->project->name));
+    struct rule rule = {arena, depfile, stamp ? stamp : source, prerequisites(build)};
+    if (!check_not_input("depfile", depfile, rule.inputs) || !check_not_input("stamp", stamp, rule.inputs) ||
+        !check_replaceable(arena, depfile))
+        return false;
+    if (depfile && (!write_rule(&rule) || !supply_missing_input(&rule)))
+        return false;
+    if (stamp && !touch(arena, stamp))
+        return false;
+
+    /* This comes after the touch, so that any later edit is newer than the stamp. */
+    const int64_t start_time = file_time_of(started);
+    if (!any_changed_since(rule.inputs, start_time))
+        return true;
+    return (!depfile || write_out_of_date_rule(&rule)) && (!stamp || backdate(stamp, start_time));
 }
