@@ -6,6 +6,7 @@ from support import *
 
 CONSUMERS = SOURCE / "tests/consumers"
 LOGGED = {**FAKE, "CUKILN_LOG": "1"}
+WORK = "Building|Linking|Compiling|Generating|cukiln build|cc "
 
 
 class Consumers(Case):
@@ -26,27 +27,95 @@ class Consumers(Case):
         self.sh(program, env=LOGGED, says="loaded vector.compute_80.sm_90.cubin")
         return re.search(r"digest (\w+)", self.err)[1]
 
-    def follows_edits(self, build, program):
-        self.sh(*build)
+    def follows_edits(self, build, program, compiles_main=r"main\.c\.o\b"):
+        """Returns what the builds that did work printed. `compiles_main` is None where one command makes all the program."""
+        first_log = self.sh(*build)
+        self.assertRegex(first_log, WORK)
         first = self.digest(program)
-        self.assertNotRegex(self.sh(*build), "Building|Linking|Compiling|Generating|cukiln build|cc ")
+        self.assertNotRegex(self.sh(*build), WORK)
         self.write("app/include/factor.h", "#define FACTOR 3\n")
-        self.assertNotIn("main.c.o\n", self.sh(*build))
+        second_log = self.sh(*build)
+        if compiles_main:
+            self.assertRegex(first_log, compiles_main)
+            self.assertNotRegex(second_log, compiles_main)
         self.assertNotEqual(self.digest(program), first)
-        self.assertNotRegex(self.sh(*build), "Building|Linking|Compiling|Generating|cukiln build|cc ")
+        self.assertNotRegex(self.sh(*build), WORK)
+        return first_log + second_log
 
     @needs_toolkit
     def test_find_package(self):
         self.install()
         for generator in "Ninja", "Unix Makefiles":
             self.copy("cmake")
-            self.follows_edits(self.cmake("-DWAY=package", generator=generator), "b/app")
-            self.assertNotIn("jobserver", self.err)
+            self.assertNotIn("jobserver", self.follows_edits(self.cmake("-DWAY=package", generator=generator), "b/app"))
             self.digest("b/app_shared")
             area = self.json("list", "b/full.table/named.manifest.json")["tables"][0]["areas"][0]
             self.assertEqual((keys(area), area["define"], area["tier_define"], area["instantiate"]),
                              (["75:90", "80", "80:90"], ['TEXT="a, b"', "OWN=1"], {"75": ["OLD=1"]}, {"fill_i": "fill<int, 2>"}))
             self.cukiln("audit", "b/libfull.a", "--manifest", "b/full.table/named.manifest.json")
+            shutil.rmtree(self.dir / "b")
+
+    @needs_toolkit
+    def test_the_targets_settings_reach_the_kernels(self):
+        self.install()
+        source = """#include <first.h>
+            #include <cassert>
+            static_assert(PAIR(1, 2) == 3 && sizeof TEXT == sizeof "a, 'b' $c", "the definitions arrive whole");
+            extern "C" __global__ void NAME(int *p) { check(*p); }"""
+        tables = {"from_sources": "_2d_", "from_area": "own", "from_project": "listed"}
+
+        def manifests():
+            return {table: json.loads((self.dir / f"b/kernels/{table}.table/{table}.manifest.json").read_text()) for table in tables}
+
+        spy = self.script("spy", f'echo "$*" >"{self.dir}/words.$$"; mv "{self.dir}/words.$$" "{self.dir}/words"; exec "{CUKILN}" "$@"')
+        results = []
+        for generator, checkout in ("Ninja", "app"), ("Unix Makefiles", "other/place"):
+            shutil.copytree(CONSUMERS / "settings", self.dir / checkout)
+            self.write(f"{checkout}/kernels/2d+.cu", source)
+            self.write(f"{checkout}/kernels/cukiln.json", {"tiers": [80], "sms": [80], "areas": {"listed": "2d+.cu"}})
+            # The assertion puts this header's path in the PTX.
+            header = self.write(f"{checkout}/R&D's, #1/first.h", "#include <cassert>\n#include <second.h>\n#include <third.h>\n"
+                                "__device__ void check(int x) { assert(x); }\n")
+            self.write(f"{checkout}/system/second.h", "")
+            self.write(f"{checkout}/imported/third.h", "")
+            configure = ["cmake", "-S", checkout, "-B", "b", "-G", generator, f"-DCUKILN_EXECUTABLE={spy}"]
+            build = ["cmake", "--build", "b", "-j2"]
+            self.sh(*configure)
+            self.sh(*build)
+            self.assertRegex((self.dir / "words").read_text(), r"--include=\S*R&D's, #1 .*-isystem \S*/system -isystem \S*/imported\n")
+            results.append(manifests())
+            for table, manifest in results[-1].items():
+                (area,) = manifest["areas"]
+                self.assertEqual((area["name"], area["kernels"][0]["name"]), (tables[table], "other"))
+                self.assertNotRegex(json.dumps(area), r"\.table|\$include")
+            self.sh(*configure)
+            self.assertNotRegex(self.sh(*build), WORK)
+            header.touch()
+            self.sh(*build, says="Building the kernel table")
+            self.sh(*configure, "-DCMAKE_BUILD_TYPE=Debug")
+            self.sh(*build, "--target", "from_project")
+            self.assertEqual(manifests()["from_project"]["areas"][0]["kernels"][0]["name"], "debug")
+            shutil.rmtree(self.dir / "b")
+            self.env["CUKILN_CACHE_DIR"] += ".other"
+        self.assertEqual(*results)
+
+    @needs_toolkit
+    def test_an_edit_during_a_cmake_build_is_built_by_the_next(self):
+        self.install()
+        self.write("R&D/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
+            project(app C)
+            find_package(cukiln REQUIRED)
+            cukiln_add_table(kernels SOURCES a.ptx SMS 80 OPTIONS --no-cache --launcher ../edit)""")
+        self.script("edit", f'if [ -e "{self.dir}/late" ]; then mv "{self.dir}/late" "{self.dir}/R&D/a.ptx"; fi; exec "$@"')
+        for generator in "Ninja", "Unix Makefiles":
+            self.write("R&D/a.ptx", PTX % (80, "k"))
+            self.sh("cmake", "-S", "R&D", "-B", "b", "-G", generator)
+            self.sh("cmake", "--build", "b")
+            self.write("R&D/a.ptx", PTX % (80, "k") + "// changed\n")
+            self.write("late", PTX % (80, "late"))
+            logs = [self.sh("cmake", "--build", "b") for _ in range(3)]
+            self.assertEqual(["Building the kernel table" in log for log in logs], [True, True, False], generator)
+            self.assertIn("KERNELS_A_LATE", (self.dir / "b/kernels.table/kernels.h").read_text())
             shutil.rmtree(self.dir / "b")
 
     @needs_toolkit
@@ -81,8 +150,8 @@ class Consumers(Case):
     def test_make_with_pkg_config(self):
         self.install()
         self.copy("make")
-        self.follows_edits(["make", "-C", "app", "-j2"], "app/app")
-        self.assertNotRegex(self.sh("nm", "app/app"), "cukiln_(alloc|upload|rtc|device)")
+        self.assertNotIn("jobserver", self.follows_edits(["make", "-C", "app", "-j2"], "app/app", compiles_main=None))
+        self.assertNotRegex(self.sh("nm", "app/app", says="cukiln_open"), "cukiln_(alloc|upload|rtc|device)")
 
     @needs_toolkit
     def test_meson(self):
@@ -138,7 +207,9 @@ class Consumers(Case):
         header = (SOURCE / "loader/include/cukiln/cukiln.h").read_text()
         released = (SOURCE / "tests/interface.txt").read_text().splitlines()
         expressions = [line.split(" = ")[0] for line in released if " = " in line]
-        self.assertLessEqual(set(re.findall(r"(CUKILN_ERROR_\w+) =", header)), set(expressions))
+        statuses = set(re.findall(r"(CUKILN_ERROR_\w+) =", header))
+        self.assertIn("CUKILN_ERROR_DAMAGED", statuses)
+        self.assertLessEqual(statuses, set(expressions))
         prints = "".join(f'printf("{e} = %zu\\n", (size_t){e});\n' for e in expressions)
         includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/device", "cukiln/rtc", "stdio"))
         self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/tools/rtc/include")
@@ -152,8 +223,8 @@ class Consumers(Case):
     def test_the_core_is_small_and_runs_nothing_by_itself(self):
         sizes = re.findall(r"^\.(?:text|rodata)\S* +(\d+)", self.sh("size", "-A", BUILD / "lib/libcukiln.a"), re.M)
         self.assertIn(sum(map(int, sizes)), range(1, 48 * 1024))
-        self.assertNotRegex(self.sh("readelf", "-SW", BUILD / "lib/libcukiln.a"), r"\.(init|fini)_array")
-        self.assertNotRegex(self.sh("nm", "-u", BUILD / "lib/libcukiln.a"), r" (_?exit|abort|atexit|getenv|cu[A-Z]\w+)\n")
+        self.assertNotRegex(self.sh("readelf", "-SW", BUILD / "lib/libcukiln.a", says=".text"), r"\.(init|fini)_array")
+        self.assertNotRegex(self.sh("nm", "-u", BUILD / "lib/libcukiln.a", says=" U dlopen\n"), r" (_?exit|abort|atexit|getenv|cu[A-Z]\w+)\n")
 
 
 main()

@@ -107,7 +107,7 @@ function(_cukiln_write_project file name)
       message(FATAL_ERROR "cukiln_add_table: ${source} is not a keyword; the settings are ${lists}")
     endif()
     cmake_path(GET source STEM LAST_ONLY stem)
-    string(REGEX REPLACE "[-. ]" _ stem "${stem}")
+    string(MAKE_C_IDENTIFIER "${stem}" stem)
     set(area "{}")
     _cukiln_json_set(area source "${source}")
     _cukiln_json_add_area(json "${stem}" "${area}")
@@ -142,8 +142,84 @@ function(_cukiln_find_command out)
   endif()
 endfunction()
 
+# Sets `out` to every target that `target` links by name, directly or through others.
+function(_cukiln_linked_targets out target)
+  set(found "")
+  get_property(waiting TARGET ${target} PROPERTY LINK_LIBRARIES)
+  while(NOT "${waiting}" STREQUAL "")
+    list(POP_FRONT waiting item)
+    string(REGEX REPLACE "^\\$<BUILD_INTERFACE:([^<>]*)>$" "\\1" item "${item}")
+    if(TARGET "${item}" AND NOT item IN_LIST found)
+      list(APPEND found "${item}")
+      get_property(more TARGET "${item}" PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND waiting ${more})
+    endif()
+  endwhile()
+  set(${out} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to a generator expression for the include folders that CMake treats as system ones. CMake has no
+# property for those that were given to `target` itself as SYSTEM PRIVATE.
+function(_cukiln_system_folders out target linked)
+  set(folders "$<TARGET_PROPERTY:${target},SYSTEM_INCLUDE_DIRECTORIES>"
+    "$<TARGET_PROPERTY:${target},INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>")
+  get_property(imported_are_plain TARGET ${target} PROPERTY NO_SYSTEM_FROM_IMPORTED)
+  foreach(item IN LISTS linked)
+    get_property(system TARGET ${item} PROPERTY SYSTEM)
+    get_property(imported TARGET ${item} PROPERTY IMPORTED)
+    get_property(opted_out TARGET ${item} PROPERTY IMPORTED_NO_SYSTEM)
+    if(imported AND CMAKE_VERSION VERSION_LESS 3.25) # which brought the SYSTEM property
+      set(system ON)
+    endif()
+    if(system AND NOT opted_out AND NOT (imported AND imported_are_plain))
+      list(APPEND folders "$<TARGET_PROPERTY:${item},INTERFACE_INCLUDE_DIRECTORIES>")
+    endif()
+  endforeach()
+  set(${out} "${folders}" PARENT_SCOPE)
+endfunction()
+
+function(_cukiln_warn_of_cuda_conditions target linked)
+  foreach(item IN LISTS target linked)
+    foreach(name IN ITEMS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
+      if(NOT item STREQUAL target)
+        set(name INTERFACE_${name})
+      endif()
+      get_property(value TARGET ${item} PROPERTY ${name})
+      if(value MATCHES "COMPILE_LANG[A-Z_]*:[^>]*CUDA")
+        message(WARNING "cukiln_add_table(${target}): the ${name} of ${item} test for the language CUDA, which "
+          "this project does not enable, so the kernels do not get them: enable it, or drop the condition")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# Writes the script that builds the table. It runs at the end of the target's folder, when the target has its
+# links. CMake touches the script only when a setting in it changes, and the table is then built again.
+function(_cukiln_write_script target script folder loader)
+  _cukiln_linked_targets(linked ${target})
+  _cukiln_system_folders(system_folders ${target} "${linked}")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(language CUDA)
+  if(NOT "CUDA" IN_LIST languages)
+    set(language C)
+    _cukiln_warn_of_cuda_conditions(${target} "${linked}")
+  endif()
+  get_property(command TARGET ${target} PROPERTY _CUKILN_COMMAND)
+  file(GENERATE OUTPUT "${script}" CONTENT "\
+set(command [====[${command}]====])
+set(defines [====[$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>]====])
+set(folders [====[$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>]====])
+set(system_folders [====[${system_folders}]====])
+set(host_only_folders [====[${folder};$<TARGET_PROPERTY:${loader},INTERFACE_INCLUDE_DIRECTORIES>]====])
+set(implicit_folders [====[${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES}]====])
+set(source_tree [====[${CMAKE_SOURCE_DIR}]====])
+set(build_tree [====[${CMAKE_BINARY_DIR}]====])
+include([====[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cukiln-build-table.cmake]====])
+" CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${target})
+endfunction()
+
 # The stamp is the command's output, since a generated file that has not changed is not touched.
-function(_cukiln_generate target name project folder)
+function(_cukiln_generate target name project folder loader)
   _cukiln_find_command(command)
   set(options ${arg_OPTIONS})
   if(CUKILN_TOOLKIT)
@@ -157,11 +233,15 @@ function(_cukiln_generate target name project folder)
   if(TARGET "${command}")
     set(program "$<TARGET_FILE:${command}>")
   endif()
+  set_property(TARGET ${target} PROPERTY _CUKILN_COMMAND "${program}" build "${project}" --name ${name}
+    -o "${folder}" --quiet --depfile "${folder}.d" --stamp "${folder}.stamp" ${options})
+  set(script "${folder}.build$<CONFIG>.cmake")
+  cmake_language(EVAL CODE # a deferred call would expand its arguments too late
+    "cmake_language(DEFER CALL _cukiln_write_script ${target} [====[${script}]====] [====[${folder}]====] ${loader})")
   add_custom_command(OUTPUT "${folder}.stamp"
     BYPRODUCTS "${folder}/${name}.c" "${folder}/${name}.h" "${folder}/${name}.manifest.json"
-    COMMAND ${prefix} "${program}" build "${project}" --name ${name} -o "${folder}" --quiet
-      --depfile "${folder}.d" --stamp "${folder}.stamp" ${options}
-    DEPENDS "${command}" "${project}" ${arg_DEPENDS}
+    COMMAND ${prefix} "${CMAKE_COMMAND}" -P "${script}"
+    DEPENDS "${command}" "${project}" "${script}" ${arg_DEPENDS}
     DEPFILE "${folder}.d"
     COMMENT "Building the kernel table ${name}"
     VERBATIM)
@@ -234,17 +314,17 @@ function(cukiln_add_table target)
     CUKILN_TABLE_FILE "${folder}/${name}.cukiln")
   # It is only data, and an audit cannot read an -flto object, nor .incbin find its file from one.
   target_compile_options(${target} PRIVATE -fno-lto)
+  set(loader cukiln::cukiln)
   if(arg_SHARED_LOADER)
-    target_link_libraries(${target} PUBLIC cukiln::cukiln_shared)
-  else()
-    target_link_libraries(${target} PUBLIC cukiln::cukiln)
+    set(loader cukiln::cukiln_shared)
   endif()
+  target_link_libraries(${target} PUBLIC ${loader})
 
   if(NOT arg_GENERATED)
     if(NOT arg_PROJECT)
       _cukiln_write_project("${project}" "${name}")
     endif()
-    _cukiln_generate(${target} "${name}" "${project}" "${folder}")
+    _cukiln_generate(${target} "${name}" "${project}" "${folder}" ${loader})
   endif()
 endfunction()
 

@@ -15,7 +15,8 @@ install(DIRECTORY docs TYPE DOC)
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukiln-targets.cmake DESTINATION "${package}")
 write_basic_package_version_file(cukiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES tools/cmake/cukiln-config.cmake tools/cmake/cukiln-dependencies.cmake
-  tools/cmake/cukiln-add-table.cmake "${PROJECT_BINARY_DIR}/cukiln-config-version.cmake" DESTINATION "${package}")
+  tools/cmake/cukiln-add-table.cmake tools/cmake/cukiln-build-table.cmake
+  "${PROJECT_BINARY_DIR}/cukiln-config-version.cmake" DESTINATION "${package}")
 
 function(cukiln_install_pc pc_name pc_description pc_requires pc_libs)
   file(RELATIVE_PATH pc_to_prefix "/prefix/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /prefix)
