@@ -1,4 +1,5 @@
 # first/ is the README's example, a project of its own that the tests build against an installed cukiln.
+# cutlass/ is one too, but it needs CUTLASS's headers and is too slow to build for the tests.
 function(add_example name)
   foreach(need IN LISTS ARGN)
     if(NOT need)
