@@ -22,9 +22,9 @@ endif()
 # All of the command but main(), so that tests and fuzzers can call its parts.
 add_library(cukiln_verbs STATIC
   project/project.c project/project_file.c project/recipe.c project/settings.c project/targets.c
-  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/environment.c
-  build/jobserver.c build/nvcc.c build/nvrtc.c build/plan.c build/preprocessed.c build/process.c
-  build/schedule.c build/tool.c build/toolchain.c build/unchanged.c
+  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c frontend/environment.c
+  build/jobserver.c frontend/nvcc.c frontend/nvrtc.c build/plan.c frontend/preprocessed.c frontend/process.c
+  build/schedule.c frontend/workspace.c frontend/toolchain.c build/unchanged.c
   output/depfile.c output/emit.c output/output.c
   manifest/read.c manifest/write.c
   inspect/audit.c inspect/check.c inspect/compare.c inspect/diff.c inspect/doctor.c inspect/explain.c

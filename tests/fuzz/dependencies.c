@@ -1,7 +1,7 @@
 /* From the preprocessor's line markers to a depfile. */
 #include "fuzz.h"
 
-#include "build/preprocessed.h"
+#include "frontend/preprocessed.h"
 #include "output/output.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)

@@ -1,7 +1,7 @@
 /* Targets, and the other short texts of a command line. */
 #include "fuzz.h"
 
-#include "build/process.h"
+#include "frontend/process.h"
 #include "project/project.h"
 #include "table/name.h"
 

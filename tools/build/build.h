@@ -2,10 +2,10 @@
 #ifndef BUILD_H
 #define BUILD_H
 
-#include "build/process.h"
 #include "build/schedule.h"
-#include "build/toolchain.h"
 #include "cache/inputs.h"
+#include "frontend/process.h"
+#include "frontend/toolchain.h"
 #include "pack/cubin.h"
 
 struct build;

@@ -1,9 +1,9 @@
 /* The only verb that touches a driver. It loads through the loader's public calls, as a product would. */
 #include <cukiln/device.h>
 
-#include "build/toolchain.h"
 #include "command/console.h"
 #include "command/verbs.h"
+#include "frontend/toolchain.h"
 #include "inspect/gpus.h"
 #include "inspect/holdings.h"
 #include "runtime/driver.h"

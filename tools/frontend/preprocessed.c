@@ -1,4 +1,4 @@
-#include "build/preprocessed.h"
+#include "frontend/preprocessed.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Many variables change a compiler's output unseen, so the tools get only those named here. */
-#include "build/toolchain.h"
+#include "frontend/toolchain.h"
 
 #include "command/console.h"
 

@@ -1,9 +1,9 @@
-#include "build/toolchain.h"
+#include "frontend/toolchain.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "build/process.h"
 #include "command/verbs.h"
+#include "frontend/process.h"
 #include "rtc/nvrtc.h"
 #include "runtime/os.h"
 

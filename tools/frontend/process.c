@@ -1,4 +1,4 @@
-#include "build/process.h"
+#include "frontend/process.h"
 
 #include "base/file.h"
 #include "base/path.h"

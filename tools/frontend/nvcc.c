@@ -6,7 +6,7 @@
  * which nvcc never reads. */
 #include "build/build.h"
 
-#include "build/preprocessed.h"
+#include "frontend/preprocessed.h"
 
 #include <ctype.h>
 #include <stdlib.h>
