@@ -2,9 +2,9 @@
 # the demangler, and its soname needs no C++ compiler to be installed.
 cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/rtc/include" NEEDS cukiln::device
   LINK -l:libstdc++.so.6 SOURCES
-  base/arena.c base/file.c base/path.c
-  cache/cache.c cache/inputs.c
-  pack/area.c pack/cubin.c pack/kernels.c pack/pack.c pack/ptx.c
+  base/arena.c base/file.c base/path.c base/system_files.c
+  cache/cache.c cache/directives.c cache/files.c cache/inputs.c
+  pack/area.c pack/compare.c pack/cubin.c pack/kernels.c pack/pack.c pack/ptx.c
   rtc/nvrtc.c rtc/rtc.c rtc/toolkit.c)
 
 find_library(CUKILN_JANSSON_LIBRARY jansson)
@@ -21,10 +21,11 @@ endif()
 
 # All of the command but main(), so that tests and fuzzers can call its parts.
 add_library(cukiln_verbs STATIC
-  project/project.c project/project_file.c project/recipe.c project/settings.c project/targets.c
-  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c frontend/environment.c
-  build/jobserver.c frontend/nvcc.c frontend/nvrtc.c build/plan.c frontend/preprocessed.c frontend/process.c
-  build/schedule.c frontend/workspace.c frontend/toolchain.c build/unchanged.c
+  project/flags.c project/project.c project/project_file.c project/recipe.c project/settings.c project/targets.c
+  frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
+  frontend/preprocessed.c frontend/process.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
+  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/jobserver.c build/plan.c
+  build/schedule.c build/step.c build/unchanged.c build/verify.c
   output/depfile.c output/emit.c output/output.c
   manifest/read.c manifest/write.c
   inspect/audit.c inspect/check.c inspect/compare.c inspect/diff.c inspect/doctor.c inspect/explain.c

@@ -1,4 +1,4 @@
-/* From the preprocessor's line markers to a depfile. */
+/* A source's directives, and the way from the preprocessor's output to a depfile. */
 #include "fuzz.h"
 
 #include "frontend/preprocessed.h"
@@ -6,8 +6,12 @@
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {
-    const struct preprocessed text = preprocessed_read(arena, (struct ck_bytes){input, size});
-    ck_included_names(arena, input);
+    struct ck_trace text = {0};
+    const struct ck_bytes bytes = {input, size};
+    REQUIRE(preprocessed_read(arena, bytes, "k.cu", &text).text.size <= size);
+    preprocessed_read_log(arena, input, &text);
+    struct ck_directives file = {".", ck_directives_of(arena, bytes)};
+    ck_tested_headers(arena, (ck_directive_list){&file, 1, 1}, &text.lookups);
     for (size_t i = 0; i < text.headers.count; i++) {
         struct ck_text rule = {.arena = arena};
         if (!depfile_escape(&rule, text.headers.items[i]))

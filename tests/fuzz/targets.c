@@ -1,7 +1,6 @@
 /* Targets, and the other short texts of a command line. */
 #include "fuzz.h"
 
-#include "frontend/process.h"
 #include "project/project.h"
 #include "table/name.h"
 
@@ -22,7 +21,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
 
     ck_strings words = {0};
     struct settings settings = {0};
-    if (split_words(arena, input, &words) && settings_add_flags(arena, &settings, words))
+    if (ck_split_words(arena, input, &words) && settings_add_flags(arena, &settings, words))
         REQUIRE(!strpbrk(ck_strings_join(arena, settings.flags, ""), "$`\"';&|\n"));
     struct ck_suggestions near = {.wanted = words.count ? words.items[0] : ""};
     for (size_t i = 1; i < words.count; i++) {

@@ -118,6 +118,12 @@ void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more
         ck_strings_add(arena, list, more.items[i]);
 }
 
+void ck_strings_add_each(struct ck_arena *arena, ck_strings *list, const char *prefix, ck_strings values)
+{
+    for (size_t i = 0; i < values.count; i++)
+        ck_strings_add(arena, list, ck_format(arena, "%s%s", prefix, values.items[i]));
+}
+
 bool ck_strings_have(ck_strings list, const char *text)
 {
     for (size_t i = 0; i < list.count; i++)
@@ -199,4 +205,26 @@ bool ck_ends_with(const char *text, const char *end)
 {
     const size_t length = strlen(text);
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)
+{
+    while (*(text += strspn(text, " \t\n"))) {
+        struct ck_text word = {.arena = arena};
+        char quote = '\0';
+        for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
+            if (quote ? *text == quote : *text == '"' || *text == '\'') {
+                quote = (char)(quote ? '\0' : *text);
+                continue;
+            }
+            const bool escapes = *text == '\\' && quote != '\'' && text[1];
+            if (escapes)
+                text++;
+            ck_append(&word, text, 1);
+        }
+        if (quote)
+            return ck_error("a %c is never closed", quote);
+        ck_strings_add(arena, words, ck_text_bytes(&word).data);
+    }
+    return true;
 }

@@ -60,6 +60,11 @@ typedef CK_LIST(const char *) ck_strings;
 
 void ck_strings_add(struct ck_arena *arena, ck_strings *list, const char *text);
 void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more);
+/* Adds each of `values`, with `prefix` before it. */
+void ck_strings_add_each(struct ck_arena *arena, ck_strings *list, const char *prefix, ck_strings values);
+/* A list of these words, which lasts to the end of the block. Adding to it moves it to the arena. */
+#define CK_STRINGS(...) \
+    ((ck_strings){(const char *[]){__VA_ARGS__}, CK_COUNT(((const char *[]){__VA_ARGS__})), 0})
 bool ck_strings_have(ck_strings list, const char *text);
 /* Sorts, and drops repeats. */
 void ck_strings_sort(ck_strings *list);
@@ -82,6 +87,9 @@ struct ck_bytes ck_string_bytes(const char *text);
 
 bool ck_starts_with(const char *text, const char *start);
 bool ck_ends_with(const char *text, const char *end);
+
+/* Splits at spaces, honouring quotes and backslashes, and expands nothing. */
+bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words);
 
 /* The tools' functions return false on failure, and leave the reason in cukiln_error_message(). */
 #define ck_error(...) ck_failed(cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, __VA_ARGS__))

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -70,6 +71,8 @@ bool ck_read_text(struct ck_arena *arena, const char *path, size_t limit, struct
 {
     if (!ck_read_file(arena, path, limit, text))
         return false;
+    while (text->size > 0 && text->data[text->size - 1] == '\0')
+        text->size--;
     if (strlen(text->data) != text->size)
         return ck_error("%s holds NUL bytes, as UTF-16 and binary files do: save it as UTF-8 text", path);
     *text = ck_clean_text(arena, *text);
@@ -128,19 +131,29 @@ bool ck_replace_file(struct ck_arena *arena, const char *path, struct ck_bytes b
     return !fault || ck_error("cannot write %s: %s", path, strerror(fault));
 }
 
-bool ck_make_folders(struct ck_arena *arena, const char *path)
+static bool make_folders(struct ck_arena *arena, const char *path, mode_t mode)
 {
     char *partial = ck_copy(arena, path, strlen(path));
     for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(partial, 0777);
+        mkdir(partial, mode);
         *slash = '/';
     }
     struct stat status;
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (mkdir(path, mode) != 0 && errno != EEXIST)
         return ck_error("cannot make the folder %s: %s", path, strerror(errno));
     return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
            ck_error("cannot make the folder %s: a file has that name", path);
+}
+
+bool ck_make_folders(struct ck_arena *arena, const char *path)
+{
+    return make_folders(arena, path, 0777);
+}
+
+bool ck_make_private_folders(struct ck_arena *arena, const char *path)
+{
+    return make_folders(arena, path, 0700);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -153,6 +166,26 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void ck_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void remove_owned_tree(void *path)
+{
+    ck_remove_tree(path);
+}
+
+void ck_remove_with_arena(struct ck_arena *arena, const char *path)
+{
+    ck_own(arena, ck_format(arena, "%s", path), remove_owned_tree);
+}
+
+bool ck_make_temporary_folder(struct ck_arena *arena, const char **path)
+{
+    const char *parent = secure_getenv("TMPDIR");
+    *path = mkdtemp(ck_format(arena, "%s/cukiln-XXXXXX", parent && *parent ? parent : "/tmp"));
+    if (!*path)
+        return ck_error("cannot make a temporary folder: %s", strerror(errno));
+    ck_remove_with_arena(arena, *path);
+    return true;
 }
 
 static void close_folder(void *folder)

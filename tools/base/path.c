@@ -66,18 +66,23 @@ static const char *as_program(struct ck_arena *arena, const char *path)
     return folder ? ck_path_join(arena, folder, ck_path_name(path)) : NULL;
 }
 
-const char *ck_find_program(struct ck_arena *arena, const char *name)
+const char *ck_find_program_on(struct ck_arena *arena, const char *name, const char *folders)
 {
     if (strchr(name, '/'))
         return as_program(arena, name);
     const char *found = NULL;
-    for (const char *folders = secure_getenv("PATH"); !found && folders && *folders;) {
+    while (!found && folders && *folders) {
         const size_t length = strcspn(folders, ":");
         if (length > 0)
             found = as_program(arena, ck_format(arena, "%.*s/%s", (int)length, folders, name));
         folders += length + (folders[length] == ':');
     }
     return found;
+}
+
+const char *ck_find_program(struct ck_arena *arena, const char *name)
+{
+    return ck_find_program_on(arena, name, secure_getenv("PATH"));
 }
 
 const char *ck_path_between(struct ck_arena *arena, const char *folder, const char *path)

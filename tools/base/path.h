@@ -23,4 +23,7 @@ const char *ck_path_between(struct ck_arena *arena, const char *folder, const ch
 /* A program by its path, or on PATH. Absolute, but a final link is kept, as its name may matter. Or NULL. */
 const char *ck_find_program(struct ck_arena *arena, const char *name);
 
+/* The same, on a PATH that is not this process's. */
+const char *ck_find_program_on(struct ck_arena *arena, const char *name, const char *folders);
+
 #endif

@@ -51,24 +51,44 @@ static void free_plan(struct build *build)
         }
         ck_arena_free(&area->kept);
     }
+    for (size_t i = 0; i < build->verifications.count; i++)
+        ck_arena_free(&build->verifications.items[i]->kept);
 }
 
-static bool read_jobs(const struct arguments *arguments, size_t *jobs)
+bool build_options_read(const struct arguments *arguments, struct build_options *options)
 {
-    const char *text = option_value(arguments, OPTION_JOBS);
+    *options = (struct build_options){
+        .output = option_value(arguments, OPTION_OUTPUT),
+        .cache = option_value(arguments, OPTION_CACHE),
+        .depfile = option_value(arguments, OPTION_DEPFILE),
+        .stamp = option_value(arguments, OPTION_STAMP),
+        .tools = {option_value(arguments, OPTION_TOOLKIT), option_value(arguments, OPTION_HOST_COMPILER),
+                  option_value(arguments, OPTION_LAUNCHER), arguments->values[OPTION_KEEP_ENV]},
+        .no_cache = option_given(arguments, OPTION_NO_CACHE),
+        .against_compiler = option_given(arguments, OPTION_AGAINST_COMPILER),
+        .verbose = option_given(arguments, OPTION_VERBOSE),
+        .quiet = option_given(arguments, OPTION_QUIET),
+    };
+    if (options->cache && options->no_cache)
+        return ck_error("--cache and --no-cache contradict each other");
+    const char *jobs = option_value(arguments, OPTION_JOBS);
     char *end = NULL;
-    *jobs = text ? strtoul(text, &end, 10) : 0;
-    return !text || (!*end && *jobs >= 1 && *jobs <= 4096) ||
-           ck_error("-j takes a number from 1 to 4096, not \"%s\"", text);
+    options->jobs = jobs ? strtoul(jobs, &end, 10) : 0;
+    return !jobs || (!*end && options->jobs >= 1 && options->jobs <= 4096) ||
+           ck_error("-j takes a number from 1 to 4096, not \"%s\"", jobs);
 }
 
-static bool prepare(struct build *build, const struct arguments *arguments)
+static bool prepare(struct build *build, const struct build_options *options)
 {
-    const bool cached = !option_given(arguments, OPTION_NO_CACHE) && !option_given(arguments, OPTION_REBUILD);
     build->files = ck_files_open(build->arena, build->project->root);
-    return (!cached || ck_cache_open(build->arena, option_value(arguments, OPTION_CACHE), &build->cache)) &&
-           toolchain_open(build->arena, arguments, build->project, &build->cache, &build->toolchain) &&
-           plan_build(build) && output_open(build);
+    if ((!options->no_cache && !ck_cache_open(build->arena, options->cache, &build->cache)) ||
+        !toolchain_start(build->arena, &options->tools, &build->cache, &build->toolchain) ||
+        !plan_build(build) || !output_open(build))
+        return false;
+    for (size_t i = 0; i < build->steps.count; i++)
+        build->steps.items[i]->work.folder =
+            ck_format(build->arena, "%s/%s", build->work, build->steps.items[i]->title);
+    return true;
 }
 
 /* Prints any failure. */
@@ -99,43 +119,52 @@ static bool make_table(struct build *build, struct jobserver *server, bool verbo
     return made;
 }
 
-static enum exit_status run(struct build *build, const struct arguments *arguments, struct totals *totals)
+static enum exit_status run(struct build *build, const struct build_options *options, struct totals *totals)
 {
     const double start = ck_os_milliseconds();
-    size_t jobs;
-    if (!read_jobs(arguments, &jobs))
-        return report_failure(EXIT_USAGE);
     struct jobserver server;
-    jobserver_open(build->arena, jobs, &server);
-    if (!prepare(build, arguments))
+    jobserver_open(build->arena, options->jobs, &server);
+    if (!prepare(build, options))
         return report_failure(EXIT_FINDING);
-    if (!unchanged_find(build, &totals->summary) &&
-        !make_table(build, &server, option_given(arguments, OPTION_VERBOSE), totals))
+    if (!unchanged_find(build, &totals->summary) && !make_table(build, &server, options->verbose, totals))
         return EXIT_FINDING;
-    if (!depfile_write(build, option_value(arguments, OPTION_DEPFILE), option_value(arguments, OPTION_STAMP),
-                       start))
+    if (!depfile_write(build, options->depfile, options->stamp, start))
         return report_failure(EXIT_FINDING);
-    if (!option_given(arguments, OPTION_QUIET) && !option_given(arguments, OPTION_REBUILD))
+    if (!options->quiet)
         print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", totals->summary,
-                   toolchain_summary(build->arena, &build->toolchain), totals->steps.ran, build->steps.count,
+                   build->toolchain.summary, totals->steps.ran, build->steps.count,
                    count_text(build->arena, totals->output.written, "file"), build->output,
                    (ck_os_milliseconds() - start) / 1e3);
     return EXIT_FINE;
 }
 
-enum exit_status build_project(const struct arguments *arguments, const struct project *project,
-                               const char *output)
+static void gather_verifications(struct ck_arena *arena, const struct build *build, struct verification *all)
 {
-    struct ck_arena arena = {0};
-    struct build build = {.arena = &arena, .project = project, .output = output};
+    for (size_t i = 0; i < build->verifications.count; i++) {
+        const struct verify_job *job = build->verifications.items[i];
+        ck_strings_add_each(arena, &all->differences, "", job->differences);
+        all->compared += job->compared;
+        all->uncompared += job->uncompared;
+    }
+}
+
+enum exit_status build_project(struct ck_arena *arena, const struct project *project,
+                               const struct build_options *options, struct verification *verification)
+{
+    struct build build = {.arena = ck_subarena(arena),
+                          .project = project,
+                          .output = options->output,
+                          .against_compiler = options->against_compiler};
     struct totals totals = {0};
     signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would hide how the tools exit */
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a failed write, like a full disk */
-    const enum exit_status status = run(&build, arguments, &totals);
+    const enum exit_status status = run(&build, options, &totals);
+    if (verification)
+        gather_verifications(arena, &build, verification);
     free_plan(&build);
-    ck_arena_free(&arena);
+    ck_arena_free(build.arena);
     if (totals.steps.signal) {
-        remark(REMARK_NOTE, "interrupted; finished steps are cached");
+        remark(REMARK_NOTE, options->no_cache ? "interrupted" : "interrupted; finished steps are cached");
         raise(totals.steps.signal);
     }
     return status;
@@ -143,11 +172,16 @@ enum exit_status build_project(const struct arguments *arguments, const struct p
 
 enum exit_status run_build(struct ck_arena *arena, const struct arguments *arguments)
 {
-    if (option_given(arguments, OPTION_CACHE) && option_given(arguments, OPTION_NO_CACHE)) {
-        remark(REMARK_ERROR, "--cache and --no-cache contradict each other");
-        return EXIT_USAGE;
+    struct build_options options;
+    if (!build_options_read(arguments, &options))
+        return report_failure(EXIT_USAGE);
+    if (make_has_option('q')) /* make asks whether there is work to do, and runs the line only if there is */
+        return EXIT_FINDING;
+    if (make_has_option('n') || make_has_option('t')) {
+        remark(REMARK_NOTE, "nothing is built, since make runs with -n or -t");
+        return EXIT_FINE;
     }
     struct project project;
     const enum exit_status status = project_load(arena, arguments, &project);
-    return status ? status : build_project(arguments, &project, option_value(arguments, OPTION_OUTPUT));
+    return status ? status : build_project(arena, &project, &options, NULL);
 }

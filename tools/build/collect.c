@@ -6,30 +6,32 @@
 #include <string.h>
 #include <zstd.h>
 
-static struct ck_digest packing_key(struct ck_arena *arena, const struct area_plan *area)
+static bool make_blob(struct step *step, struct ck_bytes *blob)
 {
-    const struct ck_bytes index = ck_area_encode(arena, &area->index);
-    const unsigned how[] = {area->build->project->compression, ZSTD_versionNumber()};
+    const struct area_plan *area = step->job;
+    CK_LIST(struct ck_bytes) images = {0};
+    for (size_t i = 0; i < area->jobs.count; i++)
+        if (!area->jobs.items[i]->only_to_check)
+            CK_PUSH(&step->work.arena, images) = area->jobs.items[i]->image;
+    const struct ck_packed packed = ck_pack(&step->work.arena, &area->index, images.items, area->compression);
+    *blob = (struct ck_bytes){packed.data, packed.size};
+    return true;
+}
+
+static bool pack(struct area_plan *area)
+{
+    const struct ck_bytes index = ck_area_encode(&area->step.work.arena, &area->index);
+    const unsigned how[] = {area->compression, ZSTD_versionNumber()};
     struct ck_hasher hasher = ck_cache_key("pack");
     ck_hash_bytes(&hasher, how, sizeof how);
     ck_hash_bytes(&hasher, index.data, index.size);
-    return ck_hash_end(&hasher);
-}
-
-static void pack(struct area_plan *area, const struct ck_bytes *images)
-{
-    struct ck_arena *arena = &area->step.scratch;
-    const struct ck_digest key = packing_key(arena, area);
-    struct ck_result result = {0};
-    if (!ck_cache_get(arena, &area->build->cache, key, &result)) {
-        area->step.why = "these artifacts have not been packed before";
-        const struct ck_packed packed =
-            ck_pack(arena, &area->index, images, area->build->project->compression);
-        result.data = (struct ck_bytes){packed.data, packed.size};
-        ck_cache_put(arena, &area->build->cache, key, result);
-    }
-    area->packed =
-        (struct ck_packed){ck_copy(&area->kept, result.data.data, result.data.size), result.data.size};
+    const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been packed before",
+                                  make_blob, NULL};
+    struct ck_result result;
+    if (!step_output(&area->step, &recipe, &area->kept, &result))
+        return false;
+    area->packed = (struct ck_packed){(char *)result.data.data, result.data.size};
+    return true;
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -55,7 +57,6 @@ static ck_inputs area_inputs(struct ck_arena *arena, const struct area_plan *are
 bool collect_step(struct step *step)
 {
     struct area_plan *area = step->job;
-    struct ck_bytes *images = ck_alloc(&step->scratch, area->jobs.count, sizeof *images);
     CK_LIST(struct ck_ptx) tiers = {0};
     area->index.name = area->spec->name;
     area->usages = ck_alloc(&area->kept, area->jobs.count, sizeof *area->usages);
@@ -63,20 +64,19 @@ bool collect_step(struct step *step)
         const struct artifact_job *job = area->jobs.items[i];
         if (job->only_to_check)
             continue;
-        images[area->index.artifacts.count] = job->image;
         area->usages[area->index.artifacts.count] = job->cubin_facts.kernels;
         CK_PUSH(&area->kept, area->index.artifacts) = job->artifact;
         if (!job->ptx)
-            CK_PUSH(&step->scratch, tiers) = job->ptx_facts;
+            CK_PUSH(&step->work.arena, tiers) = job->ptx_facts;
     }
     if (!ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->index))
         return false;
-    const ck_inputs inputs = area_inputs(&step->scratch, area);
+    const ck_inputs inputs = area_inputs(&step->work.arena, area);
     area->inputs = (ck_inputs){
         (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),
         inputs.count, inputs.count};
-    pack(area, images);
+    const bool packed = pack(area);
     for (size_t i = 0; i < area->jobs.count; i++)
         ck_arena_free(&area->jobs.items[i]->image_arena);
-    return true;
+    return packed;
 }

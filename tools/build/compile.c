@@ -1,9 +1,6 @@
-/* The step that makes one tier's PTX: from the cache if no file that it read has changed, else by a front
- * end. */
-#include "build/build.h"
+#include "build/compile.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "pack/pack.h"
 #include "runtime/os.h"
 
 #include <string.h>
@@ -18,8 +15,7 @@ struct history {
 static struct ck_digest history_key(const struct artifact_job *job)
 {
     struct ck_hasher hasher = ck_cache_key("history");
-    ck_hash_string(&hasher, job->area->build->project->name);
-    ck_hash_string(&hasher, job->area->spec->source);
+    ck_hash_string(&hasher, job->unit->area->source);
     ck_hash_string(&hasher, job->step.title);
     return ck_hash_end(&hasher);
 }
@@ -27,7 +23,7 @@ static struct ck_digest history_key(const struct artifact_job *job)
 static bool recall(struct ck_arena *arena, const struct artifact_job *job, struct history *history)
 {
     struct ck_result result;
-    const bool known = ck_cache_get(arena, &job->area->build->cache, history_key(job), &result) &&
+    const bool known = ck_cache_get(arena, job->step.work.toolchain->cache, history_key(job), &result) &&
                        result.data.size == sizeof *history;
     if (known)
         memcpy(history, result.data.data, sizeof *history);
@@ -41,126 +37,113 @@ uint64_t compile_cost(struct ck_arena *arena, const struct artifact_job *job)
     return (UINT64_C(1) << 48) + history.milliseconds;
 }
 
-static struct ck_digest settings_key(struct ck_arena *arena, const struct artifact_job *job)
+static struct ck_compile describe(struct ck_arena *arena, const struct artifact_job *job)
 {
-    const struct area_spec *spec = job->area->spec;
+    static struct ck_cache no_cache;
+    const struct unit *unit = job->unit;
+    const struct area_spec *area = unit->area;
     struct ck_hasher hasher = ck_cache_key("compile");
-    ck_hash_digest(&hasher, job->area->build->toolchain.front_end_key);
-    ck_hash_string(&hasher, job->step.title);
-    ck_hash_string(&hasher, spec->source);
-    ck_hash_strings(&hasher, spec->settings.include);
-    ck_hash_strings(&hasher, spec->settings.preinclude);
-    ck_hash_strings(&hasher, area_defines(arena, spec, job->artifact.tier));
-    ck_hash_strings(&hasher, spec->settings.flags);
-    ck_hash_string(&hasher, ck_instances_source(arena, spec->instances).data);
-    return ck_hash_end(&hasher);
+    ck_hash_digest(&hasher, unit->compiler_key);
+    ck_hash_strings(&hasher, unit->preprocessor);
+    ck_hash_strings(
+        &hasher, CK_STRINGS(job->step.title, area->source, ck_instances_source(arena, area->instances).data));
+    ck_hash_strings(&hasher, settings_search_path(arena, &area->settings));
+    ck_hash_strings(&hasher, area->settings.preinclude);
+    ck_hash_strings(&hasher, area_macros(arena, area, unit->tier));
+    return (struct ck_compile){job->frontend->worth_caching ? job->step.work.toolchain->cache : &no_cache,
+                               job->files, ck_hash_end(&hasher)};
 }
 
-static const char *reason_to_run(struct artifact_job *job, const struct history *now,
-                                 const char *changed_input)
+bool compile_find(struct ck_arena *arena, const struct artifact_job *job, struct ck_found *found)
+{
+    const struct ck_compile compile = describe(arena, job);
+    return ck_compile_find(arena, &compile, found) && ck_cache_has(arena, compile.cache, found->key);
+}
+
+static const char *reason_to_run(struct artifact_job *job, const struct history *now, const char *change)
 {
     struct history before;
-    if (!job->area->build->cache.folder)
+    if (!job->step.work.toolchain->cache->folder)
         return "there is no cache";
-    if (changed_input)
-        return changed_input;
-    if (!recall(&job->step.scratch, job, &before) || ck_digest_equal(before.settings, now->settings))
+    if (change)
+        return change;
+    if (!recall(&job->step.work.arena, job, &before))
         return "the cache does not have it";
+    if (ck_digest_equal(before.settings, now->settings))
+        return "the cache does not have it, or cannot be sure which headers it depends on";
     return ck_digest_equal(before.toolchain, now->toolchain) ? "its flags, defines or include folders changed"
                                                              : "the toolchain changed";
 }
 
 /* Also the check that a compiler's output is whole, before it is cached. */
-static bool inspect(struct artifact_job *job, struct ck_bytes text)
+static bool keep_ptx(struct artifact_job *job, struct ck_bytes text)
 {
     if (!ck_ptx_read(&job->kept, text, &job->ptx_facts))
         return false;
     if (ck_tier_compare(job->ptx_facts.target, job->artifact.tier) != 0)
         return ck_error("the PTX is for tier %s", ck_tier_label(job->ptx_facts.target).text);
     job->artifact.min_driver = job->ptx_facts.min_driver;
-    return step_keep_image(job, text);
+    job->image = (struct ck_bytes){ck_copy(&job->image_arena, text.data, text.size), text.size};
+    return ck_artifact_describe(&job->artifact, text);
 }
 
-static bool run_front_end(struct artifact_job *job, const struct ck_compile *compile, struct history *history,
-                          ck_inputs *inputs)
+/* The compiler says only that it "treats" the declaration as a definition, which does not sound like harm. */
+static void warn_of_extern_variables(struct workspace *work)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    struct timespec started;
-    clock_gettime(CLOCK_REALTIME, &started);
-    const double start = ck_os_milliseconds();
-    const bool nvcc = job->area->build->project->compiler == COMPILER_NVCC;
-    const char *folder;
-    struct ck_result result;
-    ck_strings read = {0};
-    ck_strings_add(arena, &read, job->area->spec->source);
-    if (!step_folder(job, &folder) ||
-        !(nvcc ? compile_with_nvcc : compile_with_nvrtc)(job, folder, &result, &read) ||
-        !inspect(job, result.data) || !ck_compile_inputs(arena, compile, read, started, inputs))
-        return false;
-    job->unstored = !ck_compile_store(arena, compile, *inputs, started, result);
-    history->milliseconds = (uint64_t)(ck_os_milliseconds() - start);
-    ck_cache_put(arena, compile->cache, history_key(job),
-                 (struct ck_result){.data = {(const char *)history, sizeof *history}});
-    return true;
-}
-
-static struct ck_compile describe_compile(struct ck_arena *arena, const struct artifact_job *job)
-{
-    struct build *build = job->area->build;
-    const struct area_spec *spec = job->area->spec;
-    return (struct ck_compile){&build->cache,
-                               build->files,
-                               settings_key(arena, job),
-                               ck_path_folder(arena, spec->source),
-                               spec->settings.include,
-                               spec->settings.preinclude};
-}
-
-bool compile_key(struct ck_arena *arena, const struct artifact_job *job, struct ck_digest *key,
-                 ck_inputs *inputs)
-{
-    const struct ck_compile compile = describe_compile(arena, job);
-    return !area_is_ptx(job->area->spec) &&
-           ck_compile_key(arena, &compile, key, inputs, &(const char *){NULL}) &&
-           ck_cache_has(arena, compile.cache, *key); /* else the list of inputs may be another checkout's */
-}
-
-static bool compile_source(struct artifact_job *job, ck_inputs *inputs)
-{
-    struct ck_arena *arena = &job->step.scratch;
-    struct build *build = job->area->build;
-    const struct ck_compile compile = describe_compile(arena, job);
-    struct ck_result result;
-    const char *changed;
-    if (ck_compile_find(arena, &compile, &result, inputs, &changed)) {
-        job->step.log = result.log.data;
-        return inspect(job, result.data);
+    static const char start[] = "extern declaration of the entity ";
+    const char *log = work->log ? work->log : "";
+    for (const char *name = log; (name = strstr(name, start));) {
+        name += strlen(start);
+        const int length = (int)strcspn(name, " \n");
+        workspace_log(
+            work,
+            ck_format(
+                &work->arena,
+                "cukiln: warning: %.*s is extern, but each area is a module of its own, so here it is a "
+                "separate copy that starts as zeros: set it in this area too, or put its users in one area\n",
+                length, name));
     }
-    struct history history = {build->toolchain.front_end_key, compile.settings, 0};
-    job->step.why = reason_to_run(job, &history, changed);
-    return run_front_end(job, &compile, &history, inputs);
 }
 
-static bool take_ptx_source(struct artifact_job *job, ck_inputs *inputs)
+static bool run_front_end(struct artifact_job *job, const struct ck_compile *compile, struct ck_found *found)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    struct ck_bytes bytes;
-    if (!ck_read_file(arena, job->area->source, CK_MAX_ARTIFACT_SIZE, &bytes))
+    struct workspace *work = &job->step.work;
+    struct history history = {work->toolchain->compiler_key, compile->settings, 0};
+    if (job->frontend->worth_caching)
+        work->why = reason_to_run(job, &history, found->change);
+    const double start = ck_os_milliseconds();
+    struct compiled compiled = {0};
+    if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, compiled.ptx))
         return false;
-    CK_PUSH(arena, *inputs) = (struct ck_input){job->area->spec->source, ck_sha256(bytes.data, bytes.size)};
-    return inspect(job, ck_clean_text(arena, bytes));
+    warn_of_extern_variables(work);
+    const struct ck_result result = {.data = compiled.ptx,
+                                     .log = ck_string_bytes(work->log ? work->log : "")};
+    if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
+        return false;
+    history.milliseconds = (uint64_t)(ck_os_milliseconds() - start);
+    ck_cache_put(&work->arena, compile->cache, history_key(job),
+                 (struct ck_result){.data = {(const char *)&history, sizeof history}});
+    return true;
 }
 
 bool compile_step(struct step *step)
 {
     struct artifact_job *job = step->job;
-    ck_inputs inputs = {0};
-    if (!(area_is_ptx(job->area->spec) ? take_ptx_source : compile_source)(job, &inputs))
+    struct ck_arena *arena = &step->work.arena;
+    const struct ck_compile compile = describe(arena, job);
+    struct ck_found found;
+    struct ck_result result;
+    const bool cached =
+        ck_compile_find(arena, &compile, &found) && ck_cache_get(arena, compile.cache, found.key, &result);
+    if (cached)
+        workspace_log(&step->work, result.log.data);
+    if (cached ? !keep_ptx(job, result.data) : !run_front_end(job, &compile, &found))
         return false;
-    CK_EACH (const struct ck_input, input, inputs)
+    job->cache_key = found.key;
+    CK_EACH (const struct ck_input, input, found.inputs)
         CK_PUSH(&job->image_arena, job->inputs) = *input;
     for (size_t i = 0; i < step->followers.count; i++) /* ptxas takes about as long as the text is */
-        if (step->followers.items[i] != &job->area->step)
+        if (step->followers.items[i]->cost == 0)
             step->followers.items[i]->cost = job->image.size;
     return true;
 }

@@ -46,6 +46,14 @@ void jobserver_open(struct ck_arena *arena, size_t jobs, struct jobserver *serve
                "line with +, or give -j");
 }
 
+/* The first word of MAKEFLAGS is the one-letter options, and is empty if there are none. */
+bool make_has_option(char letter)
+{
+    const char *flags = getenv("MAKEFLAGS");
+    const size_t length = flags ? strcspn(flags, " ") : 0;
+    return length > 0 && strcspn(flags, "-= ") == length && memchr(flags, letter, length);
+}
+
 bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t running)
 {
     if (running >= server->limit)

@@ -14,6 +14,10 @@ struct jobserver {
  * is opened, since make names its pipe by descriptor. */
 void jobserver_open(struct ck_arena *arena, size_t jobs, struct jobserver *server);
 
+/* Whether the make that runs this has the one-letter option. It runs a line that starts with + even under -n.
+ */
+bool make_has_option(char letter);
+
 /* Whether one more job may start beside those running. Never waits. */
 bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t running);
 

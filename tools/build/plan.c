@@ -4,6 +4,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "build/assemble.h"
+#include "build/compile.h"
+#include "command/console.h"
 
 #include <string.h>
 
@@ -17,7 +20,40 @@ struct planner {
     tier_list all_tiers; /* of every area */
     tier_list wanted;    /* SMs that the project lists, for an area that lists none */
     tier_list served;
+    ck_strings warned;
 };
+
+static void warn_once(struct planner *planner, ck_strings warnings)
+{
+    for (size_t i = 0; i < warnings.count; i++) {
+        if (ck_strings_have(planner->warned, warnings.items[i]))
+            continue;
+        ck_strings_add(planner->arena, &planner->warned, warnings.items[i]);
+        remark(REMARK_WARNING, "%s", warnings.items[i]);
+    }
+}
+
+static const struct frontend *frontend_for(const struct project *project, const struct area_spec *area)
+{
+    if (area_is_ptx(area))
+        return &ptx_frontend;
+    return project->compiler == COMPILER_NVCC ? &nvcc_frontend : &nvrtc_frontend;
+}
+
+/* A compiler's front end opens ptxas too, which is all that a PTX source needs. */
+static bool open_toolchain(struct planner *planner)
+{
+    struct build *build = planner->build;
+    const struct frontend *frontend = &ptx_frontend;
+    CK_EACH (const struct area_spec, area, build->project->areas)
+        if (!area_is_ptx(area))
+            frontend = frontend_for(build->project, area);
+    if (!frontend->open(&build->toolchain))
+        return false;
+    if (build->toolchain.problem)
+        warn_once(planner, CK_STRINGS(build->toolchain.problem));
+    return true;
+}
 
 static bool find_native(struct planner *planner)
 {
@@ -143,30 +179,76 @@ static bool ships_ptx(const struct area_plan *area, cukiln_tier tier)
     return ptx->kind != TARGETS_LISTED || tier_list_has(ptx->list, tier);
 }
 
-static struct artifact_job *add_job(struct planner *planner, struct area_plan *area,
+static void add_step(struct planner *planner, struct area_plan *area, struct step *step)
+{
+    struct build *build = planner->build;
+    step->source = area->source;
+    step->work = (struct workspace){.toolchain = &build->toolchain, .root = build->project->root};
+    if (step != &area->step)
+        step_after(planner->arena, &area->step, step);
+    CK_PUSH(planner->arena, build->steps) = step;
+}
+
+static struct artifact_job *add_job(struct planner *planner, struct area_plan *area, const struct unit *unit,
                                     struct ck_artifact artifact, struct artifact_job *ptx)
 {
     struct artifact_job *job = ck_alloc(planner->arena, 1, sizeof *job);
-    job->area = area;
+    job->frontend = frontend_for(planner->build->project, area->spec);
+    job->unit = unit;
+    job->files = planner->build->files;
     job->artifact = artifact;
     job->ptx = ptx;
     job->step.title = ck_format(planner->arena, "%s.%s", area->spec->name, ck_artifact_label(&artifact).text);
-    job->step.source = area->source;
     job->step.run = ptx ? assemble_step : compile_step;
     job->step.job = job;
     if (ptx)
         step_after(planner->arena, &job->step, &ptx->step);
-    step_after(planner->arena, &area->step, &job->step);
+    add_step(planner, area, &job->step);
     CK_PUSH(planner->arena, area->jobs) = job;
-    CK_PUSH(planner->arena, planner->build->steps) = &job->step;
     return job;
 }
 
-static void add_tier(struct planner *planner, struct area_plan *area, const cukiln_tier *tier)
+static void add_verification(struct planner *planner, struct area_plan *area, struct artifact_job *ptx)
+{
+    struct verify_job *job = ck_alloc(planner->arena, 1, sizeof *job);
+    job->ptx = ptx;
+    job->step =
+        (struct step){ck_format(planner->arena, "%s.plain", ptx->step.title), .run = verify_step, .job = job};
+    step_after(planner->arena, &job->step, &ptx->step);
+    for (size_t i = 0; i < area->jobs.count; i++) {
+        struct artifact_job *cubin = area->jobs.items[i];
+        if (cubin->ptx == ptx && !cubin->only_to_check) {
+            CK_PUSH(planner->arena, job->cubins) = cubin;
+            step_after(planner->arena, &job->step, &cubin->step);
+        }
+    }
+    add_step(planner, area, &job->step);
+    CK_PUSH(planner->arena, planner->build->verifications) = job;
+}
+
+static const struct unit *plan_unit(struct planner *planner, const struct area_spec *area, cukiln_tier tier)
+{
+    struct toolchain *toolchain = &planner->build->toolchain;
+    struct unit *unit = ck_alloc(planner->arena, 1, sizeof *unit);
+    *unit = (struct unit){.area = area, .tier = tier};
+    if (!frontend_for(planner->build->project, area)->plan(toolchain, unit))
+        return NULL;
+    warn_once(planner, unit->warnings);
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->ptxas_key);
+    toolchain_hash_command(toolchain, &key, unit->ptxas_flags);
+    unit->ptxas_key = ck_hash_end(&key);
+    return unit;
+}
+
+static bool add_tier(struct planner *planner, struct area_plan *area, const cukiln_tier *tier)
 {
     const struct toolchain *toolchain = &planner->build->toolchain;
+    const struct unit *unit = plan_unit(planner, area->spec, *tier);
+    if (!unit)
+        return false;
     struct artifact_job *ptx =
-        add_job(planner, area, (struct ck_artifact){*tier, .shipped = ships_ptx(area, *tier)}, NULL);
+        add_job(planner, area, unit, (struct ck_artifact){*tier, .shipped = ships_ptx(area, *tier)}, NULL);
     ptx->step.cost = compile_cost(planner->arena, ptx);
     struct ck_artifact cubin = {*tier, .min_driver = ck_cubin_min_driver(toolchain->version),
                                 .shipped = true};
@@ -174,13 +256,16 @@ static void add_tier(struct planner *planner, struct area_plan *area, const cuki
     CK_EACH (const cukiln_tier, sm, area->sms) {
         cubin.sm = sm->number;
         if (every_tier ? ck_tier_runs_on(*tier, sm->number) : best_tier(area->tiers, *sm) == tier)
-            add_job(planner, area, cubin, ptx);
+            add_job(planner, area, unit, cubin, ptx);
     }
-    if (ptx->step.followers.count == 1) {                           /* only the packing */
+    if (area->jobs.items[area->jobs.count - 1] == ptx) {
         const uint16_t oldest = toolchain->targets.items[0].number; /* a PTX source may be older still */
         cubin.sm = tier->number > oldest ? tier->number : oldest;
-        add_job(planner, area, cubin, ptx)->only_to_check = true;
+        add_job(planner, area, unit, cubin, ptx)->only_to_check = true;
     }
+    if (planner->build->against_compiler)
+        add_verification(planner, area, ptx);
+    return true;
 }
 
 static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, tier_list tiers)
@@ -219,16 +304,19 @@ static bool check_area(struct planner *planner, const struct area_plan *area)
     return true;
 }
 
-static bool find_ptxas_flags(struct build *build, struct area_plan *area)
+static void warn_of_settings(struct planner *planner, const struct area_spec *area)
 {
-    const ck_strings flags = area->spec->settings.flags;
-    const struct area_plan *previous = build->areas.count ? build->areas.items[build->areas.count - 1] : NULL;
-    if (!previous || strcmp(ck_strings_join(build->arena, previous->spec->settings.flags, " "),
-                            ck_strings_join(build->arena, flags, " ")) != 0)
-        return toolchain_ptxas_flags(build->arena, &build->toolchain, &build->cache, flags,
-                                     &area->ptxas_flags);
-    area->ptxas_flags = previous->ptxas_flags;
-    return true;
+    struct ck_arena *arena = planner->arena;
+    warn_once(planner, area->settings.warnings);
+    const ck_strings folders =
+        area_is_ptx(area) ? (ck_strings){0} : settings_search_path(arena, &area->settings);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *path = ck_path_join(arena, planner->build->project->root, folders.items[i]);
+        if (ck_file_status(path).kind != CK_FILE_FOLDER)
+            warn_once(planner, CK_STRINGS(ck_format(
+                                   arena, "there is no include folder %s%s", path,
+                                   strchr(path, '\\') ? "; the parts of a path are divided by /" : "")));
+    }
 }
 
 static bool plan_area(struct planner *planner, const struct area_spec *spec)
@@ -238,25 +326,30 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
     area->build = build;
     area->spec = spec;
     area->source = ck_path_join(planner->arena, build->project->root, spec->source);
-    area->step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name), area->source,
-                               UINT64_MAX /* it frees the area's artifacts */, collect_step, .job = area};
+    area->compression = build->project->compression;
+    area->step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name),
+                               .cost = UINT64_MAX /* it frees the area's artifacts */, .run = collect_step,
+                               .job = area};
+    warn_of_settings(planner, spec);
 
-    if (!resolve_tiers(planner, area) || !resolve_sms(planner, area) || !check_area(planner, area) ||
-        !find_ptxas_flags(build, area))
+    if (!resolve_tiers(planner, area) || !resolve_sms(planner, area) || !check_area(planner, area))
         return false;
     if (build->project->only_used_tiers)
         drop_unused_tiers(planner, area);
     CK_EACH (const cukiln_tier, tier, area->tiers)
-        add_tier(planner, area, tier);
-    CK_PUSH(planner->arena, build->steps) = &area->step;
+        if (!add_tier(planner, area, tier))
+            return false;
+    add_step(planner, area, &area->step);
     CK_PUSH(planner->arena, build->areas) = area;
     return true;
 }
 
 bool plan_build(struct build *build)
 {
-    struct planner planner = {build->arena, build, {0}, {0}, {0}, {0}};
+    struct planner planner = {.arena = build->arena, .build = build};
     const struct project *project = build->project;
+    if (!open_toolchain(&planner))
+        return false;
     CK_EACH (const struct area_spec, spec, project->areas)
         if (!plan_area(&planner, spec))
             return ck_error("area \"%s\": %s", spec->name, cukiln_error_message());

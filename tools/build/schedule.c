@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -17,6 +18,15 @@ enum {
     STOP_GRACE_MS = 3000
 };
 
+/* A step that has been started. */
+struct running {
+    struct step *step;
+    pthread_t thread;
+    int report_to;
+    const char *failure;
+    double milliseconds;
+};
+
 struct scheduler {
     struct ck_arena *arena;
     struct jobserver *server;
@@ -24,7 +34,7 @@ struct scheduler {
     size_t total;
     size_t done;
     step_list ready; /* a heap, the costliest on top */
-    step_list running;
+    CK_LIST(struct running *) running;
     int reports[2];
     int signals;
     double interrupted_at;
@@ -32,12 +42,6 @@ struct scheduler {
     json_t *printed; /* a set, since each tier of a source tends to say the same */
     struct schedule_result result;
 };
-
-void step_after(struct ck_arena *arena, struct step *step, struct step *before)
-{
-    CK_PUSH(arena, before->followers) = step;
-    step->waits_for++;
-}
 
 static void push_ready(struct scheduler *scheduler, struct step *step)
 {
@@ -67,12 +71,13 @@ static struct step *pop_ready(struct scheduler *scheduler)
 
 static void *run_step(void *argument)
 {
-    struct step *step = argument;
+    struct running *running = argument;
+    struct step *step = running->step;
     const double start = ck_os_milliseconds();
     if (!step->run(step))
-        step->failure = ck_format(&step->scratch, "%s", cukiln_error_message());
-    step->milliseconds = ck_os_milliseconds() - start;
-    while (write(step->report_to, &argument, sizeof argument) < 0 && errno == EINTR)
+        running->failure = ck_format(&step->work.arena, "%s", cukiln_error_message());
+    running->milliseconds = ck_os_milliseconds() - start;
+    while (write(running->report_to, &argument, sizeof argument) < 0 && errno == EINTR)
         continue;
     return NULL;
 }
@@ -86,16 +91,16 @@ static void start_steps(struct scheduler *scheduler)
 {
     while (may_start(scheduler) &&
            jobserver_admit(scheduler->arena, scheduler->server, scheduler->running.count)) {
-        struct step *step = pop_ready(scheduler);
-        step->report_to = scheduler->reports[1];
-        const int fault = pthread_create(&step->thread, NULL, run_step, step);
+        struct running *running = ck_alloc(scheduler->arena, 1, sizeof *running);
+        *running = (struct running){pop_ready(scheduler), .report_to = scheduler->reports[1]};
+        const int fault = pthread_create(&running->thread, NULL, run_step, running);
         if (fault) {
             remark(REMARK_ERROR, "cannot start a thread: %s; try a lower -j", strerror(fault));
             scheduler->failed = true;
             break;
         }
-        CK_PUSH(scheduler->arena, scheduler->running) = step;
-        show_progress(scheduler->done, scheduler->total, step->title);
+        CK_PUSH(scheduler->arena, scheduler->running) = running;
+        show_progress(scheduler->done, scheduler->total, running->step->title);
     }
     jobserver_settle(scheduler->server, scheduler->running.count);
 }
@@ -106,31 +111,36 @@ static bool is_new(struct scheduler *scheduler, const char *text)
            json_object_set_new_nocheck(scheduler->printed, text, json_null()) == 0;
 }
 
-static void print_step(struct scheduler *scheduler, const struct step *step)
+static void print_step(struct scheduler *scheduler, const struct running *running)
 {
-    if (scheduler->verbose && step->why) {
-        remark(REMARK_NOTE, "%s: ran in %.2f s, since %s", step->title, step->milliseconds / 1e3, step->why);
-        for (size_t i = 0; i < step->commands.count; i++)
-            remark(REMARK_NOTE, "  %s", step->commands.items[i]);
+    const struct step *step = running->step;
+    const struct workspace *work = &step->work;
+    if (scheduler->verbose && work->why) {
+        remark(REMARK_NOTE, "%s: ran in %.2f s, since %s", step->title, running->milliseconds / 1e3,
+               work->why);
+        for (size_t i = 0; i < work->commands.count; i++)
+            remark(REMARK_NOTE, "  %s", work->commands.items[i]);
     }
-    if (step->log && *step->log && is_new(scheduler, step->log))
-        pass_through(step->log);
-    if (step->failure && is_new(scheduler, ck_format(scheduler->arena, "%s %s", step->source, step->failure)))
-        remark(REMARK_ERROR, "%s (%s): %s", step->source, step->title, step->failure);
+    if (work->log && *work->log && is_new(scheduler, work->log))
+        pass_through(work->log);
+    if (running->failure &&
+        is_new(scheduler, ck_format(scheduler->arena, "%s %s", step->source, running->failure)))
+        remark(REMARK_ERROR, "%s (%s): %s", step->source, step->title, running->failure);
 }
 
-static void finish_step(struct scheduler *scheduler, struct step *step)
+static void finish_step(struct scheduler *scheduler, struct running *running)
 {
-    pthread_join(step->thread, NULL);
+    pthread_join(running->thread, NULL);
+    struct step *step = running->step;
     for (size_t i = 0; i < scheduler->running.count; i++)
-        if (scheduler->running.items[i] == step)
+        if (scheduler->running.items[i] == running)
             scheduler->running.items[i] = scheduler->running.items[--scheduler->running.count];
     if (!scheduler->result.signal)
-        print_step(scheduler, step);
+        print_step(scheduler, running);
     scheduler->done++;
-    scheduler->result.ran += step->why != NULL;
-    scheduler->failed |= step->failure != NULL;
-    ck_arena_free(&step->scratch);
+    scheduler->result.ran += step->work.why != NULL;
+    scheduler->failed |= running->failure != NULL;
+    ck_arena_free(&step->work.arena);
     for (size_t i = 0; i < step->followers.count; i++)
         if (--step->followers.items[i]->waits_for == 0)
             push_ready(scheduler, step->followers.items[i]);
@@ -141,7 +151,7 @@ static void stop_tools(const struct scheduler *scheduler)
 {
     const bool patient = ck_os_milliseconds() - scheduler->interrupted_at < STOP_GRACE_MS;
     for (size_t i = 0; i < scheduler->running.count; i++) {
-        const int group = scheduler->running.items[i]->group;
+        const int group = scheduler->running.items[i]->step->work.group;
         if (group > 0)
             kill(-group, patient ? SIGTERM : SIGKILL);
     }
@@ -163,13 +173,12 @@ static void wait_for_news(struct scheduler *scheduler)
     }
     if (scheduler->result.signal)
         stop_tools(scheduler);
-    void *step;
-    if (sources[0].revents && read(scheduler->reports[0], &step, sizeof step) == sizeof step)
-        finish_step(scheduler, step);
+    void *running;
+    if (sources[0].revents && read(scheduler->reports[0], &running, sizeof running) == sizeof running)
+        finish_step(scheduler, running);
 }
 
-/* Those that would end the process. One that is ignored, as under nohup, stays so. */
-static sigset_t stop_signals(void)
+sigset_t stop_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     sigset_t set;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 /* Raise this whenever the same inputs would give another result than before. */
-#define GENERATION "1"
+#define GENERATION "2"
 
 static const uint64_t default_limit = UINT64_C(5) << 30;
 
@@ -76,12 +77,9 @@ void ck_hash_digest(struct ck_hasher *hasher, struct ck_digest digest)
 
 void ck_hash_file_status(struct ck_hasher *hasher, const char *path)
 {
-    struct stat status = {0};
-    stat(path, &status);
-    const int64_t facts[] = {(int64_t)status.st_dev, (int64_t)status.st_ino, status.st_size,
-                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    const struct ck_file_status status = ck_file_status(path);
     ck_hash_string(hasher, path);
-    ck_hash_bytes(hasher, facts, sizeof facts);
+    ck_hash_bytes(hasher, &status, sizeof status);
 }
 
 static struct ck_digest checksum(struct ck_digest key, const char *log, struct ck_digest data)
@@ -138,7 +136,7 @@ void ck_cache_put(struct ck_arena *arena, struct ck_cache *cache, struct ck_dige
     memcpy(entry.data,
            checksum(key, entry.data + sizeof key, ck_sha256(result.data.data, result.data.size)).bytes,
            sizeof key);
-    if (ck_make_folders(arena, cache->folder) &&
+    if (ck_make_private_folders(arena, cache->folder) &&
         ck_replace_file(arena, entry_path(arena, cache, key), ck_text_bytes(&entry)))
         cache->grown = true;
     else

@@ -1,264 +1,296 @@
+/* The list of paths is a run of `struct record`, each followed by its path and a NUL. */
 #include "cache/inputs.h"
 
-#include "base/file.h"
 #include "base/path.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-/* A path's facts never change once they are in the tree. */
-struct file {
-    const char *path;
-    bool exists;
-    struct timespec changed;
+enum role {
+    ROLE_INPUT = 1, /* a name led to this file, so the depfile and the manifest list it */
+    ROLE_ENTERED = 2,
+    /* It matters which file or folder this is, and not only what it holds. #pragma once and the removal of
+     * repeated folders go by inode or by time. */
+    ROLE_IDENTITY = 4
+};
+
+struct record {
+    struct ck_file_status status;
     struct ck_digest sha256;
-    const char *included; /* names, one a line */
+    uint32_t roles;
+    uint32_t settled;
 };
 
-static int compare_files(const void *left, const void *right)
-{
-    const struct file *a = left;
-    const struct file *b = right;
-    return strcmp(a->path, b->path);
-}
-
-static void close_files(void *object)
-{
-    struct ck_files *files = object;
-    tdestroy(files->tree, free);
-    pthread_mutex_destroy(&files->lock);
-}
-
-struct ck_files *ck_files_open(struct ck_arena *arena, const char *root)
-{
-    struct ck_files *files = ck_alloc(arena, 1, sizeof *files);
-    files->root = root;
-    pthread_mutex_init(&files->lock, NULL);
-    return ck_own(arena, files, close_files);
-}
-
-ck_strings ck_included_names(struct ck_arena *arena, const char *text)
-{
-    ck_strings names = {0};
-    for (const char *at = text; (at = strstr(at, "include"));) {
-        at += strlen("include");
-        at += strspn(at, " \t(");
-        const size_t length = *at == '"' || *at == '<' ? strcspn(at + 1, "\"<>\n") : 0;
-        if (length > 0)
-            ck_strings_add(arena, &names, ck_copy(arena, at + 1, length));
-    }
-    return names;
-}
-
-static struct file examine(struct ck_arena *arena, const char *root, struct file file)
-{
-    const char *path = ck_path_join(arena, root, file.path);
-    struct stat status;
-    struct ck_bytes bytes;
-    file.included = "";
-    file.exists = stat(path, &status) == 0;
-    if (!file.exists)
-        return file;
-    file.changed = status.st_ctim;
-    struct ck_arena *scratch = ck_subarena(arena); /* so that a thousand headers reuse the same memory */
-    file.exists = ck_read_file(scratch, path, SIZE_MAX, &bytes);
-    if (file.exists) {
-        file.sha256 = ck_sha256(bytes.data, bytes.size);
-        file.included = ck_strings_join(arena, ck_included_names(scratch, bytes.data), "\n");
-    }
-    ck_arena_free(scratch);
-    return file;
-}
-
-static const struct file *look_at(struct ck_arena *arena, struct ck_files *files, const char *path)
-{
-    const struct file key = {.path = path};
-    pthread_mutex_lock(&files->lock);
-    struct file **node = tfind(&key, &files->tree, compare_files);
-    const struct file *known = node ? *node : NULL;
-    pthread_mutex_unlock(&files->lock);
-    if (known)
-        return known;
-
-    const struct file seen = examine(arena, files->root, key);
-    struct file *kept = malloc(sizeof *kept + strlen(path) + strlen(seen.included) + 2);
-    if (!kept)
-        ck_exhausted(arena);
-    char *strings = (char *)(kept + 1);
-    *kept = seen;
-    kept->path = strings;
-    strings = stpcpy(strings, path) + 1;
-    kept->included = strings;
-    stpcpy(strings, seen.included);
-
-    pthread_mutex_lock(&files->lock);
-    node = tsearch(kept, &files->tree, compare_files);
-    known = node ? *node : NULL;
-    pthread_mutex_unlock(&files->lock);
-    if (known != kept) /* another thread was quicker */
-        free(kept);
-    if (!known)
-        ck_exhausted(arena);
-    return known; /* NOLINT(clang-analyzer-unix.Malloc): the tree holds it */
-}
-
-struct keyer {
-    struct ck_arena *arena;
-    const struct ck_compile *compile;
-    ck_inputs inputs;
-    struct ck_hasher hasher;
-    int64_t newest; /* the last change to any candidate */
+struct dependency {
+    const struct ck_seen_file *file;
+    uint32_t roles;
 };
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
+typedef CK_LIST(struct dependency) dependency_list;
 
-/* A header that appears earlier on the search path, or that __has_include now finds, changes a compile though
- * no file that it read has changed. So the key also covers what the included names find in the user's
- * folders. */
-static void hash_candidates(struct keyer *keyer, const char *folder, const char *names)
+static struct ck_digest result_key(const struct ck_compile *compile, dependency_list dependencies)
 {
-    char path[8192];
-    const size_t start = strcmp(folder, ".") == 0 ? 0 : strlen(folder) + 1;
-    for (size_t length; *names; names += length + (names[length] != '\0')) {
-        length = strcspn(names, "\n");
-        if (start + length >= sizeof path)
-            continue;
-        *stpcpy(path, folder) = '/';
-        *(char *)mempcpy(path + start, names, length) = '\0';
-        const struct file *file =
-            look_at(keyer->arena, keyer->compile->files, names[0] == '/' ? path + start : path);
-        if (!file->exists)
-            continue;
-        ck_hash_string(&keyer->hasher, file->path);
-        bool like_an_input =
-            false; /* under #pragma once, gcc passes over a copy of a header that it has read */
-        CK_EACH (const struct ck_input, input, keyer->inputs)
-            like_an_input |= input->sha256.bytes[0] == file->sha256.bytes[0] &&
-                             ck_digest_equal(input->sha256, file->sha256);
-        ck_hash_bytes(&keyer->hasher, &like_an_input, sizeof like_an_input);
-        keyer->newest =
-            nanoseconds(file->changed) > keyer->newest ? nanoseconds(file->changed) : keyer->newest;
+    struct ck_hasher hasher = ck_cache_key("result");
+    ck_hash_digest(&hasher, compile->settings);
+    CK_EACH (const struct dependency, dependency, dependencies) {
+        const struct ck_file_status status = dependency->file->status;
+        const uint8_t facts[] = {(uint8_t)dependency->roles, (uint8_t)status.kind};
+        const uint64_t identity[] = {status.device, status.inode,
+                                     status.kind == CK_FILE_REGULAR ? (uint64_t)status.modified : 0};
+        ck_hash_string(&hasher, dependency->file->path);
+        ck_hash_bytes(&hasher, facts, sizeof facts);
+        if (status.kind == CK_FILE_REGULAR)
+            ck_hash_digest(&hasher, dependency->file->sha256);
+        if (dependency->roles & ROLE_IDENTITY)
+            ck_hash_bytes(&hasher, identity, sizeof identity);
     }
+    return ck_hash_end(&hasher);
 }
 
-static void hash_in_every_folder(struct keyer *keyer, const char *names)
+static ck_inputs inputs_among(struct ck_arena *arena, dependency_list dependencies)
 {
-    for (size_t i = 0; i < keyer->compile->include.count; i++)
-        hash_candidates(keyer, keyer->compile->include.items[i], names);
+    ck_inputs inputs = {0};
+    CK_EACH (const struct dependency, dependency, dependencies)
+        if (dependency->roles & ROLE_INPUT)
+            CK_PUSH(arena, inputs) = (struct ck_input){dependency->file->path, dependency->file->sha256};
+    return inputs;
 }
 
-static void hash_input(struct keyer *keyer, const struct ck_input *input)
+/* NULL if there is none. */
+static const char *describe_change(const struct record *before, const struct ck_seen_file *now)
 {
-    const struct ck_compile *compile = keyer->compile;
-    const char *included = look_at(keyer->arena, compile->files, input->path)->included;
-    bool is_users = input->path[0] != '/' || ck_path_below(compile->source_folder, input->path);
-    ck_hash_string(&keyer->hasher, input->path);
-    ck_hash_digest(&keyer->hasher, input->sha256);
-    for (size_t i = 0; i < compile->include.count; i++) {
-        const char *name =
-            ck_path_below(compile->include.items[i], input->path); /* a macro may have spelt it */
-        if (name) {
-            hash_in_every_folder(keyer, name);
-            hash_candidates(keyer, compile->source_folder, name);
-            is_users = true;
-        }
-    }
-    if (is_users)
-        hash_candidates(keyer, ck_path_folder(keyer->arena, input->path), included);
-    hash_in_every_folder(keyer, included);
+    if (before->status.kind == now->status.kind)
+        return ck_digest_equal(before->sha256, now->sha256) ? NULL : "changed";
+    return now->status.kind == CK_FILE_ABSENT ? "is gone" : "appeared";
 }
 
-static struct ck_digest result_key(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
-                                   int64_t *newest)
-{
-    struct keyer keyer = {arena, compile, inputs, ck_cache_key("result"), 0};
-    const char *probed = ck_strings_join(arena, compile->probed, "\n");
-    ck_hash_digest(&keyer.hasher, compile->settings);
-    hash_candidates(&keyer, ".", probed);
-    hash_in_every_folder(&keyer, probed);
-    CK_EACH (const struct ck_input, input, inputs)
-        hash_input(&keyer, input);
-    *newest = keyer.newest;
-    return ck_hash_end(&keyer.hasher);
-}
-
-/* The list is a run of records: a SHA-256, then a path and its NUL. */
-bool ck_compile_key(struct ck_arena *arena, const struct ck_compile *compile, struct ck_digest *key,
-                    ck_inputs *inputs, const char **why)
+bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_found *found)
 {
     struct ck_result list;
-    *inputs = (ck_inputs){0};
-    *why = NULL;
+    *found = (struct ck_found){0};
     if (!ck_cache_get(arena, compile->cache, compile->settings, &list))
         return false;
-    for (size_t at = 0; at + sizeof(struct ck_digest) < list.data.size;) {
-        const struct ck_digest before = ck_digest_at((const uint8_t *)list.data.data + at);
-        const char *path = list.data.data + at + sizeof before;
-        const struct file *file = look_at(arena, compile->files, path);
-        if (!*why && !ck_digest_equal(file->sha256, before))
-            *why = ck_format(arena, "%s %s", path, file->exists ? "changed" : "is gone");
-        CK_PUSH(arena, *inputs) = (struct ck_input){file->path, file->sha256};
-        at += sizeof before + strlen(path) + 1;
+    dependency_list dependencies = {0};
+    for (size_t at = 0; at + sizeof(struct record) < list.data.size;) {
+        struct record record;
+        memcpy(&record, list.data.data + at, sizeof record);
+        const char *path = list.data.data + at + sizeof record;
+        const struct ck_seen_file earlier = {path, record.status, record.sha256, record.settled != 0};
+        const struct ck_seen_file *file = ck_files_look(arena, compile->files, path, &earlier);
+        const char *change = describe_change(&record, file);
+        if (change && !found->change)
+            found->change = ck_format(arena, "%s %s", path, change);
+        CK_PUSH(arena, dependencies) = (struct dependency){file, record.roles};
+        at += sizeof record + strlen(path) + 1;
     }
-    *key = result_key(arena, compile, *inputs, &(int64_t){0});
+    found->key = result_key(compile, dependencies);
+    found->inputs = inputs_among(arena, dependencies);
     return true;
 }
 
-bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_result *result,
-                     ck_inputs *inputs, const char **why)
+const char *ck_defines_source(struct ck_arena *arena, ck_strings defines)
 {
-    struct ck_digest key;
-    if (!ck_compile_key(arena, compile, &key, inputs, why))
-        return false;
-    if (ck_cache_get(arena, compile->cache, key, result))
-        return true;
-    *why = *why ? *why : "a header appeared or vanished, or the cache lost the result";
-    return false;
+    struct ck_text text = {.arena = arena};
+    for (size_t i = 0; i < defines.count; i++) {
+        const char *equals = strchrnul(defines.items[i], '=');
+        ck_print(&text, "#define %.*s %s\n", (int)(equals - defines.items[i]), defines.items[i],
+                 *equals ? equals + 1 : "1");
+    }
+    return ck_text_bytes(&text).data;
 }
 
-bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile, ck_strings paths,
-                       struct timespec started, ck_inputs *inputs)
+struct recorder {
+    struct ck_arena *arena;
+    struct ck_files *files;
+    dependency_list dependencies;
+    bool sure;
+};
+
+static const struct ck_seen_file *look_at(const struct recorder *recorder, const char *path)
 {
-    *inputs = (ck_inputs){0};
-    for (size_t i = 0; i < paths.count; i++)
-        paths.items[i] = ck_path_tidy(arena, paths.items[i]);
-    ck_strings_sort(&paths);
-    for (size_t i = 0; i < paths.count; i++) {
-        const struct file *file = look_at(arena, compile->files, paths.items[i]);
-        struct stat status = {0};
-        if (stat(ck_path_join(arena, compile->files->root, file->path), &status) != 0 && !file->exists)
-            continue; /* a header that the compiler holds in memory */
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        const int64_t changed = nanoseconds(file->changed);
-        if (!file->exists || changed != nanoseconds(status.st_ctim) ||
-            (changed >= nanoseconds(started) && changed <= nanoseconds(now)))
+    return ck_files_look(recorder->arena, recorder->files, ck_path_tidy(recorder->arena, path), NULL);
+}
+
+static void depend_on(struct recorder *recorder, const struct ck_seen_file *file, uint32_t roles)
+{
+    CK_PUSH(recorder->arena, recorder->dependencies) = (struct dependency){file, roles};
+}
+
+/* A missing folder stands for all that was looked for below it, which keeps the list short. */
+static const struct ck_seen_file *look_below(const struct recorder *recorder, const char *folder,
+                                             const char *name)
+{
+    char *path = ck_format(recorder->arena, "%s", ck_path_join(recorder->arena, folder, name));
+    for (char *slash = path + strlen(path) - strlen(name); *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        const struct ck_seen_file *above = look_at(recorder, path);
+        if (above->status.kind == CK_FILE_ABSENT)
+            return above;
+        *slash = '/';
+    }
+    return look_at(recorder, path);
+}
+
+/* The search goes on past the first find, as #include_next would. */
+static void add_lookup(struct recorder *recorder, const struct ck_lookup *lookup, ck_strings folders)
+{
+    bool found = false;
+    for (size_t i = lookup->beside ? 0 : 1; i <= folders.count; i++) {
+        const struct ck_seen_file *file =
+            look_below(recorder, i == 0 ? lookup->beside : folders.items[i - 1], lookup->name);
+        const bool regular = file->status.kind == CK_FILE_REGULAR;
+        depend_on(recorder, file, regular && !found ? ROLE_INPUT : 0);
+        found |= regular;
+        recorder->sure &= file->status.kind != CK_FILE_SPECIAL;
+    }
+}
+
+static int compare_lookups(const void *left, const void *right)
+{
+    const struct ck_lookup *a = left;
+    const struct ck_lookup *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->beside ? a->beside : "", b->beside ? b->beside : "");
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(((const struct dependency *)a)->file->path, ((const struct dependency *)b)->file->path);
+}
+
+static int compare_contents(const void *a, const void *b)
+{
+    return memcmp(&((const struct dependency *)a)->file->sha256,
+                  &((const struct dependency *)b)->file->sha256, sizeof(struct ck_digest));
+}
+
+static void merge_repeats(dependency_list *list)
+{
+    CK_SORT(*list, compare_paths);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (kept > 0 && list->items[kept - 1].file == list->items[i].file)
+            list->items[kept - 1].roles |= list->items[i].roles;
+        else
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+}
+
+/* The headers that were entered, and the names that they and the source may have tested for. */
+static ck_lookups add_entered(struct recorder *recorder, const struct ck_trace *trace)
+{
+    struct ck_arena *arena = recorder->arena;
+    if (trace->source)
+        depend_on(recorder, look_at(recorder, trace->source), ROLE_INPUT | ROLE_ENTERED);
+    for (size_t i = 0; i < trace->headers.count; i++)
+        depend_on(recorder, look_at(recorder, trace->headers.items[i]), ROLE_ENTERED);
+    merge_repeats(&recorder->dependencies);
+
+    ck_directive_list directives = {0};
+    if (trace->text)
+        CK_PUSH(arena, directives) =
+            (struct ck_directives){".", ck_directives_of(arena, ck_string_bytes(trace->text))};
+    CK_EACH (const struct dependency, entered, recorder->dependencies) {
+        const struct ck_seen_file *file = entered->file;
+        recorder->sure &= file->status.kind == CK_FILE_REGULAR;
+        CK_PUSH(arena, directives) = (struct ck_directives){
+            ck_path_folder(arena, file->path), ck_files_directives(arena, recorder->files, file)};
+    }
+    ck_lookups tested = {0};
+    recorder->sure &= ck_tested_headers(arena, directives, &tested);
+    return tested;
+}
+
+static void add_lookups(struct recorder *recorder, const struct ck_trace *trace, ck_lookups lookups)
+{
+    CK_EACH (const struct ck_lookup, lookup, trace->lookups)
+        CK_PUSH(recorder->arena, lookups) = *lookup;
+    CK_SORT(lookups, compare_lookups);
+    CK_EACH (const struct ck_lookup, lookup, lookups)
+        if (lookup == lookups.items || compare_lookups(lookup - 1, lookup) != 0)
+            add_lookup(recorder, lookup, trace->folders);
+
+    for (size_t i = 0; i < trace->ignored_folders.count; i++)
+        if (!ck_strings_have(trace->folders, trace->ignored_folders.items[i]))
+            depend_on(recorder, look_at(recorder, trace->ignored_folders.items[i]), ROLE_IDENTITY);
+    merge_repeats(&recorder->dependencies);
+}
+
+/* Settles the roles of files with the same contents. gcc reports a system header by its real path, and that
+ * file is no input of its own if it is a copy of the one that the name led to. */
+static void settle_copies(struct dependency *first, const struct dependency *end)
+{
+    size_t used = 0;
+    bool has_input = false;
+    for (const struct dependency *copy = first; copy < end; copy++) {
+        used += copy->roles != 0;
+        has_input |= copy->roles & ROLE_INPUT;
+    }
+    for (struct dependency *copy = first; copy < end; copy++) {
+        if (copy->file->status.kind != CK_FILE_REGULAR)
+            continue;
+        if ((copy->roles & ROLE_ENTERED) && (!has_input || copy->file->path[0] != '/'))
+            copy->roles |= ROLE_INPUT;
+        if (used > 0 && end - first > 1)
+            copy->roles |= ROLE_IDENTITY;
+    }
+}
+
+static void settle_roles(dependency_list list)
+{
+    CK_SORT(list, compare_contents);
+    for (size_t first = 0, end = 0; first < list.count; first = end) {
+        while (end < list.count && compare_contents(&list.items[first], &list.items[end]) == 0)
+            end++;
+        settle_copies(&list.items[first], &list.items[end]);
+    }
+    CK_SORT(list, compare_paths);
+}
+
+static bool check_stability(struct recorder *recorder, int64_t started)
+{
+    const char *stable_folder = NULL;
+    CK_EACH (const struct dependency, dependency, recorder->dependencies) {
+        const struct ck_seen_file *file = dependency->file;
+        const enum ck_stability stability =
+            ck_files_stability(recorder->arena, recorder->files, file, started, &stable_folder);
+        const bool read = dependency->roles & (ROLE_INPUT | ROLE_ENTERED);
+        const bool absent = file->status.kind == CK_FILE_ABSENT;
+        if (read && (stability == CK_CHANGED || (absent && stability == CK_DOUBTFUL)))
             return ck_error("%s changed while it was being compiled: build again", file->path);
-        CK_PUSH(arena, *inputs) = (struct ck_input){file->path, file->sha256};
+        if ((dependency->roles & ROLE_INPUT) && absent)
+            return ck_error("%s vanished while it was being compiled", file->path);
+        recorder->sure &= stability == CK_STABLE;
     }
     return true;
 }
 
-bool ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
-                      struct timespec started, struct ck_result result)
+static struct ck_bytes encode_list(struct ck_arena *arena, dependency_list dependencies)
 {
-    if (!compile->cache->folder)
-        return false;
-    int64_t newest;
-    const struct ck_digest key = result_key(arena, compile, inputs, &newest);
-    if (newest >= nanoseconds(started)) /* the compiler may not have seen that header */
-        return false;
     struct ck_text list = {.arena = arena};
-    CK_EACH (const struct ck_input, input, inputs) {
-        ck_append(&list, input->sha256.bytes, sizeof input->sha256.bytes);
-        ck_append(&list, input->path, strlen(input->path) + 1);
+    CK_EACH (const struct dependency, dependency, dependencies) {
+        const struct ck_seen_file *file = dependency->file;
+        const struct record record = {file->status, file->sha256, dependency->roles, file->settled};
+        ck_append(&list, &record, sizeof record);
+        ck_append(&list, file->path, strlen(file->path) + 1);
     }
-    ck_cache_put(arena, compile->cache, key, result);
-    ck_cache_put(arena, compile->cache, compile->settings, (struct ck_result){.data = ck_text_bytes(&list)});
+    return ck_text_bytes(&list);
+}
+
+bool ck_compile_record(struct ck_arena *arena, const struct ck_compile *compile, const struct ck_trace *trace,
+                       struct ck_result result, struct ck_found *recorded)
+{
+    struct recorder recorder = {arena, compile->files, {0}, !trace->incomplete};
+    add_lookups(&recorder, trace, add_entered(&recorder, trace));
+    settle_roles(recorder.dependencies);
+    if (!check_stability(&recorder, trace->started))
+        return false;
+    *recorded = (struct ck_found){.inputs = inputs_among(arena, recorder.dependencies)};
+    if (recorder.sure && compile->cache->folder) {
+        recorded->key = result_key(compile, recorder.dependencies);
+        ck_cache_put(arena, compile->cache, recorded->key, result);
+        ck_cache_put(arena, compile->cache, compile->settings,
+                     (struct ck_result){.data = encode_list(arena, recorder.dependencies)});
+    }
     return true;
 }

@@ -1,19 +1,15 @@
-/* Caching a compile, whose inputs are known only once it has run. The entry under the key of its settings
- * lists the files that it last read. Their present contents then give the key of the result. */
+/* Caching a compile, whose inputs are known only once it has run.
+ *
+ * A result depends on the files that the compiler read, and on every other place where it looked for a
+ * header. The entry under the key of the compile's settings lists those paths. What is at them now gives the
+ * key of the result. A compile whose paths are not all known, or may have changed while it ran, is not
+ * cached. */
 #ifndef CK_INPUTS_H
 #define CK_INPUTS_H
 
 #include "cache/cache.h"
-
-#include <pthread.h>
-#include <time.h>
-
-/* What one run has seen of the files, so that each is read once. Safe for many threads. */
-struct ck_files {
-    const char *root; /* of relative paths */
-    pthread_mutex_t lock;
-    void *tree;
-};
+#include "cache/directives.h"
+#include "cache/files.h"
 
 struct ck_input {
     const char *path;
@@ -25,33 +21,36 @@ typedef CK_LIST(struct ck_input) ck_inputs;
 struct ck_compile {
     struct ck_cache *cache;
     struct ck_files *files;
-    struct ck_digest settings; /* all but the contents of files */
-    const char *source_folder;
-    ck_strings include; /* the user's folders */
-    ck_strings probed;  /* names that text in memory includes */
+    struct ck_digest settings; /* of all but the files */
 };
 
-/* Lives as long as the arena. */
-struct ck_files *ck_files_open(struct ck_arena *arena, const char *root);
+/* What a compiler says that it did. */
+struct ck_trace {
+    int64_t started;            /* by ck_file_clock_tick, before it read anything */
+    const char *source;         /* NULL if it was in memory */
+    ck_strings headers;         /* those that it entered */
+    ck_lookups lookups;         /* every #include that it ran */
+    ck_strings folders;         /* its search path, in order */
+    ck_strings ignored_folders; /* left off that path, since they were missing or repeated another */
+    const char *text; /* source that is in no file, with a #define for each macro that it was given */
+    bool incomplete;  /* it may have depended on more */
+};
 
-/* The key that the result has if it is cached, given the files as they are now. False if these settings were
- * never seen. `*why` is as below. */
-bool ck_compile_key(struct ck_arena *arena, const struct ck_compile *compile, struct ck_digest *key,
-                    ck_inputs *inputs, const char **why);
+/* Writes macros, given as NAME or NAME=VALUE, as the lines that `ck_trace.text` needs. */
+const char *ck_defines_source(struct ck_arena *arena, ck_strings defines);
 
-/* On a miss, `*why` names the file that changed, or is NULL if these settings were never seen. */
-bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_result *result,
-                     ck_inputs *inputs, const char **why);
+struct ck_found {
+    struct ck_digest key; /* of the result, given the files as they are now */
+    ck_inputs inputs;
+    const char *change; /* such as "a.h changed"; NULL if all is as it was at the last compile */
+};
 
-/* Hashes the files that a compile begun at `started` has read. Fails if one has changed since. */
-bool ck_compile_inputs(struct ck_arena *arena, const struct ck_compile *compile, ck_strings paths,
-                       struct timespec started, ck_inputs *inputs);
+/* False if no compile with these settings is cached. */
+bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, struct ck_found *found);
 
-/* False if it would not be safe to. */
-bool ck_compile_store(struct ck_arena *arena, const struct ck_compile *compile, ck_inputs inputs,
-                      struct timespec started, struct ck_result result);
-
-/* The names in a text's #include and __has_include, whether or not they are compiled. */
-ck_strings ck_included_names(struct ck_arena *arena, const char *text);
+/* Hashes a compile's inputs, and caches its result if that is safe; if not, the key is zeros. Fails if an
+ * input has changed since the compile began, for then no hash is known to be that of what was compiled. */
+bool ck_compile_record(struct ck_arena *arena, const struct ck_compile *compile, const struct ck_trace *trace,
+                       struct ck_result result, struct ck_found *recorded);
 
 #endif

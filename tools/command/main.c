@@ -1,6 +1,7 @@
 #include "command/console.h"
 #include "command/json.h"
 #include "command/verbs.h"
+#include "frontend/frontend.h"
 #include "table/name.h"
 
 #include <errno.h>
@@ -62,7 +63,9 @@ static enum exit_status run(struct ck_arena *arena, int argc, char **argv)
     else if (strcmp(argv[1], "--bash-completion") == 0)
         print_bash_completion();
     else if (strcmp(argv[1], NVRTC_STEP_VERB) == 0)
-        return run_nvrtc_step(arena, argc - 2, argv + 2);
+        return nvrtc_step(arena, (ck_strings){(const char **)argv + 2, (size_t)argc - 2, 0})
+                   ? EXIT_FINE
+                   : report_failure(EXIT_FINDING);
     else
         return run_verb(arena, argc - 1, argv + 1);
     return EXIT_FINE;

@@ -17,10 +17,6 @@ enum exit_status run_explain(struct ck_arena *arena, const struct arguments *arg
 enum exit_status run_diff(struct ck_arena *arena, const struct arguments *arguments);
 enum exit_status run_doctor(struct ck_arena *arena, const struct arguments *arguments);
 
-/* Not for users: a build runs NVRTC in copies of itself, as it runs any other compiler. */
-#define NVRTC_STEP_VERB "nvrtc-step"
-enum exit_status run_nvrtc_step(struct ck_arena *arena, int argc, char **argv);
-
 void print_overview(struct ck_arena *arena);
 void print_help(struct ck_arena *arena, enum verb_id verb);
 void print_man_page(void);

@@ -1,7 +1,7 @@
-/* Many variables change a compiler's output unseen, so the tools get only those named here. */
-#include "frontend/toolchain.h"
+#include "frontend/environment.h"
 
 #include "command/console.h"
+#include "table/target.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -22,20 +22,17 @@ static bool matches(struct ck_arena *arena, const char *patterns, const char *na
     return false;
 }
 
-ck_strings tool_environment(struct ck_arena *arena, const struct arguments *arguments, struct ck_hasher *key)
+ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool for_launcher,
+                            ck_strings *kept)
 {
-    const char *asked_for = option_list(arena, arguments, OPTION_KEEP_ENV);
-    const char *allowed = option_given(arguments, OPTION_LAUNCHER) ? FOR_TOOLS " " FOR_LAUNCHERS : FOR_TOOLS;
+    const char *allowed = for_launcher ? FOR_TOOLS " " FOR_LAUNCHERS : FOR_TOOLS;
     ck_strings environment = {0};
-    ck_strings kept = {0};
-    bool has_epoch = false;
     for (char **entry = environ; *entry; entry++) {
         const char *name = ck_copy(arena, *entry, strcspn(*entry, "="));
         if (matches(arena, "PWD TMPDIR LC_ALL", name))
             continue;
         if (matches(arena, asked_for, name)) {
-            ck_strings_add(arena, &kept, *entry);
-            has_epoch |= strcmp(name, "SOURCE_DATE_EPOCH") == 0;
+            ck_strings_add(arena, kept, *entry);
         } else if (matches(arena, allowed, name)) {
             ck_strings_add(arena, &environment, *entry);
         } else if (matches(arena, WOULD_CHANGE_OUTPUT, name) && strlen(*entry) > strlen(name) + 1) {
@@ -44,14 +41,39 @@ ck_strings tool_environment(struct ck_arena *arena, const struct arguments *argu
                    name);
         }
     }
-    ck_strings_sort(&kept);
-    ck_hash_strings(key, kept);
-    ck_strings_extend(arena, &environment, kept);
+    ck_strings_sort(kept);
+    ck_strings_extend(arena, &environment, *kept);
 
     ck_strings_add(arena, &environment,
                    "PWD=/proc/self/cwd"); /* what line information gets for the checkout */
     ck_strings_add(arena, &environment, "LC_ALL=C");
-    if (!has_epoch)
+    if (!environment_get(*kept, "SOURCE_DATE_EPOCH"))
         ck_strings_add(arena, &environment, "SOURCE_DATE_EPOCH=0");
     return environment;
+}
+
+/* The count if there is none. */
+static size_t find_entry(ck_strings environment, const char *name)
+{
+    const size_t length = strcspn(name, "=");
+    size_t i = 0;
+    while (i < environment.count &&
+           (strncmp(environment.items[i], name, length) != 0 || environment.items[i][length] != '='))
+        i++;
+    return i;
+}
+
+const char *environment_get(ck_strings environment, const char *name)
+{
+    const size_t i = find_entry(environment, name);
+    return i < environment.count ? environment.items[i] + strlen(name) + 1 : NULL;
+}
+
+void environment_set(struct ck_arena *arena, ck_strings *environment, const char *entry)
+{
+    const size_t i = find_entry(*environment, entry);
+    if (i < environment->count)
+        environment->items[i] = entry;
+    else
+        ck_strings_add(arena, environment, entry);
 }

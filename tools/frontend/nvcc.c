@@ -1,149 +1,294 @@
-/* The nvcc front end, in two runs. The first preprocesses, in the project's root. The second compiles that
- * text alone, under a fixed name and apart from the sources, so that neither the checkout's path nor a file's
- * time reaches the PTX, and a launcher needs nothing but the step's folder.
- *
- * nvcc runs its own steps through a shell. So paths and macros go to the preprocessor in a response file,
- * which nvcc never reads. */
-#include "build/build.h"
+/* The nvcc front end. It runs the two commands that nvcc would: the host's preprocessor, in the project's
+ * root, and then cicc on that text alone, under a fixed name and apart from the sources. So neither the
+ * checkout's path nor a file's time reaches the PTX, and a launcher needs nothing but the step's folder. */
+#include "frontend/frontend.h"
 
+#include "base/file.h"
+#include "base/path.h"
+#include "frontend/dryrun.h"
+#include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
+#include "frontend/ptxas.h"
+#include "project/flags.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-static void add_word(struct ck_text *file, const char *word)
+#define STUB_NAME "stub.cu"
+
+/* A path that starts with one of these would mean something else to the preprocessor. */
+static const char *as_operand(struct ck_arena *arena, const char *path)
 {
-    for (; *word; word++) {
-        if (!isalnum((unsigned char)*word))
-            ck_append(file, "\\", 1);
-        ck_append(file, word, 1);
-    }
-    ck_append(file, "\n", 1);
+    return strchr("-=$@", path[0]) ? ck_format(arena, "./%s", path) : path;
 }
 
-/* A path that starts with '-', '=', '$' or '@' would mean something else. */
-static void add_path(struct ck_text *file, const char *flag, const char *path)
+static ck_strings path_options(struct ck_arena *arena, const char *option, ck_strings paths)
 {
-    add_word(file, flag);
-    add_word(file, strchr("-=$@", path[0]) ? ck_format(file->arena, "./%s", path) : path);
+    ck_strings words = {0};
+    for (size_t i = 0; i < paths.count; i++)
+        ck_strings_extend(arena, &words, CK_STRINGS(option, as_operand(arena, paths.items[i])));
+    return words;
 }
 
-static struct ck_bytes response_file(const struct artifact_job *job, struct ck_arena *arena, bool with_source)
+static ck_strings macro_options(struct ck_arena *arena, const struct unit *unit)
 {
-    const struct area_spec *spec = job->area->spec;
-    const ck_strings defines = area_defines(arena, spec, job->artifact.tier);
-    struct ck_text file = {.arena = arena};
-    for (size_t i = 0; i < spec->settings.include.count; i++)
-        add_path(&file, "-I", spec->settings.include.items[i]);
-    for (size_t i = 0; i < defines.count; i++)
-        add_word(&file, ck_format(arena, "-D%s", defines.items[i]));
-    add_path(&file, "-include", "cuda_runtime.h"); /* nvcc's own comes after these */
-    for (size_t i = 0; i < spec->settings.preinclude.count; i++)
-        add_path(&file, "-include", spec->settings.preinclude.items[i]);
-    if (with_source)
-        add_path(&file, "-include", spec->source);
-    return ck_text_bytes(&file);
+    ck_strings words = {0};
+    const ck_strings macros = area_macros(arena, unit->area, unit->tier);
+    for (size_t i = 0; i < macros.count; i++)
+        ck_strings_add(arena, &words,
+                       macro_is_undefine(macros.items[i]) ? macros.items[i]
+                                                          : ck_format(arena, "-D%s", macros.items[i]));
+    return words;
 }
 
-static ck_strings nvcc_command(struct artifact_job *job, const char *const *words)
+/* With a stub, which holds the instances, the source is included before it. */
+static ck_strings preinclude_options(struct ck_arena *arena, const struct area_spec *area, bool with_stub)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    ck_strings command = toolchain_nvcc(arena, &job->area->build->toolchain);
-    const struct ck_label tier = ck_tier_label(job->artifact.tier);
-    /* Under -arch, nvcc -E leaves out the feature macros of a and f targets. */
+    ck_strings files = {0};
+    ck_strings_extend(arena, &files, area->settings.preinclude);
+    if (with_stub)
+        ck_strings_add(arena, &files, area->source);
+    return path_options(arena, "-include", files);
+}
+
+static bool needs_stub(const struct area_spec *area)
+{
+    return area->instances.count > 0;
+}
+
+static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
+{
+    const struct area_spec *area = unit->area;
+    /* From the last to the first, so that no text of the user's is taken for a stand-in. */
+    dryrun_replace(arena, &command, DRYRUN_PREINCLUDE, preinclude_options(arena, area, needs_stub(area)));
+    dryrun_replace(arena, &command, DRYRUN_DEFINE, macro_options(arena, unit));
+    dryrun_replace(arena, &command, DRYRUN_SYSTEM_INCLUDE,
+                   path_options(arena, "-isystem", area->settings.system_include));
+    dryrun_replace(arena, &command, DRYRUN_INCLUDE, path_options(arena, "-I", area->settings.include));
+    ck_strings_extend(arena, &command, CK_STRINGS(PREPROCESSOR_TRACE_FLAGS));
     ck_strings_add(arena, &command,
-                   ck_format(arena, "-gencode=arch=compute_%s,code=compute_%s", tier.text, tier.text));
-    ck_strings_extend(arena, &command, job->area->spec->settings.flags);
-    for (; *words; words++)
-        ck_strings_add(arena, &command, *words);
+                   needs_stub(area) ? SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source));
     return command;
 }
 
-/* A source that has instances to follow it, or a name that a shell would read, is included before a stub. */
-static bool preprocess(struct artifact_job *job, const char *folder, struct ck_bytes *text)
+static const char *cicc_input(struct ck_arena *arena, const struct unit *unit)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    const struct area_spec *spec = job->area->spec;
-    const bool stub = spec->instances.count > 0 || strpbrk(spec->source, SHELL_SPECIALS ",") ||
-                      strchr("-@", spec->source[0]);
-    const char *response = "@" SHARED_FOLDER "/options";
-    const char *words[] = {
-        "-E", "-Xcompiler", response, "-x", "cu", stub ? SHARED_FOLDER "/stub.cu" : spec->source, NULL};
-    return step_write(job, folder, "options", response_file(job, arena, stub)) &&
-           (!stub || step_write(job, folder, "stub.cu", ck_instances_source(arena, spec->instances))) &&
-           step_run(job, folder, TOOL_IN_ROOT, nvcc_command(job, words), text);
+    return ck_format(arena, "%s.cup", unit->area->name);
 }
 
-/* nvcc also gives its shell the real path of its input. */
-static bool move_from_unsafe_folder(struct artifact_job *job, const char **folder)
+/* Static and anonymous names are made unique by the source's path, or else at random. The area's name takes
+ * the place of both. */
+static ck_strings cicc_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
-    if (!strpbrk(*folder, SHELL_SPECIALS))
-        return true;
-    struct ck_arena *arena = &job->step.scratch;
-    char *safe = mkdtemp(ck_format(arena, "/tmp/cukiln-XXXXXX"));
-    if (!safe)
-        return ck_error(
-            "nvcc would hand the output folder's path to a shell, and /tmp cannot stand in for it");
-    *folder = ck_own(arena, safe, step_remove_folder);
+    dryrun_set_value(command, "--orig_src_file_name", cicc_input(arena, unit));
+    dryrun_set_value(command, "--orig_src_path_name", unit->area->name);
+    dryrun_replace(arena, &command, DRYRUN_SEED, CK_STRINGS("--frandom-seed", unit->area->name));
+    ck_strings_extend(arena, &command, CK_STRINGS(cicc_input(arena, unit), "-o", "out.ptx"));
+    return command;
+}
+
+static bool plan(struct toolchain *toolchain, struct unit *unit)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct dryrun dryrun;
+    if (!dryrun_ask(toolchain, &unit->tier, unit->area->settings.flags, &dryrun))
+        return false;
+    unit->preprocessor = preprocessor_command(arena, unit, dryrun.preprocessor);
+    unit->compiler = cicc_command(arena, unit, dryrun.cicc);
+    unit->environment = dryrun.environment;
+    unit->ptxas_flags = ptxas_flags_from_nvcc(arena, dryrun.ptxas);
+    unit->warnings = dryrun.warnings;
+    if (ck_strings_have(unit->area->settings.flags, "-src-in-ptx") ||
+        ck_strings_have(unit->area->settings.flags, "--source-in-ptx"))
+        ck_strings_add(arena, &unit->warnings,
+                       "--source-in-ptx adds no source lines here, since cicc runs apart from the sources");
+
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->compiler_key);
+    toolchain_hash_file(toolchain, &key, dryrun.libdevice); /* -ldir can choose another */
+    toolchain_hash_command(toolchain, &key, unit->compiler);
+    unit->compiler_key = ck_hash_end(&key);
     return true;
 }
 
-static bool compile(struct artifact_job *job, const char *folder, struct ck_bytes text, struct ck_bytes *ptx)
+/* The preprocessor does not report the files that its command names, nor its macros. */
+static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_trace *trace)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    const struct toolchain *toolchain = &job->area->build->toolchain;
-    const char *area = job->area->spec->name;
-    const char *input = ck_format(arena, "%s.cup", area);
-    ck_strings command = nvcc_command(job, (const char *[]){"-ptx", input, "-o", "out.ptx", NULL});
-    for (size_t i = 0; i < toolchain->naming_flags.count; i++)
-        ck_strings_add(arena, &command, ck_format(arena, "%s%s", toolchain->naming_flags.items[i], area));
-    return move_from_unsafe_folder(job, &folder) && step_write(job, folder, input, text) &&
-           step_run(job, folder, TOOL_LAUNCHED_APART, command, NULL) &&
-           step_read(job, folder, "out.ptx", ptx);
+    ck_strings defines = {0};
+    CK_PUSH(arena, trace->lookups) = (struct ck_lookup){"stdc-predef.h", NULL};
+    for (size_t i = 1; i + 1 < command.count; i++) {
+        const char *word = command.items[i];
+        if (strcmp(word, "-include") == 0 || strcmp(word, "-imacros") == 0)
+            CK_PUSH(arena, trace->lookups) = (struct ck_lookup){command.items[++i], "."};
+        else if (ck_starts_with(word, "-D"))
+            ck_strings_add(arena, &defines, word[2] ? word + 2 : command.items[++i]);
+        else if (word[0] == '@' || ck_starts_with(word, "-imacros") || ck_starts_with(word, "-include") ||
+                 strstr(word, "-specs") || (ck_starts_with(word, "-Wp,") && strcmp(word, "-Wp,-v") != 0))
+            trace->incomplete = true;
+    }
+    trace->text = ck_defines_source(arena, defines);
 }
 
-static struct ck_digest code_key(const struct artifact_job *job, struct ck_digest code)
+static bool preprocess(struct workspace *work, const struct unit *unit, struct ck_trace *trace,
+                       struct preprocessed *result)
 {
-    struct ck_hasher hasher = ck_cache_key("code");
-    ck_hash_digest(&hasher, job->area->build->toolchain.front_end_key);
-    ck_hash_string(&hasher, job->step.title);
-    ck_hash_strings(&hasher, job->area->spec->settings.flags);
-    ck_hash_digest(&hasher, code);
-    return ck_hash_end(&hasher);
+    struct ck_arena *arena = &work->arena;
+    const struct area_spec *area = unit->area;
+    struct outcome outcome;
+    if (needs_stub(area) && !workspace_write(work, STUB_NAME, ck_instances_source(arena, area->instances)))
+        return false;
+    trace->started = ck_file_clock_tick();
+    const bool done =
+        workspace_run(work, &(struct tool_run){TOOL_IN_ROOT, unit->preprocessor, unit->environment,
+                                               "the preprocessor", &outcome});
+    workspace_log(work, preprocessed_read_log(arena, outcome.err.data, trace));
+    if (!done)
+        return false;
+    trace->source = area->source;
+    trace_command(arena, unit->preprocessor, trace);
+    *result = preprocessed_read(arena, outcome.out, area->source, trace);
+    return trace->headers.count > 0 ||
+           ck_error("the preprocessor named no header, so changes to them would go unseen: "
+                    "drop the flag that hides them");
 }
 
-/* Whether the result is whole, and holds no line number: not in a warning, nor in line information. */
-static bool stands_for_any_layout(struct ck_arena *arena, const struct ck_result *result)
+/* Whether the result holds no line number: not in a warning, nor in line information, nor in a name. */
+static bool has_no_line_numbers(const struct ck_result *result)
 {
     return result->log.size == 0 && !strstr(result->data.data, "\t.file") &&
-           !strstr(result->data.data, "__cuda_local_var") &&
-           ck_ptx_read(arena, result->data, &(struct ck_ptx){0});
+           !strstr(result->data.data, "__cuda_local_var");
 }
 
-bool compile_with_nvcc(struct artifact_job *job, const char *folder, struct ck_result *result,
-                       ck_strings *read)
+static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_bytes text,
+                     struct ck_result *result)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    struct ck_cache *cache = &job->area->build->cache;
-    struct ck_bytes text;
-    if (!preprocess(job, folder, &text))
+    struct outcome outcome;
+    if (!workspace_write(work, cicc_input(&work->arena, unit), text))
         return false;
-    const struct preprocessed preprocessed = preprocessed_read(arena, text);
-    if (preprocessed.headers.count == 0)
-        return ck_error("the preprocessor named no header, so changes to them would go unseen: drop the flag "
-                        "that hides them");
-    ck_strings_extend(arena, read, preprocessed.headers);
+    const bool done = workspace_run(
+        work, &(struct tool_run){TOOL_LAUNCHED_APART, unit->compiler, unit->environment, "cicc", &outcome});
+    result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data));
+    workspace_log(work, result->log.data);
+    return done && workspace_read(work, "out.ptx", &result->data);
+}
 
-    const struct ck_digest key = code_key(job, preprocessed.code);
-    const bool known = !preprocessed.depends_on_layout && ck_cache_get(arena, cache, key, result);
-    if (known)
-        job->step.why =
-            ck_format(arena, "%s; the code is as before, so it was only preprocessed", job->step.why);
-    else if (!compile(job, folder, text, &result->data))
+/* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a
+ * compile after a change to a comment, and wherever the files that the preprocessor depends on are not known
+ * for sure. */
+static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+{
+    struct ck_arena *arena = &work->arena;
+    struct ck_cache *cache = work->toolchain->cache;
+    struct preprocessed text;
+    if (!preprocess(work, unit, &compiled->trace, &text))
         return false;
-    result->log = ck_string_bytes(job->step.log);
-    if (!known && !preprocessed.depends_on_layout && stands_for_any_layout(arena, result))
-        ck_cache_put(arena, cache, key, *result);
+    struct ck_hasher hasher = ck_cache_key("code");
+    ck_hash_digest(&hasher, unit->compiler_key);
+    ck_hash_digest(&hasher, text.code);
+    struct ck_hasher exact_hasher = hasher;
+    ck_hash_bytes(&exact_hasher, text.text.data, text.text.size);
+    const struct ck_digest code_key = ck_hash_end(&hasher);
+    const struct ck_digest exact_key = ck_hash_end(&exact_hasher);
+
+    struct ck_result result;
+    if ((!text.depends_on_layout && ck_cache_get(arena, cache, code_key, &result)) ||
+        ck_cache_get(arena, cache, exact_key, &result)) {
+        work->why = ck_format(arena, "%s; the code is as before, so it was only preprocessed", work->why);
+        workspace_log(work, result.log.data);
+    } else if (!run_cicc(work, unit, text.text, &result)) {
+        return false;
+    } else if (ck_ptx_read(arena, result.data, &(struct ck_ptx){0})) { /* else it may be cut short */
+        const bool any_layout = !text.depends_on_layout && has_no_line_numbers(&result);
+        ck_cache_put(arena, cache, any_layout ? code_key : exact_key, result);
+    }
+    compiled->ptx = result.data;
     return true;
 }
+
+/* Whether nvcc would pass the text on as it is. It splits at commas, and runs its steps through a shell. */
+static bool is_plain_text(const char *text)
+{
+    return !strpbrk(text, SHELL_SPECIALS ",'");
+}
+
+/* Any other text goes to the preprocessor in a response file, which nvcc never reads. */
+static bool add_user_options(struct workspace *work, ck_strings options, ck_strings *command)
+{
+    struct ck_arena *arena = &work->arena;
+    if (is_plain_text(ck_strings_join(arena, options, " "))) {
+        ck_strings_extend(arena, command, options);
+        return true;
+    }
+    struct ck_text file = {.arena = arena};
+    ck_print(&file, "-include cuda_runtime.h\n"); /* nvcc's own would come after the user's */
+    for (size_t i = 0; i < options.count; i++) {
+        for (const char *at = options.items[i]; *at; at++)
+            ck_print(&file, isalnum((unsigned char)*at) ? "%c" : "\\%c", *at);
+        ck_print(&file, "\n");
+    }
+    ck_strings_extend(arena, command, CK_STRINGS("-Xcompiler", "@" SHARED_FOLDER "/options"));
+    return workspace_write(work, "options", ck_text_bytes(&file));
+}
+
+static bool plain_command(struct workspace *work, const struct unit *unit, tier_list sms, ck_strings *command)
+{
+    struct ck_arena *arena = &work->arena;
+    const struct area_spec *area = unit->area;
+    const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, area->source));
+    const bool with_stub =
+        needs_stub(area) || !real_source || !is_plain_text(real_source) || !is_plain_text(area->source);
+    struct ck_text code = {.arena = arena};
+    ck_print(&code, "-gencode=arch=compute_%s,code=[compute_%s", ck_tier_label(unit->tier).text,
+             ck_tier_label(unit->tier).text);
+    CK_EACH (const cukiln_tier, sm, sms)
+        ck_print(&code, ",sm_%s", ck_tier_label((cukiln_tier){sm->number, unit->tier.suffix}).text);
+    ck_print(&code, "]");
+
+    ck_strings_extend(arena, command, work->toolchain->nvcc);
+    ck_strings_extend(arena, command,
+                      CK_STRINGS("-fatbin", code.data, "-o", SHARED_FOLDER "/plain.fatbin", "--keep",
+                                 "--keep-dir", SHARED_FOLDER, "-x", "cu",
+                                 with_stub ? SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source)));
+    ck_strings_extend(arena, command, flags_without_undefines(arena, area->settings.flags));
+    ck_strings options = path_options(arena, "-I", area->settings.include);
+    ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
+    ck_strings_extend(arena, &options, macro_options(arena, unit));
+    ck_strings_extend(arena, &options, preinclude_options(arena, area, with_stub));
+    return add_user_options(work, options, command) &&
+           workspace_write(work, STUB_NAME, ck_instances_source(arena, area->instances));
+}
+
+static bool read_kept_file(struct workspace *work, const char *ending, struct ck_bytes *bytes)
+{
+    const ck_strings names = ck_list_folder(&work->arena, work->folder);
+    for (size_t i = 0; i < names.count; i++)
+        if (ck_ends_with(names.items[i], ending))
+            return workspace_read(work, names.items[i], bytes);
+    return ck_error("nvcc kept no file that ends in %s", ending);
+}
+
+/* One call makes a fatbin, and keeps the PTX and the cubins that went into it. */
+static bool compile_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+                            struct plain_output *output)
+{
+    struct outcome outcome;
+    struct tool_run run = {.place = TOOL_IN_ROOT, .outcome = &outcome};
+    if (!is_plain_text(work->folder))
+        return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
+    if (!plain_command(work, unit, sms, &run.arguments))
+        return false;
+    if (!workspace_run(work, &run)) {
+        workspace_log(work, outcome.err.data);
+        return false;
+    }
+    for (size_t i = 0; i < sms.count; i++) {
+        const cukiln_tier target = {sms.items[i].number, unit->tier.suffix};
+        const char *ending =
+            sms.count == 1 ? ".cubin" : ck_format(&work->arena, ".sm_%s.cubin", ck_tier_label(target).text);
+        if (!read_kept_file(work, ending, &output->cubins[i]))
+            return false;
+    }
+    return read_kept_file(work, ".ptx", &output->ptx);
+}
+
+const struct frontend nvcc_frontend = {true, nvcc_probe, plan, compile, compile_plainly};

@@ -1,11 +1,12 @@
 /* The NVRTC front end. Each compile runs in a copy of this program, which gives it the project's root as its
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
-#include "build/build.h"
+#include "frontend/frontend.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "command/console.h"
-#include "command/verbs.h"
+#include "frontend/ptxas.h"
+#include "project/flags.h"
 #include "rtc/nvrtc.h"
 
 #include <string.h>
@@ -15,105 +16,187 @@ enum step_argument {
     ARGUMENT_FOLDER,
     ARGUMENT_SOURCE,
     ARGUMENT_SEED,
-    ARGUMENT_OPTIONS
+    ARGUMENT_TARGET,
+    ARGUMENT_OPTIONS /* -I before each include folder, and NVRTC's own for the rest */
 };
 
-static void add_each(struct ck_arena *arena, ck_strings *command, const char *prefix, ck_strings values)
+static bool open_nvrtc(struct toolchain *toolchain)
 {
-    for (size_t i = 0; i < values.count; i++)
-        ck_strings_add(arena, command, ck_format(arena, "%s%s", prefix, values.items[i]));
-}
-
-/* NVRTC takes a flag and its value as one word. What is for ptxas alone, or for a host compiler, is left out.
- */
-static void add_flags(struct ck_arena *arena, ck_strings *command, ck_strings flags)
-{
-    for (size_t i = 0; i < flags.count; i++) {
-        const char *flag = flags.items[i];
-        const bool for_ptxas = ck_starts_with(flag, "-Xptxas") || ck_starts_with(flag, "--ptxas-options");
-        if (!strchr(flag, '=') && i + 1 < flags.count && flags.items[i + 1][0] != '-')
-            flag = ck_format(arena, "%s=%s", flag, flags.items[++i]);
-        if (!for_ptxas && !(ck_starts_with(flag, "-O") && strlen(flag) == 3))
-            ck_strings_add(arena, command, flag);
-    }
-}
-
-bool compile_with_nvrtc(struct artifact_job *job, const char *folder, struct ck_result *result,
-                        ck_strings *read)
-{
-    struct ck_arena *arena = &job->step.scratch;
-    const struct area_spec *spec = job->area->spec;
-    const char *self = ck_path_real(arena, "/proc/self/exe");
-    if (!self)
-        return ck_error("cannot find the cukiln program itself, in /proc/self/exe");
-    const char *start[] = {self,
-                           NVRTC_STEP_VERB,
-                           job->area->build->toolchain.front_end,
-                           folder,
-                           spec->source,
-                           spec->name,
-                           ck_format(arena, "-arch=compute_%s", ck_tier_label(job->artifact.tier).text)};
-    ck_strings command = {start, CK_COUNT(start), CK_COUNT(start)};
-    add_each(arena, &command, "-I", spec->settings.include);
-    add_each(arena, &command, "-D", area_defines(arena, spec, job->artifact.tier));
-    add_each(arena, &command, "--pre-include=", spec->settings.preinclude);
-    add_flags(arena, &command, spec->settings.flags);
-
-    struct ck_bytes headers;
-    if (!step_write(job, folder, "instances", ck_instances_source(arena, spec->instances)))
+    struct ck_arena *arena = toolchain->arena;
+    const struct ck_toolkit *toolkit = &toolchain->toolkit;
+    if (!ptxas_open_toolkits(toolchain))
         return false;
-    if (!step_run(job, folder, TOOL_LAUNCHED_IN_ROOT, command, NULL))
-        return strcmp(cukiln_error_message(), ck_format(arena, "%s failed", ck_path_name(self))) == 0
-                   ? ck_error("NVRTC failed")
-                   : false;
-    if (!step_read(job, folder, "out.ptx", &result->data) ||
-        !ck_read_file(arena, ck_path_join(arena, folder, "headers"), SIZE_MAX, &headers))
+    const char *library = ck_toolkit_nvrtc(arena, toolkit);
+    if (!library)
+        return ck_error("the toolkit %s (by %s) has no NVRTC (libnvrtc.so)", toolkit->root,
+                        toolkit->found_by);
+    struct ck_nvrtc nvrtc;
+    if (!ck_nvrtc_open(arena, library, &nvrtc))
         return false;
-    for (const char *path = headers.data; path < headers.data + headers.size; path += strlen(path) + 1)
-        ck_strings_add(arena, read, path);
-    result->log = ck_string_bytes(job->step.log);
+    toolchain->nvrtc = nvrtc.path;
+    toolchain->system_folders = ck_toolkit_include(arena, nvrtc.path);
+    toolchain_watch(toolchain, nvrtc.path, NULL);
+
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->kept_variables);
+    ck_hash_strings(&key, toolchain->system_folders);
+    toolchain_hash_file(toolchain, &key, nvrtc.path);
+    toolchain_hash_file(toolchain, &key, nvrtc.builtins);
+    toolchain->compiler_key = ck_hash_end(&key);
+    const struct ck_label version = ck_version_label(nvrtc.version);
+    json_object_set_new(toolchain->record, "nvrtc", json_string(version.text));
+    toolchain->summary =
+        ck_format(arena, "nvrtc %s in %s (by %s)", version.text, toolkit->root, toolkit->found_by);
     return true;
 }
 
-static bool compile_here(struct ck_arena *arena, char **argv, ck_strings options)
+static bool is_for_ptxas(const struct flag *flag)
 {
-    const char *folder = argv[ARGUMENT_FOLDER];
+    return flag_is(flag->name, "-Xptxas --ptxas-options");
+}
+
+/* NVRTC takes a flag and its value as one word. */
+static bool plan(struct toolchain *toolchain, struct unit *unit)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const ck_strings flags = unit->area->settings.flags;
+    const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
+    CK_EACH (const struct flag, flag, list) {
+        const bool host_level = (ck_starts_with(flag->name, "-O") && strlen(flag->name) == 3) ||
+                                flag_is(flag->name, "-O --optimize");
+        if (host_level)
+            ck_strings_add(
+                arena, &unit->warnings,
+                ck_format(arena, "the flag %s is left out: it is for host code, which NVRTC does not compile",
+                          flag->name));
+        else if (!is_for_ptxas(flag))
+            ck_strings_add(arena, &unit->compiler,
+                           flag->value ? ck_format(arena, "%s=%s", flag->name, flag->value) : flag->name);
+    }
+    /* The job gets only the macros that are in force, so a -U is left just for those of NVRTC itself. */
+    const ck_strings macros = area_macros(arena, unit->area, unit->tier);
+    for (size_t i = 0; i < macros.count; i++)
+        if (macro_is_undefine(macros.items[i]) && !macro_is_defined_after(macros, i))
+            ck_strings_add(arena, &unit->compiler, macros.items[i]);
+    unit->ptxas_flags = ptxas_flags_from_table(arena, flags, &(ck_strings){0});
+
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->compiler_key);
+    toolchain_hash_command(toolchain, &key, unit->compiler);
+    unit->compiler_key = ck_hash_end(&key);
+    return true;
+}
+
+static struct ck_nvrtc_job describe_job(struct ck_arena *arena, const struct unit *unit,
+                                        const char *target_kind)
+{
+    const struct area_spec *area = unit->area;
+    return (struct ck_nvrtc_job){
+        .name = area->source,
+        .text = "",
+        .seed = area->name,
+        .target = ck_format(arena, "%s_%s", target_kind, ck_tier_label(unit->tier).text),
+        .include = settings_search_path(arena, &area->settings),
+        .define = macros_in_force(arena, area_macros(arena, area, unit->tier)),
+        .preinclude = area->settings.preinclude,
+        .flags = unit->compiler,
+    };
+}
+
+static bool run_copy(struct workspace *work, const struct unit *unit, const struct ck_nvrtc_job *job,
+                     struct outcome *outcome)
+{
+    struct ck_arena *arena = &work->arena;
+    const char *self = ck_path_real(arena, "/proc/self/exe");
+    if (!self)
+        return ck_error("cannot find the cukiln program itself, in /proc/self/exe");
+    struct tool_run run = {.place = TOOL_LAUNCHED_IN_ROOT, .name = "NVRTC", .outcome = outcome};
+    ck_strings_extend(arena, &run.arguments,
+                      CK_STRINGS(self, NVRTC_STEP_VERB, work->toolchain->nvrtc, work->folder, job->name,
+                                 job->seed, job->target));
+    ck_strings_add_each(arena, &run.arguments, "-I", job->include);
+    ck_strings_add_each(arena, &run.arguments, "-D", job->define);
+    ck_strings_add_each(arena, &run.arguments, "--pre-include=", job->preinclude);
+    ck_strings_extend(arena, &run.arguments, job->flags);
+    return workspace_write(work, "instances", ck_instances_source(arena, unit->area->instances)) &&
+           workspace_run(work, &run);
+}
+
+static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+{
+    const struct ck_nvrtc_job job = describe_job(&work->arena, unit, "compute");
+    struct ck_bytes trace;
+    compiled->trace.started = ck_file_clock_tick();
+    if (!run_copy(work, unit, &job, NULL) || !workspace_read(work, "out.ptx", &compiled->ptx) ||
+        !workspace_read(work, "headers", &trace))
+        return false;
+    if (trace.size == 0)
+        return ck_error("this NVRTC cannot tell which headers it reads, so a table could go stale unseen: "
+                        "use --compiler nvcc");
+    ck_nvrtc_trace(&work->arena, work->toolchain->nvrtc, &job, work->root, trace.data, &compiled->trace);
+    compiled->trace.source = unit->area->source;
+    return true;
+}
+
+/* NVRTC makes machine code only for the SM that has the tier's number. */
+static bool compile_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+                            struct plain_output *output)
+{
+    struct ck_arena *arena = &work->arena;
+    struct ck_nvrtc_job job = describe_job(arena, unit, "sm");
+    job.flags.capacity = 0; /* so that adding to it makes a copy */
+    const flag_list list = flags_pair(arena, unit->area->settings.flags);
+    CK_EACH (const struct flag, flag, list) {
+        const char *options = is_for_ptxas(flag) && flag->value ? flag->value : "";
+        for (struct ck_span option; ck_list_next(&options, &option);)
+            ck_strings_add(arena, &job.flags,
+                           ck_format(arena, "-Xptxas=%.*s", (int)option.length, option.text));
+    }
+    struct outcome outcome = {.err = ck_string_bytes("")};
+    if (!run_copy(work, unit, &job, &outcome)) {
+        workspace_log(work, outcome.err.data);
+        return false;
+    }
+    for (size_t i = 0; i < sms.count; i++)
+        if (sms.items[i].number == unit->tier.number &&
+            !workspace_read(work, "out.cubin", &output->cubins[i]))
+            return false;
+    return workspace_read(work, "out.ptx", &output->ptx);
+}
+
+const struct frontend nvrtc_frontend = {true, open_nvrtc, plan, compile, compile_plainly};
+
+bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
+{
+    if (arguments.count < ARGUMENT_OPTIONS)
+        return ck_error(NVRTC_STEP_VERB " is run by cukiln build --compiler nvrtc");
+    const char *folder = arguments.items[ARGUMENT_FOLDER];
+    const char *name = arguments.items[ARGUMENT_SOURCE];
     struct ck_nvrtc nvrtc;
     struct ck_bytes source;
     struct ck_bytes instances;
-    if (!ck_nvrtc_open(arena, argv[ARGUMENT_LIBRARY], &nvrtc) ||
-        !ck_read_text(arena, argv[ARGUMENT_SOURCE], SIZE_MAX, &source) ||
+    if (!ck_nvrtc_open(arena, arguments.items[ARGUMENT_LIBRARY], &nvrtc) ||
+        !ck_read_text(arena, name, SIZE_MAX, &source) ||
         !ck_read_file(arena, ck_path_join(arena, folder, "instances"), SIZE_MAX, &instances))
         return false;
-    const char *name = argv[ARGUMENT_SOURCE];
-    const struct ck_nvrtc_job job = {name[0] == '-' ? ck_format(arena, "./%s", name) : name,
-                                     ck_format(arena, "%s%s", source.data, instances.data),
-                                     argv[ARGUMENT_SEED], options};
+    struct ck_nvrtc_job job = {
+        .name = name[0] == '-' ? ck_format(arena, "./%s", name) : name,
+        .text = ck_format(arena, "%s%s", source.data, instances.data),
+        .seed = arguments.items[ARGUMENT_SEED],
+        .target = arguments.items[ARGUMENT_TARGET],
+    };
+    for (size_t i = ARGUMENT_OPTIONS; i < arguments.count; i++) {
+        const char *word = arguments.items[i];
+        if (ck_starts_with(word, "-I"))
+            ck_strings_add(arena, &job.include, word + 2);
+        else
+            ck_strings_add(arena, &job.flags, word);
+    }
     struct ck_nvrtc_output output;
     const bool compiled = ck_nvrtc_compile(arena, &nvrtc, &job, &output);
     if (output.log.size > 0)
         pass_through(output.log.data);
-    if (!compiled)
-        return false;
-    if (!output.headers_known)
-        return ck_error(
-            "NVRTC %s cannot tell which headers it reads, so its results could go stale: use --compiler nvcc",
-            ck_version_label(nvrtc.version).text);
-
-    struct ck_text headers = {.arena = arena};
-    for (size_t i = 0; i < output.headers.count; i++)
-        ck_append(&headers, output.headers.items[i], strlen(output.headers.items[i]) + 1);
-    return ck_create_file(ck_path_join(arena, folder, "headers"), ck_text_bytes(&headers)) &&
+    return compiled && ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
+           ck_create_file(ck_path_join(arena, folder, "out.cubin"), output.cubin) &&
            ck_create_file(ck_path_join(arena, folder, "out.ptx"), output.ptx);
-}
-
-enum exit_status run_nvrtc_step(struct ck_arena *arena, int argc, char **argv)
-{
-    if (argc <= ARGUMENT_OPTIONS) {
-        remark(REMARK_ERROR, NVRTC_STEP_VERB " is run by cukiln build --compiler nvrtc");
-        return EXIT_USAGE;
-    }
-    const size_t count = (size_t)argc - ARGUMENT_OPTIONS;
-    const ck_strings options = {(const char **)argv + ARGUMENT_OPTIONS, count, count};
-    return compile_here(arena, argv, options) ? EXIT_FINE : report_failure(EXIT_FINDING);
 }

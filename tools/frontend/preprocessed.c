@@ -1,4 +1,8 @@
+/* A line marker is: # LINE "PATH" FLAGS. Flag 1 enters a file, 2 returns to one, and 3 marks a system header.
+ * Under -dI each #include that runs is repeated on a line of its own, with its macros expanded. */
 #include "frontend/preprocessed.h"
+
+#include "base/path.h"
 
 #include <string.h>
 
@@ -6,6 +10,8 @@ struct marker {
     const char *path; /* escaped as in C */
     size_t length;
     bool enters;
+    bool returns;
+    bool system;
 };
 
 static bool read_marker(const char *line, const char *end, struct marker *marker)
@@ -18,11 +24,13 @@ static bool read_marker(const char *line, const char *end, struct marker *marker
     marker->path = line + 2 + digits + 2;
     const char *at = marker->path;
     while (at < end && *at != '"')
-        at += 1 + (*at == '\\');
+        at += *at == '\\' ? 2 : 1;
     if (at >= end)
         return false;
     marker->length = (size_t)(at - marker->path);
-    marker->enters = ck_starts_with(at, "\" 1");
+    marker->enters = memchr(at, '1', (size_t)(end - at)) != NULL;
+    marker->returns = memchr(at, '2', (size_t)(end - at)) != NULL;
+    marker->system = memchr(at, '3', (size_t)(end - at)) != NULL;
     return true;
 }
 
@@ -44,41 +52,125 @@ static const char *unescape(struct ck_arena *arena, const struct marker *marker)
     return path;
 }
 
-/* In a raw string, blank lines and what looks like a marker are data. */
-static bool may_have_raw_string(const char *text)
+struct reader {
+    struct ck_arena *arena;
+    struct ck_trace *trace;
+    ck_strings folders; /* of the open files; a #line directive changes a file's name, but not these */
+    struct marker file;
+    struct marker hashed; /* the file of the last line of code */
+    struct ck_hasher code;
+};
+
+static void follow_marker(struct reader *reader, struct marker marker)
 {
-    for (const char *at = text; (at = strstr(at, "R\""));) {
-        at += 2;
-        const size_t delimiter = strcspn(at, "( \"\n");
-        if (delimiter <= 16 && at[delimiter] == '(')
-            return true;
+    reader->file = marker;
+    if (marker.enters) {
+        const char *path = unescape(reader->arena, &marker);
+        ck_strings_add(reader->arena, &reader->folders, ck_path_folder(reader->arena, path));
+        if (strcmp(path, "<built-in>") != 0 && strcmp(path, "<command line>") != 0)
+            ck_strings_add(reader->arena, &reader->trace->headers, path);
+    } else if (marker.returns && reader->folders.count > 1) {
+        reader->folders.count--;
+    } else if (marker.returns) {
+        reader->trace->incomplete = true; /* the source has markers of its own */
     }
-    return false;
 }
 
-struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text)
+static bool read_include(struct reader *reader, const char *line, const char *end)
 {
-    struct preprocessed result = {0};
-    struct ck_hasher hasher = ck_hasher();
-    struct marker file = {"", 0, false};
-    struct marker hashed = file;
-    for (const char *line = text.data, *end; *line; line = end + (*end != '\0')) {
-        end = strchrnul(line, '\n');
+    if (!ck_starts_with(line, "#include") && !ck_starts_with(line, "#import "))
+        return false;
+    const char *open = line + strcspn(line, "\"<\n");
+    const char *close =
+        open < end ? memchr(open + 1, *open == '"' ? '"' : '>', (size_t)(end - open - 1)) : NULL;
+    if (close)
+        CK_PUSH(reader->arena, reader->trace->lookups) =
+            (struct ck_lookup){ck_copy(reader->arena, open + 1, (size_t)(close - open - 1)),
+                               *open == '"' ? reader->folders.items[reader->folders.count - 1] : NULL};
+    return close != NULL;
+}
+
+static void hash_code(struct reader *reader, const char *line, const char *end)
+{
+    const struct marker *file = &reader->file;
+    if (file->length != reader->hashed.length || memcmp(file->path, reader->hashed.path, file->length) != 0 ||
+        file->system != reader->hashed.system) {
+        ck_hash_bytes(&reader->code, file->path - 1, file->length + 2);   /* __builtin_FILE() can see it */
+        ck_hash_bytes(&reader->code, &file->system, sizeof file->system); /* that silences warnings */
+    }
+    reader->hashed = *file;
+    ck_hash_bytes(&reader->code, line, (size_t)(end - line) + 1);
+}
+
+/* A raw string belongs to the line that it starts on. In it, blank lines and directives are data. */
+static const char *end_of_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    if (*line == '#' || !memmem(line, (size_t)(end - line), "R\"", 2))
+        return end;
+    const char *at = line;
+    while (*at && *at != '\n') {
+        const char *past = ck_skip_literal(line, at);
+        at = past == at ? at + 1 : past;
+    }
+    return at;
+}
+
+struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text, const char *source,
+                                      struct ck_trace *trace)
+{
+    const struct marker nowhere = {.path = &"\"\""[1]};
+    struct reader reader = {arena, trace, {0}, nowhere, nowhere, ck_hasher()};
+    ck_strings_add(arena, &reader.folders, ck_path_folder(arena, source));
+    char *const code = ck_alloc(arena, text.size + 1, 1);
+    char *out = code;
+    const char *line = text.data;
+    while (line < text.data + text.size) {
+        const char *end = end_of_line(line);
         struct marker marker;
-        if (read_marker(line, end, &marker)) {
-            file = marker;
-            if (marker.enters && marker.path[0] != '<')
-                ck_strings_add(arena, &result.headers, unescape(arena, &marker));
-        } else if (line + strspn(line, " \t") != end) {
-            if (file.length != hashed.length || memcmp(file.path, hashed.path, file.length) != 0)
-                ck_hash_bytes(&hasher, file.path - 1, file.length + 2); /* __builtin_FILE() can see it */
-            hashed = file;
-            ck_hash_bytes(&hasher, line, (size_t)(end - line) + 1);
+        if (read_marker(line, end, &marker))
+            follow_marker(&reader, marker);
+        else if (read_include(&reader, line, end))
+            line = end;
+        else if (line + strspn(line, " \t") != end)
+            hash_code(&reader, line, end);
+        const char *next = end < text.data + text.size ? end + 1 : end;
+        out = mempcpy(out, line, (size_t)(next - line));
+        line = next;
+    }
+    const bool has_nul =
+        strlen(text.data) != text.size; /* in a literal, where it was taken for a line's end */
+    return (struct preprocessed){
+        {code, (size_t)(out - code)},
+        ck_hash_end(&reader.code),
+        has_nul || strstr(code, "__builtin_LINE") || strstr(code, "__builtin_source_location"),
+    };
+}
+
+const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace)
+{
+    struct ck_text diagnostics = {.arena = arena};
+    bool in_list = false;
+    bool ended = false;
+    for (char *rest = ck_format(arena, "%s", log), *line; (line = strsep(&rest, "\n")) && (rest || *line);) {
+        char *quote = strchr(line, '"');
+        if (ended) {
+            ck_print(&diagnostics, "%s\n", line);
+        } else if (ck_ends_with(line, "search starts here:")) {
+            in_list = true;
+        } else if (strcmp(line, "End of search list.") == 0) {
+            ended = true;
+        } else if (in_list) {
+            trace->incomplete |= *line != ' '; /* a folder's name holds a newline */
+            ck_strings_add(arena, &trace->folders, *line ? line + 1 : line);
+        } else if (ck_starts_with(line, "ignoring ") && quote && quote[1]) {
+            line[strlen(line) - 1] = '\0';
+            ck_strings_add(arena, &trace->ignored_folders, quote + 1);
+        } else if (!ck_starts_with(line, "clang -cc1 ") && !ck_starts_with(line, "  as it is a non-system")) {
+            trace->incomplete = true; /* gcc also passes over, with a warning, a folder that is a file */
+            ck_print(&diagnostics, "%s\n", line);
         }
     }
-    result.code = ck_hash_end(&hasher);
-    result.depends_on_layout = strlen(text.data) != text.size || strstr(text.data, "__builtin_LINE") ||
-                               strstr(text.data, "__builtin_source_location") ||
-                               may_have_raw_string(text.data);
-    return result;
+    trace->incomplete |= !ended;
+    return ck_text_bytes(&diagnostics).data;
 }

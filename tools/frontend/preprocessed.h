@@ -1,16 +1,23 @@
-/* Reads the C preprocessor's output, whose line markers are: # LINE "PATH" FLAGS */
+/* Reads what the host's preprocessor prints when it is asked to tell its search path and each #include. */
 #ifndef PREPROCESSED_H
 #define PREPROCESSED_H
 
-#include "base/arena.h"
-#include "table/sha256.h"
+#include "cache/inputs.h"
+
+/* gcc and clang both take these. */
+#define PREPROCESSOR_TRACE_FLAGS "-dI", "-Wp,-v"
 
 struct preprocessed {
-    ck_strings headers;     /* in the order entered, with repeats */
+    struct ck_bytes text;   /* without the #include lines, so that it can be compiled */
     struct ck_digest code;  /* of all but blank lines and line numbers, so comments do not change it */
     bool depends_on_layout; /* the code may still see where its lines are */
 };
 
-struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text);
+/* Reads standard output, and adds the headers and lookups to `trace`. `source` is the file that was named. */
+struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text, const char *source,
+                                      struct ck_trace *trace);
+
+/* Reads the search path from standard error into `trace`, and returns the rest, which is the diagnostics. */
+const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace);
 
 #endif

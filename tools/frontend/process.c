@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,10 +61,11 @@ static int await(pid_t pid, atomic_int *group)
     return waitpid(pid, &status, 0) == pid ? status : -1;
 }
 
-static bool judge(const char *program, int status, const char *log)
+/* A shell or a launcher passes on a child's death by a signal as 128 and the signal's number. */
+static bool judge(const char *program, int status)
 {
     const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (signal == SIGKILL || (status != 0 && (strstr(log, "signal 9") || strstr(log, "Killed"))))
+    if (signal == SIGKILL || (WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGKILL))
         return ck_error(
             "%s was killed, most often for lack of memory: try a lower -j; finished steps are cached",
             program);
@@ -72,12 +74,21 @@ static bool judge(const char *program, int status, const char *log)
     return status == 0 || ck_error("%s failed", program);
 }
 
-bool run_command(struct ck_arena *arena, const struct command *command, struct outcome *outcome)
+/* The limit on a file's size holds for files in memory too, and few tools notice a failed write. */
+static bool check_whole(const char *program, const struct outcome *outcome)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return (outcome->out.size < limit.rlim_cur && outcome->err.size < limit.rlim_cur) ||
+           ck_error("the output of %s was cut short by the limit on a file's size (ulimit -f)", program);
+}
+
+static bool run_in_folder(struct ck_arena *arena, const struct command *command, struct outcome *outcome)
 {
     /* Kept in memory, a tool's words survive a full disk. */
-    *outcome = (struct outcome){ck_string_bytes(""), ck_string_bytes("")};
     const int outputs[] = {memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC)};
     const char *program = command->arguments.items[0];
+    const char *name = command->name ? command->name : ck_path_name(program);
     pid_t pid = 0;
     const int fault = outputs[0] < 0 || outputs[1] < 0 ? errno : spawn(arena, command, outputs, &pid);
     bool done = false;
@@ -87,8 +98,8 @@ bool run_command(struct ck_arena *arena, const struct command *command, struct o
         atomic_int unwatched;
         const int status = await(pid, command->group ? command->group : &unwatched);
         done = ck_read_descriptor(arena, outputs[0], SIZE_MAX, &outcome->out) &&
-               ck_read_descriptor(arena, outputs[1], SIZE_MAX, &outcome->err) &&
-               judge(ck_path_name(program), status, outcome->err.data);
+               ck_read_descriptor(arena, outputs[1], SIZE_MAX, &outcome->err) && check_whole(name, outcome) &&
+               judge(name, status);
     }
     for (size_t i = 0; i < CK_COUNT(outputs); i++)
         if (outputs[i] >= 0)
@@ -96,22 +107,19 @@ bool run_command(struct ck_arena *arena, const struct command *command, struct o
     return done;
 }
 
-bool split_words(struct ck_arena *arena, const char *text, ck_strings *words)
+bool run_command(struct ck_arena *arena, const struct command *command, struct outcome *outcome)
 {
-    while (*(text += strspn(text, " \t\n"))) {
-        struct ck_text word = {.arena = arena};
-        char quote = '\0';
-        for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
-            if (quote ? *text == quote : *text == '"' || *text == '\'') {
-                quote = (char)(quote ? '\0' : *text);
-                continue;
-            }
-            text += *text == '\\' && quote != '\'' && text[1];
-            ck_append(&word, text, 1);
-        }
-        if (quote)
-            return ck_error("a %c is never closed", quote);
-        ck_strings_add(arena, words, ck_text_bytes(&word).data);
-    }
-    return true;
+    *outcome = (struct outcome){ck_string_bytes(""), ck_string_bytes("")};
+    if (!command->output_file)
+        return run_in_folder(arena, command, outcome);
+    struct ck_arena *scratch = ck_subarena(arena);
+    struct command placed = *command;
+    const bool done =
+        ck_make_temporary_folder(scratch, &placed.folder) &&
+        ck_create_file(ck_path_join(arena, placed.folder, command->input_file), ck_string_bytes("")) &&
+        run_in_folder(arena, &placed, outcome) &&
+        ck_read_file(arena, ck_path_join(arena, placed.folder, command->output_file), SIZE_MAX,
+                     &outcome->out);
+    ck_arena_free(scratch);
+    return done;
 }

@@ -14,7 +14,12 @@ struct command {
     ck_strings environment;
     const char *folder;        /* to run in */
     const char *shared_folder; /* may be NULL */
-    atomic_int *group;         /* holds the process group while it runs; may be NULL */
+    /* For a tool that takes only files: it then runs in a temporary folder that has this empty input, and
+     * this file's contents count as its standard output. Both are NULL for any other. */
+    const char *input_file;
+    const char *output_file;
+    const char *name;  /* for messages, if not the program's own */
+    atomic_int *group; /* holds the process group while it runs; may be NULL */
 };
 
 struct outcome {
@@ -24,8 +29,5 @@ struct outcome {
 
 /* Fails unless the tool exits with 0. The outcome is set either way. */
 bool run_command(struct ck_arena *arena, const struct command *command, struct outcome *outcome);
-
-/* Splits at spaces, honouring quotes and backslashes, and expands nothing. */
-bool split_words(struct ck_arena *arena, const char *text, ck_strings *words);
 
 #endif

@@ -1,49 +1,85 @@
-/* The compilers of a build: where they are, what they are, and the environment that they run in. */
+/* The compilers of a build: where they are, what they are, and the environment that they run in. A front end
+ * fills in its own part when it is opened. Only the main thread changes it. */
 #ifndef TOOLCHAIN_H
 #define TOOLCHAIN_H
 
 #include "cache/cache.h"
-#include "project/project.h"
+#include "command/json.h"
+#include "frontend/process.h"
+#include "project/targets.h"
 #include "rtc/toolkit.h"
 
-/* What keeps its meaning inside the double quotes that nvcc puts around a path. */
-#define SHELL_SPECIALS "$`\"\\\n"
-
-struct toolchain {
-    struct ck_toolkit toolkit;
-    const char *ptxas;
-    const char *front_end;     /* nvcc or the NVRTC library; NULL if every area is PTX */
-    const char *host_compiler; /* with nvcc */
-    ck_strings launcher;
-    ck_strings environment;
-
-    uint32_t version; /* ptxas's: 13000 */
-    tier_list targets;
-    ck_strings naming_flags; /* for nvcc, each to be ended by a token that replaces a path or a random seed */
-    json_t *record;          /* for the manifest */
-    struct ck_digest front_end_key;
-    struct ck_digest ptxas_key;
+/* What the user asked for. Each may be NULL or empty. */
+struct toolchain_request {
+    const char *toolkit;
+    const char *host_compiler;
+    const char *launcher;
+    ck_strings keep_env;
 };
 
-bool toolchain_open(struct ck_arena *arena, const struct arguments *arguments, const struct project *project,
-                    struct ck_cache *cache, struct toolchain *toolchain);
+struct answer {
+    struct ck_digest question;
+    struct outcome outcome;
+};
 
-/* nvcc, with its host compiler. */
-ck_strings toolchain_nvcc(struct ck_arena *arena, const struct toolchain *toolchain);
+struct toolchain {
+    struct ck_arena *arena;
+    struct ck_cache *cache;
+    struct toolchain_request request;
+    struct ck_toolkit toolkit;
+    ck_strings launcher;
+    ck_strings environment;
+    struct ck_digest kept_variables;
 
-/* What ptxas must be told, given the front end's flags. It stands for the target with a lone "-arch=". */
-bool toolchain_ptxas_flags(struct ck_arena *arena, const struct toolchain *toolchain, struct ck_cache *cache,
-                           ck_strings flags, ck_strings *ptxas_flags);
+    ck_strings files;         /* the programs and libraries that decide the output */
+    struct ck_hasher history; /* of their status, and of all else that the tools' answers depend on */
+    bool always_ask;          /* one of them may change with no change to its file, as a script can */
+    CK_LIST(struct answer) answers;
 
-/* "nvcc 13.0.88 in /usr/local/cuda (by PATH), with gcc 12.2.0" */
-const char *toolchain_summary(struct ck_arena *arena, const struct toolchain *toolchain);
+    const char *ptxas;
+    uint32_t version; /* ptxas's: 13000 */
+    tier_list targets;
+    struct ck_digest ptxas_key;
 
-/* "13.0.88", from what nvcc or ptxas prints for --version. */
-bool tool_version(struct ck_arena *arena, const char *tool, ck_strings environment, const char **version);
+    ck_strings nvcc;           /* with its first flags; empty unless it is the front end */
+    bool nvcc_takes_seed;      /* --frandom-seed is recent */
+    const char *nvrtc;         /* the library, if it is the front end */
+    ck_strings system_folders; /* whose headers are the toolchain's, and not the user's */
+    struct ck_digest compiler_key;
 
-/* environment.c */
+    json_t *record;      /* versions, for the manifest */
+    const char *summary; /* "nvcc 13.0.88 in /usr/local/cuda (by PATH), with gcc 12.2.0" */
+    const char *problem; /* why it is likely to fail, or NULL */
+};
 
-/* The allow-listed variables. Says which were left out that would have changed the output. */
-ck_strings tool_environment(struct ck_arena *arena, const struct arguments *arguments, struct ck_hasher *key);
+/* Finds the toolkit, and settles the environment and the launcher. It runs nothing. */
+bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *request, struct ck_cache *cache,
+                     struct toolchain *toolchain);
+
+/* From now on, answers are kept only while this file stays as it is. `program` is the name that its real file
+ * has if it is the tool itself and no wrapper; NULL for a library or data. */
+void toolchain_watch(struct toolchain *toolchain, const char *path, const char *program);
+
+/* Adds a file's contents to a key. It does nothing if there is no cache, since then no key is used. */
+void toolchain_hash_file(struct toolchain *toolchain, struct ck_hasher *key, const char *path);
+
+/* Adds a command's words to a key, and the contents of each file that they name by an absolute path. */
+void toolchain_hash_command(struct toolchain *toolchain, struct ck_hasher *key, ck_strings command);
+
+/* Runs a tool to learn about it. The answer is cached if the tool succeeds and `is_whole`, which may be NULL,
+ * accepts it. A failure's message has what the tool said. */
+bool toolchain_ask(struct toolchain *toolchain, const struct command *command,
+                   bool (*is_whole)(const struct outcome *), struct outcome *outcome);
+
+/* The same, for a tool that is run with the toolchain's own environment. */
+bool toolchain_ask_plainly(struct toolchain *toolchain, ck_strings arguments,
+                           bool (*is_whole)(const struct outcome *), struct outcome *outcome);
+
+/* "13.0.88", from the line that NVIDIA's tools print for --version, and put at the top of PTX; else "". */
+const char *nvidia_version(struct ck_arena *arena, const char *text);
+bool has_nvidia_version(const struct outcome *outcome);
+
+/* 13000 for "13.0.88". */
+uint32_t release_number(const char *version);
 
 #endif

@@ -1,67 +1,66 @@
-#include "build/build.h"
+#include "frontend/workspace.h"
 
 #include "base/file.h"
 #include "base/path.h"
+#include "frontend/environment.h"
+#include "table/format.h"
 
-void step_remove_folder(void *path)
+static bool make_folder(struct workspace *work)
 {
-    ck_remove_tree(path);
+    if (!work->has_folder)
+        ck_remove_with_arena(&work->arena, work->folder);
+    work->has_folder = true;
+    return ck_make_folders(&work->arena, work->folder);
 }
 
-bool step_folder(struct artifact_job *job, const char **folder)
+void workspace_log(struct workspace *work, const char *text)
 {
-    struct ck_arena *arena = &job->step.scratch;
-    *folder =
-        ck_own(arena, ck_format(arena, "%s/%s", job->area->build->work, job->step.title), step_remove_folder);
-    return ck_make_folders(arena, *folder);
+    work->log = ck_format(&work->arena, "%s%s", work->log ? work->log : "", text);
 }
 
-bool step_write(struct artifact_job *job, const char *folder, const char *name, struct ck_bytes bytes)
+bool workspace_run(struct workspace *work, const struct tool_run *run)
 {
-    return ck_create_file(ck_path_join(&job->step.scratch, folder, name), bytes);
-}
-
-bool step_run(struct artifact_job *job, const char *folder, enum tool_place place, ck_strings arguments,
-              struct ck_bytes *out)
-{
-    struct step *step = &job->step;
-    struct ck_arena *arena = &step->scratch;
-    const struct build *build = job->area->build;
+    struct ck_arena *arena = &work->arena;
+    const struct toolchain *toolchain = work->toolchain;
     struct command command = {
-        .folder = place == TOOL_LAUNCHED_APART ? folder : build->project->root,
-        .shared_folder = place == TOOL_IN_ROOT ? folder : NULL,
-        .group = &step->group,
+        .folder = run->place == TOOL_LAUNCHED_APART ? work->folder : work->root,
+        .shared_folder = run->place == TOOL_IN_ROOT ? work->folder : NULL,
+        .name = run->name ? run->name : ck_path_name(run->arguments.items[0]),
+        .group = &work->group,
     };
-    if (place != TOOL_IN_ROOT)
-        ck_strings_extend(arena, &command.arguments, build->toolchain.launcher);
-    ck_strings_extend(arena, &command.arguments, arguments);
-    ck_strings_extend(arena, &command.environment, build->toolchain.environment);
-    if (place == TOOL_IN_ROOT) /* so that a tool that is stopped leaves nothing in /tmp */
-        ck_strings_add(arena, &command.environment, "TMPDIR=" SHARED_FOLDER);
-    else if (place == TOOL_LAUNCHED_APART && build->toolchain.launcher.count == 0)
-        ck_strings_add(arena, &command.environment, "TMPDIR=.");
-    ck_strings_add(arena, &step->commands, ck_strings_join(arena, command.arguments, " "));
+    if (run->place != TOOL_IN_ROOT)
+        ck_strings_extend(arena, &command.arguments, toolchain->launcher);
+    ck_strings_extend(arena, &command.arguments, run->arguments);
+    ck_strings_extend(arena, &command.environment,
+                      run->environment.count ? run->environment : toolchain->environment);
+    if (run->place == TOOL_IN_ROOT) /* so that a tool that is stopped leaves nothing in /tmp */
+        environment_set(arena, &command.environment, "TMPDIR=" SHARED_FOLDER);
+    else if (run->place == TOOL_LAUNCHED_APART && toolchain->launcher.count == 0)
+        environment_set(arena, &command.environment, "TMPDIR=.");
+    ck_strings_add(arena, &work->commands, ck_strings_join(arena, command.arguments, " "));
 
-    struct outcome outcome;
-    const bool done = run_command(arena, &command, &outcome);
-    if (out)
-        *out = outcome.out;
-    step->log =
-        ck_format(arena, "%s%s%s", step->log ? step->log : "", out ? "" : outcome.out.data, outcome.err.data);
+    struct outcome outcome = {ck_string_bytes(""), ck_string_bytes("")};
+    const bool done = make_folder(work) && run_command(arena, &command, &outcome);
+    if (run->outcome) {
+        *run->outcome = outcome;
+    } else {
+        workspace_log(work, outcome.out.data);
+        workspace_log(work, outcome.err.data);
+    }
     return done;
 }
 
-bool step_read(struct artifact_job *job, const char *folder, const char *name, struct ck_bytes *bytes)
+bool workspace_write(struct workspace *work, const char *name, struct ck_bytes bytes)
 {
-    /* nvcc exits with 0 when it could not write, so the disk is asked whether it has room still. */
-    static const char block[8192];
-    return step_write(job, folder, "room", (struct ck_bytes){block, sizeof block}) &&
-           ck_read_file(&job->step.scratch, ck_path_join(&job->step.scratch, folder, name),
-                        CK_MAX_ARTIFACT_SIZE, bytes);
+    return make_folder(work) &&
+           ck_replace_file(&work->arena, ck_path_join(&work->arena, work->folder, name), bytes);
 }
 
-bool step_keep_image(struct artifact_job *job, struct ck_bytes bytes)
+bool workspace_read(struct workspace *work, const char *name, struct ck_bytes *bytes)
 {
-    job->image = (struct ck_bytes){ck_copy(&job->image_arena, bytes.data, bytes.size), bytes.size};
-    return ck_artifact_describe(&job->artifact, bytes);
+    /* cicc exits with 0 when it could not write, so the disk is asked whether it has room still. */
+    static const char block[8192];
+    return workspace_write(work, "room", (struct ck_bytes){block, sizeof block}) &&
+           ck_read_file(&work->arena, ck_path_join(&work->arena, work->folder, name), CK_MAX_ARTIFACT_SIZE,
+                        bytes);
 }

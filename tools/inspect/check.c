@@ -5,8 +5,6 @@
 #include "command/verbs.h"
 #include "inspect/holdings.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum file_state {
@@ -20,6 +18,7 @@ struct check {
     struct project project;
     const char *folder;
     const struct held_table *table;
+    struct verification verification;
 };
 
 static bool hashes_to(struct ck_bytes bytes, const json_t *hash)
@@ -28,30 +27,77 @@ static bool hashes_to(struct ck_bytes bytes, const json_t *hash)
            strcmp(ck_hex(ck_sha256(bytes.data, bytes.size)).text, json_string_value(hash)) == 0;
 }
 
-/* A text that a checkout has given CRLF, or an editor a byte-order mark, compiles as before. */
-static enum file_state file_state(const char *path, const json_t *hash)
+static struct ck_bytes with_crlf(struct ck_arena *arena, struct ck_bytes text)
+{
+    struct ck_text out = {.arena = arena};
+    for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1)
+        ck_print(&out, "%.*s\r\n", (int)(end - line), line);
+    return ck_text_bytes(&out);
+}
+
+/* A manifest of cukiln 1.0 has only the hash of a file as it was saved, so each usual way to save it is
+ * tried. */
+static bool was_saved_as(struct ck_arena *arena, struct ck_bytes clean, const json_t *hash)
+{
+    const struct ck_bytes forms[] = {clean, with_crlf(arena, clean)};
+    for (size_t i = 0; i < CK_COUNT(forms); i++) {
+        const struct ck_bytes marked =
+            ck_string_bytes(ck_format(arena, CK_BYTE_ORDER_MARK "%s", forms[i].data));
+        const size_t line_end = clean.size > 0 ? i + 1 : 0;
+        if (hashes_to(forms[i], hash) || hashes_to(marked, hash) ||
+            hashes_to((struct ck_bytes){forms[i].data, forms[i].size - line_end}, hash) ||
+            hashes_to((struct ck_bytes){marked.data, marked.size - line_end}, hash))
+            return true;
+    }
+    return false;
+}
+
+/* Line ends, a byte-order mark and a final newline do not change what a text compiles to. */
+static bool is_same_text(struct ck_arena *arena, struct ck_bytes bytes, const json_t *hash)
+{
+    const struct ck_bytes clean = ck_clean_text(arena, bytes);
+    return strlen(clean.data) == clean.size && was_saved_as(arena, clean, hash);
+}
+
+/* `clean_hash` may be NULL. */
+static enum file_state file_state(const char *path, const json_t *hash, const json_t *clean_hash)
 {
     struct ck_arena scratch = {0};
     struct ck_bytes bytes;
     enum file_state state = FILE_GONE;
     if (ck_read_file(&scratch, path, SIZE_MAX, &bytes))
-        state = hashes_to(bytes, hash) ||
-                        (strlen(bytes.data) == bytes.size && hashes_to(ck_clean_text(&scratch, bytes), hash))
+        state = hashes_to(bytes, hash) || is_same_text(&scratch, bytes, clean_hash ? clean_hash : hash)
                     ? FILE_SAME
                     : FILE_CHANGED;
     ck_arena_free(&scratch);
     return state;
 }
 
+static void check_settings(struct check *check, const struct area_spec *spec, const struct held_area *area)
+{
+    json_t *recipe = area_recipe(check->findings.arena, spec);
+    const char *version = json_text(json_object_get(check->table->json, "toolchain"), "cukiln");
+    if (ck_starts_with(version,
+                       "1.0.")) /* "include" shows whether it searched the folders in the right order */
+        json_object_del(recipe, "system_include");
+    else if (json_object_get(area->json, "system_include") && !json_object_get(recipe, "system_include"))
+        json_object_set_new(recipe, "system_include", json_array());
+    find_changed_keys(&check->findings, "stale", "the setting", area->json, recipe);
+    if (manifest_area_lost_feature_macros(check->table->json, area->json))
+        finding(&check->findings, "stale",
+                "cukiln 1.0 compiled its a and f tiers without their feature macros, so code may be missing");
+}
+
 static void check_area(struct check *check, const struct area_spec *spec, const struct held_area *area)
 {
     struct ck_arena *arena = check->findings.arena;
-    find_changed_keys(&check->findings, "stale", "the setting", area->json, area_recipe(arena, spec));
+    check_settings(check, spec, area);
     const char *name;
     json_t *hash;
     json_object_foreach (json_object_get(area->json, "inputs"), name, hash) {
         const char *path = ck_path_join(arena, check->project.root, local_path(arena, spec, name));
-        const enum file_state state = file_state(path, hash);
+        const enum file_state state =
+            file_state(path, hash, json_object_get(json_object_get(area->json, "clean_inputs"), name));
         if (state != FILE_SAME)
             finding(&check->findings, "stale", "%s %s", path, state == FILE_GONE ? "is gone" : "has changed");
     }
@@ -92,7 +138,7 @@ static void check_files(struct check *check)
     json_t *hash;
     json_object_foreach (files, name, hash) {
         const char *path = ck_path_join(findings->arena, check->folder, name);
-        const enum file_state state = file_state(path, hash);
+        const enum file_state state = file_state(path, hash, NULL);
         if (state != FILE_SAME)
             finding(findings, state == FILE_GONE ? "incomplete" : "edited", "%s %s", path,
                     state == FILE_GONE ? "is missing" : "is not as it was generated");
@@ -126,7 +172,7 @@ static void compare_with_rebuilt(struct check *check, const struct held_table *r
     json_t *hash;
     json_object_foreach (json_object_get(rebuilt->json, "files"), name, hash) {
         const char *path = ck_path_join(findings->arena, check->folder, name);
-        if (file_state(path, hash) != FILE_SAME)
+        if (file_state(path, hash, NULL) != FILE_SAME)
             finding(findings, "rebuild", "%s differs from what a rebuild gives", path);
     }
 
@@ -141,45 +187,78 @@ static void compare_with_rebuilt(struct check *check, const struct held_table *r
     }
 }
 
-static void check_by_rebuilding(struct check *check, const struct arguments *arguments)
+static void rebuild_in(struct check *check, struct build_options options, const char *folder)
 {
-    const char *temporary = getenv("TMPDIR");
-    const char *folder = mkdtemp(
-        ck_format(check->findings.arena, "%s/cukiln-XXXXXX", temporary && *temporary ? temporary : "/tmp"));
-    if (!folder) {
-        finding(&check->findings, "rebuild", "cannot make a temporary folder: %s", strerror(errno));
-        return;
-    }
-    const bool built = build_project(arguments, &check->project, folder) == EXIT_FINE;
+    options.output = folder;
+    options.no_cache = true;
+    options.quiet = true;
+    const bool built =
+        build_project(check->findings.arena, &check->project, &options, &check->verification) == EXIT_FINE;
     const struct held_table *rebuilt = built ? read_manifest_in(check, folder) : NULL;
     if (rebuilt)
         compare_with_rebuilt(check, rebuilt);
     else
         finding(&check->findings, "rebuild", "the rebuild failed");
-    ck_remove_tree(folder);
+    for (size_t i = 0; i < check->verification.differences.count; i++)
+        finding(&check->findings, "compiler", "%s", check->verification.differences.items[i]);
+}
+
+/* An interrupt stops the build at once, and ends the process only when the folder is gone. */
+static void check_by_rebuilding(struct check *check, const struct build_options *options)
+{
+    const sigset_t stops = stop_signals();
+    sigset_t before;
+    pthread_sigmask(SIG_BLOCK, &stops, &before);
+    struct ck_arena scratch = {0};
+    const char *folder;
+    if (ck_make_temporary_folder(&scratch, &folder))
+        rebuild_in(check, *options, folder);
+    else
+        finding(&check->findings, "rebuild", "%s", cukiln_error_message());
+    ck_arena_free(&scratch);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static const char *verdict(const struct check *check, bool rebuilt)
+{
+    struct ck_arena *arena = check->findings.arena;
+    const struct verification *verification = &check->verification;
+    if (json_array_size(check->findings.list) > verification->differences.count)
+        return "is not up to date: build it again, or give check the arguments that build got";
+    if (verification->differences.count > 0)
+        return "is up to date, but differs from what the compiler makes on its own";
+    if (verification->compared == 0)
+        return rebuilt ? "is up to date, and a rebuild gives the same bytes" : "is up to date";
+    return ck_format(arena, "is up to date, and has the compiler's own code in the %s compared%s",
+                     count_text(arena, verification->compared, "artifact"),
+                     verification->uncompared ? ck_format(arena, "; NVRTC cannot make the other %zu itself",
+                                                          verification->uncompared)
+                                              : "");
 }
 
 enum exit_status run_check(struct ck_arena *arena, const struct arguments *arguments)
 {
-    struct check check = {.findings = findings_start(arena),
-                          .folder = option_value(arguments, OPTION_OUTPUT)};
+    struct build_options options;
+    if (!build_options_read(arguments, &options))
+        return report_failure(EXIT_USAGE);
+    struct check check = {.findings = findings_start(arena), .folder = options.output};
     const enum exit_status status = project_load(arena, arguments, &check.project);
     if (status)
         return status;
-    const bool rebuild = option_given(arguments, OPTION_REBUILD);
+    const bool rebuild = option_given(arguments, OPTION_REBUILD) || options.against_compiler;
     check.findings.table = check.project.name;
     check.table = read_manifest_in(&check, check.folder);
     if (check.table) {
         check_sources(&check);
         check_files(&check);
         if (rebuild)
-            check_by_rebuilding(&check, arguments);
+            check_by_rebuilding(&check, &options);
     }
-    const char *verdict =
-        json_array_size(check.findings.list)
-            ? "is not up to date: build it again, or give check the arguments that build got"
-        : rebuild ? "is up to date, and a rebuild gives the same bytes"
-                  : "is up to date";
-    return findings_end(&check.findings, arguments, NULL,
-                        ck_format(arena, "table %s in %s %s", check.project.name, check.folder, verdict));
+    json_t *report = options.against_compiler
+                         ? json_pack("{s:I, s:I}", "compared", (json_int_t)check.verification.compared,
+                                     "not_compared", (json_int_t)check.verification.uncompared)
+                         : NULL;
+    return findings_end(
+        &check.findings, arguments, report,
+        ck_format(arena, "table %s in %s %s", check.project.name, check.folder, verdict(&check, rebuild)));
 }

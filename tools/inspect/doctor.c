@@ -3,7 +3,7 @@
 
 #include "command/console.h"
 #include "command/verbs.h"
-#include "frontend/toolchain.h"
+#include "frontend/frontend.h"
 #include "inspect/gpus.h"
 #include "inspect/holdings.h"
 #include "runtime/driver.h"
@@ -74,23 +74,28 @@ static void examine_driver(struct doctor *doctor)
 static void examine_toolkit(struct doctor *doctor, const struct arguments *arguments)
 {
     struct ck_arena *arena = doctor->findings.arena;
-    struct ck_toolkit toolkit;
-    const char *version;
-    if (!ck_toolkit_find(arena, option_value(arguments, OPTION_TOOLKIT), &toolkit) ||
-        !tool_version(arena, ck_toolkit_ptxas(arena, &toolkit), (ck_strings){0}, &version)) {
+    const struct toolchain_request request = {.toolkit = option_value(arguments, OPTION_TOOLKIT)};
+    struct toolchain toolchain;
+    struct ck_cache no_cache = {0};
+    if (!toolchain_start(arena, &request, &no_cache, &toolchain) ||
+        !(nvcc_frontend.open(&toolchain) || ptx_frontend.open(&toolchain))) {
         json_object_set_new(doctor->report, "toolkit", json_null());
         say(doctor, "toolkit",
             ck_format(arena, "none, which only a build needs (%.*s)",
                       (int)strcspn(cukiln_error_message(), "\n"), cukiln_error_message()));
         return;
     }
-    const bool nvrtc = ck_toolkit_nvrtc(arena, &toolkit) != NULL;
+    const struct ck_toolkit *toolkit = &toolchain.toolkit;
+    const char *version = json_text(toolchain.record, "ptxas");
+    const bool nvrtc = ck_toolkit_nvrtc(arena, toolkit) != NULL;
     json_object_set_new(doctor->report, "toolkit",
-                        json_pack("{s:o, s:s, s:s, s:b}", "path", json_lenient(toolkit.root), "version",
-                                  version, "found_by", toolkit.found_by, "nvrtc", nvrtc));
+                        json_pack("{s:o, s:s, s:s, s:b}", "path", json_lenient(toolkit->root), "version",
+                                  version, "found_by", toolkit->found_by, "nvrtc", nvrtc));
     say(doctor, "toolkit",
-        ck_format(arena, "%s (by %s), CUDA %s, %s NVRTC", toolkit.root, toolkit.found_by, version,
+        ck_format(arena, "%s (by %s), CUDA %s, %s NVRTC", toolkit->root, toolkit->found_by, version,
                   nvrtc ? "with" : "no"));
+    if (toolchain.problem)
+        finding(&doctor->findings, "toolkit", "%s", toolchain.problem);
 }
 
 static void examine_variables(struct doctor *doctor)

@@ -57,12 +57,11 @@ static ck_strings prerequisites(const struct build *build)
     for (size_t i = 0; i < inputs.count; i++)
         inputs.items[i] = ck_path_join(arena, build->project->root, inputs.items[i]);
 
-    const char *others[] = {build->toolchain.ptxas, build->toolchain.front_end, build->project->file};
-    ck_strings all = {
-        0}; /* the tools come first, since make takes a first word with an = for an assignment */
-    for (size_t i = 0; i < CK_COUNT(others); i++)
-        if (others[i])
-            ck_strings_add(arena, &all, others[i]);
+    /* The tools come first, since make takes a first word with an = for an assignment. */
+    ck_strings all = {0};
+    ck_strings_extend(arena, &all, build->toolchain.files);
+    if (build->project->file)
+        ck_strings_add(arena, &all, build->project->file);
     ck_strings_extend(arena, &all, inputs);
     return all;
 }

@@ -222,17 +222,14 @@ static bool stage_data(struct stage *stage, const struct emitted_table *table)
     return staged;
 }
 
-static json_t *area_manifest(struct ck_arena *arena, const struct area_plan *area, const struct ck_blob *blob)
+static json_t *area_manifest(const struct build *build, const struct area_plan *area,
+                             const struct ck_blob *blob)
 {
+    struct ck_arena *arena = build->arena;
     json_t *json = json_pack("{s:s, s:s}", "name", area->spec->name, "digest", ck_hex(blob->digest).text);
     json_object_update(json, area_recipe(arena, area->spec));
-    json_t *inputs = json_object();
-    CK_EACH (const struct ck_input, input, area->inputs) {
-        const char *path = portable_path(arena, area->spec, input->path);
-        if (path)
-            json_object_set_new_nocheck(inputs, path, json_string(ck_hex(input->sha256).text));
-    }
-    json_object_set_new(json, "inputs", inputs);
+    recipe_add_inputs(arena, build->project->root, area->spec, area->inputs, build->toolchain.system_folders,
+                      json);
     area_to_json(&area->index, area->usages, json);
     return json;
 }
@@ -247,7 +244,7 @@ static bool stage_manifest(struct stage *stage, const struct emitted_table *tabl
     json_object_update(manifest, project_recipe(arena, build->project));
     json_t *areas = json_array();
     for (size_t i = 0; i < table->count; i++)
-        json_array_append_new(areas, area_manifest(arena, build->areas.items[i], &table->areas[i]));
+        json_array_append_new(areas, area_manifest(build, build->areas.items[i], &table->areas[i]));
     json_object_set_new(manifest, "areas", areas);
     json_object_set_new(manifest, "files", json_copy(stage->hashes));
     json_object_set_new(manifest, "checksum", json_string(ck_hex(manifest_checksum(manifest)).text));

@@ -6,6 +6,7 @@
 #include "command/console.h"
 #include "table/name.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define DEFAULT_PROJECT "cukiln.json"
@@ -76,6 +77,8 @@ static void rebase_settings(struct ck_arena *arena, const char *real_root, const
 {
     for (size_t i = 0; i < settings->include.count; i++)
         settings->include.items[i] = rebase(arena, real_root, base, settings->include.items[i]);
+    for (size_t i = 0; i < settings->system_include.count; i++)
+        settings->system_include.items[i] = rebase(arena, real_root, base, settings->system_include.items[i]);
     for (size_t i = 0; i < settings->preinclude.count; i++) /* else it is a name for the search path */
         if (ck_file_exists(ck_path_join(arena, base, settings->preinclude.items[i])))
             settings->preinclude.items[i] = rebase(arena, real_root, base, settings->preinclude.items[i]);
@@ -86,9 +89,10 @@ static const char *name_of_source(struct ck_arena *arena, const char *source)
     const char *name = ck_path_name(source);
     const char *dot = strrchr(name, '.');
     char *stem = ck_copy(arena, name, dot ? (size_t)(dot - name) : strlen(name));
-    for (char *at = stem; (at = strpbrk(at, "-. "));)
-        *at = '_';
-    return stem;
+    for (char *at = stem; *at; at++)
+        if (!isalnum((unsigned char)*at))
+            *at = '_';
+    return isdigit((unsigned char)*stem) ? ck_format(arena, "_%s", stem) : stem;
 }
 
 static bool read_operands(struct ck_arena *arena, const struct arguments *arguments, struct project *project)

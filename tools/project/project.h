@@ -2,6 +2,7 @@
 #ifndef PROJECT_H
 #define PROJECT_H
 
+#include "cache/inputs.h"
 #include "command/json.h"
 #include "command/options.h"
 #include "pack/pack.h"
@@ -36,9 +37,11 @@ struct settings {
     struct matrix matrix;
     enum cubins cubins;
     ck_strings include;
-    ck_strings preinclude; /* from -include among the flags */
-    ck_strings define;
+    ck_strings system_include; /* from -isystem among the flags; searched after the others */
+    ck_strings preinclude;     /* from -include among the flags */
+    ck_strings define;         /* a list of macros, with each -U among the flags in its place */
     ck_strings flags;
+    ck_strings warnings; /* about flags that nvcc would read otherwise */
     CK_LIST(struct tier_define) tier_define;
 };
 
@@ -82,17 +85,23 @@ bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *d
 /* Moves paths and macros to their own lists, and refuses what cukiln must control or a shell would run. */
 bool settings_add_flags(struct ck_arena *arena, struct settings *settings, ck_strings flags);
 
+/* The include folders, in the order in which they are searched. */
+ck_strings settings_search_path(struct ck_arena *arena, const struct settings *settings);
+
 /* recipe.c */
 
-ck_strings area_defines(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier);
+ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier);
 
 /* The settings that a manifest records of the table, and of an area. */
 json_t *project_recipe(struct ck_arena *arena, const struct project *project);
 json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area);
 
-/* A manifest holds no absolute path: one below an absolute include folder starts with "$include2", and one
- * beside an absolute source with "$source". Any other is the toolchain's, and gives NULL. */
-const char *portable_path(struct ck_arena *arena, const struct area_spec *area, const char *path);
+/* Adds "inputs", and "clean_inputs" for those that were saved with CRLF, a byte-order mark or no final
+ * newline. Headers below `system_folders` are the toolchain's, and are left out. */
+void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct area_spec *area,
+                       ck_inputs inputs, ck_strings system_folders, json_t *json);
+
+/* The path that a name among "inputs" stands for. */
 const char *local_path(struct ck_arena *arena, const struct area_spec *area, const char *portable);
 
 #endif

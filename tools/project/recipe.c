@@ -1,48 +1,116 @@
 /* A project's settings as a manifest records them. check and diff compare these, key by key. */
 #include "project/project.h"
 
+#include "base/file.h"
 #include "base/path.h"
+#include "project/flags.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define SOURCE_MARK "$source"
-#define INCLUDE_MARK "$include"
-
-ck_strings area_defines(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier)
+ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier)
 {
-    ck_strings defines = {0};
-    ck_strings_extend(arena, &defines, area->settings.define);
+    ck_strings macros = {0};
+    ck_strings_extend(arena, &macros, area->settings.define);
     CK_EACH (const struct tier_define, entry, area->settings.tier_define)
         if (ck_tier_compare(entry->tier, tier) == 0)
-            ck_strings_add(arena, &defines, entry->define);
-    return defines;
+            ck_strings_add(arena, &macros, entry->define);
+    return macros;
 }
 
-const char *portable_path(struct ck_arena *arena, const struct area_spec *area, const char *path)
+/* A folder that the settings give, and the name that stands for it in a manifest if its path is absolute. */
+struct anchor {
+    const char *mark;
+    const char *folder;
+};
+
+typedef CK_LIST(struct anchor) anchor_list;
+
+static anchor_list anchors_of(struct ck_arena *arena, const struct area_spec *area)
+{
+    anchor_list anchors = {0};
+    const ck_strings include = settings_search_path(arena, &area->settings);
+    for (size_t i = 0; i < include.count; i++)
+        CK_PUSH(arena, anchors) = (struct anchor){ck_format(arena, "$include%zu", i + 1), include.items[i]};
+    CK_PUSH(arena, anchors) = (struct anchor){"$source", ck_path_folder(arena, area->source)};
+    return anchors;
+}
+
+static anchor_list anchors_of_inputs(struct ck_arena *arena, const struct area_spec *area)
+{
+    anchor_list anchors = anchors_of(arena, area);
+    const ck_strings preinclude = area->settings.preinclude;
+    for (size_t i = 0; i < preinclude.count; i++)
+        CK_PUSH(arena, anchors) = (struct anchor){ck_format(arena, "$preinclude%zu", i + 1),
+                                                  ck_path_folder(arena, preinclude.items[i])};
+    return anchors;
+}
+
+/* NULL for an absolute path that lies below no anchor. */
+static const char *portable_path(struct ck_arena *arena, anchor_list anchors, const char *path)
 {
     if (path[0] != '/')
         return path[0] == '$' ? ck_format(arena, "./%s", path) : path;
-    for (size_t i = 0; i < area->settings.include.count; i++) {
-        const char *rest = ck_path_below(area->settings.include.items[i], path);
+    CK_EACH (const struct anchor, anchor, anchors) {
+        const char *rest = ck_path_below(anchor->folder, path);
         if (rest)
-            return ck_path_tidy(arena, ck_format(arena, INCLUDE_MARK "%zu/%s", i + 1, rest));
+            return ck_path_tidy(arena, ck_format(arena, "%s/%s", anchor->mark, rest));
     }
-    const char *rest = ck_path_below(ck_path_folder(arena, area->source), path);
-    return rest ? ck_format(arena, SOURCE_MARK "/%s", rest) : NULL;
+    return NULL;
 }
 
 const char *local_path(struct ck_arena *arena, const struct area_spec *area, const char *portable)
 {
-    if (ck_starts_with(portable, SOURCE_MARK))
-        return ck_format(arena, "%s%s", ck_path_folder(arena, area->source), portable + strlen(SOURCE_MARK));
-    if (!ck_starts_with(portable, INCLUDE_MARK))
-        return portable;
-    char *rest;
-    const unsigned long number = strtoul(portable + strlen(INCLUDE_MARK), &rest, 10);
-    const ck_strings include = area->settings.include;
-    return number >= 1 && number <= include.count ? ck_format(arena, "%s%s", include.items[number - 1], rest)
-                                                  : portable;
+    const anchor_list anchors = anchors_of_inputs(arena, area);
+    CK_EACH (const struct anchor, anchor, anchors) {
+        const char *rest = ck_path_below(anchor->mark, portable);
+        if (rest)
+            return ck_path_join(arena, anchor->folder, rest);
+    }
+    return portable;
+}
+
+static bool is_below_any(ck_strings folders, const char *path)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (ck_path_below(folders.items[i], path))
+            return true;
+    return false;
+}
+
+/* The input's own hash if it is clean already, or has changed since it was compiled. */
+static struct ck_digest clean_hash(const char *path, struct ck_digest compiled)
+{
+    struct ck_arena scratch = {0};
+    struct ck_bytes bytes;
+    struct ck_digest hash = compiled;
+    if (ck_read_file(&scratch, path, SIZE_MAX, &bytes) &&
+        ck_digest_equal(ck_sha256(bytes.data, bytes.size), compiled)) {
+        const struct ck_bytes clean = ck_clean_text(&scratch, bytes);
+        hash = ck_sha256(clean.data, clean.size);
+    }
+    ck_arena_free(&scratch);
+    return hash;
+}
+
+void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct area_spec *area,
+                       ck_inputs inputs, ck_strings system_folders, json_t *json)
+{
+    const anchor_list anchors = anchors_of_inputs(arena, area);
+    json_t *hashes = json_owned(arena, json_object());
+    json_t *clean_hashes = json_owned(arena, json_object());
+    CK_EACH (const struct ck_input, input, inputs) {
+        const char *name = portable_path(arena, anchors, input->path);
+        if (!name && is_below_any(system_folders, input->path))
+            continue;
+        name = name ? name : input->path;
+        json_object_set_new_nocheck(hashes, name, json_string(ck_hex(input->sha256).text));
+        const struct ck_digest clean = clean_hash(ck_path_join(arena, root, input->path), input->sha256);
+        if (!ck_digest_equal(clean, input->sha256))
+            json_object_set_new_nocheck(clean_hashes, name, json_string(ck_hex(clean).text));
+    }
+    json_object_set(json, "inputs", hashes);
+    if (json_object_size(clean_hashes) > 0)
+        json_object_set(json, "clean_inputs", clean_hashes);
 }
 
 /* Bytes that are not UTF-8 stay, so that rendering refuses them rather than recording another text. */
@@ -58,10 +126,20 @@ static json_t *portable_paths(struct ck_arena *arena, const struct area_spec *ar
 {
     ck_strings portable = {0};
     for (size_t i = 0; i < paths.count; i++) {
-        const char *path = portable_path(arena, area, paths.items[i]);
+        const char *path = portable_path(arena, anchors_of(arena, area), paths.items[i]);
         ck_strings_add(arena, &portable, path ? path : ck_path_name(paths.items[i]));
     }
     return exact_strings(portable);
+}
+
+/* "flags" has every -U already, so here one appears only where a later definition overrides it. */
+static json_t *recorded_macros(struct ck_arena *arena, ck_strings macros)
+{
+    ck_strings recorded = {0};
+    for (size_t i = 0; i < macros.count; i++)
+        if (!macro_is_undefine(macros.items[i]) || macro_is_defined_after(macros, i))
+            ck_strings_add(arena, &recorded, macros.items[i]);
+    return exact_strings(recorded);
 }
 
 json_t *project_recipe(struct ck_arena *arena, const struct project *project)
@@ -93,11 +171,15 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
         "{s:s, s:s, s:s, s:s}", "tiers", targets_text(arena, &settings->matrix.tiers), "sms",
         targets_text(arena, &settings->matrix.sms), "ptx", targets_text(arena, &settings->matrix.ptx),
         "cubins", choice_word(arena, OPTION_CUBINS, settings->cubins));
-    return json_owned(arena,
-                      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "source",
-                                json_string_nocheck(portable_path(arena, area, area->source)), "requested",
-                                requested, "include", portable_paths(arena, area, settings->include),
-                                "preinclude", portable_paths(arena, area, settings->preinclude), "define",
-                                exact_strings(settings->define), "tier_define", tier_define, "flags",
-                                exact_strings(settings->flags), "instantiate", instantiate));
+    return json_owned(
+        arena,
+        json_pack("{s:o, s:o, s:o, s:o*, s:o, s:o, s:o, s:o, s:o}", "source",
+                  json_string_nocheck(portable_path(arena, anchors_of(arena, area), area->source)),
+                  "requested", requested, "include",
+                  portable_paths(arena, area, settings_search_path(arena, settings)), "system_include",
+                  settings->system_include.count ? portable_paths(arena, area, settings->system_include)
+                                                 : NULL,
+                  "preinclude", portable_paths(arena, area, settings->preinclude), "define",
+                  recorded_macros(arena, settings->define), "tier_define", tier_define, "flags",
+                  exact_strings(settings->flags), "instantiate", instantiate));
 }

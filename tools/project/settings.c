@@ -1,5 +1,6 @@
 #include "project/project.h"
 
+#include "project/flags.h"
 #include "table/name.h"
 
 #include <string.h>
@@ -10,11 +11,21 @@ void settings_merge(struct ck_arena *arena, struct settings *settings, const str
     if (more->cubins != CUBINS_UNSET)
         settings->cubins = more->cubins;
     ck_strings_extend(arena, &settings->include, more->include);
+    ck_strings_extend(arena, &settings->system_include, more->system_include);
+    ck_strings_extend(arena, &settings->warnings, more->warnings);
     ck_strings_extend(arena, &settings->preinclude, more->preinclude);
     ck_strings_extend(arena, &settings->define, more->define);
     ck_strings_extend(arena, &settings->flags, more->flags);
     CK_EACH (const struct tier_define, entry, more->tier_define)
         CK_PUSH(arena, settings->tier_define) = *entry;
+}
+
+ck_strings settings_search_path(struct ck_arena *arena, const struct settings *settings)
+{
+    ck_strings folders = {0};
+    ck_strings_extend(arena, &folders, settings->include);
+    ck_strings_extend(arena, &folders, settings->system_include);
+    return folders;
 }
 
 bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *define)
@@ -23,16 +34,6 @@ bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *d
         return ck_error("\"%s\" is not a define: write NAME or NAME=VALUE, on one line", define);
     ck_strings_add(arena, list, define);
     return true;
-}
-
-/* Whether the flag is one of the names, alone or before an '='. */
-static bool is_one_of(const char *flag, const char *names)
-{
-    for (struct ck_span name; ck_list_next(&names, &name);)
-        if (strncmp(flag, name.text, name.length) == 0 &&
-            (flag[name.length] == '\0' || flag[name.length] == '='))
-            return true;
-    return false;
 }
 
 #define FORWARDING "-Xcompiler -Xptxas -Xcicc -Xcudafe --compiler-options --ptxas-options"
@@ -64,12 +65,12 @@ static bool check_flag(const char *flag)
         {"-ccbin --compiler-bindir", "give --host-compiler instead"},
         {"-optf --options-file", "the cache could not see that file change; list its flags instead"},
         {"-o -odir -c -E -x -ptx -cubin -fatbin -cuda -ltoir -optix-ir -M -MM -MD -MMD -MF -keep -dryrun "
-         "-run "
+         "-run -save-temps --save-temps -fdevice-syntax-only --fdevice-syntax-only "
          "--output-file --output-directory --compile --preprocess --ptx --cubin --fatbin --keep --dryrun",
          "cukiln chooses what the compiler reads and writes"},
     };
     for (size_t i = 0; i < CK_COUNT(refused); i++)
-        if (is_one_of(flag, refused[i][0]))
+        if (flag_is(flag, refused[i][0]))
             return ck_error("the flag %s is not allowed: %s", flag, refused[i][1]);
     const char *special = strpbrk(flag, "$`\"'\\;&|<>(){}[]*?~#@\r\n");
     if (special)
@@ -78,21 +79,50 @@ static bool check_flag(const char *flag)
             flag, *special);
     if (!*flag || strpbrk(flag, " \t"))
         return ck_error("the flag \"%s\" is not one word: give each word as a flag of its own", flag);
-    return !is_one_of(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
+    return !flag_is(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
 }
 
-/* The value of a flag with one of these names: "-Ix", "-I=x" or "-I" "x". It moves `*at` past the flag. */
-static bool take_value(ck_strings flags, size_t *at, const char *names, const char **value)
+/* nvcc splits a value at each comma outside double quotes, and cukiln does not. */
+static void warn_of_commas(struct ck_arena *arena, struct settings *settings, const char *flag,
+                           const char *value)
 {
-    const char *flag = flags.items[*at];
-    const char *equals = strchr(flag, '=');
-    if (names[2] == ' ' && strncmp(flag, names, 2) == 0 && flag[2] != '\0')
-        *value = flag + 2 + (flag[2] == '=');
-    else if (is_one_of(flag, names))
-        *value = equals ? equals + 1 : *at + 1 < flags.count ? flags.items[++*at] : "";
-    else
-        return false;
+    struct ck_text split = {.arena = arena};
+    bool quoted = false;
+    for (const char *at = value; *at; at++) {
+        quoted ^= *at == '"';
+        if (*at == ',' && !quoted)
+            ck_print(&split, " %s ", flag);
+        else
+            ck_append(&split, at, 1);
+    }
+    if (split.size > strlen(value))
+        ck_strings_add(arena, &settings->warnings,
+                       ck_format(arena,
+                                 "%s %s is one value here, and nvcc would split it at the comma: for nvcc's "
+                                 "meaning write %s %s",
+                                 flag, value, flag, split.data));
+}
+
+/* A -U stays among the flags, and also takes its place among the macros. */
+static bool add_undefines(struct ck_arena *arena, struct settings *settings, const char *names)
+{
+    for (struct ck_span span; ck_list_next(&names, &span);) {
+        const char *name = ck_copy(arena, span.text, span.length);
+        if (!ck_is_identifier(name))
+            return ck_error("-U takes the name of a macro, not \"%s\"", name);
+        ck_strings_add(arena, &settings->define, ck_format(arena, "-U%s", name));
+    }
     return true;
+}
+
+/* nvcc takes "-Xcompiler '-Wall -Wextra'" as it does -Xcompiler=-Wall,-Wextra. */
+static const char *join_forwarded(struct ck_arena *arena, const char *flag, const char *words)
+{
+    ck_strings list = {0};
+    for (char *rest = ck_format(arena, "%s", words), *word; (word = strsep(&rest, " \t"));)
+        if (*word)
+            ck_strings_add(arena, &list, word);
+    return ck_format(arena, "%.*s=%s", (int)strcspn(flag, "="), flag, ck_strings_join(arena, list, ","));
 }
 
 /* Takes the flag at `*at`, and its value if that is the next word. */
@@ -102,15 +132,17 @@ static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strin
         const char *names;
         ck_strings *list;
     } moved[] = {{"-D --define-macro", &settings->define},
-                 {"-I --include-path -isystem --system-include", &settings->include},
+                 {"-I --include-path", &settings->include},
+                 {"-isystem --system-include", &settings->system_include},
                  {"-include --pre-include", &settings->preinclude}};
     const char *flag = flags.items[*at];
+    const char *value;
     for (size_t i = 0; i < CK_COUNT(moved); i++) {
-        const char *value;
-        if (!take_value(flags, at, moved[i].names, &value))
+        if (!flags_take_value(flags, at, moved[i].names, &value))
             continue;
         if (!*value)
             return ck_error("the flag %s needs a value", flag);
+        warn_of_commas(arena, settings, ck_copy(arena, moved[i].names, strcspn(moved[i].names, " ")), value);
         if (moved[i].list == &settings->define)
             return settings_add_define(arena, moved[i].list, value);
         ck_strings_add(arena, moved[i].list, value);
@@ -118,8 +150,11 @@ static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strin
     }
     if (strcmp(flag, "-rdc=false") == 0 || strcmp(flag, "--relocatable-device-code=false") == 0)
         return true;
-    if (is_one_of(flag, FORWARDING) && !strchr(flag, '=') && *at + 1 < flags.count)
-        flag = ck_format(arena, "%s=%s", flag, flags.items[++*at]);
+    size_t last_word = *at;
+    if (flags_take_value(flags, &last_word, UNDEFINE_FLAGS, &value) && !add_undefines(arena, settings, value))
+        return false;
+    if (flags_take_value(flags, at, FORWARDING, &value))
+        flag = join_forwarded(arena, flag, value);
     ck_strings_add(arena, &settings->flags, flag);
     return check_flag(flag);
 }

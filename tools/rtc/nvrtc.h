@@ -2,7 +2,7 @@
 #ifndef CK_NVRTC_H
 #define CK_NVRTC_H
 
-#include "base/arena.h"
+#include "cache/inputs.h"
 #include "table/target.h"
 
 struct _nvrtcProgram; /* NOLINT(bugprone-reserved-identifier): NVRTC's own tag */
@@ -24,22 +24,26 @@ struct ck_nvrtc {
 #define CK_DECLARE_NVRTC(name, ...) unsigned (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
     CK_NVRTC_ENTRIES(CK_DECLARE_NVRTC)
     const char *path;
-    uint32_t version; /* 12090 for 12.9 */
+    const char *builtins; /* the path of its other half */
+    uint32_t version;     /* 12090 for 12.9 */
 };
 
 struct ck_nvrtc_job {
     const char *name; /* the source's path, beside which its headers are looked for */
     const char *text;
     const char *seed;
-    ck_strings options; /* with the target */
+    const char *target; /* "compute_80" or "sm_80" */
+    ck_strings include;
+    ck_strings define;
+    ck_strings preinclude;
+    ck_strings flags;
 };
 
 struct ck_nvrtc_output {
     struct ck_bytes log;
     struct ck_bytes ptx;
     struct ck_bytes cubin; /* if the target was an SM */
-    ck_strings headers;
-    bool headers_known;
+    struct ck_bytes trace; /* for ck_nvrtc_trace */
 };
 
 bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc *nvrtc);
@@ -47,5 +51,9 @@ bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc 
 /* The log is set on failure too. */
 bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, const struct ck_nvrtc_job *job,
                       struct ck_nvrtc_output *output);
+
+/* Fills in what a compile of the job by this library depended on. `root` is the folder that it ran in. */
+void ck_nvrtc_trace(struct ck_arena *arena, const char *library, const struct ck_nvrtc_job *job,
+                    const char *root, const char *text, struct ck_trace *trace);
 
 #endif

@@ -53,10 +53,12 @@ static bool open_nvrtc(struct work *work)
                "install it, or set CUDA_HOME");
 }
 
-static void add_options(struct work *work, const char *prefix, const char *const *list)
+static ck_strings list_of(struct ck_arena *arena, const char *const *items)
 {
-    for (; list && *list; list++)
-        ck_strings_add(&work->arena, &work->job.options, ck_format(&work->arena, "%s%s", prefix, *list));
+    ck_strings list = {0};
+    for (; items && *items; items++)
+        ck_strings_add(arena, &list, *items);
+    return list;
 }
 
 static bool prepare_job(struct work *work)
@@ -74,14 +76,14 @@ static bool prepare_job(struct work *work)
         .name = ck_format(arena, "%s.cu", options->name),
         .text = ck_format(arena, "%s%s", options->source, ck_instances_source(arena, instances).data),
         .seed = options->name,
+        .target = ck_format(arena, "sm_%s", ck_tier_label(options->tier).text),
+        .include = list_of(arena, options->include),
+        .define = list_of(arena, options->define),
+        .flags = list_of(arena, options->flags),
     };
-    add_options(work, "-arch=sm_", (const char *[]){ck_tier_label(options->tier).text, NULL});
-    add_options(work, "-I", options->include);
-    add_options(work, "-D", options->define);
     for (const char *const *flag = options->flags; flag && *flag; flag++)
         if (ck_starts_with(*flag, "--include-path") || ck_starts_with(*flag, "-I"))
             return ck_error("give the folder of %s in `include`, where the cache can watch it", *flag);
-    add_options(work, "", options->flags);
     return true;
 }
 
@@ -89,14 +91,13 @@ static void prepare_key(struct work *work)
 {
     struct ck_hasher hasher = ck_cache_key("rtc");
     ck_hash_file_status(&hasher, work->nvrtc.path);
-    ck_hash_string(&hasher, work->job.name);
-    ck_hash_string(&hasher, work->job.text);
-    ck_hash_strings(&hasher, work->job.options);
-    work->compile = (struct ck_compile){&work->cache, ck_files_open(&work->arena, "."), ck_hash_end(&hasher),
-                                        ".", .probed = ck_included_names(&work->arena, work->job.text)};
-    for (size_t i = 0; i < work->job.options.count; i++)
-        if (ck_starts_with(work->job.options.items[i], "-I"))
-            ck_strings_add(&work->arena, &work->compile.include, work->job.options.items[i] + 2);
+    ck_hash_file_status(&hasher, work->nvrtc.builtins);
+    ck_hash_strings(&hasher, CK_STRINGS(work->job.name, work->job.text, work->job.target));
+    ck_hash_strings(&hasher, work->job.include);
+    ck_hash_strings(&hasher, ck_toolkit_include(&work->arena, work->nvrtc.path));
+    ck_hash_strings(&hasher, work->job.define);
+    ck_hash_strings(&hasher, work->job.flags);
+    work->compile = (struct ck_compile){&work->cache, ck_files_open(&work->arena, "."), ck_hash_end(&hasher)};
 }
 
 static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct ck_bytes *blob)
@@ -130,17 +131,16 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
 
 static bool compile(struct work *work, struct ck_result *result)
 {
-    struct timespec started;
-    clock_gettime(CLOCK_REALTIME, &started);
+    const int64_t started = work->cache.folder ? ck_file_clock_tick() : 0;
     struct ck_nvrtc_output output;
     const bool compiled = ck_nvrtc_compile(&work->arena, &work->nvrtc, &work->job, &output);
     result->log = output.log;
     if (!compiled || !pack(work, &output, &result->data))
         return false;
-    ck_inputs inputs;
-    if (output.headers_known &&
-        ck_compile_inputs(&work->arena, &work->compile, output.headers, started, &inputs)) {
-        ck_compile_store(&work->arena, &work->compile, inputs, started, *result);
+    if (work->cache.folder) { /* a failure to record the result only leaves it uncached */
+        struct ck_trace trace = {.started = started};
+        ck_nvrtc_trace(&work->arena, work->nvrtc.path, &work->job, ".", output.trace.data, &trace);
+        ck_compile_record(&work->arena, &work->compile, &trace, *result, &(struct ck_found){0});
         ck_cache_trim(&work->arena, &work->cache);
     }
     return true;
@@ -178,9 +178,9 @@ static cukiln_status run(struct work *work, cukiln_rtc_program **program)
     prepare_key(work);
 
     struct ck_result result;
-    ck_inputs inputs;
-    const char *why;
-    const bool cached = ck_compile_find(&work->arena, &work->compile, &result, &inputs, &why);
+    struct ck_found found;
+    const bool cached = ck_compile_find(&work->arena, &work->compile, &found) &&
+                        ck_cache_get(&work->arena, &work->cache, found.key, &result);
     const bool made = cached || compile(work, &result);
     if (result.log.size && work->options.log)
         work->options.log(work->options.log_user, result.log.data);

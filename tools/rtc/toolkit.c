@@ -4,7 +4,32 @@
 #include "base/path.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
+
+static bool has_ptxas(struct ck_arena *arena, const char *root)
+{
+    return ck_file_exists(ck_path_join(arena, root, "bin/ptxas"));
+}
+
+/* pip puts a toolkit in nvidia/cu13 below its target folder, which in an environment is site-packages. */
+static const char *find_below(struct ck_arena *arena, const char *root)
+{
+    static const char *const way_down[] = {"lib", "python", "site-packages", "nvidia", "cu"};
+    for (size_t i = 0; i < CK_COUNT(way_down) && !has_ptxas(arena, root); i++) {
+        const ck_strings names = ck_list_folder(arena, root);
+        const bool last = i + 1 == CK_COUNT(way_down);
+        const char *next = root;
+        for (size_t j = 0; j < names.count; j++) {
+            const char *folder = ck_path_join(arena, root, names.items[j]);
+            if (next == root && ck_starts_with(names.items[j], way_down[i]) &&
+                (!last || has_ptxas(arena, folder)))
+                next = folder;
+        }
+        root = next;
+    }
+    return has_ptxas(arena, root) ? root : NULL;
+}
 
 static bool by_root(struct ck_arena *arena, const char *root, const char *found_by,
                     struct ck_toolkit *toolkit)
@@ -12,22 +37,39 @@ static bool by_root(struct ck_arena *arena, const char *root, const char *found_
     const char *real = ck_path_real(arena, root);
     if (!real)
         return ck_error("%s is %s, which does not exist", found_by, root);
-    *toolkit = (struct ck_toolkit){real, ck_path_join(arena, real, "bin/nvcc"), found_by};
+    const char *below =
+        ck_file_exists(ck_path_join(arena, real, "bin/nvcc")) ? NULL : find_below(arena, real);
+    *toolkit = (struct ck_toolkit){.root = below ? below : real, .found_by = found_by};
+    ck_strings_add(arena, &toolkit->nvcc, ck_path_join(arena, toolkit->root, "bin/nvcc"));
     return true;
 }
 
-/* nvcc looks for its parts beside the path that it was started by, so a link to it must be followed. */
-static bool by_program(struct ck_arena *arena, const char *name, const char *found_by,
+static bool has_profile_beside(struct ck_arena *arena, const char *program)
+{
+    return ck_file_exists(ck_path_join(arena, ck_path_folder(arena, program), "nvcc.profile"));
+}
+
+/* `command` is a program, or a program and its first flags. nvcc looks for its profile beside the path that
+ * it was started by, so a link to it is followed. A link to ccache or the like must keep its name. */
+static bool by_program(struct ck_arena *arena, const char *command, const char *found_by,
                        struct ck_toolkit *toolkit)
 {
-    const char *program = ck_find_program(arena, name);
+    ck_strings words = {0};
+    if (ck_find_program(arena, command) || !ck_split_words(arena, command, &words) || words.count == 0) {
+        words.count = 0;
+        ck_strings_add(arena, &words, command);
+    }
+    const char *program = ck_find_program(arena, words.items[0]);
     const char *real = program ? ck_path_real(arena, program) : NULL;
     if (!real)
-        return ck_error("%s is %s, which is not a program", found_by, name);
-    if (!by_root(arena, ck_path_folder(arena, ck_path_folder(arena, real)), found_by, toolkit))
-        return false;
-    if (!ck_ends_with(real, "/ptxas"))
-        toolkit->nvcc = real;
+        return ck_error("%s is %s, which is not a program", found_by, command);
+    const bool ptxas = ck_ends_with(real, "/ptxas");
+    const bool same_name = strcmp(ck_path_name(real), ck_path_name(program)) == 0;
+    words.items[0] = same_name || has_profile_beside(arena, real) ? real : program;
+    const char *root = ck_path_folder(arena, ck_path_folder(arena, words.items[0]));
+    if (ptxas)
+        return by_root(arena, root, found_by, toolkit);
+    *toolkit = (struct ck_toolkit){root, words, found_by};
     return true;
 }
 
@@ -48,7 +90,7 @@ bool ck_toolkit_find(struct ck_arena *arena, const char *given, struct ck_toolki
 
 const char *ck_toolkit_ptxas(struct ck_arena *arena, const struct ck_toolkit *toolkit)
 {
-    return ck_path_join(arena, ck_path_folder(arena, toolkit->nvcc), "ptxas");
+    return ck_path_join(arena, ck_path_folder(arena, toolkit->nvcc.items[0]), "ptxas");
 }
 
 const char *ck_toolkit_nvrtc(struct ck_arena *arena, const struct ck_toolkit *toolkit)

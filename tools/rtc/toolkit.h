@@ -6,7 +6,7 @@
 
 struct ck_toolkit {
     const char *root;     /* absolute */
-    const char *nvcc;     /* may not exist */
+    ck_strings nvcc;      /* its path, which may not exist or be a wrapper, and any flags from CUDACXX */
     const char *found_by; /* "--toolkit", "CUDA_HOME", ... */
 };
 

@@ -1,0 +1,35 @@
+/* A step makes one output. It is handed all that it needs, and runs on a thread of its own. */
+#ifndef STEP_H
+#define STEP_H
+
+#include "frontend/workspace.h"
+
+struct step;
+typedef CK_LIST(struct step *) step_list;
+
+struct step {
+    const char *title;
+    const char *source; /* to blame for a failure */
+    uint64_t cost;      /* read when the step becomes ready, so those before it may set it */
+    bool (*run)(struct step *step);
+    void *job;
+    struct workspace work;
+    size_t waits_for;
+    step_list followers;
+};
+
+void step_after(struct ck_arena *arena, struct step *step, struct step *before);
+
+/* An output whose inputs are all known before it is made. */
+struct recipe {
+    struct ck_digest key; /* of the inputs and the command */
+    const char *why;      /* the reason to give if it is not cached */
+    bool (*make)(struct step *step, struct ck_bytes *output);
+    bool (*inspect)(struct step *step, struct ck_bytes output); /* sees it before it is cached; may be NULL */
+};
+
+/* Takes the output and the tools' log from the cache, or makes and caches them. The output is in `arena`. */
+bool step_output(struct step *step, const struct recipe *recipe, struct ck_arena *arena,
+                 struct ck_result *result);
+
+#endif

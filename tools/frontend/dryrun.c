@@ -1,0 +1,129 @@
+/* nvcc --dryrun prints lines that start with "#$ ": first NAME=VALUE for each variable that it sets, then
+ * each command as a shell would read it. Any other line is a warning. */
+#include "frontend/dryrun.h"
+
+#include "base/path.h"
+#include "frontend/environment.h"
+
+#include <string.h>
+
+#define LINE_MARK "#$ "
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+
+enum {
+    FILE_WORDS = 3 /* INPUT -o OUTPUT */
+};
+
+static bool has_flag(ck_strings flags, const char *text)
+{
+    for (size_t i = 0; i < flags.count; i++)
+        if (strstr(flags.items[i], text))
+            return true;
+    return false;
+}
+
+/* --keep gives the intermediate files fixed names. The macros come after the flags, so that a -U among those
+ * undoes none of them. */
+static ck_strings question(const struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags)
+{
+    struct ck_arena *arena = toolchain->arena;
+    ck_strings words = {0};
+    ck_strings_extend(arena, &words, toolchain->nvcc);
+    ck_strings_extend(arena, &words, CK_STRINGS("--dryrun", "--keep", "-cubin", "unit.cu"));
+    if (tier) {
+        const struct ck_label label = ck_tier_label(*tier);
+        ck_strings_add(arena, &words,
+                       ck_format(arena, "-gencode=arch=compute_%s,code=sm_%s", label.text, label.text));
+    }
+    ck_strings_extend(arena, &words, flags);
+    if (toolchain->nvcc_takes_seed && !has_flag(words, "-frandom-seed"))
+        ck_strings_add(arena, &words, "--frandom-seed=" DRYRUN_SEED);
+    ck_strings_extend(arena, &words,
+                      CK_STRINGS("-I", DRYRUN_INCLUDE, "-isystem", DRYRUN_SYSTEM_INCLUDE, "-D", DRYRUN_DEFINE,
+                                 "-include", DRYRUN_PREINCLUDE));
+    return words;
+}
+
+/* The program may be written as "$CICC_PATH/cicc", or be left to nvcc's PATH. */
+static bool find_program(struct ck_arena *arena, ck_strings environment, const char **program)
+{
+    const char *name = *program;
+    if (name[0] == '$') {
+        const size_t length = strspn(name + 1, NAME_CHARACTERS);
+        const char *value = environment_get(environment, ck_copy(arena, name + 1, length));
+        name = ck_format(arena, "%s%s", value ? value : "", name + 1 + length);
+    }
+    *program = ck_find_program_on(arena, name, environment_get(environment, "PATH"));
+    return *program || ck_error("nvcc would run %s, which is not a program here", name);
+}
+
+static bool read_command(struct ck_arena *arena, const char *line, ck_strings environment,
+                         ck_strings *command)
+{
+    if (!ck_split_words(arena, line, command) || command->count <= FILE_WORDS ||
+        strcmp(command->items[command->count - 2], "-o") != 0)
+        return ck_error("nvcc would run a command that cukiln does not know: %s", line);
+    command->count -= FILE_WORDS;
+    return find_program(arena, environment, &command->items[0]);
+}
+
+static bool ends_with_ptxas(const struct outcome *outcome)
+{
+    const char *ptxas = strstr(outcome->err.data, "ptxas");
+    return ptxas && ck_ends_with(ptxas, "\n");
+}
+
+bool dryrun_ask(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags, struct dryrun *dryrun)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct outcome outcome;
+    if (!toolchain_ask_plainly(toolchain, question(toolchain, tier, flags),
+                               flags.count ? NULL : ends_with_ptxas, &outcome))
+        return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),
+                                      cukiln_error_message())
+                           : false;
+
+    *dryrun = (struct dryrun){0};
+    ck_strings_extend(arena, &dryrun->environment, toolchain->environment);
+    ck_strings commands = {0};
+    for (char *rest = ck_format(arena, "%s", outcome.err.data), *line; (line = strsep(&rest, "\n"));) {
+        const char *text = ck_starts_with(line, LINE_MARK) ? line + strlen(LINE_MARK) : NULL;
+        if (text && text[strspn(text, NAME_CHARACTERS)] == '=')
+            environment_set(arena, &dryrun->environment, text);
+        else if (text)
+            ck_strings_add(arena, &commands, text);
+        else if (ck_starts_with(line, "nvcc warning"))
+            ck_strings_add(arena, &dryrun->warnings, ck_format(arena, "nvcc%s", strchrnul(line, ':')));
+    }
+    if (commands.count != 3)
+        return ck_error(
+            "with the flags \"%s\", nvcc would not just preprocess, compile and assemble one source",
+            ck_strings_join(arena, flags, " "));
+    const char *folder = environment_get(dryrun->environment, "NVVMIR_LIBRARY_DIR");
+    dryrun->libdevice = ck_format(arena, "%s/libdevice.10.bc", folder ? folder : "");
+    return read_command(arena, commands.items[0], dryrun->environment, &dryrun->preprocessor) &&
+           read_command(arena, commands.items[1], dryrun->environment, &dryrun->cicc) &&
+           read_command(arena, commands.items[2], dryrun->environment, &dryrun->ptxas);
+}
+
+void dryrun_replace(struct ck_arena *arena, ck_strings *command, const char *stand_in, ck_strings words)
+{
+    size_t at = 1;
+    while (at < command->count && !ck_ends_with(command->items[at], stand_in))
+        at++;
+    if (at == command->count)
+        return;
+    const bool two_words = strcmp(command->items[at], stand_in) == 0;
+    ck_strings replaced = {0};
+    ck_strings_extend(arena, &replaced, (ck_strings){command->items, two_words ? at - 1 : at, 0});
+    ck_strings_extend(arena, &replaced, words);
+    ck_strings_extend(arena, &replaced, (ck_strings){command->items + at + 1, command->count - at - 1, 0});
+    *command = replaced;
+}
+
+void dryrun_set_value(ck_strings command, const char *option, const char *value)
+{
+    for (size_t i = 1; i < command.count; i++)
+        if (strcmp(command.items[i - 1], option) == 0)
+            command.items[i] = value;
+}

@@ -1,0 +1,18 @@
+/* Many variables change a compiler's output unseen, so the tools get only a few. */
+#ifndef ENVIRONMENT_H
+#define ENVIRONMENT_H
+
+#include "base/arena.h"
+
+/* The tools' variables, as NAME=VALUE. `asked_for` lists more names, and `*kept` receives
+ * those. It notes each variable that is left out and would have changed the output. */
+ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool for_launcher,
+                            ck_strings *kept);
+
+/* NULL if it is not set. */
+const char *environment_get(ck_strings environment, const char *name);
+
+/* Adds NAME=VALUE, in place of any earlier value. */
+void environment_set(struct ck_arena *arena, ck_strings *environment, const char *entry);
+
+#endif

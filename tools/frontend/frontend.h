@@ -1,0 +1,58 @@
+/* A front end turns an area's source into the PTX of one tier. Each is one file in this folder. */
+#ifndef FRONTEND_H
+#define FRONTEND_H
+
+#include "cache/inputs.h"
+#include "frontend/workspace.h"
+#include "project/project.h"
+
+/* One area at one tier. */
+struct unit {
+    const struct area_spec *area;
+    cukiln_tier tier;
+
+    /* Set by the front end's `plan`. */
+    ck_strings preprocessor;       /* its command, if it runs apart from the compiler */
+    ck_strings compiler;           /* its command, or NVRTC's flags */
+    ck_strings environment;        /* of those two */
+    ck_strings ptxas_flags;        /* a lone "-arch=" stands for the target */
+    struct ck_digest compiler_key; /* of the compiler and its command */
+    struct ck_digest ptxas_key;    /* likewise; set by the planner */
+    ck_strings warnings;           /* about flags */
+};
+
+struct compiled {
+    struct ck_bytes ptx;
+    struct ck_trace trace;
+};
+
+/* What the compiler makes when it is called as its manual says, with none of cukiln's steps between. */
+struct plain_output {
+    struct ck_bytes ptx;
+    struct ck_bytes *cubins; /* one for each SM asked for; left empty where the compiler cannot make it */
+};
+
+struct frontend {
+    bool worth_caching;
+
+    /* Finds its tools, asks what they are, and sets the toolchain's keys, record and summary. */
+    bool (*open)(struct toolchain *toolchain);
+
+    /* Turns the area's flags into commands, on the main thread, or refuses them. */
+    bool (*plan)(struct toolchain *toolchain, struct unit *unit);
+
+    /* These two run on a step's thread. */
+    bool (*compile)(struct workspace *work, const struct unit *unit, struct compiled *compiled);
+    bool (*compile_plainly)(struct workspace *work, const struct unit *unit, tier_list sms,
+                            struct plain_output *output);
+};
+
+extern const struct frontend nvcc_frontend;
+extern const struct frontend nvrtc_frontend;
+extern const struct frontend ptx_frontend;
+
+/* Not for users: a build runs NVRTC in copies of this program, as it runs any other compiler. */
+#define NVRTC_STEP_VERB "nvrtc-step"
+bool nvrtc_step(struct ck_arena *arena, ck_strings arguments);
+
+#endif

@@ -1,0 +1,210 @@
+#include "frontend/nvcc_probe.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "frontend/dryrun.h"
+#include "frontend/environment.h"
+#include "frontend/preprocessed.h"
+#include "frontend/ptxas.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define WAYS_TO_A_HOST_COMPILER "install one, name it with --host-compiler, or use --compiler nvrtc"
+
+static bool check_shell_safe(const char *path)
+{
+    return !strpbrk(path, SHELL_SPECIALS) ||
+           ck_error("nvcc would hand the path %s to a shell: move it, or use --compiler nvrtc", path);
+}
+
+/* If the user names none, the choice is left to nvcc, its profile or its wrapper. */
+static bool add_host_compiler(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const char *names[] = {toolchain->request.host_compiler, getenv("CUDAHOSTCXX"), getenv("NVCC_CCBIN")};
+    for (size_t i = 0; i < CK_COUNT(names); i++) {
+        if (!names[i] || !*names[i])
+            continue;
+        const char *path = ck_find_program(arena, names[i]);
+        if (!path) /* nvcc's own variable may name a folder */
+            path = ck_find_program(arena, ck_format(arena, "%s/gcc", names[i]));
+        if (!path)
+            return ck_error("nvcc needs a host C++ compiler, and there is no %s: " WAYS_TO_A_HOST_COMPILER,
+                            names[i]);
+        ck_strings_extend(arena, &toolchain->nvcc, CK_STRINGS("-ccbin", path));
+        return check_shell_safe(path);
+    }
+    return true;
+}
+
+static bool find_nvcc(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const struct ck_toolkit *toolkit = &toolchain->toolkit;
+    const char *nvcc = toolkit->nvcc.items[0];
+    if (!ck_find_program(arena, nvcc))
+        return ck_error("%s (by %s) is not a CUDA toolkit%s", toolkit->root, toolkit->found_by,
+                        ck_file_exists(ck_toolkit_ptxas(arena, toolkit))
+                            ? " with nvcc: it has no bin/nvcc"
+                            : ": it has no bin/nvcc and no bin/ptxas");
+    const char *profile = ck_path_join(arena, ck_path_folder(arena, nvcc), "nvcc.profile");
+    toolchain_watch(toolchain, nvcc, "nvcc");
+    toolchain_watch(toolchain, profile, NULL);
+    toolchain->always_ask |= !ck_file_exists(profile) || toolkit->nvcc.count > 1; /* flags may name files */
+    ck_strings_extend(arena, &toolchain->nvcc, toolkit->nvcc);
+    return check_shell_safe(nvcc) && add_host_compiler(toolchain);
+}
+
+static bool ask_for_tools(struct toolchain *toolchain, struct dryrun *dryrun)
+{
+    struct outcome help;
+    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(toolchain->nvcc.items[0], "--help"), NULL, &help))
+        return false;
+    toolchain->nvcc_takes_seed = strstr(help.out.data, "--frandom-seed") != NULL;
+    if (dryrun_ask(toolchain, NULL, (ck_strings){0}, dryrun))
+        return true;
+    if (!ck_strings_have(toolchain->nvcc, "-ccbin") && !ck_find_program(toolchain->arena, "gcc"))
+        ck_error("nvcc needs a host C++ compiler, and there is no gcc: " WAYS_TO_A_HOST_COMPILER);
+    return false;
+}
+
+/* The host compiler is asked on every build, since it is often a wrapper, such as ccache. Under -### it
+ * prints its version and, indented, the command that would do the work. */
+static bool probe_host_compiler(struct toolchain *toolchain, const struct dryrun *dryrun,
+                                struct ck_hasher *key)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const char *host = dryrun->preprocessor.items[0];
+    struct outcome outcome;
+    const struct command command = {CK_STRINGS(host, "-###", "-E", "-x", "c++", "/dev/null"),
+                                    dryrun->environment, .folder = "/"};
+    if (!run_command(arena, &command, &outcome))
+        return ck_error("%s\n%s", cukiln_error_message(), outcome.err.data);
+    ck_hash_string(key, outcome.err.data);
+    ck_hash_string(&toolchain->history, outcome.err.data);
+
+    ck_strings programs = {0};
+    ck_strings_add(arena, &programs, host);
+    const char *line = strstr(outcome.err.data, "\n /");
+    ck_strings words = {0};
+    if (line && ck_split_words(arena, ck_copy(arena, line + 1, strcspn(line + 1, "\n")), &words))
+        ck_strings_add(arena, &programs, words.items[0]);
+    for (size_t i = 0; i < programs.count; i++) {
+        toolchain_watch(toolchain, programs.items[i], NULL);
+        toolchain_hash_file(toolchain, key, programs.items[i]);
+    }
+    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(host, "--version"), NULL, &outcome))
+        return false;
+    json_object_set_new(toolchain->record, "host_compiler",
+                        json_lenient(ck_copy(arena, outcome.out.data, strcspn(outcome.out.data, "\n"))));
+    return true;
+}
+
+static bool has_search_path(const struct outcome *outcome)
+{
+    return strstr(outcome->err.data, "End of search list.") != NULL;
+}
+
+/* Those that the preprocessor searches when the user adds none, by any flag or variable. */
+static bool probe_system_folders(struct toolchain *toolchain, const struct dryrun *dryrun)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct command command = {.folder = "/"};
+    ck_strings_extend(arena, &command.arguments,
+                      CK_STRINGS(dryrun->preprocessor.items[0], "-E", "-Wp,-v", "-x", "c++", "/dev/null"));
+    const char *variables[] = {"INCLUDES", "SYSTEM_INCLUDES"};
+    for (size_t i = 0; i < CK_COUNT(variables); i++)
+        if (environment_get(dryrun->environment, variables[i]))
+            ck_split_words(arena, environment_get(dryrun->environment, variables[i]), &command.arguments);
+    ck_strings_extend(arena, &command.environment, dryrun->environment);
+    environment_set(arena, &command.environment, "CPATH=");
+    environment_set(arena, &command.environment, "CPLUS_INCLUDE_PATH=");
+    struct outcome outcome;
+    struct ck_trace trace = {0};
+    if (!toolchain_ask(toolchain, &command, has_search_path, &outcome))
+        return false;
+    preprocessed_read_log(arena, outcome.err.data, &trace);
+    for (size_t i = 0; i < trace.folders.count; i++) {
+        const char *real = ck_path_real(arena, trace.folders.items[i]);
+        ck_strings_add(arena, &toolchain->system_folders, ck_path_tidy(arena, trace.folders.items[i]));
+        if (real)
+            ck_strings_add(arena, &toolchain->system_folders, real);
+    }
+    return true;
+}
+
+/* cicc has no --version, but puts its version at the top of the PTX of an empty source. */
+static bool probe_cicc(struct toolchain *toolchain, const struct dryrun *dryrun, struct ck_hasher *key)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const char *cicc = dryrun->cicc.items[0];
+    const char *library = ck_format(arena, "%s/../lib64/libnvvm.so.4", ck_path_folder(arena, cicc));
+    toolchain_watch(toolchain, cicc, "cicc");
+    toolchain_watch(toolchain, library, NULL);
+    toolchain_watch(toolchain, dryrun->libdevice, NULL);
+    toolchain_hash_file(toolchain, key, library);
+
+    struct command command = {
+        .environment = dryrun->environment, .input_file = "unit.cup", .output_file = "unit.ptx"};
+    ck_strings_extend(arena, &command.arguments, dryrun->cicc);
+    ck_strings_extend(arena, &command.arguments, CK_STRINGS(command.input_file, "-o", command.output_file));
+    struct outcome outcome;
+    if (!toolchain_ask(toolchain, &command, has_nvidia_version, &outcome))
+        return false;
+    ck_hash_string(key, outcome.out.data);
+    json_object_set_new(toolchain->record, "cicc", json_string(nvidia_version(arena, outcome.out.data)));
+    return true;
+}
+
+static bool probe_nvcc_itself(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const ck_strings given = toolchain->toolkit.nvcc;
+    struct outcome outcome;
+    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(given.items[0], "--version"), has_nvidia_version,
+                               &outcome))
+        return false;
+    json_object_set_new(toolchain->record, "nvcc", json_string(nvidia_version(arena, outcome.out.data)));
+    ck_strings flags = {0}; /* a manifest holds no path of the machine's */
+    for (size_t i = 1; i < given.count; i++)
+        ck_strings_add(arena, &flags,
+                       ck_format(arena, "%.*s%s", (int)strcspn(given.items[i], "/"), given.items[i],
+                                 strchr(given.items[i], '/') ? ck_path_name(given.items[i]) : ""));
+    if (flags.count > 0)
+        json_object_set_new(toolchain->record, "nvcc_flags",
+                            json_lenient(ck_strings_join(arena, flags, " ")));
+    return true;
+}
+
+static void describe(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct ck_toolkit *toolkit = &toolchain->toolkit;
+    if (!ck_file_exists(ck_toolkit_ptxas(arena, toolkit))) /* nvcc is a wrapper */
+        toolkit->root = ck_path_folder(arena, ck_path_folder(arena, toolchain->ptxas));
+    toolchain->summary =
+        ck_format(arena, "nvcc %s in %s (by %s), with %s", json_text(toolchain->record, "nvcc"),
+                  toolkit->root, toolkit->found_by, json_text(toolchain->record, "host_compiler"));
+    const char *cicc = json_text(toolchain->record, "cicc");
+    if (release_number(cicc) > toolchain->version)
+        toolchain->problem = ck_format(
+            arena,
+            "the toolkit is mixed: its cicc (NVVM) %s is newer than its ptxas %s, which refuses newer PTX; "
+            "with pip, pin nvidia-nvvm to the version of nvidia-cuda-nvcc",
+            cicc, json_text(toolchain->record, "ptxas"));
+}
+
+bool nvcc_probe(struct toolchain *toolchain)
+{
+    struct dryrun dryrun;
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->kept_variables);
+    if (!find_nvcc(toolchain) || !ask_for_tools(toolchain, &dryrun) || !probe_nvcc_itself(toolchain) ||
+        !ptxas_open(toolchain, dryrun.ptxas.items[0]) || !probe_cicc(toolchain, &dryrun, &key) ||
+        !probe_host_compiler(toolchain, &dryrun, &key) || !probe_system_folders(toolchain, &dryrun))
+        return false;
+    toolchain->compiler_key = ck_hash_end(&key);
+    describe(toolchain);
+    return true;
+}

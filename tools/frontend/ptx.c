@@ -1,0 +1,67 @@
+/* The front end for a source that is PTX already. */
+#include "frontend/frontend.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "frontend/dryrun.h"
+#include "frontend/ptxas.h"
+
+static bool open_ptxas_alone(struct toolchain *toolchain)
+{
+    if (!ptxas_open_toolkits(toolchain))
+        return false;
+    toolchain->summary =
+        ck_format(toolchain->arena, "ptxas %s in %s (by %s)", json_text(toolchain->record, "ptxas"),
+                  toolchain->toolkit.root, toolchain->toolkit.found_by);
+    return true;
+}
+
+static bool plan(struct toolchain *toolchain, struct unit *unit)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const ck_strings flags = unit->area->settings.flags;
+    if (toolchain->nvcc.count > 0) {
+        struct dryrun dryrun;
+        if (!dryrun_ask(toolchain, &toolchain->targets.items[toolchain->targets.count - 1], flags, &dryrun))
+            return false;
+        unit->ptxas_flags = ptxas_flags_from_nvcc(arena, dryrun.ptxas);
+        return true;
+    }
+    ck_strings unused = {0};
+    unit->ptxas_flags = ptxas_flags_from_table(arena, flags, &unused);
+    for (size_t i = 0; i < unused.count; i++) /* beside NVRTC, the table's flags serve the other areas */
+        if (!toolchain->nvrtc || ck_strings_have(unit->area->own.flags, unused.items[i]))
+            ck_strings_add(
+                arena, &unit->warnings,
+                ck_format(arena,
+                          "the flag %s does nothing to a PTX source; give ptxas's own flags after -Xptxas",
+                          unused.items[i]));
+    return true;
+}
+
+static bool read_source(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+{
+    const char *path = ck_path_join(&work->arena, work->root, unit->area->source);
+    compiled->trace.source = unit->area->source;
+    compiled->trace.started = ck_file_clock_tick();
+    return ck_read_text(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->ptx);
+}
+
+static bool assemble_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+                             struct plain_output *output)
+{
+    struct ck_arena *arena = &work->arena;
+    struct compiled source = {0};
+    if (!read_source(work, unit, &source))
+        return false;
+    output->ptx = source.ptx;
+    for (size_t i = 0; i < sms.count; i++) {
+        const cukiln_tier target = {sms.items[i].number, unit->tier.suffix};
+        if (!ptxas_run(work, "plain", ptxas_flags_for(arena, unit->ptxas_flags, target), source.ptx,
+                       &output->cubins[i]))
+            return false;
+    }
+    return true;
+}
+
+const struct frontend ptx_frontend = {false, open_ptxas_alone, plan, read_source, assemble_plainly};

@@ -1,0 +1,156 @@
+#include "frontend/ptxas.h"
+
+#include "base/path.h"
+#include "frontend/dryrun.h"
+#include "project/flags.h"
+
+#include <string.h>
+
+#define TARGET_FLAG "-arch="
+
+/* The help lists its options in order, so this one shows that the targets before it are all there. */
+static bool is_whole_help(const struct outcome *outcome)
+{
+    return strstr(outcome->out.data, "\n--version") != NULL;
+}
+
+bool ptxas_open(struct toolchain *toolchain, const char *path)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct outcome version;
+    struct outcome help;
+    toolchain->ptxas = path;
+    toolchain_watch(toolchain, path, "ptxas");
+    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(path, "--version"), has_nvidia_version, &version) ||
+        !toolchain_ask_plainly(toolchain, CK_STRINGS(path, "--help"), is_whole_help, &help))
+        return false;
+    const char *number = nvidia_version(arena, version.out.data);
+    toolchain->version = release_number(number);
+    json_object_set_new(toolchain->record, "ptxas", json_string(number));
+
+    /* Unlike nvcc's list, this one says which SMs have a and f targets. */
+    cukiln_tier tier;
+    for (const char *at = help.out.data; (at = strstr(at, "'sm_")); at++)
+        if (ck_target_parse((struct ck_span){at + 1, strcspn(at + 1, "'")}, &tier) == CUKILN_OK)
+            tier_list_add(arena, &toolchain->targets, tier);
+
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->kept_variables);
+    ck_hash_string(&key, version.out.data);
+    toolchain_hash_file(toolchain, &key, path);
+    toolchain->ptxas_key = ck_hash_end(&key);
+    return toolchain->targets.count > 0 || ck_error("%s --help lists no targets", path);
+}
+
+bool ptxas_open_toolkits(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct ck_toolkit *toolkit = &toolchain->toolkit;
+    const char *path = ck_find_program(arena, ck_toolkit_ptxas(arena, toolkit));
+    if (!path &&
+        ck_find_program(arena, toolkit->nvcc.items[0])) { /* a wrapper, which knows where the rest is */
+        struct dryrun dryrun;
+        toolchain->nvcc = toolkit->nvcc;
+        toolchain->always_ask = true;
+        if (!dryrun_ask(toolchain, NULL, (ck_strings){0}, &dryrun))
+            return false;
+        toolchain->nvcc = (ck_strings){0};
+        path = dryrun.ptxas.items[0];
+        toolkit->root = ck_path_folder(arena, ck_path_folder(arena, path));
+    }
+    if (!path)
+        return ck_error("%s (by %s) is not a CUDA toolkit: it has no bin/ptxas", toolkit->root,
+                        toolkit->found_by);
+    return ptxas_open(toolchain, path);
+}
+
+ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command)
+{
+    ck_strings flags = {0};
+    for (size_t i = 1; i < command.count; i++)
+        ck_strings_add(arena, &flags,
+                       ck_starts_with(command.items[i], TARGET_FLAG) ? TARGET_FLAG : command.items[i]);
+    return flags;
+}
+
+/* What ptxas is told for one flag, or NULL. A * stands for the flag's value. */
+static const char *counterpart(const struct flag *flag, bool optimised)
+{
+    static const char *const counterparts[][2] = {
+        {"-G --device-debug", "-g --dont-merge-basicblocks --return-at-end"},
+        {"-lineinfo --generate-line-info", "--generate-line-info"},
+        {"-w --disable-warnings", "-w"},
+        {"-Werror --Werror --warning-as-error", "--warning-as-error"},
+        {"-fmad --fmad", "--fmad *"},
+        {"-maxrregcount --maxrregcount", "-maxrregcount=*"},
+        {"-Ofc --Ofast-compile", "--Ofast-compile=*"},
+        {"-split-compile --split-compile", "--split-compile=*"},
+        {"-device-stack-protector --device-stack-protector", "--device-stack-protector=*"},
+        {"-Xptxas --ptxas-options", "*"},
+        {"-dopt --dopt", ""},
+    };
+    if (optimised && flag_is(flag->name, "-G --device-debug"))
+        return "--generate-line-info";
+    for (size_t i = 0; i < CK_COUNT(counterparts); i++)
+        if (flag_is(flag->name, counterparts[i][0]))
+            return counterparts[i][1];
+    return NULL;
+}
+
+ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, ck_strings *unused)
+{
+    const flag_list list = flags_pair(arena, flags);
+    bool optimised = false;
+    CK_EACH (const struct flag, flag, list)
+        optimised |= flag_is(flag->name, "-dopt --dopt");
+    ck_strings words = {0};
+    ck_strings_extend(arena, &words, CK_STRINGS(TARGET_FLAG, "-m64"));
+    CK_EACH (const struct flag, flag, list) {
+        const char *pattern = counterpart(flag, optimised);
+        if (!pattern) {
+            ck_strings_add(arena, unused, flag->name);
+            continue;
+        }
+        const char *value = strchr(pattern, '*') && flag->value ? flag->value : "";
+        const char *text = ck_format(arena, "%.*s%s", (int)strcspn(pattern, "*"), pattern, value);
+        for (struct ck_span word; ck_list_next(&text, &word);)
+            ck_strings_add(arena, &words, ck_copy(arena, word.text, word.length));
+    }
+    return words;
+}
+
+ck_strings ptxas_flags_for(struct ck_arena *arena, ck_strings flags, cukiln_tier target)
+{
+    const char *arch = ck_format(arena, TARGET_FLAG "sm_%s", ck_tier_label(target).text);
+    ck_strings words = {0};
+    for (size_t i = 0; i < flags.count; i++)
+        ck_strings_add(arena, &words, strcmp(flags.items[i], TARGET_FLAG) == 0 ? arch : flags.items[i]);
+    return words;
+}
+
+static bool explain_failure(const struct workspace *work, struct ck_bytes ptx)
+{
+    if (strstr(ptx.data, "_optix_"))
+        return ck_error(
+            "it calls OptiX, whose functions only OptiX itself can link, so the CUDA driver could not "
+            "load it: compile it with nvcc -optix-ir, and give that to optixModuleCreate");
+    if (strstr(work->log, "Unresolved extern"))
+        return ck_error(
+            "it calls a function that it does not define; an area is one whole module, so #include "
+            "the definition");
+    return false;
+}
+
+bool ptxas_run(struct workspace *work, const char *area, ck_strings flags, struct ck_bytes ptx,
+               struct ck_bytes *cubin)
+{
+    struct ck_arena *arena = &work->arena;
+    const char *input = ck_format(arena, "%s.ptx", area);
+    struct tool_run run = {.place = TOOL_LAUNCHED_APART};
+    ck_strings_add(arena, &run.arguments, work->toolchain->ptxas);
+    ck_strings_extend(arena, &run.arguments, flags);
+    ck_strings_extend(arena, &run.arguments, CK_STRINGS(input, "-o", "out.cubin"));
+    if (!workspace_write(work, input, ptx))
+        return false;
+    return workspace_run(work, &run) ? workspace_read(work, "out.cubin", cubin) : explain_failure(work, ptx);
+}
