@@ -29,7 +29,7 @@ class Case(unittest.TestCase):
         self.dir = Path(tempfile.mkdtemp(prefix="cukiln test ")).resolve()
         self.addCleanup(shutil.rmtree, self.dir)
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("CUKILN_", "MAKE", "NVCC_"))}
-        self.env = {**kept, "CUKILN_CACHE_DIR": str(self.dir / "cache"), "ASAN_OPTIONS": "exitcode=99"}
+        self.env = {**kept, "CUKILN_CACHE_DIR": str(self.dir / "cache"), "ASAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "exitcode=99"}
 
     def write(self, name, content):
         path = self.dir / name

@@ -74,6 +74,51 @@ class Cache(Case):
             digests.add(self.build("k.cu", *ONE, "-Iearly", "-Ilate", '-DCONFIG="v.h"', "--compiler", self.compiler)["digest"])
         self.assertEqual(len(digests), 3)
 
+    def test_a_header_that_any_macro_tests_for_is_noticed(self):
+        tests = [("#define HAS(x) __has_include(x)\n#define ASK(...) HAS(__VA_ARGS__)", 'ASK("new.h")', "new.h", True),
+                 ("#define HAS __has_include", "HAS( /* a\n */ <deep/\\\nnew.h>)", "inc/deep/new.h", True),
+                 ('#include "sub/test.h"', "FOUND", "beside.h", True),
+                 ('#define NAME "named.h"', "__has_include(NAME)", "named.h", False),
+                 ("#define HAS(x) __has_include(x)\n#define word other", "HAS(<word.h>)", "inc/other.h", False),
+                 ("#define ASK(what, x) __has_##what(x)", 'ASK(include, "pasted.h")', "pasted.h", False)]
+        self.write("inc/empty.h", "")
+        self.write("sub/test.h", '#define FOUND __has_include("beside.h")\n')
+        for macros, test, header, has_shortcut in tests:
+            self.write("k.cu", f"{macros}\n#if {test}\n#define V 1\n#else\n#define V 2\n#endif\n" + KERNEL % "V")
+            self.ran("k.cu", *ONE, "-Iinc")
+            self.assertEqual(self.ran("k.cu", *ONE, "-Iinc"), [] if has_shortcut else ["k.compute_80.ptx"], test)
+            before = self.manifest["digest"]
+            self.write(header, "")
+            self.assertNotEqual(self.assert_fresh("k.cu", *ONE, "-Iinc"), before, test)
+
+    def test_a_header_whose_name_starts_with_a_space(self):
+        self.write("k.cu", '#include "a.h"\n' + KERNEL % "V")
+        self.write("a.h", '#include " v.h"\n')
+        digests = set()
+        for value in 1, 2:
+            self.write(" v.h", f"#define V {value}\n")
+            digests.add(self.assert_fresh("k.cu", *ONE))
+        self.assertEqual(len(digests), 2)
+
+    def test_real_headers_keep_both_shortcuts(self):
+        source = "#include <cub/block/block_reduce.cuh>\n#include <thrust/iterator/counting_iterator.h>\n" + KERNEL % 1
+        self.write("k.cu", source)
+        self.ran("k.cu", *ONE)
+        self.assertEqual(self.ran("k.cu", *ONE), [])
+        self.assertEqual(list(self.manifest["areas"][0]["inputs"]), ["k.cu"])
+        if self.compiler == "nvcc":
+            self.write("k.cu", "// a comment\n" + source)
+            self.ran("k.cu", *ONE, says="only preprocessed")
+
+    def test_an_input_that_vanishes_during_its_compile_is_never_cached(self):
+        self.write("h.h", "#define V 1\n")
+        for name in "k.cu", "h.h":
+            self.write("k.cu", '#include "h.h"\n' + KERNEL % f"V + {ord(name[0])}")
+            launcher = self.script("remove", f'"$@"; rm -f "{self.dir / name}"')
+            self.refused("k.cu", *ONE, "--compiler", self.compiler, "--launcher", f"'{launcher}'", says=[name, "while it was being compiled"])
+            self.write("k.cu", KERNEL % 2)
+            self.assert_fresh("k.cu", *ONE)
+
     def test_two_checkouts_give_the_same_bytes_and_share_the_cache(self):
         source = ('#include <assert.h>\n#include "inc.h"\nnamespace { __device__ int hidden; __global__ void k(int *p) '
                   "{ assert(p); *p = hidden + f(); } }\n__device__ auto keep = k;\n")
@@ -93,6 +138,20 @@ class Cache(Case):
 
 class CacheWithNvrtc(Cache):
     compiler = "nvrtc"
+
+
+@needs_toolkit
+class Threads(Case):
+    def test_eight_jobs_give_the_files_of_one(self):
+        self.write("shared.h", "#define V 1\n")
+        sources = [self.write(f"k{n}.cu", '#include "shared.h"\n' + KERNEL % f"V + {n}").name for n in range(4)]
+        words = [*sources, self.write("p.ptx", PTX % (80, "k")).name, "--tiers", "80,90", "--sms", "80,86,90"]
+        for compiler in "nvcc", "nvrtc":
+            self.build(*words, "--compiler", compiler, "-j8")
+            self.build(*words, "--compiler", compiler, "-j8", out="warm")
+            self.assertEqual(self.files("out"), self.files("warm"))
+        self.build(*words, "--compiler", compiler, "-j1", "--no-cache", out="one")
+        self.assertEqual(self.files("out"), self.files("one"))
 
 
 @needs_toolkit

@@ -55,6 +55,21 @@ CASE(the_cache_notices_changed_and_shadowing_headers)
     assert_false(ck_digest_equal(digest_after(options, false), first));
 }
 
+CASE(a_precompiled_header_hides_no_edit)
+{
+    const cukiln_rtc_options options = {
+        .source = "#include \"early.h\"\nextern \"C\" __global__ void put(int *p) { *p = VALUE; }",
+        .include = (const char *[]){ck_format(&arena, "%s/c", folder), NULL},
+        .flags = (const char *[]){"--pch", NULL},
+    };
+    write_header("c/early.h", "#define VALUE 1\n");
+    const struct ck_digest first = digest_after(options, false);
+    write_header("c/early.h", "#define VALUE 2\n");
+    const struct ck_digest second = digest_after(options, false);
+    write_header("c/early.h", "#define VALUE 3\n");
+    assert_false(ck_digest_equal(first, second) || ck_digest_equal(digest_after(options, false), second));
+}
+
 CASE(the_result_is_an_ordinary_table_for_the_device)
 {
     cukiln_kernel kernel;
@@ -104,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_cache_notices_changed_and_shadowing_headers),
+        TEST(a_precompiled_header_hides_no_edit),
         TEST(the_result_is_an_ordinary_table_for_the_device),
         TEST(failures_carry_the_log_or_the_cause),
     };

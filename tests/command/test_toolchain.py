@@ -1,0 +1,192 @@
+"""Toolkits as they are really installed, and flags as nvcc reads them."""
+
+import os
+import re
+import resource
+import shutil
+import signal
+import stat
+import time
+
+from support import CUKILN, FAKE, KERNEL, ONE, PTX, SOURCE, Case, main, needs_toolkit
+
+NO_VARIABLES = {"CUDACXX": "", "CUDA_HOME": "", "CUDA_PATH": ""}
+
+
+class Compiles(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("k.cu", "#ifndef V\n#define V 111\n#endif\n" + KERNEL % "V")
+
+    def value(self, *words, **more):
+        """The number that the kernel stores."""
+        self.manifest = self.build("k.cu", *ONE, "--embed", "file", "--compress", "none", *words, **more)
+        return int(re.search(rb"mov\.[ub]32\s+%r\d+, (\d+);", (self.dir / "out/kernels.cukiln").read_bytes())[1])
+
+
+@needs_toolkit
+class Layouts(Compiles):
+    def setUp(self):
+        super().setUp()
+        self.nvcc = self.toolkit() / "bin/nvcc"
+        self.said = dict(re.findall(r"^#\$ (\w+)=(.*)", self.sh(self.nvcc, "--dryrun", "-ptx", "k.cu"), re.M))
+
+    def debian(self, edit=""):
+        """nvcc is a script, and the real one lies apart from ptxas. Its cicc edits the PTX, as another release would."""
+        home = self.dir / "usr/lib/cuda"
+        self.script("usr/bin/nvcc", f'exec "{home}/bin/nvcc" "$@"')
+        self.script(home / "bin/cicc", f'"{self.said["CICC_PATH"]}/cicc" "$@" || exit\nfor last; do :; done; sed -i \'{edit}\' "$last"')
+        if not (home / "bin/nvcc").exists():
+            shutil.copy(self.nvcc, home / "bin")
+            (self.dir / "usr/bin/ptxas").symlink_to(self.nvcc.parent / "ptxas")
+        self.write(home / "bin/nvcc.profile", f"CICC_PATH = {home}/bin\nNVVMIR_LIBRARY_DIR = {self.said['NVVMIR_LIBRARY_DIR']}\n"
+                   f"PATH += {self.dir}/usr/bin:\nINCLUDES += {self.said['INCLUDES']}\n")
+        return ["--toolkit", "usr"]
+
+    def test_a_compiler_that_changes_behind_its_path_is_noticed_and_recorded(self):
+        self.assertEqual(self.value(*self.debian()), 111)
+        self.assertEqual(self.value(*self.debian("s/111/222/; s/, V1[0-9.]*/, V12.0.1/")), 222)
+        self.assertEqual(self.manifest["toolchain"]["cicc"], "12.0.1")
+
+    def test_a_mixed_toolkit_is_named(self):
+        words = self.debian("s/^.version .*/.version 9.9/; s/, V[0-9.]*/, V13.9.1/")
+        self.refused("k.cu", *ONE, *words, says="cicc (NVVM) 13.9.1 is newer than its ptxas")
+        self.cukiln("doctor", *words, env=FAKE, status=1, says="the toolkit is mixed")
+
+    def test_wrappers_links_and_flags_in_cudacxx(self):
+        flags = self.write("flags", "-DV=2")
+        script = self.script("script/bin/nvcc", f'exec "{self.nvcc}" $(cat "{flags}") "$@"')
+        self.script("tools/cachetool", f'exec "{self.nvcc.parent}/$(basename "$0")" "$@"')
+        (self.dir / "tools/nvcc").symlink_to("cachetool")
+        self.assertEqual(self.value(env={"CUDACXX": str(script)}), 2)
+        flags.write_text("-DV=3")
+        self.assertEqual(self.value(env={"CUDACXX": str(script)}), 3)
+        on_path = {**NO_VARIABLES, "PATH": f"{self.dir}/tools:{os.environ['PATH']}"}
+        self.assertEqual(self.value(env=on_path), 111)
+        self.assertEqual(self.value("--compiler", "nvrtc", env=on_path), 111)
+        self.assertEqual(self.value(env={"CUDACXX": f"{self.nvcc} -DV=4"}), 4)
+        self.assertEqual(self.manifest["toolchain"]["nvcc_flags"], "-DV=4")
+
+    def test_a_host_compiler_that_changes_behind_its_path(self):
+        flags = self.write("flags", "-DV=2")
+        words = ["--host-compiler", self.script("bin/gcc", f'exec {shutil.which("gcc")} $(cat "{flags}") "$@"')]
+        self.assertEqual(self.value(*words), 2)
+        flags.write_text("-DV=3")
+        self.assertEqual(self.value(*words), 3)
+
+    def test_pips_target_folder(self):
+        (self.dir / "site/nvidia/cublas").mkdir(parents=True)
+        (self.dir / "site/nvidia/cu13").symlink_to(self.nvcc.parents[1])
+        self.build("k.cu", *ONE, "--toolkit", "site", says="site/nvidia/cu13 (by --toolkit)")
+
+    def test_a_probe_that_is_cut_short_is_not_cached(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        self.refused("p.ptx", *ONE, says="cut short", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+        self.build("p.ptx", "--sms", "120")
+
+
+@needs_toolkit
+class Flags(Compiles):
+    def test_macros_and_folders_act_in_nvccs_order(self):
+        self.write("system/v.h", "#define V 1\nstatic __device__ void f() { int unused; }\n")
+        self.write("mine/v.h", "#define V 2\n")
+        for compiler in "nvcc", "nvrtc":
+            words = ["--compiler", compiler, "--"]
+            self.assertEqual(self.value(*words, "-isystem", "system", "-Imine", "-include", "v.h"), 2)
+            self.assertEqual(self.value(*words, "-UV", "-DV=3"), 3)
+            self.assertEqual(self.value(*words, "-DV=3", "--undefine-macro", "W,V"), 111)
+        strict = ["-include", "v.h", "-Werror", "all-warnings"]
+        self.assertEqual(self.value("--", "-isystem", "system", *strict), 1)
+        self.refused("k.cu", *ONE, "--", "-Isystem", *strict, says="never referenced")
+
+    def test_a_flag_that_cannot_mean_the_same_gets_a_warning_every_time(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        cases = [(["k.cu", "--", "-DA=1,B=2"], "write -D A=1 -D B=2"), (["k.cu", "--", "-I", "a,b"], "write -I a -I b"),
+                 (["k.cu", "-I", "src\\inc"], "there is no include folder src\\inc"),
+                 (["k.cu", "--compiler", "nvrtc", "--", "-O3"], "-O3 is left out"),
+                 (["p.ptx", "--", "--use_fast_math"], "--use_fast_math does nothing")]
+        for words, says in cases * 2:
+            self.build(*ONE, *words, says=says)
+        self.refused("k.cu", *ONE, "--", "other.cu", says="nvcc")
+
+    def test_ordinary_flags_build_with_no_warning(self):
+        self.assertEqual(self.value("--", "-Xcompiler", "-Wall -Wextra -DV=5", '-DTEXT="a,b"'), 5)
+        self.assertNotIn("warning", self.err)
+        self.build("k.cu", "--tiers", "90,90a", "--sms", "90", "--", "-maxrregcount=64", "--resource-usage", says="ptxas info")
+        self.assertNotIn("warning", self.err)
+
+    def test_messages_name_the_real_cause(self):
+        self.write("k.cu", '#error Killed by signal 9\n')
+        self.refused("k.cu", *ONE, says="the preprocessor failed")
+        self.assertNotIn("memory", self.err)
+        self.write("k.cu", '__global__ void k(int *p) { asm("call (%0), _optix_get_launch_index_x, ();" : "=r"(*p)); }')
+        self.refused("k.cu", *ONE, says="-optix-ir")
+        self.write("k.cu", "extern __constant__ int gain;\n" + KERNEL % "gain")
+        for compiler in "nvcc", "nvrtc":
+            self.build("k.cu", *ONE, "--compiler", compiler, says="gain is extern, but each area is a module of its own")
+
+    def test_odd_but_ordinary_sources(self):
+        self.assertEqual(self.build(self.write("2d+x.cu", KERNEL % 1), *ONE)["areas"][0]["name"], "_2d_x")
+        self.build(self.write("p.ptx", PTX % (80, "k") + "\0"), *ONE)
+        headers = ["stdint.h", "cuda.h", "cstdint", "cooperative_groups.h", "cuda/std/limits"]
+        body = 'extern "C" __global__ void k(const __grid_constant__ CUtensorMap m, std::int64_t *p) { *p = INT32_MAX; }'
+        for order in headers, headers[::-1]:
+            self.write("k.cu", "".join(f"#include <{name}>\n" for name in order) + body)
+            self.build("k.cu", *ONE, "--compiler", "nvrtc")
+            self.assertEqual(self.err, "")
+
+
+@needs_toolkit
+class Checks(Compiles):
+    def test_check_sees_every_header_of_the_users(self):
+        outside = self.write("outside/v.h", '#include "w.h"\n')
+        self.write("p/a/v.h", "#pragma once\n")
+        shutil.copytree(self.dir / "p/a", self.dir / "p/b")
+        cases = [("", ["--", "-include", outside], "outside/w.h"), (f'#include "{outside}"\n', [], "outside/w.h"),
+                 ('#include "a/v.h"\n#define TWIN "b/v.h"\n#include TWIN\n', [], "p/b/v.h")]
+        for text, flags, edited in cases:
+            self.write("outside/w.h", "")
+            self.write("p/k.cu", text + KERNEL % 1)
+            inputs = self.build("k.cu", *ONE, *flags, cwd="p")["areas"][0]["inputs"]
+            self.assertLessEqual(len(inputs), 3)
+            self.cukiln("check", "k.cu", "-o", "out", *ONE, *flags, cwd="p")
+            self.write(edited, "// edited\n")
+            self.cukiln("check", "k.cu", "-o", "out", *ONE, *flags, cwd="p", status=1, says="has changed")
+
+    def test_line_ends_never_make_a_table_stale(self):
+        text = PTX % (80, "k")
+        forms = [text, text.rstrip(), text.replace("\n", "\r\n"), "\ufeff" + text.replace("\n", "\r\n", 2)]
+        for built in forms:
+            self.build(self.write("p.ptx", built).name, *ONE)
+            for checked in forms:
+                self.cukiln("check", self.write("p.ptx", checked).name, "-o", "out", *ONE)
+
+    def test_a_table_with_the_a_tiers_of_1_0_is_stale(self):
+        sample = SOURCE / "tests/format1"
+        report = self.json("check", sample / "source/cukiln.json", "-o", sample / "generated", status=1)
+        self.assertEqual([(f["kind"], f["area"], "feature macros" in f["message"]) for f in report["findings"]], [("stale", "one", True)])
+
+    def test_an_interrupted_rebuild_leaves_nothing(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        self.build("p.ptx", *ONE)
+        (self.dir / "temporary").mkdir()
+        slow = self.script("slow", f'touch "{self.dir}/started"; sleep 60')
+        check = self.start(CUKILN, "check", "p.ptx", "-o", "out", *ONE, "--rebuild", "--launcher", f"'{slow}'", env={"TMPDIR": str(self.dir / "temporary")})
+        while not (self.dir / "started").exists():
+            self.assertIsNone(check.poll())
+            time.sleep(0.01)
+        check.terminate()
+        check.communicate()
+        self.assertEqual((check.returncode, os.listdir(self.dir / "temporary")), (-signal.SIGTERM, []))
+
+    def test_make_n_writes_nothing_and_the_cache_is_private(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        self.write("Makefile", f"all:\n\t+'{CUKILN}' build p.ptx --sms 80 -o out --stamp stamp\n")
+        self.sh("make", "-n")
+        self.sh("make", "-q", status=1)
+        self.assertEqual(sorted(os.listdir(self.dir)), ["Makefile", "k.cu", "p.ptx"])
+        self.sh("make", "--no-print-directory", "-k", umask=0o002)
+        self.assertEqual(stat.S_IMODE((self.dir / "cache").stat().st_mode), 0o700)
+
+
+main()
