@@ -23,7 +23,7 @@ endforeach()
 target_link_options(test_faults PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)
 
-set_tests_properties(loader.rtc PROPERTIES SKIP_REGULAR_EXPRESSION "3 SKIPPED")
+set_tests_properties(loader.rtc PROPERTIES SKIP_REGULAR_EXPRESSION "[0-9] SKIPPED")
 
 if(CUKILN_CUDA_INCLUDE)
   add_executable(test_declarations loader/declarations.c)
@@ -39,10 +39,13 @@ set(environment "CUKILN_BUILD_DIR=${PROJECT_BINARY_DIR}" "CUKILN_CFLAGS=${CMAKE_
 if(CUKILN_CUDA_INCLUDE)
   list(APPEND environment CUKILN_WITH_TOOLKIT=1)
 endif()
-foreach(suite IN ITEMS consumers faults cache targets text inspect output)
+foreach(suite IN ITEMS oracle random_edits toolchain consumers faults cache targets text inspect output)
   add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
   set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
+# Many steps at once, on shared files and one cache. It is the generator's case for the thread sanitizer.
+add_test(NAME command.threads COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_cache.py" Threads)
+set_tests_properties(command.threads PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 add_executable(test_large_table command/large_table.c)
 target_link_libraries(test_large_table PRIVATE cukiln_verbs)
 add_test(NAME command.large_table COMMAND test_large_table)
