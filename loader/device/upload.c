@@ -2,7 +2,7 @@
  * of the batch, copy it into a pinned slot, and queue it, while their other slot is still in flight. */
 #include "device/access.h"
 
-#include "runtime/os.h"
+#include "os/os.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A runtime's areas: read from the table, held to its digest, and found by handle or name. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include "table/name.h"
 

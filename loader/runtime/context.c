@@ -1,5 +1,5 @@
 /* The runtime's context: retained or borrowed, bound to threads, and watched for resets and forks. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 _Thread_local bool ck_thread_was_bound;
 

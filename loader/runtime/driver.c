@@ -1,6 +1,6 @@
 #include "runtime/driver.h"
 
-#include "runtime/os.h"
+#include "os/os.h"
 #include "table/target.h"
 
 #include <stdio.h>

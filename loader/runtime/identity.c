@@ -1,5 +1,5 @@
 /* The public calls that deal in identities. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Launches, checked against the kernel's parameters and the device's limits. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* From a kernel's handle or name to the driver's function. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include "table/name.h"
 

@@ -1,7 +1,7 @@
 /* An area's one module: unpacked, verified, loaded once, and never replaced. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
-#include "table/unpack.h"
+#include "table/blob.h"
 
 #include <stdlib.h>
 

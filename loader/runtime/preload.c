@@ -1,7 +1,7 @@
 /* Loads areas ahead of their first use. Helper threads unpack and hash; the caller talks to the driver, which
  * only gets slower when several do. The caller starts on the smallest area, and the helpers on the largest.
  */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include <stdlib.h>
 

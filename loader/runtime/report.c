@@ -1,5 +1,5 @@
 /* Diagnostics: the log, and the same facts on demand. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "table/name.h"
 
-#include "table/format.h"
-#include "table/writer.h"
+#include "base/text.h"
+#include "table/format1.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "table/select.h"
 
-#include "table/writer.h"
+#include "base/text.h"
 
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request)
 {

@@ -2,7 +2,7 @@
 #ifndef CK_SELECT_H
 #define CK_SELECT_H
 
-#include "table/artifact.h"
+#include "table/area.h"
 
 struct ck_policy {
     cukiln_tier tier_limit; /* none if its number is 0 */

@@ -3,7 +3,7 @@
 #ifndef CK_SOURCE_H
 #define CK_SOURCE_H
 
-#include "runtime/os.h"
+#include "os/os.h"
 
 struct ck_source {
     const uint8_t *bytes; /* NULL for a file */

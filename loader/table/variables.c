@@ -1,6 +1,6 @@
 #include "table/variables.h"
 
-#include "table/format.h"
+#include "table/format1.h"
 #include "table/name.h"
 
 #include <string.h>

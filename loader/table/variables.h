@@ -2,8 +2,8 @@
 #ifndef CK_VARIABLES_H
 #define CK_VARIABLES_H
 
+#include "base/text.h"
 #include "table/select.h"
-#include "table/writer.h"
 
 enum ck_variable {
     CK_VARIABLE_FORCE_PTX_JIT,

@@ -2,7 +2,7 @@
 #include "gpu/check.h"
 
 #include "demo.h"
-#include "table/unpack.h"
+#include "table/blob.h"
 
 #include <pthread.h>
 #include <unistd.h>

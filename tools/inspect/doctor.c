@@ -6,8 +6,8 @@
 #include "frontend/frontend.h"
 #include "inspect/gpus.h"
 #include "inspect/holdings.h"
+#include "os/os.h"
 #include "runtime/driver.h"
-#include "runtime/os.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "inspect/gpus.h"
 
-#include "runtime/os.h"
+#include "os/os.h"
 
 static const struct {
     uint16_t sm;

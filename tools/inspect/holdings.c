@@ -1,9 +1,9 @@
 #include "inspect/holdings.h"
 
 #include "base/file.h"
-#include "runtime/os.h"
+#include "os/os.h"
+#include "table/blob.h"
 #include "table/name.h"
-#include "table/unpack.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define SCAN_H
 
 #include "inspect/findings.h"
-#include "table/blob.h"
+#include "table/reader.h"
 
 /* A file may hold any number of things to report, so each sort of report stops here. */
 enum {

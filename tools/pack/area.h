@@ -3,7 +3,7 @@
 #define CK_AREA_H
 
 #include "base/arena.h"
-#include "table/blob.h"
+#include "table/reader.h"
 
 typedef CK_LIST(struct ck_parameter) ck_layout;
 

@@ -1,6 +1,6 @@
-#include "table/artifact.h"
+#include "table/area.h"
 
-#include "table/writer.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "table/options.h"
+#include "base/arguments.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Opening and closing: options, variables, and the order in which the parts start. */
-#include "runtime/runtime.h"
+#include "runtime/state.h"
 
-#include "table/options.h"
+#include "base/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>

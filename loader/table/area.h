@@ -2,7 +2,7 @@
 #ifndef CK_ARTIFACT_H
 #define CK_ARTIFACT_H
 
-#include "table/sha256.h"
+#include "base/sha256.h"
 #include "table/target.h"
 
 struct ck_artifact {

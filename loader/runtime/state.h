@@ -2,9 +2,9 @@
 #ifndef CK_RUNTIME_H
 #define CK_RUNTIME_H
 
+#include "os/os.h"
 #include "runtime/driver.h"
-#include "runtime/os.h"
-#include "table/blob.h"
+#include "table/reader.h"
 #include "table/variables.h"
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "runtime/os.h"
+#include "os/os.h"
 
 #include <dlfcn.h>
 #include <errno.h>

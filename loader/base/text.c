@@ -1,4 +1,4 @@
-#include "table/writer.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "table/sha256.h"
+#include "base/sha256.h"
 
 #include <stdio.h>
 #include <string.h>
