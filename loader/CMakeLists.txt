@@ -2,11 +2,11 @@ set(headers "${CMAKE_CURRENT_SOURCE_DIR}/include")
 
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
   os/posix.c
-  base/arguments.c base/sha256.c base/status.c base/text.c
-  table/area.c table/blob.c table/format1.c table/name.c table/select.c table/source.c table/target.c
-  table/variables.c
+  base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c
+  table/area.c table/blob.c table/format1.c table/reader.c table/select.c table/signature.c
+  table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
-  runtime/module.c runtime/open.c runtime/preload.c runtime/report.c)
+  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c)
 
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
   device/access.c device/memory.c device/query.c device/stream.c device/upload.c)

@@ -2,9 +2,10 @@
 # the demangler, and its soname needs no C++ compiler to be installed.
 cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/rtc/include" NEEDS cukiln::device
   LINK -l:libstdc++.so.6 SOURCES
-  base/arena.c base/file.c base/path.c base/system_files.c
+  base/arena.c base/file.c base/path.c base/system_files.c base/system_processes.c
   cache/cache.c cache/directives.c cache/files.c cache/inputs.c
-  pack/area.c pack/compare.c pack/cubin.c pack/kernels.c pack/pack.c pack/ptx.c
+  pack/area.c pack/blobs.c pack/pack.c
+  pack/compare.c pack/cubin.c pack/kernels.c pack/ptx.c
   rtc/nvrtc.c rtc/rtc.c rtc/toolkit.c)
 
 find_library(CUKILN_JANSSON_LIBRARY jansson)
@@ -21,21 +22,22 @@ endif()
 
 # All of the command but main(), so that tests and fuzzers can call its parts.
 add_library(cukiln_verbs STATIC
-  project/flags.c project/project.c project/project_file.c project/recipe.c project/settings.c project/targets.c
+  report/console.c report/findings.c report/grid.c report/json.c report/messages.c report/report.c
+  project/flags.c project/load.c project/project.c project/project_file.c project/recipe.c project/settings.c
+  project/targets.c
+  output/emit.c output/depfile.c output/folder.c manifest/manifest.c output/output.c
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
-  frontend/preprocessed.c frontend/process.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
-  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/jobserver.c build/plan.c
-  build/schedule.c build/step.c build/unchanged.c build/verify.c
-  output/depfile.c output/emit.c output/output.c
-  manifest/read.c manifest/write.c
-  inspect/audit.c inspect/check.c inspect/compare.c inspect/diff.c inspect/doctor.c inspect/explain.c
-  inspect/extract.c inspect/findings.c inspect/gpus.c inspect/holdings.c inspect/list.c inspect/scan.c
-  command/console.c command/help.c command/json.c command/options.c command/verbs.c)
+  frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
+  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/jobserver.c
+  build/plan.c build/schedule.c build/step.c build/unchanged.c build/verify.c
+  inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c inspect/diff.c inspect/doctor.c
+  inspect/explain.c inspect/extract.c inspect/foreign.c inspect/gpus.c inspect/list.c
+  cli/build_verbs.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c cli/verbs.c)
 target_include_directories(cukiln_verbs PUBLIC . ../loader
   "${CUKILN_JANSSON_INCLUDE}" "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
 target_link_libraries(cukiln_verbs PUBLIC cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
 
-add_executable(cukiln_command command/main.c)
+add_executable(cukiln_command cli/main.c)
 add_executable(cukiln::command ALIAS cukiln_command)
 set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME command)
 target_link_libraries(cukiln_command PRIVATE cukiln_verbs)

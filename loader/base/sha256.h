@@ -1,24 +1,20 @@
 #ifndef CK_SHA256_H
 #define CK_SHA256_H
 
-/* The EVP calls crash in exit handlers, depend on OPENSSL_CONF and take a millisecond to start. */
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct ck_digest {
-    uint8_t bytes[SHA256_DIGEST_LENGTH];
+    uint8_t bytes[32];
 };
 
 struct ck_hex {
-    char text[2 * SHA256_DIGEST_LENGTH + 1];
+    char text[2 * sizeof(struct ck_digest) + 1];
 };
 
 struct ck_hasher {
-    SHA256_CTX state;
+    uint64_t storage[14]; /* room for the library's own state */
 };
 
 struct ck_hasher ck_hasher(void);

@@ -1,19 +1,42 @@
-/* Text in a buffer of fixed size, for messages that must not allocate. */
-#ifndef CK_WRITER_H
-#define CK_WRITER_H
+/* Pieces of text, and the one way to build text. */
+#ifndef CK_TEXT_H
+#define CK_TEXT_H
 
 #include <cukiln/cukiln.h>
 
-struct ck_writer {
-    char *text;
-    size_t size;
-    size_t length; /* of all that was written, whether it fitted or not */
+#include <stdarg.h>
+
+struct ck_span {
+    const char *text;
+    size_t length;
 };
 
-struct ck_writer ck_writer(char *text, size_t size);
-void ck_write(struct ck_writer *writer, const char *format, ...) CUKILN_PRINTF(2, 3);
+struct ck_span ck_span(const char *text);
+bool ck_span_is(struct ck_span span, const char *text);
+bool ck_is_identifier(const char *text);
 
-/* Adds to a list: after `first` if the writer is empty, else after a comma. */
-void ck_write_item(struct ck_writer *writer, const char *first, const char *item);
+/* Takes the next item off a list split by commas, semicolons or spaces. False at its end. */
+bool ck_list_next(const char **list, struct ck_span *item);
+
+struct ck_text {
+    char *data;
+    size_t size; /* of all that was printed, whether it fitted or not */
+    size_t capacity;
+    void (*reserve)(struct ck_text *text, size_t more); /* NULL if the text cannot grow */
+    struct ck_arena *owner;                             /* where `reserve` gets memory */
+};
+
+/* Text in a buffer of fixed size, for messages that must not allocate. What does not fit is left out. */
+struct ck_text ck_text_in(char *buffer, size_t capacity);
+
+void ck_print(struct ck_text *text, const char *format, ...) CUKILN_PRINTF(2, 3);
+void ck_vprint(struct ck_text *text, const char *format, va_list arguments) CUKILN_PRINTF(2, 0);
+
+/* A short text, returned by value. It has room for the longest list of tiers. */
+struct ck_label {
+    char text[400];
+};
+
+struct ck_label ck_label(const char *format, ...) CUKILN_PRINTF(1, 2);
 
 #endif

@@ -9,8 +9,7 @@ cukiln_status ck_device_driver(const struct ck_device_driver **driver)
     static _Thread_local struct ck_device_driver table;
     static _Thread_local bool found;
     *driver = &table;
-    const cukiln_status status =
-        found ? CUKILN_OK : ck_find_entries(entries, sizeof entries / sizeof *entries, &table);
+    const cukiln_status status = found ? CUKILN_OK : ck_find_entries(entries, CK_COUNT(entries), &table);
     found = status == CUKILN_OK;
     return status;
 }
@@ -29,8 +28,10 @@ cukiln_status ck_access_check(const struct ck_access *access, const cukiln_trans
     if (!buffer || (!transfer->host && transfer->size))
         return ck_refuse_null("a copy");
     if (buffer->context && buffer->context != access->info.context) {
-        cukiln_device_info other = {0};
-        cukiln_device_query(buffer->device, &other);
+        struct ck_driver driver;
+        struct ck_device other = {0};
+        if (ck_driver_open(&driver) == CUKILN_OK)
+            ck_device_by_ordinal(&driver, buffer->device, &other);
         return cukiln_fail(CUKILN_ERROR_WRONG_DEVICE,
                            "the buffer belongs to another context, on device %d (%s), and the runtime is on "
                            "device %d (%s)",

@@ -4,6 +4,7 @@
 
 #include <cukiln/device.h>
 
+#include "base/list.h"
 #include "runtime/driver.h"
 
 struct CUevent_st;
@@ -26,9 +27,6 @@ enum {
 };
 
 #define CK_DEVICE_ENTRIES(X)                                                                \
-    X(cuDeviceGetCount, int *)                                                              \
-    X(cuDeviceGet, int *, int)                                                              \
-    X(cuDeviceGetName, char *, int, int)                                                    \
     X(cuDeviceGetAttribute, int *, unsigned, int)                                           \
     X(cuDeviceTotalMem_v2, size_t *, int)                                                   \
     X(cuDeviceGetDefaultMemPool, struct CUmemPoolHandle_st **, int)                         \

@@ -117,7 +117,7 @@ cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *fi
     struct ck_access access;
     struct CUmemPoolHandle_st *pool;
     cukiln_status status = access_pool(runtime, NULL, &access, &pool);
-    for (size_t i = 0; !status && pool && i < sizeof fields / sizeof *fields; i++)
+    for (size_t i = 0; !status && pool && i < CK_COUNT(fields); i++)
         status = CK_CALL(access.driver, cuMemPoolGetAttribute, pool, fields[i].attribute, fields[i].value);
     return status;
 }

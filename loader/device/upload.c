@@ -36,7 +36,7 @@ struct batch {
     struct ck_access access;
     const cukiln_transfer *transfers;
     size_t count;
-    ck_mutex lock; /* of `next` */
+    struct ck_mutex lock; /* of `next` */
     struct place next;
     atomic_size_t lanes_started;
     atomic_uint failure;
@@ -91,11 +91,11 @@ static void run_lane(void *argument)
     struct batch *batch = argument;
     const size_t first_slot = batch->lanes_started++ * SLOTS_PER_LANE;
     unsigned result = batch->access.driver->cuCtxSetCurrent(batch->access.info.context);
-    for (size_t turn = 0; !result && !batch->failure; turn++) {
+    for (size_t round = 0; !result && !batch->failure; round++) {
         const struct place start = take_stretch(batch);
         if (start.transfer == batch->count)
             return;
-        result = send_stretch(batch, start, first_slot + turn % SLOTS_PER_LANE);
+        result = send_stretch(batch, start, first_slot + round % SLOTS_PER_LANE);
     }
     if (result)
         batch->failure = result;
@@ -148,7 +148,7 @@ cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *strea
     return status ? status : ordered;
 }
 
-static cukiln_status equip(cukiln_uploader *uploader)
+static cukiln_status create_resources(cukiln_uploader *uploader)
 {
     struct ck_access access;
     void *pinned = NULL;
@@ -179,7 +179,7 @@ cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_byte
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for an uploader");
     made->runtime = runtime;
     made->slot_bytes = slot_bytes - slot_bytes % LEAST_SLOT_BYTES;
-    const cukiln_status status = equip(made);
+    const cukiln_status status = create_resources(made);
     if (status)
         cukiln_uploader_destroy(made);
     else

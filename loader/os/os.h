@@ -1,15 +1,16 @@
-/* Everything that the loader asks of the operating system. It keeps no state. */
+/* Everything that the loader asks of the operating system. Each platform has one file that implements it,
+ * and keeps no state. */
 #ifndef CK_OS_H
 #define CK_OS_H
 
 #include <cukiln/cukiln.h>
 
-#include <pthread.h>
-
-typedef pthread_mutex_t ck_mutex;
+struct ck_mutex {
+    uint64_t storage[8]; /* room for the platform's own type */
+};
 
 struct ck_thread {
-    pthread_t handle;
+    uintptr_t handle;
     void (*run)(void *argument);
     void *argument;
 };
@@ -39,21 +40,17 @@ cukiln_status ck_os_file_open(const char *path, struct ck_file *file);
 bool ck_os_file_read(const struct ck_file *file, uint64_t offset, void *bytes, size_t size);
 void ck_os_file_close(const struct ck_file *file);
 
-/* _FILE. */
-cukiln_status ck_os_map(const char *path, cukiln_blob *mapping);
-void ck_os_unmap(cukiln_blob mapping);
-
 /* The caller's to free. NULL if memory is lacking. */
 char *ck_os_absolute_path(const char *path);
 
 /* Appends `text` in one write, to standard error if `path` is NULL. _FILE. */
 cukiln_status ck_os_append(const char *path, const char *text);
 
-void ck_os_mutex_init(ck_mutex *mutex);
-void ck_os_mutex_destroy(ck_mutex *mutex);
-void ck_os_lock(ck_mutex *mutex);
-bool ck_os_try_lock(ck_mutex *mutex);
-void ck_os_unlock(ck_mutex *mutex);
+void ck_os_mutex_init(struct ck_mutex *mutex);
+void ck_os_mutex_destroy(struct ck_mutex *mutex);
+void ck_os_lock(struct ck_mutex *mutex);
+bool ck_os_try_lock(struct ck_mutex *mutex);
+void ck_os_unlock(struct ck_mutex *mutex);
 
 /* Starts up to `count` threads that take no signals, and returns how many it got. */
 size_t ck_os_threads_start(struct ck_thread *threads, size_t count, void (*run)(void *), void *argument);

@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -92,28 +92,6 @@ void ck_os_file_close(const struct ck_file *file)
     close((int)file->handle);
 }
 
-cukiln_status ck_os_map(const char *path, cukiln_blob *mapping)
-{
-    *mapping = (cukiln_blob){"", 0};
-    struct ck_file file;
-    cukiln_status status = ck_os_file_open(path, &file);
-    if (status)
-        return status;
-    const void *bytes = file.size ? mmap(NULL, file.size, PROT_READ, MAP_PRIVATE, (int)file.handle, 0) : "";
-    if (bytes == MAP_FAILED)
-        status = cukiln_fail(CUKILN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
-    else
-        *mapping = (cukiln_blob){bytes, file.size};
-    ck_os_file_close(&file);
-    return status;
-}
-
-void ck_os_unmap(cukiln_blob mapping)
-{
-    if (mapping.size > 0)
-        munmap((void *)mapping.bytes, mapping.size);
-}
-
 char *ck_os_absolute_path(const char *path)
 {
     char folder[4096];
@@ -137,29 +115,35 @@ cukiln_status ck_os_append(const char *path, const char *text)
     return CUKILN_OK;
 }
 
-void ck_os_mutex_init(ck_mutex *mutex)
+static pthread_mutex_t *native(struct ck_mutex *mutex)
 {
-    pthread_mutex_init(mutex, NULL);
+    _Static_assert(sizeof(pthread_mutex_t) <= sizeof mutex->storage, "a mutex needs more room");
+    return (pthread_mutex_t *)mutex->storage;
 }
 
-void ck_os_mutex_destroy(ck_mutex *mutex)
+void ck_os_mutex_init(struct ck_mutex *mutex)
 {
-    pthread_mutex_destroy(mutex);
+    pthread_mutex_init(native(mutex), NULL);
 }
 
-void ck_os_lock(ck_mutex *mutex)
+void ck_os_mutex_destroy(struct ck_mutex *mutex)
 {
-    pthread_mutex_lock(mutex);
+    pthread_mutex_destroy(native(mutex));
 }
 
-bool ck_os_try_lock(ck_mutex *mutex)
+void ck_os_lock(struct ck_mutex *mutex)
 {
-    return pthread_mutex_trylock(mutex) == 0;
+    pthread_mutex_lock(native(mutex));
 }
 
-void ck_os_unlock(ck_mutex *mutex)
+bool ck_os_try_lock(struct ck_mutex *mutex)
 {
-    pthread_mutex_unlock(mutex);
+    return pthread_mutex_trylock(native(mutex)) == 0;
+}
+
+void ck_os_unlock(struct ck_mutex *mutex)
+{
+    pthread_mutex_unlock(native(mutex));
 }
 
 static void *thread_main(void *thread)
@@ -178,8 +162,10 @@ size_t ck_os_threads_start(struct ck_thread *threads, size_t count, void (*run)(
     size_t started = 0;
     for (; started < count; started++) {
         threads[started] = (struct ck_thread){.run = run, .argument = argument};
-        if (pthread_create(&threads[started].handle, NULL, thread_main, &threads[started]) != 0)
+        pthread_t handle;
+        if (pthread_create(&handle, NULL, thread_main, &threads[started]) != 0)
             break;
+        threads[started].handle = (uintptr_t)handle;
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
@@ -188,5 +174,5 @@ size_t ck_os_threads_start(struct ck_thread *threads, size_t count, void (*run)(
 void ck_os_threads_join(struct ck_thread *threads, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        pthread_join(threads[i].handle, NULL);
+        pthread_join((pthread_t)threads[i].handle, NULL);
 }

@@ -1,5 +1,4 @@
-/* The runtime's context: retained or borrowed, bound to threads, and watched for resets and forks. */
-#include "runtime/state.h"
+#include "runtime/context.h"
 
 _Thread_local bool ck_thread_was_bound;
 
@@ -28,9 +27,9 @@ static void unload_modules(cukiln_runtime *runtime)
     const bool alive = driver->cuCtxGetId(runtime->context, &id) == 0 && id == runtime->context_id;
     if (!alive || driver->cuCtxPushCurrent_v2(runtime->context) != 0)
         return;
-    for (uint32_t i = 0; i < runtime->area_count; i++)
-        if (runtime->areas[i].module)
-            driver->cuModuleUnload(runtime->areas[i].module);
+    for (size_t i = 0; i < runtime->table.areas.count; i++)
+        if (runtime->modules[i].loaded)
+            driver->cuModuleUnload(runtime->modules[i].loaded);
     struct CUctx_st *popped;
     driver->cuCtxPopCurrent_v2(&popped);
 }
@@ -65,13 +64,13 @@ cukiln_status ck_context_check(cukiln_runtime *runtime)
             CUKILN_ERROR_FORKED,
             "this process was forked after the runtime of table \"%s\" was opened, and CUDA does "
             "not survive a fork: fork first, or exec in the child",
-            runtime->table->name);
+            runtime->table.name);
     unsigned long long id = 0;
     const unsigned result = runtime->driver.cuCtxGetId(runtime->context, &id);
     if (result == CK_CUDA_ERROR_CONTEXT_IS_DESTROYED || (result == 0 && id != runtime->context_id))
         return cukiln_fail(CUKILN_ERROR_RESET,
                            "%s was reset, which unloaded table \"%s\": close the runtime and open another",
-                           runtime->device.label, runtime->table->name);
+                           runtime->device.label, runtime->table.name);
     return cukiln_driver_status(result, "cuCtxGetId");
 }
 

@@ -92,7 +92,7 @@ cukiln_status ck_driver_open(struct ck_driver *driver)
 #define ENTRY(name, ...) {#name, offsetof(struct ck_driver, name)},
     static const struct ck_entry entries[] = {CK_DRIVER_ENTRIES(ENTRY)};
     *driver = (struct ck_driver){0};
-    const cukiln_status found = ck_find_entries(entries, sizeof entries / sizeof *entries, driver);
+    const cukiln_status found = ck_find_entries(entries, CK_COUNT(entries), driver);
     if (!driver->cuDriverGetVersion)
         return cukiln_fail(CUKILN_ERROR_NO_DRIVER, "%s", cukiln_error_message());
     const void *address;

@@ -3,7 +3,7 @@
 #ifndef CK_DRIVER_H
 #define CK_DRIVER_H
 
-#include <cukiln/cukiln.h>
+#include "base/arguments.h"
 
 struct CUlaunchConfig_st;
 
@@ -94,8 +94,8 @@ struct ck_device {
     int handle;
     int32_t ordinal;
     uint32_t sm;
-    char name[96];
-    char label[140]; /* "device 0 (Tesla T4, sm_75)" */
+    char name[256];
+    char label[300]; /* "device 0 (Tesla T4, sm_75)" */
 };
 
 /* Fails as cukiln_driver_start does. */
@@ -119,12 +119,6 @@ static inline cukiln_status ck_find_entries(const struct ck_entry *entries, size
     for (size_t i = 0; status == CUKILN_OK && i < count; i++)
         status = cukiln_driver_symbol(entries[i].name, (char *)table + entries[i].offset);
     return status;
-}
-
-static inline cukiln_status ck_refuse_null(const char *call)
-{
-    cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "%s was given NULL", call);
-    return CUKILN_ERROR_INVALID_ARGUMENT;
 }
 
 /* Calls an entry point, and gives its result as a status. */

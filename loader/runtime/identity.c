@@ -1,59 +1,49 @@
 /* The public calls that deal in identities. */
-#include "runtime/state.h"
+#include "runtime/areas.h"
+#include "runtime/context.h"
+#include "runtime/module.h"
 
 #include <string.h>
 
-static cukiln_identity identity_of(const struct ck_area *area, const struct ck_artifact *artifact)
+static cukiln_status find_live_module(cukiln_runtime *runtime, cukiln_area handle, struct ck_module **module)
 {
-    cukiln_identity identity = {
-        .area = area->handle,
-        .tier = artifact->tier,
-        .kind = artifact->sm ? CUKILN_KIND_CUBIN : CUKILN_KIND_PTX,
-        .sm = artifact->sm,
-    };
-    const struct ck_artifact *ptx = ck_catalog_find(&area->catalog, artifact->tier, 0);
-    memcpy(identity.sha256, artifact->sha256.bytes, sizeof identity.sha256);
-    memcpy(identity.ptx_sha256, ptx->sha256.bytes, sizeof identity.ptx_sha256);
-    return identity;
-}
-
-static cukiln_status enter(cukiln_runtime *runtime, cukiln_area handle, struct ck_area **area)
-{
-    const cukiln_status status = ck_area_by_handle(runtime, handle, area);
+    const cukiln_status status = ck_module_by_handle(runtime, handle, module);
     return status ? status : ck_context_check(runtime);
 }
 
-static cukiln_status find_artifact(const struct ck_area *area, const cukiln_identity *identity,
+static cukiln_status find_artifact(const struct ck_module *module, const cukiln_identity *identity,
                                    const struct ck_artifact **artifact)
 {
-    const struct ck_label label =
-        ck_artifact_label(&(struct ck_artifact){.tier = identity->tier, .sm = identity->sm});
-    *artifact =
-        ck_tier_valid(identity->tier) ? ck_catalog_find(&area->catalog, identity->tier, identity->sm) : NULL;
-    if (!*artifact) {
-        cukiln_fail(CUKILN_ERROR_UNKNOWN_IDENTITY, "area \"%s\" holds no %s", area->blob.area, label.text);
+    const struct ck_artifact wanted = {.tier = identity->tier, .kind = identity->kind, .sm = identity->sm};
+    if (!ck_artifact_valid(&wanted)) {
+        cukiln_fail(CUKILN_ERROR_UNKNOWN_IDENTITY, "the identity's tier, kind and sm name no artifact");
         return CUKILN_ERROR_UNKNOWN_IDENTITY;
     }
-    const cukiln_identity held = identity_of(area, *artifact);
+    const struct ck_label label = ck_artifact_label(&wanted);
+    *artifact = ck_area_find_artifact(module->area, &wanted);
+    if (!*artifact) {
+        cukiln_fail(CUKILN_ERROR_UNKNOWN_IDENTITY, "area \"%s\" holds no %s", module->area->name, label.text);
+        return CUKILN_ERROR_UNKNOWN_IDENTITY;
+    }
+    const cukiln_identity held = ck_identity(module->area, *artifact);
     if (memcmp(&held, identity, sizeof held) == 0)
         return CUKILN_OK;
-    return cukiln_fail(
-        CUKILN_ERROR_UNKNOWN_IDENTITY,
-        "%s.%s is not the identity asked for: it is of kind %d, with sha256 %s and ptx_sha256 %s",
-        area->blob.area, label.text, (int)held.kind, ck_hex(ck_digest_at(held.sha256)).text,
-        ck_hex(ck_digest_at(held.ptx_sha256)).text);
+    return cukiln_fail(CUKILN_ERROR_UNKNOWN_IDENTITY,
+                       "%s.%s is not the identity asked for: it has sha256 %s and ptx_sha256 %s",
+                       module->area->name, label.text, ck_hex(ck_digest_at(held.sha256)).text,
+                       ck_hex(ck_digest_at(held.ptx_sha256)).text);
 }
 
-static cukiln_status check_usable(const struct ck_area *area, const struct ck_artifact *artifact)
+static cukiln_status check_usable(const struct ck_module *module, const struct ck_artifact *artifact)
 {
     /* These two steer selection only. Whoever names an artifact has made the choice. */
-    struct ck_request request = area->request;
+    struct ck_request request = module->request;
     request.policy.force_jit = false;
     request.policy.compatible_cubins = true;
     const cukiln_status status = ck_verdict_status(ck_judge(artifact, &request));
     if (!status)
         return status;
-    return cukiln_fail(status, "cannot load %s.%s on %s: it %s", area->blob.area,
+    return cukiln_fail(status, "cannot load %s.%s on %s: it %s", module->area->name,
                        ck_artifact_label(artifact).text, request.device,
                        ck_verdict_reason(artifact, &request).text);
 }
@@ -62,13 +52,13 @@ cukiln_status cukiln_resolve(cukiln_runtime *runtime, cukiln_area area, cukiln_i
 {
     if (!runtime || !identity)
         return ck_refuse_null("cukiln_resolve");
-    struct ck_area *found = NULL;
+    struct ck_module *module = NULL;
     const struct ck_artifact *artifact = NULL;
-    cukiln_status status = enter(runtime, area, &found);
+    cukiln_status status = find_live_module(runtime, area, &module);
     if (!status)
-        status = ck_select(&found->catalog, &found->request, &artifact);
+        status = ck_select(module->area, &module->request, &artifact);
     if (!status)
-        *identity = identity_of(found, artifact);
+        *identity = ck_identity(module->area, artifact);
     return status;
 }
 
@@ -76,18 +66,19 @@ cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identit
 {
     if (!runtime || !identity)
         return ck_refuse_null("cukiln_effective");
-    struct ck_area *area = NULL;
+    struct ck_module *module = NULL;
     const struct ck_artifact *artifact = NULL;
-    cukiln_status status = enter(runtime, identity->area, &area);
+    cukiln_status status = find_live_module(runtime, identity->area, &module);
     if (!status)
-        status = find_artifact(area, identity, &artifact);
-    if (status || !area->request.policy.force_jit)
+        status = find_artifact(module, identity, &artifact);
+    if (status || !module->request.policy.force_jit)
         return status;
-    const struct ck_artifact *ptx = ck_catalog_find(&area->catalog, artifact->tier, 0);
-    if (!ptx->shipped)
-        return cukiln_fail(CUKILN_ERROR_NO_ARTIFACT, "JIT is forced, but %s.%s was withheld from the table",
-                           area->blob.area, ck_artifact_label(ptx).text);
-    *identity = identity_of(area, ptx);
+    const struct ck_artifact *ptx = ck_area_find_ptx(module->area, artifact->tier);
+    if (!ptx || !ptx->shipped)
+        return cukiln_fail(CUKILN_ERROR_NO_ARTIFACT,
+                           "JIT is forced, but area \"%s\" has withheld the PTX of tier %s",
+                           module->area->name, ck_tier_label(artifact->tier).text);
+    *identity = ck_identity(module->area, ptx);
     return CUKILN_OK;
 }
 
@@ -95,30 +86,30 @@ cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identi
 {
     if (!runtime || !identity)
         return ck_refuse_null("cukiln_load");
-    struct ck_area *area = NULL;
+    struct ck_module *module = NULL;
     struct ck_image image = {0};
-    cukiln_status status = ck_area_by_handle(runtime, identity->area, &area);
+    cukiln_status status = ck_module_by_handle(runtime, identity->area, &module);
     if (!status)
         status = cukiln_bind(runtime);
     if (!status)
-        status = find_artifact(area, identity, &image.artifact);
+        status = find_artifact(module, identity, &image.artifact);
     if (!status)
-        status = check_usable(area, image.artifact);
-    return status ? status : ck_area_load(runtime, area, &image, true);
+        status = check_usable(module, image.artifact);
+    return status ? status : ck_module_load(runtime, module, &image, true);
 }
 
 cukiln_status cukiln_loaded(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity)
 {
     if (!runtime || !identity)
         return ck_refuse_null("cukiln_loaded");
-    struct ck_area *found = NULL;
-    const cukiln_status status = enter(runtime, area, &found);
+    struct ck_module *module = NULL;
+    const cukiln_status status = find_live_module(runtime, area, &module);
     if (status)
         return status;
-    if (!atomic_load_explicit(&found->module, memory_order_acquire))
+    if (!atomic_load_explicit(&module->loaded, memory_order_acquire))
         return cukiln_fail(CUKILN_ERROR_NOT_LOADED,
                            "area \"%s\" is not loaded yet: preload it, or look up one of its kernels",
-                           found->blob.area);
-    *identity = identity_of(found, found->loaded);
+                           module->area->name);
+    *identity = ck_identity(module->area, module->artifact);
     return CUKILN_OK;
 }

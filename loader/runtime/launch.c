@@ -1,5 +1,5 @@
 /* Launches, checked against the kernel's parameters and the device's limits. */
-#include "runtime/state.h"
+#include "runtime/lookup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,20 +16,19 @@ struct call {
 };
 
 /* Puts the kernel's name before this thread's message. */
-static cukiln_status blame(const struct call *call, cukiln_status status)
+static cukiln_status name_the_kernel(const struct call *call, cukiln_status status)
 {
-    const struct ck_blob *blob = &call->runtime->areas[call->kernel.area_index].blob;
-    const struct ck_blob_kernel kernel = ck_blob_kernel(blob, call->kernel.index);
-    const bool mangled = *kernel.signature && kernel.name == kernel.symbol;
-    return cukiln_fail(status, "kernel \"%s\" of area \"%s\": %s", mangled ? kernel.signature : kernel.name,
-                       blob->area, cukiln_error_message());
+    const struct ck_area *area = &call->runtime->table.areas.items[call->kernel.area_index];
+    return cukiln_fail(status, "kernel \"%s\" of area \"%s\": %s",
+                       ck_kernel_title(&area->kernels.items[call->kernel.index]), area->name,
+                       cukiln_error_message());
 }
 
 static cukiln_status gather_arguments(const struct ck_slot *slot, const cukiln_argument *arguments,
                                       size_t count, void **values)
 {
     for (size_t i = 0; i < count; i++) {
-        const size_t size = ck_parameter_at(slot->parameters, i).size;
+        const size_t size = slot->parameters[i].size;
         if (!arguments[i].value)
             return cukiln_fail(CUKILN_ERROR_KERNEL_ARGUMENTS, "argument %zu has no value: pass its address",
                                i + 1);
@@ -77,14 +76,15 @@ static cukiln_status allow_shared(const struct call *call, uint32_t bytes)
 {
     if (bytes <= call->slot->shared_allowed)
         return CUKILN_OK;
-    ck_mutex *lock = &call->runtime->areas[call->kernel.area_index].lock; /* so that the limit only rises */
+    /* Under the lock, so that the limit only rises. */
+    struct ck_mutex *lock = &call->runtime->modules[call->kernel.area_index].lock;
     ck_os_lock(lock);
     const cukiln_status status = raise_shared_limit(call, bytes);
     ck_os_unlock(lock);
     return status;
 }
 
-static cukiln_dim3 filled(cukiln_dim3 size)
+static cukiln_dim3 with_defaults(cukiln_dim3 size)
 {
     return (cukiln_dim3){size.x, size.y ? size.y : 1, size.z ? size.z : 1};
 }
@@ -93,10 +93,14 @@ static unsigned queue_with_attributes(const struct call *call, const cukiln_laun
                                       void **values)
 {
     const struct ck_driver *driver = &call->runtime->driver;
-    const cukiln_dim3 cluster = filled(config->cluster);
+    const cukiln_dim3 cluster = with_defaults(config->cluster);
     struct ck_launch_attribute attributes[2];
-    struct ck_launch_config launch = {
-        filled(config->grid), filled(config->block), config->shared_bytes, config->stream, attributes, 0};
+    struct ck_launch_config launch = {with_defaults(config->grid),
+                                      with_defaults(config->block),
+                                      config->shared_bytes,
+                                      config->stream,
+                                      attributes,
+                                      0};
     if (config->cooperative)
         attributes[launch.attribute_count++] =
             (struct ck_launch_attribute){CK_CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {{1}}};
@@ -119,8 +123,8 @@ CUKILN_COLD static cukiln_status explain_refusal(const struct call *call, const 
     const cukiln_runtime *runtime = call->runtime;
     if (cukiln_stream_check(call->runtime, config->stream) == CUKILN_ERROR_WRONG_DEVICE)
         return CUKILN_ERROR_WRONG_DEVICE;
-    const cukiln_dim3 grid = filled(config->grid);
-    const cukiln_dim3 block = filled(config->block);
+    const cukiln_dim3 grid = with_defaults(config->grid);
+    const cukiln_dim3 block = with_defaults(config->block);
     const cukiln_status status = cukiln_driver_status(result, "the launch");
     return cukiln_fail(status, "%s (grid %ux%ux%u, block %ux%ux%u, %u shared bytes, on %s)",
                        cukiln_error_message(), grid.x, grid.y, grid.z, block.x, block.y, block.z,
@@ -129,8 +133,8 @@ CUKILN_COLD static cukiln_status explain_refusal(const struct call *call, const 
 
 static cukiln_status queue(const struct call *call, const cukiln_launch_config *config, void **values)
 {
-    const cukiln_dim3 grid = filled(config->grid);
-    const cukiln_dim3 block = filled(config->block);
+    const cukiln_dim3 grid = with_defaults(config->grid);
+    const cukiln_dim3 block = with_defaults(config->block);
     const unsigned result = config->cooperative || config->cluster.x
                                 ? queue_with_attributes(call, config, values)
                                 : call->runtime->driver.cuLaunchKernel(
@@ -177,7 +181,7 @@ cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel, const
     if (status)
         return status;
     status = check_and_queue(&call, config, arguments, count);
-    return status ? blame(&call, status) : status;
+    return status ? name_the_kernel(&call, status) : status;
 }
 
 cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, uint32_t shared_bytes,
@@ -198,5 +202,5 @@ cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, u
     *threads = (uint32_t)block;
     if (blocks)
         *blocks = (uint32_t)grid;
-    return status ? blame(&call, status) : status;
+    return status ? name_the_kernel(&call, status) : status;
 }

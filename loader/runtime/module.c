@@ -1,54 +1,55 @@
-/* An area's one module: unpacked, verified, loaded once, and never replaced. */
-#include "runtime/state.h"
+#include "runtime/module.h"
 
+#include "runtime/areas.h"
+#include "runtime/report.h"
 #include "table/blob.h"
 
 #include <stdlib.h>
 
-cukiln_status ck_image_unpack(const struct ck_area *area, struct ck_image *image)
+cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *image)
 {
     const double start = ck_os_milliseconds();
-    const cukiln_status status =
-        ck_unpack(&area->blob, (uint32_t)(image->artifact - area->catalog.artifacts), &image->bytes);
+    const cukiln_status status = ck_unpack(module->area, image->artifact, &image->bytes);
     image->milliseconds = ck_os_milliseconds() - start;
     return status;
 }
 
-static cukiln_status give_to_driver(cukiln_runtime *runtime, struct ck_area *area,
+static cukiln_status give_to_driver(cukiln_runtime *runtime, struct ck_module *module,
                                     const struct ck_image *image)
 {
     char log[3072] = "";
     unsigned options[] = {CK_CU_JIT_ERROR_LOG_BUFFER, CK_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log,
                       (void *)(sizeof log - 1)}; /* NOLINT(performance-no-int-to-ptr): the driver's way */
-    struct CUmod_st *module = NULL;
-    const unsigned result = runtime->driver.cuModuleLoadDataEx(&module, image->bytes, 2, options, values);
+    struct CUmod_st *loaded = NULL;
+    const unsigned result = runtime->driver.cuModuleLoadDataEx(&loaded, image->bytes, 2, options, values);
     cukiln_status status = cukiln_driver_status(result, "cuModuleLoadDataEx");
     if (status == CUKILN_OK) {
-        area->loaded = image->artifact;
-        atomic_store_explicit(&area->module, module, memory_order_release);
+        module->artifact = image->artifact;
+        atomic_store_explicit(&module->loaded, loaded, memory_order_release);
         return status;
     }
     if (status == CUKILN_ERROR_DRIVER)
         status = result == CK_CUDA_ERROR_JIT_COMPILATION_DISABLED ? CUKILN_ERROR_JIT_FORBIDDEN
                                                                   : CUKILN_ERROR_REFUSED;
-    return cukiln_fail(status, "the driver refused %s.%s on %s: %s%s%s", area->blob.area,
+    return cukiln_fail(status, "the driver refused %s.%s on %s: %s%s%s", module->area->name,
                        ck_artifact_label(image->artifact).text, runtime->device.label, cukiln_error_message(),
                        *log ? "\n" : "", log);
 }
 
-cukiln_status ck_area_load(cukiln_runtime *runtime, struct ck_area *area, struct ck_image *image, bool exact)
+cukiln_status ck_module_load(cukiln_runtime *runtime, struct ck_module *module, struct ck_image *image,
+                             bool exact)
 {
     cukiln_status status = CUKILN_OK;
-    ck_os_lock(&area->lock);
-    const struct ck_artifact *fixed = area->loaded;
+    ck_os_lock(&module->lock);
+    const struct ck_artifact *fixed = module->artifact;
     if (!fixed && !image->bytes)
-        status = ck_image_unpack(area, image);
+        status = ck_image_unpack(module, image);
     const double start = ck_os_milliseconds();
     if (!fixed && !status)
-        status = give_to_driver(runtime, area, image);
+        status = give_to_driver(runtime, module, image);
     const double driver_time = ck_os_milliseconds() - start;
-    ck_os_unlock(&area->lock);
+    ck_os_unlock(&module->lock);
     free(image->bytes);
     image->bytes = NULL;
 
@@ -56,26 +57,28 @@ cukiln_status ck_area_load(cukiln_runtime *runtime, struct ck_area *area, struct
         status = cukiln_fail(
             CUKILN_ERROR_CONFLICT,
             "area \"%s\" is loaded as %s, and cannot become %s: open another runtime for that",
-            area->blob.area, ck_artifact_label(fixed).text, ck_artifact_label(image->artifact).text);
+            module->area->name, ck_artifact_label(fixed).text, ck_artifact_label(image->artifact).text);
     if (status)
         ck_log(runtime, "cannot load: %s", cukiln_error_message());
     else if (!fixed)
-        ck_log(runtime, "loaded %s.%s sha256 %s (%s); unpack and verify %.2f ms, %s %.2f ms", area->blob.area,
-               ck_artifact_label(image->artifact).text, ck_hex(image->artifact->sha256).text,
+        ck_log(runtime, "loaded %s.%s sha256 %s (%s); unpack and verify %.2f ms, %s %.2f ms",
+               module->area->name, ck_artifact_label(image->artifact).text,
+               ck_hex(image->artifact->sha256).text,
                exact ? "the identity asked for"
-                     : ck_choice_reason(&area->catalog, &area->request, image->artifact).text,
-               image->milliseconds, image->artifact->sm ? "load" : "JIT", driver_time);
+                     : ck_choice_reason(module->area, &module->request, image->artifact).text,
+               image->milliseconds, image->artifact->kind == CUKILN_KIND_CUBIN ? "load" : "JIT", driver_time);
     return status;
 }
 
-cukiln_status ck_area_use(cukiln_runtime *runtime, struct ck_area *area)
+cukiln_status ck_module_use(cukiln_runtime *runtime, struct ck_module *module)
 {
-    if (atomic_load_explicit(&area->module, memory_order_acquire))
-        return CUKILN_OK;
+    cukiln_status status = cukiln_bind(runtime);
+    if (status || atomic_load_explicit(&module->loaded, memory_order_acquire))
+        return status;
     struct ck_image image = {0};
-    const cukiln_status status = ck_select(&area->catalog, &area->request, &image.artifact);
+    status = ck_select(module->area, &module->request, &image.artifact);
     if (!status)
-        return ck_area_load(runtime, area, &image, false);
+        return ck_module_load(runtime, module, &image, false);
     ck_log(runtime, "cannot load: %s", cukiln_error_message());
     return status;
 }
@@ -84,13 +87,11 @@ cukiln_status cukiln_module(cukiln_runtime *runtime, cukiln_area area, struct CU
 {
     if (!runtime || !module)
         return ck_refuse_null("cukiln_module");
-    struct ck_area *found = NULL;
-    cukiln_status status = ck_area_by_handle(runtime, area, &found);
+    struct ck_module *found = NULL;
+    cukiln_status status = ck_module_by_handle(runtime, area, &found);
     if (!status)
-        status = cukiln_bind(runtime);
-    if (!status)
-        status = ck_area_use(runtime, found);
-    *module = status ? NULL : found->module;
+        status = ck_module_use(runtime, found);
+    *module = status ? NULL : found->loaded;
     return status;
 }
 
@@ -114,7 +115,7 @@ cukiln_status cukiln_global(cukiln_runtime *runtime, cukiln_area area, const cha
             CUKILN_ERROR_NOT_FOUND,
             "area \"%s\" has no variable \"%s\" in tier %s; one that is static or in a namespace "
             "goes by its mangled name",
-            runtime->areas[area.index].blob.area, name,
-            ck_tier_label(runtime->areas[area.index].loaded->tier).text);
+            runtime->modules[area.index].area->name, name,
+            ck_tier_label(runtime->modules[area.index].artifact->tier).text);
     return cukiln_driver_status(result, "cuModuleGetGlobal_v2");
 }

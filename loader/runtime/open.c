@@ -1,10 +1,11 @@
 /* Opening and closing: options, variables, and the order in which the parts start. */
-#include "runtime/state.h"
-
-#include "base/arguments.h"
+#include "runtime/areas.h"
+#include "runtime/context.h"
+#include "runtime/preload.h"
+#include "runtime/report.h"
+#include "table/variables.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static cukiln_status copy_options(const cukiln_options *given, cukiln_options *options)
 {
@@ -37,40 +38,31 @@ static cukiln_status start_log(cukiln_runtime *runtime, const struct ck_variable
 static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_variables *variables)
 {
     const cukiln_options *options = &runtime->options;
-    const char **names = calloc(runtime->area_count, sizeof *names);
-    struct ck_policy *policies = calloc(runtime->area_count, sizeof *policies);
-    char unknown[256];
-    struct ck_writer unknown_writer = ck_writer(unknown, sizeof unknown);
-    cukiln_status status = CUKILN_ERROR_OUT_OF_MEMORY;
-    if (names && policies) {
-        for (uint32_t i = 0; i < runtime->area_count; i++) {
-            names[i] = runtime->areas[i].blob.area;
-            policies[i] = (struct ck_policy){options->tier_limit, options->force_ptx_jit,
-                                             options->forbid_ptx_jit, options->compatible_cubins};
-        }
-        status =
-            ck_variables_apply(variables, &(struct ck_policy_scope){runtime->table->name, names, policies,
-                                                                    runtime->area_count, &unknown_writer});
-        for (uint32_t i = 0; i < runtime->area_count; i++)
-            runtime->areas[i].request.policy = policies[i];
-    } else {
-        cukiln_fail(status, "no memory for the areas' policies");
-    }
-    free(names);
+    const size_t count = runtime->table.areas.count;
+    struct ck_policy *policies = calloc(count, sizeof *policies);
+    if (!policies)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the areas' policies");
+    for (size_t i = 0; i < count; i++)
+        policies[i] = (struct ck_policy){options->tier_limit, options->force_ptx_jit, options->forbid_ptx_jit,
+                                         options->compatible_cubins};
+    char buffer[256];
+    struct ck_text unknown = ck_text_in(buffer, sizeof buffer);
+    const cukiln_status status =
+        ck_variables_apply(variables, &(struct ck_policy_scope){&runtime->table, policies, &unknown});
+    for (size_t i = 0; i < count; i++)
+        runtime->modules[i].request.policy = policies[i];
     free(policies);
 
-    struct ck_writer out = ck_writer(runtime->variables, sizeof runtime->variables);
+    struct ck_text out = ck_text_in(runtime->variables, sizeof runtime->variables);
     ck_variables_write(variables, &out);
-    if (*unknown)
-        ck_write(&out, " (passed over, since this table has no such area: %s)", unknown);
+    if (unknown.size > 0)
+        ck_print(&out, " (passed over, since this table has no such area: %s)", unknown.data);
     return status;
 }
 
 static cukiln_status read_environment(cukiln_runtime *runtime)
 {
-    struct ck_variables variables = {0};
-    for (size_t i = runtime->options.ignore_environment ? CK_VARIABLE_LOG : 0; i < CK_VARIABLE_COUNT; i++)
-        variables.values[i] = ck_os_variable(ck_variable_names[i]);
+    const struct ck_variables variables = ck_variables_read(runtime->options.ignore_environment);
     const cukiln_status status = set_policies(runtime, &variables);
     return status ? status : start_log(runtime, &variables);
 }
@@ -81,20 +73,20 @@ static cukiln_status find_device(cukiln_runtime *runtime)
     const cukiln_status status =
         options->context ? ck_device_of_context(&runtime->driver, options->context, &runtime->device)
                          : ck_device_by_ordinal(&runtime->driver, options->device, &runtime->device);
-    for (uint32_t i = 0; i < runtime->area_count; i++) {
-        struct ck_request *request = &runtime->areas[i].request;
+    for (size_t i = 0; i < runtime->table.areas.count; i++) {
+        struct ck_request *request = &runtime->modules[i].request;
         *request = (struct ck_request){runtime->device.sm, runtime->driver.version, runtime->device.label,
                                        request->policy};
     }
     return status;
 }
 
-static cukiln_status start(cukiln_runtime *runtime, const struct ck_source *file,
+static cukiln_status start(cukiln_runtime *runtime, const cukiln_table *table, const struct ck_source *file,
                            const cukiln_options *options)
 {
     cukiln_status status = copy_options(options, &runtime->options);
     if (!status)
-        status = ck_areas_open(runtime, file);
+        status = ck_areas_open(runtime, table, file);
     if (!status)
         status = read_environment(runtime);
     if (!status)
@@ -103,7 +95,8 @@ static cukiln_status start(cukiln_runtime *runtime, const struct ck_source *file
         status = find_device(runtime);
     if (!status) {
         ck_log_opening(runtime);
-        status = ck_context_open_preloading(runtime);
+        const bool preloading = runtime->options.preload_all || runtime->options.preload_count > 0;
+        status = preloading ? ck_preload(runtime, &runtime->options) : ck_context_open(runtime);
     }
     if (status)
         ck_log(runtime, "cannot open: %s", cukiln_error_message());
@@ -120,10 +113,9 @@ static cukiln_status create(const cukiln_table *table, const struct ck_source *f
     cukiln_runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for a runtime");
-    runtime->table = table;
     runtime->process = ck_os_process_id();
 
-    const cukiln_status status = start(runtime, file, options);
+    const cukiln_status status = start(runtime, table, file, options);
     if (status)
         cukiln_close(runtime);
     else
@@ -185,7 +177,7 @@ cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info)
         .device = runtime->device.ordinal,
         .sm = runtime->device.sm,
         .driver_version = runtime->driver.version,
-        .area_count = runtime->area_count,
+        .area_count = (uint32_t)runtime->table.areas.count,
         .device_name = runtime->device.name,
         .driver_path = runtime->driver.path,
     };

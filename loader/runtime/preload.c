@@ -1,7 +1,10 @@
-/* Loads areas ahead of their first use. Helper threads unpack and hash; the caller talks to the driver, which
- * only gets slower when several do. The caller starts on the smallest area, and the helpers on the largest.
- */
-#include "runtime/state.h"
+/* Helper threads unpack and hash; the caller talks to the driver, which only gets slower when several do.
+ * The caller starts on the smallest area, and the helpers on the largest. */
+#include "runtime/preload.h"
+
+#include "runtime/areas.h"
+#include "runtime/lookup.h"
+#include "runtime/module.h"
 
 #include <stdlib.h>
 
@@ -10,9 +13,9 @@ enum {
 };
 
 struct job {
-    struct ck_area *area;
+    struct ck_module *module;
     struct ck_image image;
-    ck_mutex lock;
+    struct ck_mutex lock;
     bool claimed;
 };
 
@@ -30,7 +33,7 @@ static void unpack_ahead(void *argument)
         if (!ck_os_try_lock(&job->lock))
             continue;
         if (!job->claimed)
-            ck_image_unpack(job->area, &job->image);
+            ck_image_unpack(job->module, &job->image);
         job->claimed = true;
         ck_os_unlock(&job->lock);
     }
@@ -45,23 +48,23 @@ static void claim(struct job *job)
 
 static cukiln_status load_with_functions(cukiln_runtime *runtime, struct job *job)
 {
-    struct ck_area *area = job->area;
-    cukiln_status status = ck_area_load(runtime, area, &job->image, false);
-    const uint64_t tier = status ? 0 : ck_catalog_tier_bit(&area->catalog, area->loaded->tier);
-    for (uint32_t i = 0; !status && i < area->blob.kernel_count; i++)
-        if (ck_blob_kernel(&area->blob, i).tiers & tier)
-            status = ck_slot_fill(runtime, area, i);
+    struct ck_module *module = job->module;
+    cukiln_status status = ck_module_load(runtime, module, &job->image, false);
+    const uint64_t tier = status ? 0 : ck_area_tier_bit(module->area, module->artifact->tier);
+    CK_EACH (const struct ck_kernel, kernel, module->area->kernels)
+        if (!status && (kernel->tiers & tier))
+            status = ck_slot_fill(runtime, module, kernel);
     return status;
 }
 
-static cukiln_status add_job(struct batch *batch, struct ck_area *area)
+static cukiln_status add_job(struct batch *batch, struct ck_module *module)
 {
     struct job *job = &batch->jobs[batch->count++];
-    job->area = area;
-    job->claimed = area->module != NULL;
+    job->module = module;
+    job->claimed = module->loaded != NULL;
     if (!job->claimed)
-        return ck_select(&area->catalog, &area->request, &job->image.artifact);
-    job->image.artifact = area->loaded;
+        return ck_select(module->area, &module->request, &job->image.artifact);
+    job->image.artifact = module->artifact;
     return CUKILN_OK;
 }
 
@@ -74,20 +77,20 @@ static int compare_sizes(const void *a, const void *b)
 
 static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted, struct batch *batch)
 {
-    batch->jobs =
-        calloc(wanted->preload_count + (wanted->preload_all ? runtime->area_count : 1), sizeof *batch->jobs);
+    batch->jobs = calloc(wanted->preload_count + (wanted->preload_all ? runtime->table.areas.count : 1),
+                         sizeof *batch->jobs);
     if (!batch->jobs)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory to preload");
     cukiln_status status = CUKILN_OK;
     for (size_t i = 0; !status && i < wanted->preload_count; i++) {
-        struct ck_area *area = NULL;
-        status = ck_area_by_handle(runtime, wanted->preload[i], &area);
+        struct ck_module *module = NULL;
+        status = ck_module_by_handle(runtime, wanted->preload[i], &module);
         if (!status)
-            status = add_job(batch, area);
+            status = add_job(batch, module);
     }
-    for (uint32_t i = 0; !status && wanted->preload_all && i < runtime->area_count; i++)
-        if (ck_select_tier(&runtime->areas[i].catalog, &runtime->areas[i].request))
-            status = add_job(batch, &runtime->areas[i]);
+    for (size_t i = 0; !status && wanted->preload_all && i < runtime->table.areas.count; i++)
+        if (ck_select_tier(runtime->modules[i].area, &runtime->modules[i].request))
+            status = add_job(batch, &runtime->modules[i]);
     if (!status)
         qsort(batch->jobs, batch->count, sizeof *batch->jobs, compare_sizes);
     for (size_t i = 0; i < batch->count; i++)
@@ -95,8 +98,7 @@ static cukiln_status plan(cukiln_runtime *runtime, const cukiln_options *wanted,
     return status;
 }
 
-/* A context that is not open yet is created while the helpers unpack. The thread's own is left as it is. */
-static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *wanted)
+cukiln_status ck_preload(cukiln_runtime *runtime, const cukiln_options *wanted)
 {
     struct batch batch = {0};
     cukiln_status status = plan(runtime, wanted, &batch);
@@ -128,17 +130,10 @@ static cukiln_status preload(cukiln_runtime *runtime, const cukiln_options *want
     return status;
 }
 
-cukiln_status ck_context_open_preloading(cukiln_runtime *runtime)
-{
-    if (!runtime->options.preload_all && runtime->options.preload_count == 0)
-        return ck_context_open(runtime);
-    return preload(runtime, &runtime->options);
-}
-
 cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count)
 {
     if (!runtime || (count && !areas))
         return ck_refuse_null("cukiln_preload");
     const cukiln_status status = cukiln_bind(runtime);
-    return status ? status : preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count});
+    return status ? status : ck_preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count});
 }

@@ -1,7 +1,7 @@
-/* Diagnostics: the log, and the same facts on demand. */
-#include "runtime/state.h"
+#include "runtime/report.h"
 
-#include <stdarg.h>
+#include "runtime/context.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -46,45 +46,44 @@ void ck_log(const cukiln_runtime *runtime, const char *format, ...)
     cukiln_fail(CUKILN_OK, "%s", kept.text);
 }
 
-static void write_opening(const cukiln_runtime *runtime, struct ck_writer *out)
+static void write_opening(const cukiln_runtime *runtime, struct ck_text *out)
 {
     const cukiln_options *options = &runtime->options;
-    ck_write(out, "table %s, digest %s\n", runtime->table->name,
-             ck_hex(ck_digest_at(runtime->table->digest)).text);
-    ck_write(out, "driver %s, CUDA %s\n", runtime->driver.path,
+    ck_print(out, "table %s, digest %s\n", runtime->table.name, ck_hex(runtime->table.digest).text);
+    ck_print(out, "driver %s, CUDA %s\n", runtime->driver.path,
              ck_version_label(runtime->driver.version).text);
-    ck_write(out, "%s, %s context\n", runtime->device.label, options->context ? "borrowed" : "primary");
-    ck_write(out, "variables: %s%s\n", runtime->variables,
+    ck_print(out, "%s, %s context\n", runtime->device.label, options->context ? "borrowed" : "primary");
+    ck_print(out, "variables: %s%s\n", runtime->variables,
              options->ignore_environment ? " (the program ignores all but logging)" : "");
 }
 
 void ck_log_opening(const cukiln_runtime *runtime)
 {
     char text[2048];
-    struct ck_writer out = ck_writer(text, sizeof text);
+    struct ck_text out = ck_text_in(text, sizeof text);
     write_opening(runtime, &out);
     ck_log(runtime, "%s", text);
 }
 
-static void write_area(const struct ck_area *area, struct ck_writer *out)
+static void write_area(const struct ck_module *module, struct ck_text *out)
 {
-    const bool loaded = atomic_load_explicit(&area->module, memory_order_acquire) != NULL;
+    const bool loaded = atomic_load_explicit(&module->loaded, memory_order_acquire) != NULL;
     const struct ck_artifact *selected = NULL;
-    ck_select(&area->catalog, &area->request, &selected);
-    const struct ck_artifact *artifact = loaded ? area->loaded : selected;
+    ck_select(module->area, &module->request, &selected);
+    const struct ck_artifact *artifact = loaded ? module->artifact : selected;
     if (!artifact) {
-        ck_write(out, "%s\n", cukiln_error_message());
+        ck_print(out, "%s\n", cukiln_error_message());
         return;
     }
-    ck_write(out, "area \"%s\" %s %s sha256 %s (%s)\n", area->blob.area, loaded ? "loaded" : "would load",
+    ck_print(out, "area \"%s\" %s %s sha256 %s (%s)\n", module->area->name, loaded ? "loaded" : "would load",
              ck_artifact_label(artifact).text, ck_hex(artifact->sha256).text,
-             artifact == selected ? ck_choice_reason(&area->catalog, &area->request, artifact).text
+             artifact == selected ? ck_choice_reason(module->area, &module->request, artifact).text
                                   : "the identity asked for");
 }
 
 size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size)
 {
-    struct ck_writer out = ck_writer(text, text ? size : 0);
+    struct ck_text out = ck_text_in(text, text ? size : 0);
     if (!runtime)
         return 0;
 
@@ -92,9 +91,9 @@ size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size)
     keep_message(&kept);
     write_opening(runtime, &out);
     if (ck_context_check(runtime) != CUKILN_OK)
-        ck_write(&out, "%s\n", cukiln_error_message());
-    for (uint32_t i = 0; i < runtime->area_count; i++)
-        write_area(&runtime->areas[i], &out);
+        ck_print(&out, "%s\n", cukiln_error_message());
+    for (size_t i = 0; i < runtime->table.areas.count; i++)
+        write_area(&runtime->modules[i], &out);
     cukiln_fail(CUKILN_OK, "%s", kept.text);
-    return out.length;
+    return out.size;
 }

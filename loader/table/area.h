@@ -1,42 +1,86 @@
-/* What the index says of one artifact. */
-#ifndef CK_ARTIFACT_H
-#define CK_ARTIFACT_H
+/* An area as the loader and the tools all see it, whether a build made it or a reader did. */
+#ifndef CK_AREA_H
+#define CK_AREA_H
 
 #include "base/sha256.h"
 #include "table/target.h"
 
+enum {
+    CK_MAX_NAME = 63, /* of a table or an area */
+    CK_MAX_TIERS = 64,
+    CK_MAX_ARTIFACTS = 4096,
+    CK_MAX_KERNELS = 1000000,
+    CK_MAX_ARTIFACT_SIZE = 1 << 30
+};
+
 struct ck_artifact {
     cukiln_tier tier;
-    uint32_t sm; /* 0 for the tier's PTX */
+    cukiln_kind kind;
+    uint32_t sm; /* of a cubin */
     uint32_t min_driver;
     uint32_t size;
     bool shipped; /* only PTX can be withheld */
     struct ck_digest sha256;
 };
 
-/* An area's artifacts, ordered by tier and then SM. So each tier starts with its PTX. */
-struct ck_catalog {
-    const char *area;
-    const struct ck_artifact *artifacts;
-    uint32_t count;
+struct ck_parameter {
+    uint16_t offset;
+    uint16_t size;
+    const char *type; /* NULL where it is not known */
 };
 
+typedef CK_LIST(struct ck_parameter) ck_layout;
+
+struct ck_kernel {
+    const char *name;
+    const char *symbol;
+    const char *signature; /* "ns::tile<float, 64>(float*)", or "" for a kernel with C linkage */
+    uint64_t tiers;        /* bit N is set if the area's tier N has it */
+    ck_layout layout;
+};
+
+typedef CK_LIST(struct ck_kernel) ck_kernels;
+
+struct ck_area {
+    const char *name;
+    ck_tiers tiers;
+    CK_LIST(struct ck_artifact) artifacts; /* by tier; within one, any PTX and then the cubins by SM */
+    ck_kernels kernels; /* by name; several share one where its symbol differs between tiers */
+
+    /* These are set once the area is part of a table. */
+    const char *table;
+    uint32_t position;
+    struct ck_digest digest;
+
+    /* What it was read from: a blob, or an entry in a manifest. The other is NULL. */
+    struct ck_blob *blob;
+    struct json_t *json;
+};
+
+/* Whether a table or an area may have this name. */
+bool ck_name_valid(const char *name);
+
+/* Whether its tier, kind and SM could name an artifact. */
+bool ck_artifact_valid(const struct ck_artifact *artifact);
 int ck_artifact_compare(const struct ck_artifact *a, const struct ck_artifact *b);
 
 /* "compute_80.ptx" or "compute_80.sm_86.cubin", as in the name of an extracted file. */
 struct ck_label ck_artifact_label(const struct ck_artifact *artifact);
 
-/* NULL if the area has none. */
-const struct ck_artifact *ck_catalog_find(const struct ck_catalog *catalog, cukiln_tier tier, uint32_t sm);
+/* These give NULL if the area has none. The first looks for the tier, kind and SM of `like`. */
+const struct ck_artifact *ck_area_find_artifact(const struct ck_area *area, const struct ck_artifact *like);
+const struct ck_artifact *ck_area_find_ptx(const struct ck_area *area, cukiln_tier tier);
 
-/* The bit that stands for one of the area's tiers in a kernel's set of tiers. */
-uint64_t ck_catalog_tier_bit(const struct ck_catalog *catalog, cukiln_tier tier);
+/* The bit for this tier in a kernel's `tiers`, or 0 if the area lacks the tier. */
+uint64_t ck_area_tier_bit(const struct ck_area *area, cukiln_tier tier);
 
-struct ck_tier_list {
-    char text[400];
-};
+/* "75, 80, 90a": those of the tiers whose bits are set. */
+struct ck_label ck_tiers_text(ck_tiers tiers, uint64_t bits);
 
-/* "75, 80, 90a" */
-struct ck_tier_list ck_catalog_tiers(const struct ck_catalog *catalog, uint64_t tiers);
+/* The first kernel of exactly this name that is in any of these tiers, or NULL. */
+const struct ck_kernel *ck_area_find_kernel(const struct ck_area *area, const char *name, uint64_t tiers);
+
+/* The name that a person would know it by: its own, or a mangled one's signature. */
+const char *ck_kernel_title(const struct ck_kernel *kernel);
 
 #endif

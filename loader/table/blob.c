@@ -1,7 +1,8 @@
 #include "table/blob.h"
 
+#include "base/endian.h"
+
 #include <stdlib.h>
-#include <string.h>
 #include <zstd.h>
 
 struct image {
@@ -39,22 +40,24 @@ static cukiln_status expand(ZSTD_DCtx *zstd, const struct ck_source *source, str
 }
 
 /* Expands the artifact's prefixes from the deepest up, holding two images at a time. */
-static cukiln_status expand_chain(ZSTD_DCtx *zstd, const struct ck_blob *blob, uint32_t index,
+static cukiln_status expand_chain(ZSTD_DCtx *zstd, const struct ck_area *area, size_t index,
                                   struct image *image)
 {
-    uint32_t chain[CK_MAX_PREFIX_DEPTH + 1] = {index};
+    const struct ck_payload *payloads = area->blob->payloads;
+    size_t chain[CK_MAX_PREFIX_DEPTH + 1] = {index};
     size_t length = 1;
-    for (struct ck_payload link = ck_blob_payload(blob, index); link.packing == CK_PACKING_ZSTD_PREFIX;
-         link = ck_blob_payload(blob, link.prefix))
-        chain[length++] = link.prefix;
+    while (payloads[index].packing == CK_PACKING_ZSTD_PREFIX) {
+        index = payloads[index].prefix;
+        chain[length++] = index;
+    }
 
     while (length-- > 0) {
         const struct image prefix = *image;
-        image->size = ck_blob_artifact(blob, chain[length]).size;
+        image->size = area->artifacts.items[chain[length]].size;
         image->bytes = malloc(image->size + 1);
         cukiln_status status = CUKILN_ERROR_OUT_OF_MEMORY;
         if (image->bytes)
-            status = expand(zstd, &blob->source, ck_blob_payload(blob, chain[length]), prefix, *image);
+            status = expand(zstd, &area->blob->source, payloads[chain[length]], prefix, *image);
         free(prefix.bytes);
         if (status)
             return status;
@@ -63,14 +66,14 @@ static cukiln_status expand_chain(ZSTD_DCtx *zstd, const struct ck_blob *blob, u
     return CUKILN_OK;
 }
 
-cukiln_status ck_unpack(const struct ck_blob *blob, uint32_t index, uint8_t **image)
+cukiln_status ck_unpack(const struct ck_area *area, const struct ck_artifact *artifact, uint8_t **image)
 {
-    const struct ck_artifact artifact = ck_blob_artifact(blob, index);
+    const size_t index = (size_t)(artifact - area->artifacts.items);
     struct image out = {0};
     ZSTD_DCtx *zstd = ZSTD_createDCtx();
-    cukiln_status status = zstd ? expand_chain(zstd, blob, index, &out) : CUKILN_ERROR_OUT_OF_MEMORY;
+    cukiln_status status = zstd ? expand_chain(zstd, area, index, &out) : CUKILN_ERROR_OUT_OF_MEMORY;
     ZSTD_freeDCtx(zstd);
-    if (status == CUKILN_OK && !ck_digest_equal(ck_sha256(out.bytes, out.size), artifact.sha256))
+    if (status == CUKILN_OK && !ck_digest_equal(ck_sha256(out.bytes, out.size), artifact->sha256))
         status = CUKILN_ERROR_DAMAGED;
 
     *image = status == CUKILN_OK ? out.bytes : NULL;
@@ -78,10 +81,10 @@ cukiln_status ck_unpack(const struct ck_blob *blob, uint32_t index, uint8_t **im
         return status;
     free(out.bytes);
     if (status == CUKILN_ERROR_OUT_OF_MEMORY)
-        return cukiln_fail(status, "no memory to unpack %s.%s (%u bytes)", blob->area,
-                           ck_artifact_label(&artifact).text, artifact.size);
+        return cukiln_fail(status, "no memory to unpack %s.%s (%u bytes)", area->name,
+                           ck_artifact_label(artifact).text, artifact->size);
     return cukiln_fail(status, "%s.%s of table \"%s\" is damaged: it does not unpack to its SHA-256 %s%s",
-                       blob->area, ck_artifact_label(&artifact).text, blob->table,
-                       ck_hex(artifact.sha256).text,
-                       blob->source.bytes ? "" : "; was its file overwritten while open?");
+                       area->name, ck_artifact_label(artifact).text, area->table,
+                       ck_hex(artifact->sha256).text,
+                       area->blob->source.bytes ? "" : "; was its file overwritten while open?");
 }

@@ -1,30 +1,21 @@
-/* Where each field of an area's blob lies, for the reader and the writer. docs/formats.md has the prose.
+/* Format 1: where each field of a blob lies. Only its reader and its writer include this file, and
+ * docs/formats.md has the prose.
  *
  * A blob is a header, the index, the packing directory and the payloads, in that order. The index is four
  * counts, then the artifacts, kernels, parameters and strings. Numbers are little-endian and unaligned.
  */
-#ifndef CK_FORMAT_H
-#define CK_FORMAT_H
+#ifndef CK_FORMAT1_H
+#define CK_FORMAT1_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/endian.h"
+#include "table/blob.h"
 
 #define CK_MAGIC "\211CUKILN\n"
 
 enum {
-    CK_FORMAT = 1,
+    CK_FORMAT_1 = 1,
     CK_MAGIC_SIZE = 8,
-    CK_BLOB_ALIGNMENT = 8
-};
-
-enum ck_limit {
-    CK_MAX_NAME = 63, /* of a table or an area */
-    CK_MAX_AREAS = 65535,
-    CK_MAX_TIERS = 64,
-    CK_MAX_ARTIFACTS = 4096,
-    CK_MAX_KERNELS = 1000000,
-    CK_MAX_ARTIFACT_SIZE = 1 << 30,
-    CK_MAX_PREFIX_DEPTH = 4,
+    CK_BLOB_ALIGNMENT = 8,
     CK_MAX_EXPANSION = 256 /* an area's shipped bytes over its blob's: bounds what a small file can cost */
 };
 
@@ -84,26 +75,10 @@ enum ck_payload_field {
     CK_PAYLOAD_SIZE = 16
 };
 
-enum ck_packing {
-    CK_PACKING_ABSENT = 0,
-    CK_PACKING_STORED = 1,
-    CK_PACKING_ZSTD = 2,
-    CK_PACKING_ZSTD_PREFIX = 3
-};
+/* Whether these CK_HEADER_SIZE bytes have the magic and a right checksum, as a header of any format does. */
+bool ck_header_valid(const uint8_t *header);
 
-static inline uint16_t ck_get16(const uint8_t *at)
-{
-    return (uint16_t)(at[0] | at[1] << 8);
-}
-
-static inline uint32_t ck_get32(const uint8_t *at)
-{
-    return ck_get16(at) | (uint32_t)ck_get16(at + 2) << 16;
-}
-
-static inline uint64_t ck_get64(const uint8_t *at)
-{
-    return ck_get32(at) | (uint64_t)ck_get32(at + 4) << 32;
-}
+/* For ck_area_read, which has checked the header, and frees the area after a failure. */
+cukiln_status ck_format1_read(const uint8_t *header, struct ck_source source, struct ck_area *area);
 
 #endif

@@ -1,7 +1,5 @@
 #include "table/select.h"
 
-#include "base/text.h"
-
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request)
 {
     const struct ck_policy *policy = &request->policy;
@@ -9,7 +7,7 @@ enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_req
         return CK_TIER_CANNOT_RUN;
     if (policy->tier_limit.number && ck_tier_compare(artifact->tier, policy->tier_limit) > 0)
         return CK_TIER_ABOVE_LIMIT;
-    if (artifact->sm) {
+    if (artifact->kind == CUKILN_KIND_CUBIN) {
         if (!ck_cubin_runs_on(artifact->sm, request->sm))
             return CK_CUBIN_CANNOT_RUN;
         if (artifact->sm != request->sm && !policy->compatible_cubins)
@@ -24,40 +22,30 @@ enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_req
     return artifact->min_driver > request->driver ? CK_NEEDS_NEWER_DRIVER : CK_USABLE;
 }
 
-struct ck_reason ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request)
+struct ck_label ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request)
 {
-    struct ck_reason reason;
-    struct ck_writer out = ck_writer(reason.text, sizeof reason.text);
     switch (ck_judge(artifact, request)) {
     case CK_USABLE:
         break;
     case CK_TIER_CANNOT_RUN:
-        ck_write(&out, "is of a tier that sm_%u cannot run", request->sm);
-        break;
+        return ck_label("is of a tier that sm_%u cannot run", request->sm);
     case CK_TIER_ABOVE_LIMIT:
-        ck_write(&out, "is above the tier limit of %s", ck_tier_label(request->policy.tier_limit).text);
-        break;
+        return ck_label("is above the tier limit of %s", ck_tier_label(request->policy.tier_limit).text);
     case CK_CUBIN_CANNOT_RUN:
-        ck_write(&out, "is machine code for another SM");
-        break;
+        return ck_label("is machine code for another SM");
     case CK_CUBIN_NOT_EXACT:
-        ck_write(&out, "is for an older SM, and compatible_cubins is off");
-        break;
+        return ck_label("is for an older SM, and compatible_cubins is off");
     case CK_CUBIN_UNDER_FORCED_JIT:
-        ck_write(&out, "is a cubin, and JIT is forced");
-        break;
+        return ck_label("is a cubin, and JIT is forced");
     case CK_PTX_WITHHELD:
-        ck_write(&out, "was withheld from the table");
-        break;
+        return ck_label("was withheld from the table");
     case CK_PTX_FORBIDDEN:
-        ck_write(&out, "needs JIT, which is forbidden");
-        break;
+        return ck_label("needs JIT, which is forbidden");
     case CK_NEEDS_NEWER_DRIVER:
-        ck_write(&out, "needs a driver of CUDA %s, and this one is %s",
-                 ck_version_label(artifact->min_driver).text, ck_version_label(request->driver).text);
-        break;
+        return ck_label("needs a driver of CUDA %s, and this one is %s",
+                        ck_version_label(artifact->min_driver).text, ck_version_label(request->driver).text);
     }
-    return reason;
+    return (struct ck_label){""};
 }
 
 cukiln_status ck_verdict_status(enum ck_verdict verdict)
@@ -76,103 +64,100 @@ cukiln_status ck_verdict_status(enum ck_verdict verdict)
     }
 }
 
-const struct ck_artifact *ck_select_tier(const struct ck_catalog *catalog, const struct ck_request *request)
+const cukiln_tier *ck_select_tier(const struct ck_area *area, const struct ck_request *request)
 {
-    for (uint32_t i = catalog->count; i-- > 0;) {
-        const struct ck_artifact *artifact = &catalog->artifacts[i];
-        const enum ck_verdict verdict = ck_judge(artifact, request);
-        if (artifact->sm == 0 && verdict != CK_TIER_CANNOT_RUN && verdict != CK_TIER_ABOVE_LIMIT)
-            return artifact;
-    }
-    return NULL;
+    return ck_tier_choose(area->tiers, request->sm, request->policy.tier_limit);
 }
 
-/* A tier's artifacts are its PTX, then its cubins from the oldest SM up. So the last that is usable is the
+/* A tier's artifacts are any PTX, then its cubins from the oldest SM up. So the last that is usable is the
  * exact cubin, else the nearest compatible one, else the PTX. */
-static const struct ck_artifact *select_in_tier(const struct ck_catalog *catalog,
-                                                const struct ck_request *request,
-                                                const struct ck_artifact *ptx)
+static const struct ck_artifact *select_in_tier(const struct ck_area *area, const struct ck_request *request,
+                                                cukiln_tier tier)
 {
     const struct ck_artifact *chosen = NULL;
-    for (const struct ck_artifact *at = ptx; at < catalog->artifacts + catalog->count; at++)
-        if (ck_tier_compare(at->tier, ptx->tier) == 0 && ck_judge(at, request) == CK_USABLE)
-            chosen = at;
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+        if (ck_tier_compare(artifact->tier, tier) == 0 && ck_judge(artifact, request) == CK_USABLE)
+            chosen = artifact;
     return chosen;
 }
 
-static cukiln_status refuse_tiers(const struct ck_catalog *catalog, const struct ck_request *request)
+static const struct ck_artifact *find_cubin(const struct ck_area *area, cukiln_tier tier, uint32_t sm)
 {
-    const struct ck_tier_list tiers = ck_catalog_tiers(catalog, UINT64_MAX);
-    struct ck_request unlimited = *request;
-    unlimited.policy.tier_limit.number = 0;
-    if (ck_select_tier(catalog, &unlimited))
+    return ck_area_find_artifact(area,
+                                 &(struct ck_artifact){.tier = tier, .kind = CUKILN_KIND_CUBIN, .sm = sm});
+}
+
+static cukiln_status refuse_tiers(const struct ck_area *area, const struct ck_request *request)
+{
+    const struct ck_label tiers = ck_tiers_text(area->tiers, UINT64_MAX);
+    if (ck_tier_choose(area->tiers, request->sm, (cukiln_tier){0}))
         return cukiln_fail(
             CUKILN_ERROR_TIER_LIMIT,
             "area \"%s\" has nothing for %s within the tier limit of %s: its tiers are %s; raise "
             "the limit (CUKILN_TIER or the tier_limit option), or add a lower tier",
-            catalog->area, request->device, ck_tier_label(request->policy.tier_limit).text, tiers.text);
+            area->name, request->device, ck_tier_label(request->policy.tier_limit).text, tiers.text);
     return cukiln_fail(CUKILN_ERROR_NO_ARTIFACT,
-                       "area \"%s\" has nothing for %s: its tiers are %s; add %u to its tiers", catalog->area,
+                       "area \"%s\" has nothing for %s: its tiers are %s; add %u to its tiers", area->name,
                        request->device, tiers.text, request->sm);
 }
 
-static cukiln_status refuse_artifacts(const struct ck_catalog *catalog, const struct ck_request *request,
-                                      const struct ck_artifact *ptx)
+static cukiln_status refuse_artifacts(const struct ck_area *area, const struct ck_request *request,
+                                      cukiln_tier tier)
 {
     char text[600];
-    struct ck_writer out = ck_writer(text, sizeof text);
-    cukiln_status status = ck_verdict_status(ck_judge(ptx, request));
-    const struct ck_artifact *cubin = ck_catalog_find(catalog, ptx->tier, request->sm);
+    struct ck_text out = ck_text_in(text, sizeof text);
+    const struct ck_artifact *ptx = ck_area_find_ptx(area, tier);
+    const struct ck_artifact *cubin = find_cubin(area, tier, request->sm);
     if (cubin)
-        ck_write(&out, "%s %s", ck_artifact_label(cubin).text, ck_verdict_reason(cubin, request).text);
+        ck_print(&out, "%s %s", ck_artifact_label(cubin).text, ck_verdict_reason(cubin, request).text);
     else
-        ck_write(&out, "tier %s has no cubin for sm_%u", ck_tier_label(ptx->tier).text, request->sm);
-    ck_write(&out, "; %s %s; ", ck_artifact_label(ptx).text, ck_verdict_reason(ptx, request).text);
+        ck_print(&out, "tier %s has no cubin for sm_%u", ck_tier_label(tier).text, request->sm);
+    if (ptx)
+        ck_print(&out, "; %s %s; ", ck_artifact_label(ptx).text, ck_verdict_reason(ptx, request).text);
+    else
+        ck_print(&out, "; the tier has no PTX; ");
 
+    cukiln_status status = ptx ? ck_verdict_status(ck_judge(ptx, request)) : CUKILN_ERROR_NO_ARTIFACT;
     if (cubin && ck_judge(cubin, request) == CK_NEEDS_NEWER_DRIVER)
         status = CUKILN_ERROR_DRIVER_TOO_OLD;
     if (status == CUKILN_ERROR_DRIVER_TOO_OLD)
-        ck_write(&out, "update the driver, or build with an older toolkit");
+        ck_print(&out, "update the driver, or build with an older toolkit");
     else if (request->policy.force_jit)
-        ck_write(&out, "build with that tier in \"ptx\"");
+        ck_print(&out, "build with that tier in \"ptx\"");
     else if (request->policy.tier_limit.number)
-        ck_write(&out, "build with %u in its SMs and \"cubins\": \"every-tier\"", request->sm);
+        ck_print(&out, "build with %u in its SMs and \"cubins\": \"every-tier\"", request->sm);
     else
-        ck_write(&out, "add %u to its SMs", request->sm);
+        ck_print(&out, "add %u to its SMs", request->sm);
 
     struct ck_request compatible = *request;
     compatible.policy.compatible_cubins = true;
-    const struct ck_artifact *older = select_in_tier(catalog, &compatible, ptx);
+    const struct ck_artifact *older = select_in_tier(area, &compatible, tier);
     if (older)
-        ck_write(&out, ", or set compatible_cubins to run its sm_%u cubin", older->sm);
-    return cukiln_fail(status, "area \"%s\" has nothing for %s: %s", catalog->area, request->device, text);
+        ck_print(&out, ", or set compatible_cubins to run its sm_%u cubin", older->sm);
+    return cukiln_fail(status, "area \"%s\" has nothing for %s: %s", area->name, request->device, text);
 }
 
-cukiln_status ck_select(const struct ck_catalog *catalog, const struct ck_request *request,
+cukiln_status ck_select(const struct ck_area *area, const struct ck_request *request,
                         const struct ck_artifact **chosen)
 {
-    const struct ck_artifact *ptx = ck_select_tier(catalog, request);
-    *chosen = ptx ? select_in_tier(catalog, request, ptx) : NULL;
+    const cukiln_tier *tier = ck_select_tier(area, request);
+    *chosen = tier ? select_in_tier(area, request, *tier) : NULL;
     if (*chosen)
         return CUKILN_OK;
-    return ptx ? refuse_artifacts(catalog, request, ptx) : refuse_tiers(catalog, request);
+    return tier ? refuse_artifacts(area, request, *tier) : refuse_tiers(area, request);
 }
 
-struct ck_reason ck_choice_reason(const struct ck_catalog *catalog, const struct ck_request *request,
-                                  const struct ck_artifact *chosen)
+struct ck_label ck_choice_reason(const struct ck_area *area, const struct ck_request *request,
+                                 const struct ck_artifact *chosen)
 {
-    struct ck_reason reason;
-    struct ck_writer out = ck_writer(reason.text, sizeof reason.text);
-    const struct ck_artifact *exact = ck_catalog_find(catalog, chosen->tier, request->sm);
-    if (chosen->sm)
-        ck_write(&out, "%s", chosen == exact ? "the exact cubin" : "the nearest compatible cubin");
-    else if (request->policy.force_jit)
-        ck_write(&out, "JIT, because it is forced");
-    else if (exact)
-        ck_write(&out, "JIT, because the cubin %s", ck_verdict_reason(exact, request).text);
-    else
-        ck_write(&out, "JIT, because tier %s has no cubin for sm_%u: add %u to the area's SMs%s",
-                 ck_tier_label(chosen->tier).text, request->sm, request->sm,
-                 request->policy.tier_limit.number ? ", with \"cubins\": \"every-tier\"" : "");
-    return reason;
+    const struct ck_artifact *exact = find_cubin(area, chosen->tier, request->sm);
+    if (chosen->kind == CUKILN_KIND_CUBIN)
+        return ck_label("the %s cubin", chosen == exact ? "exact" : "nearest compatible");
+    if (request->policy.force_jit)
+        return ck_label("JIT, because it is forced");
+    if (exact)
+        return ck_label("JIT, because the cubin %s", ck_verdict_reason(exact, request).text);
+    return ck_label("JIT, because tier %s has no cubin for sm_%u: add %u to the area's SMs%s",
+                    ck_tier_label(chosen->tier).text, request->sm, request->sm,
+                    request->policy.tier_limit.number ? ", with \"cubins\": \"every-tier\"" : "");
 }

@@ -1,4 +1,4 @@
-/* The one selection rule: a pure function of an area's index, the GPU and the policy. */
+/* Which artifact loads: a pure function of the area, the GPU and the policy. */
 #ifndef CK_SELECT_H
 #define CK_SELECT_H
 
@@ -31,23 +31,19 @@ enum ck_verdict {
     CK_NEEDS_NEWER_DRIVER
 };
 
-struct ck_reason {
-    char text[120];
-};
-
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request);
-struct ck_reason ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request);
+struct ck_label ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request);
 cukiln_status ck_verdict_status(enum ck_verdict verdict);
 
-/* The PTX of the highest tier that the GPU can run within the limit, or NULL. */
-const struct ck_artifact *ck_select_tier(const struct ck_catalog *catalog, const struct ck_request *request);
+/* The highest tier that the GPU can run within the limit, or NULL. */
+const cukiln_tier *ck_select_tier(const struct ck_area *area, const struct ck_request *request);
 
 /* _NO_ARTIFACT, _TIER_LIMIT, _JIT_FORBIDDEN or _DRIVER_TOO_OLD, with a message that gives the way out. */
-cukiln_status ck_select(const struct ck_catalog *catalog, const struct ck_request *request,
+cukiln_status ck_select(const struct ck_area *area, const struct ck_request *request,
                         const struct ck_artifact **chosen);
 
 /* Why selection ended at `chosen`. */
-struct ck_reason ck_choice_reason(const struct ck_catalog *catalog, const struct ck_request *request,
-                                  const struct ck_artifact *chosen);
+struct ck_label ck_choice_reason(const struct ck_area *area, const struct ck_request *request,
+                                 const struct ck_artifact *chosen);
 
 #endif

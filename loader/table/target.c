@@ -1,27 +1,6 @@
 #include "table/target.h"
 
-#include <stdio.h>
 #include <string.h>
-
-#define SEPARATORS ",; \t\r\n"
-
-struct ck_span ck_span(const char *text)
-{
-    return (struct ck_span){text, strlen(text)};
-}
-
-bool ck_span_is(struct ck_span span, const char *text)
-{
-    return strlen(text) == span.length && memcmp(span.text, text, span.length) == 0;
-}
-
-bool ck_list_next(const char **list, struct ck_span *item)
-{
-    item->text = *list + strspn(*list, SEPARATORS);
-    item->length = strcspn(item->text, SEPARATORS);
-    *list = item->text + item->length;
-    return item->length > 0;
-}
 
 /* Unlike tolower, this is the same in every locale. */
 static int lower(char c)
@@ -111,17 +90,22 @@ bool ck_tier_runs_on(cukiln_tier tier, uint32_t sm)
     return tier.number <= sm;
 }
 
+const cukiln_tier *ck_tier_choose(ck_tiers tiers, uint32_t sm, cukiln_tier limit)
+{
+    const cukiln_tier *best = NULL;
+    CK_EACH (const cukiln_tier, tier, tiers)
+        if (ck_tier_runs_on(*tier, sm) && (!limit.number || ck_tier_compare(*tier, limit) <= 0))
+            best = tier;
+    return best;
+}
+
 struct ck_label ck_tier_label(cukiln_tier tier)
 {
-    struct ck_label label;
     const char suffix[] = {(char)tier.suffix, '\0'};
-    snprintf(label.text, sizeof label.text, "%u%s", tier.number, suffix);
-    return label;
+    return ck_label("%u%s", tier.number, suffix);
 }
 
 struct ck_label ck_version_label(uint32_t version)
 {
-    struct ck_label label;
-    snprintf(label.text, sizeof label.text, "%u.%u", version / 1000, version % 1000 / 10);
-    return label;
+    return ck_label("%u.%u", version / 1000, version % 1000 / 10);
 }

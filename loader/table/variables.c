@@ -1,7 +1,6 @@
 #include "table/variables.h"
 
-#include "table/format1.h"
-#include "table/name.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -19,6 +18,14 @@ struct selector {
     char table[CK_MAX_NAME + 1];
     char area[CK_MAX_NAME + 1];
 };
+
+struct ck_variables ck_variables_read(bool logging_only)
+{
+    struct ck_variables variables = {0};
+    for (size_t i = logging_only ? CK_VARIABLE_LOG : 0; i < CK_VARIABLE_COUNT; i++)
+        variables.values[i] = ck_os_variable(ck_variable_names[i]);
+    return variables;
+}
 
 /* Whether the value is this one word, give or take spaces. */
 static bool is_word(const char *value, const char *word)
@@ -56,9 +63,9 @@ static bool tighten(const struct ck_policy_scope *scope, const struct selector *
                     struct ck_policy change)
 {
     bool found = false;
-    for (size_t i = 0; i < scope->count; i++) {
-        if ((*selector->table && strcmp(selector->table, scope->table) != 0) ||
-            (*selector->area && strcmp(selector->area, scope->areas[i]) != 0))
+    for (size_t i = 0; i < scope->table->areas.count; i++) {
+        if ((*selector->table && strcmp(selector->table, scope->table->name) != 0) ||
+            (*selector->area && strcmp(selector->area, scope->table->areas.items[i].name) != 0))
             continue;
         struct ck_policy *policy = &scope->policies[i];
         policy->force_jit |= change.force_jit;
@@ -75,7 +82,7 @@ static bool tighten(const struct ck_policy_scope *scope, const struct selector *
 static bool is_truth_word(const char *name)
 {
     static const char *const words[] = {"true", "yes", "on", "all", "false", "no", "off"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    for (size_t i = 0; i < CK_COUNT(words); i++) {
         size_t at = 0;
         while (name[at] && (name[at] | 0x20) == words[i][at])
             at++;
@@ -118,8 +125,7 @@ static cukiln_status apply_list(const struct ck_policy_scope *scope, const char 
     while (ck_list_next(&list, &item)) {
         const cukiln_status status = apply(scope, item);
         if (status == CUKILN_ERROR_NOT_FOUND)
-            ck_write(scope->unknown, "%s%.*s", scope->unknown->length ? ", " : "", (int)item.length,
-                     item.text);
+            ck_print(scope->unknown, "%s%.*s", scope->unknown->size ? ", " : "", (int)item.length, item.text);
         else if (status != CUKILN_OK)
             return status;
     }
@@ -150,25 +156,25 @@ cukiln_status ck_variables_apply(const struct ck_variables *variables, const str
                                ck_variable_names[variable], variables->values[variable],
                                cukiln_error_message());
 
-    for (size_t i = 0; i < scope->count; i++)
+    for (size_t i = 0; i < scope->table->areas.count; i++)
         if (scope->policies[i].force_jit && scope->policies[i].forbid_jit)
             return cukiln_fail(
                 CUKILN_ERROR_ENVIRONMENT,
                 "JIT is both forced and forbidden for area \"%s\": drop CUKILN_FORCE_PTX_JIT, "
                 "CUDA_FORCE_PTX_JIT or force_ptx_jit, or else CUDA_DISABLE_PTX_JIT or forbid_ptx_jit",
-                scope->areas[i]);
+                scope->table->areas.items[i].name);
     return CUKILN_OK;
 }
 
-void ck_variables_write(const struct ck_variables *variables, struct ck_writer *out)
+void ck_variables_write(const struct ck_variables *variables, struct ck_text *out)
 {
     const char *separator = "";
     for (enum ck_variable variable = 0; variable < CK_VARIABLE_COUNT; variable++) {
         if (!ck_variable_is_on(variables, variable))
             continue;
-        ck_write(out, "%s%s=%s", separator, ck_variable_names[variable], variables->values[variable]);
+        ck_print(out, "%s%s=%s", separator, ck_variable_names[variable], variables->values[variable]);
         separator = " ";
     }
     if (!*separator)
-        ck_write(out, "none");
+        ck_print(out, "none");
 }

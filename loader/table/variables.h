@@ -1,9 +1,9 @@
-/* What the environment variables mean. Whoever calls this reads their values. */
+/* The environment variables, and what they do to selection. */
 #ifndef CK_VARIABLES_H
 #define CK_VARIABLES_H
 
-#include "base/text.h"
 #include "table/select.h"
+#include "table/table.h"
 
 enum ck_variable {
     CK_VARIABLE_FORCE_PTX_JIT,
@@ -23,19 +23,18 @@ struct ck_variables {
 
 /* The areas that the variables are applied to. */
 struct ck_policy_scope {
-    const char *table;
-    const char *const *areas;
+    const struct ck_table *table;
     struct ck_policy *policies; /* one an area, starting as the options have it */
-    size_t count;
-    struct ck_writer *unknown; /* receives the list items that name no area of this table */
+    struct ck_text *unknown;    /* receives the list items that name no area of this table */
 };
 
+struct ck_variables ck_variables_read(bool logging_only);
 bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable variable);
 
 /* _ENVIRONMENT for a malformed value, or for JIT that ends up both forced and forbidden. */
 cukiln_status ck_variables_apply(const struct ck_variables *variables, const struct ck_policy_scope *scope);
 
 /* "CUKILN_TIER=80 CUKILN_LOG=1", or "none". */
-void ck_variables_write(const struct ck_variables *variables, struct ck_writer *out);
+void ck_variables_write(const struct ck_variables *variables, struct ck_text *out);
 
 #endif

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "frontend/preprocessed.h"
-#include "output/output.h"
+#include "output/depfile.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {
@@ -13,7 +13,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     struct ck_directives file = {".", ck_directives_of(arena, bytes)};
     ck_tested_headers(arena, (ck_directive_list){&file, 1, 1}, &text.lookups);
     for (size_t i = 0; i < text.headers.count; i++) {
-        struct ck_text rule = {.arena = arena};
+        struct ck_text rule = ck_text(arena);
         if (!depfile_escape(&rule, text.headers.items[i]))
             continue;
         const char *path = text.headers.items[i];

@@ -1,8 +1,8 @@
 /* Project files and manifests. */
 #include "fuzz.h"
 
-#include "inspect/holdings.h"
-#include "project/project.h"
+#include "inspect/contents.h"
+#include "project/project_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     REQUIRE(write(file, input, size) == (ssize_t)size);
     struct project project = {.file = ck_format(arena, "/proc/self/fd/%d", file)};
     project_file_read(arena, &project);
-    struct findings findings = findings_start(arena);
-    holdings_read(project.file, &findings, &(struct holdings){0});
+    struct findings findings = {.arena = arena};
+    contents_read(project.file, &findings, &(struct contents){0});
     close(file);
 }

@@ -10,11 +10,11 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     struct ck_ptx ptx;
     if (!ck_ptx_read(arena, text, &ptx))
         return;
-    struct ck_artifact artifact = {.tier = ptx.target, .min_driver = ptx.min_driver};
-    struct ck_area_index area = {.name = "fuzzed", .artifacts = {&artifact, 1, 1}};
+    struct ck_artifact artifact = {.tier = ptx.target, .kind = CUKILN_KIND_PTX, .min_driver = ptx.min_driver};
+    struct ck_area area = {.name = "fuzzed"};
+    ck_area_add_artifact(arena, &area, artifact);
     if (!ck_kernels_merge(arena, &ptx, 1, &area))
         return;
     const struct ck_packed packed = ck_pack(arena, &area, &text, CK_COMPRESS_NONE);
-    ck_seal("table", &packed, 1);
-    REQUIRE(ck_blob_read((const uint8_t *)packed.data, packed.size, &(struct ck_blob){0}) == CUKILN_OK);
+    REQUIRE(ck_seal(arena, "table", &packed, 1, &(struct ck_table){0}));
 }

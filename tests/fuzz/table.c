@@ -1,7 +1,11 @@
 /* The blob reader, the scanner, unpacking, selection and comparison. */
 #include "fuzz.h"
 
-#include "inspect/holdings.h"
+#include "inspect/compare.h"
+#include "inspect/foreign.h"
+#include "manifest/manifest.h"
+#include "pack/blobs.h"
+#include "table/format1.h"
 #include "table/select.h"
 
 /* No mutation would get past the hashes, so they are made right, as a forger would. */
@@ -18,39 +22,36 @@ static void mend_hashes(uint8_t *at, const uint8_t *end)
     }
 }
 
-static void use(struct ck_arena *arena, const struct held_area *area)
+static void use(struct ck_arena *arena, const struct ck_area *area)
 {
-    const struct ck_blob *blob = area->blob;
-    blob_check_packing(blob);
-    for (uint32_t i = 0; i < blob->artifact_count && i < 8; i++)
-        if (area->index.artifacts.items[i].shipped)
-            held_unpack(arena, blob, i, &(struct ck_bytes){0});
-    for (uint32_t i = 0; i < blob->kernel_count; i++)
-        ck_blob_kernel_handle(blob, i);
+    ck_blob_check_packing(area);
+    for (size_t i = 0; i < area->artifacts.count && i < 8; i++)
+        if (area->artifacts.items[i].shipped)
+            ck_unpack_in(arena, area, &area->artifacts.items[i], &(struct ck_bytes){0});
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        ck_kernel_handle(area, kernel);
 
-    const struct ck_catalog catalog = ck_area_catalog(&area->index);
     const struct ck_artifact *chosen;
     for (uint32_t sm = 75; sm <= 120; sm += 15)
-        if (ck_select(&catalog, &(struct ck_request){sm, 13000, "", {.compatible_cubins = true}}, &chosen) ==
+        if (ck_select(area, &(struct ck_request){sm, 13000, "", {.compatible_cubins = true}}, &chosen) ==
             CUKILN_OK)
-            REQUIRE(chosen->shipped && ck_catalog_find(&catalog, chosen->tier, 0));
-    area_to_json(&area->index, NULL, json_owned(arena, json_object()));
+            REQUIRE(chosen->shipped && ck_area_tier_bit(area, chosen->tier));
+    area_to_json(area, NULL, json_owned(arena, json_object()));
 }
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {
     mend_hashes((uint8_t *)input, (uint8_t *)input + size);
-    struct findings findings = findings_start(arena);
+    struct findings findings = {.arena = arena};
     const cukiln_blob file = {input, size};
-    const blob_list blobs = scan_blobs(file, &findings);
+    const area_list blobs = scan_blobs(file, &findings);
     scan_foreign(arena, file, blobs);
 
-    struct held_table tables[2] = {{.name = "a"}, {.name = "b"}};
+    struct ck_table tables[2] = {{.name = "a"}, {.name = "b"}};
     for (size_t i = 0; i < blobs.count && i < 2; i++) {
-        struct held_area area = {ck_area_from_blob(arena, &blobs.items[i]), blobs.items[i].digest,
-                                 &blobs.items[i], NULL, NULL};
+        struct ck_area area = blobs.items[i];
         use(arena, &area);
-        area.index.name = "same";
+        area.name = "same";
         CK_PUSH(arena, tables[i].areas) = area;
     }
     if (blobs.count >= 2)

@@ -1,8 +1,9 @@
 /* Targets, and the other short texts of a command line. */
 #include "fuzz.h"
 
-#include "project/project.h"
-#include "table/name.h"
+#include "base/suggest.h"
+#include "project/settings.h"
+#include "table/signature.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {

@@ -9,12 +9,12 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     struct ck_variables variables;
     for (size_t i = 0; i < CK_VARIABLE_COUNT; i++)
         variables.values[i] = strsep(&input, "\n");
-    const char *const areas[] = {"gemm", "vector"};
+    struct ck_area areas[] = {{.name = "gemm"}, {.name = "vector"}};
+    const struct ck_table table = {.name = "demo", .areas = {areas, 2, 2}};
     struct ck_policy policies[] = {{.tier_limit = {90, 0}}, {.force_jit = true}};
     char text[32];
-    struct ck_writer out = ck_writer(text, sizeof text);
-    if (ck_variables_apply(&variables, &(struct ck_policy_scope){"demo", areas, policies, 2, &out}) ==
-        CUKILN_OK)
+    struct ck_text out = ck_text_in(text, sizeof text);
+    if (ck_variables_apply(&variables, &(struct ck_policy_scope){&table, policies, &out}) == CUKILN_OK)
         REQUIRE(ck_tier_valid(policies[0].tier_limit) && policies[0].tier_limit.number <= 90 &&
                 policies[1].force_jit &&
                 !policies[1].forbid_jit); /* the variables only ever tighten the options */

@@ -2,7 +2,7 @@
 #include "gpu/check.h"
 
 #include "demo.h"
-#include "table/blob.h"
+#include "table/reader.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -48,18 +48,20 @@ static unsigned launch(unsigned shared, struct CUstream_st *on)
 static uint8_t *probe_cubin(bool runnable, size_t *size)
 {
     struct ck_device device;
-    struct ck_blob blob;
+    struct ck_area area;
     uint8_t *image = NULL;
+    const cukiln_blob blob = demo_table.areas[DEMO_PROBE.index];
     OK(ck_device_by_ordinal(&core, 0, &device));
-    OK(ck_blob_read(demo_table.areas[DEMO_PROBE.index].bytes, demo_table.areas[DEMO_PROBE.index].size,
-                    &blob));
-    for (uint32_t i = 0; !image && i < blob.artifact_count; i++) {
-        const struct ck_artifact artifact = ck_blob_artifact(&blob, i);
-        *size = artifact.size;
-        if (artifact.sm &&
-            (runnable ? ck_cubin_runs_on(artifact.sm, device.sm) : artifact.sm / 10 != device.sm / 10))
-            OK(ck_unpack(&blob, i, &image));
+    OK(ck_area_read(ck_source_in_memory(blob.bytes, blob.size), &area));
+    CK_EACH (const struct ck_artifact, artifact, area.artifacts) {
+        const bool wanted =
+            runnable ? ck_cubin_runs_on(artifact->sm, device.sm) : artifact->sm / 10 != device.sm / 10;
+        if (!image && artifact->kind == CUKILN_KIND_CUBIN && wanted) {
+            *size = artifact->size;
+            OK(ck_unpack(&area, artifact, &image));
+        }
     }
+    ck_area_free(&area);
     CHECK(image);
     return image;
 }

@@ -1,8 +1,11 @@
 /* Fails each allocation and each driver call of the loader in turn. The linker sends the allocations here. */
 #include "loader/harness.h"
 
+#include "base/file.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 static atomic_int allocations;
 static atomic_int failing_allocation;
@@ -136,6 +139,33 @@ CASE(each_allocation_fails_in_turn)
     assert_true(failures >= 12);
 }
 
+static void use_file(const char *path)
+{
+    allocations = 0;
+    SURVIVE(cukiln_open_file(&fixture.table, path, NULL, &runtime));
+    SURVIVE(cukiln_module(runtime, area_of(&fixture, 0), &(struct CUmod_st *){NULL}));
+    cukiln_close(runtime);
+    runtime = NULL;
+}
+
+CASE(each_allocation_for_a_table_file_fails_in_turn)
+{
+    fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "gemm", USUAL}, {0}});
+    const char *path = ck_format(&arena, "/tmp/cukiln-table-%d", getpid());
+    assert_true(ck_replace_file(&arena, path, (struct ck_bytes){fixture.packed->data, fixture.packed->size}));
+    const int live_before = live;
+    failures = 0;
+    use_file(path);
+    const int total = allocations;
+    for (failing_allocation = 1; failing_allocation <= total; failing_allocation++) {
+        use_file(path);
+        assert_nothing_leaked(live_before);
+    }
+    failing_allocation = 0;
+    unlink(path);
+    assert_int_equal(failures, total);
+}
+
 CASE(each_driver_call_fails_in_turn)
 {
     const int live_before = live;
@@ -175,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_allocation_fails_in_turn),
+        TEST(each_allocation_for_a_table_file_fails_in_turn),
         TEST(each_driver_call_fails_in_turn),
         TEST(a_thousand_cycles_leave_nothing_and_no_image_is_kept),
     };

@@ -187,7 +187,7 @@ CASE(variables_and_the_module_are_reachable)
 
 CASE(a_table_file_must_be_the_one_pinned)
 {
-    struct ck_text file = {.arena = &arena};
+    struct ck_text file = ck_text(&arena);
     ck_append(&file, "x", 1); /* so that the blobs are not aligned */
     for (size_t i = 0; i < 2; i++)
         ck_append(&file, fixture.packed[i].data, fixture.packed[i].size);

@@ -98,7 +98,7 @@ static void collect(void *text, const char *log)
 
 CASE(failures_carry_the_log_or_the_cause)
 {
-    struct ck_text log = {.arena = &arena};
+    struct ck_text log = ck_text(&arena);
     assert_fails(compile((cukiln_rtc_options){.source = "", .toolkit = folder}), CUKILN_ERROR_NO_COMPILER,
                  "no NVRTC", folder);
     assert_fails(compile((cukiln_rtc_options){.source = "", .name = "a b"}), CUKILN_ERROR_INVALID_ARGUMENT,

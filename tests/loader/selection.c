@@ -158,7 +158,7 @@ CASE(the_log_says_that_jit_ran_why_and_for_how_long)
     close(mkstemp(path));
     setenv("CUKILN_LOG_FILE", path, 1);
     setenv("CUKILN_TIER", "absent:75", 1);
-    struct ck_text log = {.arena = &arena};
+    struct ck_text log = ck_text(&arena);
     expect(USUAL, "89", (cukiln_options){.log = collect, .log_user = &log}, "JIT");
     struct ck_bytes file;
     assert_true(ck_read_file(&arena, path, SIZE_MAX, &file));
@@ -218,13 +218,12 @@ static double model_rank(cukiln_tier tier)
     return tier.number + (tier.suffix == 'a' ? 0.2 : tier.suffix == 'f' ? 0.1 : 0);
 }
 
-static const struct ck_artifact *model_select(const struct ck_catalog *catalog,
-                                              const struct ck_request *request)
+static const struct ck_artifact *model_select(const struct ck_area *area, const struct ck_request *request)
 {
-    const struct ck_artifact *end = catalog->artifacts + catalog->count;
+    const struct ck_artifact *end = area->artifacts.items + area->artifacts.count;
     const struct ck_policy policy = request->policy;
     double best = 0;
-    for (const struct ck_artifact *a = catalog->artifacts; a < end; a++)
+    for (const struct ck_artifact *a = area->artifacts.items; a < end; a++)
         if (model_runs(a->tier, request->sm) && model_rank(a->tier) > best &&
             (!policy.tier_limit.number || model_rank(a->tier) <= model_rank(policy.tier_limit)))
             best = model_rank(a->tier);
@@ -233,7 +232,7 @@ static const struct ck_artifact *model_select(const struct ck_catalog *catalog,
             sm == 0 ? !policy.forbid_jit
                     : !policy.force_jit && (sm == request->sm ||
                                             (policy.compatible_cubins && model_shares_code(sm, request->sm)));
-        for (const struct ck_artifact *a = catalog->artifacts; allowed && a < end; a++)
+        for (const struct ck_artifact *a = area->artifacts.items; allowed && a < end; a++)
             if (model_rank(a->tier) == best && a->sm == sm && a->shipped && a->min_driver <= request->driver)
                 return a;
     }
@@ -245,20 +244,26 @@ static const cukiln_tier all_tiers[] = {{0, 0},     {75, 0},    {80, 0},    {86,
                                         {90, 'a'},  {100, 0},   {100, 'f'}, {100, 'a'}, {103, 0},
                                         {110, 'f'}, {120, 'f'}, {121, 'a'}};
 
-static uint32_t random_artifacts(uint64_t *seed, struct ck_artifact *artifacts)
+/* Some of its tiers have no PTX, not even withheld. */
+static struct ck_area random_area(uint64_t *seed)
 {
-    uint32_t count = 0;
+    struct ck_area area = {.name = "area"};
     for (size_t t = 1; t < CK_COUNT(all_tiers); t++) {
         if (next_random(seed) % 3)
             continue;
-        artifacts[count++] = (struct ck_artifact){all_tiers[t], 0, next_random(seed) % 2 ? 12090 : 13000,
-                                                  .shipped = next_random(seed) % 4};
-        for (size_t s = 0; s < CK_COUNT(all_sms); s++)
+        struct ck_artifact artifact = {.tier = all_tiers[t], .kind = CUKILN_KIND_PTX};
+        artifact.min_driver = next_random(seed) % 2 ? 12090 : 13000;
+        artifact.shipped = next_random(seed) % 4;
+        if (next_random(seed) % 5)
+            ck_area_add_artifact(&arena, &area, artifact);
+        for (size_t s = 0; s < CK_COUNT(all_sms); s++) {
+            artifact = (struct ck_artifact){all_tiers[t], CUKILN_KIND_CUBIN, all_sms[s], .shipped = true};
+            artifact.min_driver = next_random(seed) % 2 ? 12000 : 13000;
             if (model_runs(all_tiers[t], all_sms[s]) && next_random(seed) % 2)
-                artifacts[count++] = (struct ck_artifact){
-                    all_tiers[t], all_sms[s], next_random(seed) % 2 ? 12000 : 13000, .shipped = true};
+                ck_area_add_artifact(&arena, &area, artifact);
+        }
     }
-    return count;
+    return area;
 }
 
 CASE(selection_agrees_with_a_naive_model)
@@ -267,8 +272,7 @@ CASE(selection_agrees_with_a_naive_model)
     uint64_t seed = 1;
     size_t served = 0;
     for (int round = 0; round < 60; round++) {
-        struct ck_artifact artifacts[CK_COUNT(all_tiers) * (CK_COUNT(all_sms) + 1)];
-        const struct ck_catalog catalog = {"area", artifacts, random_artifacts(&seed, artifacts)};
+        const struct ck_area area = random_area(&seed);
         for (size_t i = 0; i < CK_COUNT(all_sms) * CK_COUNT(all_tiers) * CK_COUNT(drivers) * 6; i++) {
             const size_t rest = i / 6 / CK_COUNT(drivers);
             const struct ck_request request = {
@@ -277,8 +281,8 @@ CASE(selection_agrees_with_a_naive_model)
                 "a device",
                 {all_tiers[rest / CK_COUNT(all_sms)], i % 3 == 1, i % 3 == 2, i % 6 >= 3}};
             const struct ck_artifact *chosen;
-            const cukiln_status status = ck_select(&catalog, &request, &chosen);
-            assert_ptr_equal(chosen, model_select(&catalog, &request));
+            const cukiln_status status = ck_select(&area, &request, &chosen);
+            assert_ptr_equal(chosen, model_select(&area, &request));
             assert_int_equal(status == CUKILN_OK, chosen != NULL);
             served += chosen != NULL;
         }

@@ -16,7 +16,7 @@ static void require(bool condition)
 
 static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *sketch, cukiln_tier tier)
 {
-    struct ck_text text = {.arena = arena};
+    struct ck_text text = ck_text(arena);
     ck_print(&text, ".version %s\n.target sm_%s\n", sketch->version ? sketch->version : "8.0",
              ck_tier_label(tier).text);
     if (sketch->text) {
@@ -40,18 +40,20 @@ static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *ske
 
 static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *sketch)
 {
-    struct ck_area_index area = {.name = sketch->name};
+    struct ck_area area = {.name = sketch->name};
     CK_LIST(struct ck_bytes) images = {0};
     CK_LIST(struct ck_ptx) tiers = {0};
     const char *list = sketch->artifacts;
     for (struct ck_span item; ck_list_next(&list, &item);) {
-        struct ck_artifact artifact = {.shipped = *item.text != '-',
+        struct ck_artifact artifact = {.kind = CUKILN_KIND_PTX,
+                                       .shipped = *item.text != '-',
                                        .min_driver = sketch->cubin_driver ? sketch->cubin_driver : 12000};
         const char *tier = item.text + !artifact.shipped;
         const size_t length = strcspn(tier, ": ");
         require(ck_target_parse((struct ck_span){tier, length}, &artifact.tier) == CUKILN_OK);
         struct ck_bytes image = make_ptx(arena, sketch, artifact.tier);
         if (tier[length] == ':') {
+            artifact.kind = CUKILN_KIND_CUBIN;
             artifact.sm = (uint32_t)strtoul(tier + length + 1, NULL, 10);
             image = ck_string_bytes(ck_format(arena, "CUBIN %u\n%s", artifact.sm, image.data));
         } else {
@@ -61,7 +63,7 @@ static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *s
             CK_PUSH(arena, tiers) = ptx;
         }
         require(ck_artifact_describe(&artifact, image));
-        CK_PUSH(arena, area.artifacts) = artifact;
+        ck_area_add_artifact(arena, &area, artifact);
         CK_PUSH(arena, images) = image;
     }
     require(ck_kernels_merge(arena, tiers.items, tiers.count, &area));
@@ -74,9 +76,7 @@ struct fixture make_fixture(struct ck_arena *arena, const char *table, const str
     while (sketches[count].name)
         count++;
     cukiln_blob *areas = ck_alloc(arena, count, sizeof *areas);
-    struct fixture fixture = {{CK_FORMAT, count, table, areas, {0}},
-                              ck_alloc(arena, count, sizeof *fixture.packed),
-                              ck_alloc(arena, count, sizeof *fixture.blobs)};
+    struct fixture fixture = {.packed = ck_alloc(arena, count, sizeof *fixture.packed)};
     for (uint32_t i = 0; i < count; i++) {
         const struct ck_packed packed = make_area(arena, &sketches[i]);
         char *exact =
@@ -84,23 +84,23 @@ struct fixture make_fixture(struct ck_arena *arena, const char *table, const str
         fixture.packed[i] = (struct ck_packed){exact, packed.size};
         areas[i] = (cukiln_blob){exact, packed.size};
     }
-    memcpy(fixture.table.digest, ck_seal(table, fixture.packed, count).bytes, sizeof fixture.table.digest);
-    for (uint32_t i = 0; i < count; i++)
-        require(ck_blob_read(areas[i].bytes, areas[i].size, &fixture.blobs[i]) == CUKILN_OK);
+    struct ck_table sealed;
+    require(ck_seal(arena, table, fixture.packed, count, &sealed));
+    fixture.areas = sealed.areas.items;
+    fixture.table = ck_table_descriptor(fixture.areas, areas);
     return fixture;
 }
 
 cukiln_area area_of(const struct fixture *fixture, uint32_t area)
 {
-    return ck_blob_area_handle(&fixture->blobs[area]);
+    return ck_area_handle(&fixture->areas[area]);
 }
 
 cukiln_kernel kernel_of(const struct fixture *fixture, uint32_t area, const char *name)
 {
-    uint32_t index = 0;
-    while (strcmp(ck_blob_kernel(&fixture->blobs[area], index).name, name) != 0)
-        require(++index < fixture->blobs[area].kernel_count);
-    return ck_blob_kernel_handle(&fixture->blobs[area], index);
+    const struct ck_kernel *kernel = ck_area_find_kernel(&fixture->areas[area], name, UINT64_MAX);
+    require(kernel != NULL);
+    return ck_kernel_handle(&fixture->areas[area], kernel);
 }
 
 uint32_t next_random(uint64_t *state)

@@ -21,7 +21,7 @@ struct sketch {
 struct fixture {
     cukiln_table table;
     struct ck_packed *packed;
-    struct ck_blob *blobs;
+    struct ck_area *areas;
 };
 
 /* The sketches end with a NULL name. */

@@ -149,20 +149,30 @@ void ck_strings_sort(ck_strings *list)
 
 char *ck_strings_join(struct ck_arena *arena, ck_strings list, const char *separator)
 {
-    struct ck_text text = {.arena = arena};
+    struct ck_text text = ck_text(arena);
     ck_extend(&text, 0);
     for (size_t i = 0; i < list.count; i++)
         ck_print(&text, "%s%s", i ? separator : "", list.items[i]);
     return text.data;
 }
 
+static void reserve(struct ck_text *text, size_t size)
+{
+    if (text->size + size < text->capacity)
+        return;
+    text->capacity = text->size * 2 + size + 64;
+    char *grown = ck_alloc(text->owner, text->capacity, 1);
+    text->data = text->size ? memcpy(grown, text->data, text->size) : grown;
+}
+
+struct ck_text ck_text(struct ck_arena *arena)
+{
+    return (struct ck_text){.reserve = reserve, .owner = arena};
+}
+
 char *ck_extend(struct ck_text *text, size_t size)
 {
-    if (text->size + size >= text->capacity) {
-        text->capacity = text->size * 2 + size + 64;
-        char *grown = ck_alloc(text->arena, text->capacity, 1);
-        text->data = text->size ? memcpy(grown, text->data, text->size) : grown;
-    }
+    reserve(text, size);
     text->size += size;
     text->data[text->size] = '\0';
     return text->data + text->size - size;
@@ -172,18 +182,6 @@ void ck_append(struct ck_text *text, const void *bytes, size_t size)
 {
     if (size > 0)
         memcpy(ck_extend(text, size), bytes, size);
-}
-
-void ck_print(struct ck_text *text, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *end = ck_extend(text, (size_t)length);
-    va_start(arguments, format);
-    vsnprintf(end, (size_t)length + 1, format, arguments);
-    va_end(arguments);
 }
 
 struct ck_bytes ck_text_bytes(const struct ck_text *text)
@@ -210,7 +208,7 @@ bool ck_ends_with(const char *text, const char *end)
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)
 {
     while (*(text += strspn(text, " \t\n"))) {
-        struct ck_text word = {.arena = arena};
+        struct ck_text word = ck_text(arena);
         char quote = '\0';
         for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
             if (quote ? *text == quote : *text == '"' || *text == '\'') {

@@ -2,7 +2,8 @@
 #ifndef CK_ARENA_H
 #define CK_ARENA_H
 
-#include <cukiln/cukiln.h>
+#include "base/list.h"
+#include "base/text.h"
 
 #include <setjmp.h>
 
@@ -33,25 +34,12 @@ struct ck_arena *ck_subarena(struct ck_arena *arena);
 _Noreturn void ck_exhausted(struct ck_arena *arena);
 void ck_arena_free(struct ck_arena *arena);
 
-#define CK_LIST(type)                                         \
-    struct {                                                  \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */ \
-        size_t count;                                         \
-        size_t capacity;                                      \
-    }
-
 /* The list's new last item, to assign to. */
 #define CK_PUSH(arena, list)                                                                              \
     (*((list).items = ck_grow(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items), \
        &(list).items[(list).count++]))
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a type and a new name */
-#define CK_EACH(type, item, list) \
-    for (type *item = (list).items; item && item != (list).items + (list).count; item++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 #define CK_SORT(list, compare) ck_sort((list).items, (list).count, sizeof *(list).items, compare)
-#define CK_COUNT(array) (sizeof(array) / sizeof *(array))
 
 void *ck_grow(struct ck_arena *arena, void *items, size_t count, size_t *capacity, size_t size);
 void ck_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
@@ -70,18 +58,12 @@ bool ck_strings_have(ck_strings list, const char *text);
 void ck_strings_sort(ck_strings *list);
 char *ck_strings_join(struct ck_arena *arena, ck_strings list, const char *separator);
 
-/* Start with `arena` alone set. */
-struct ck_text {
-    struct ck_arena *arena;
-    char *data;
-    size_t size;
-    size_t capacity;
-};
+/* Empty text that grows in the arena. */
+struct ck_text ck_text(struct ck_arena *arena);
 
 /* Lengthens the text, and returns the new part to fill in. */
 char *ck_extend(struct ck_text *text, size_t size);
 void ck_append(struct ck_text *text, const void *bytes, size_t size);
-void ck_print(struct ck_text *text, const char *format, ...) CUKILN_PRINTF(2, 3);
 struct ck_bytes ck_text_bytes(const struct ck_text *text);
 struct ck_bytes ck_string_bytes(const char *text);
 

@@ -1,6 +1,6 @@
 #include "base/file.h"
 
-#include "runtime/os.h"
+#include "base/system.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -82,9 +82,9 @@ bool ck_read_text(struct ck_arena *arena, const char *path, size_t limit, struct
 bool ck_file_holds(const char *path, struct ck_bytes bytes)
 {
     cukiln_blob mapping;
-    const bool same = ck_os_map(path, &mapping) == CUKILN_OK && mapping.size == bytes.size &&
+    const bool same = ck_map_file(path, &mapping) && mapping.size == bytes.size &&
                       memcmp(mapping.bytes, bytes.data, bytes.size) == 0;
-    ck_os_unmap(mapping);
+    ck_unmap_file(mapping);
     return same;
 }
 
@@ -166,6 +166,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void ck_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void ck_remove_empty_folder(const char *path)
+{
+    rmdir(path);
 }
 
 static void remove_owned_tree(void *path)

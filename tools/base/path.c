@@ -24,6 +24,12 @@ const char *ck_path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool ck_path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 const char *ck_path_tidy(struct ck_arena *arena, const char *path)
 {
     char *tidy = ck_alloc(arena, strlen(path) + 1, 1);
@@ -87,7 +93,7 @@ const char *ck_find_program(struct ck_arena *arena, const char *name)
 
 const char *ck_path_between(struct ck_arena *arena, const char *folder, const char *path)
 {
-    struct ck_text climb = {.arena = arena};
+    struct ck_text climb = ck_text(arena);
     for (; !ck_path_below(folder, path); folder = ck_path_folder(arena, folder))
         ck_print(&climb, "../");
     ck_print(&climb, "%s", ck_path_below(folder, path));

@@ -8,6 +8,9 @@ const char *ck_path_join(struct ck_arena *arena, const char *folder, const char 
 const char *ck_path_folder(struct ck_arena *arena, const char *path);
 const char *ck_path_name(const char *path);
 
+/* In either case. */
+bool ck_path_has_extension(const char *path, const char *extension);
+
 /* Without "./", doubled slashes or a final slash. ".." stays, since it may cross a link. */
 const char *ck_path_tidy(struct ck_arena *arena, const char *path);
 

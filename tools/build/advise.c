@@ -1,8 +1,7 @@
-#include "build/build.h"
+#include "build/advise.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "command/console.h"
 #include "table/select.h"
 
 #include <ctype.h>
@@ -45,7 +44,7 @@ static const cukiln_tier *misled_sm(const struct area_plan *area, const struct a
                                     cukiln_tier *runs)
 {
     CK_EACH (const cukiln_tier, sm, area->sms) {
-        *runs = *best_tier(area->tiers, *sm);
+        *runs = *ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT);
         const bool exact_test = test->relation[0] == '=' || test->relation[0] == '!';
         if (holds(test, sm->number) != holds(test, runs->number) &&
             (!exact_test || sm->number * 10UL == test->value))
@@ -62,6 +61,7 @@ struct warning {
 };
 
 struct advisor {
+    const struct plan *plan;
     struct ck_arena *arena;
     CK_LIST(struct warning) warnings;
     ck_strings files_with_launches;
@@ -92,8 +92,8 @@ static void print_warnings(const struct advisor *advisor)
         if (others.count > 0)
             likewise = ck_format(advisor->arena, " (likewise for \"%s\")",
                                  ck_strings_join(advisor->arena, others, "\", \""));
-        remark(REMARK_WARNING, "%sarea \"%s\"%s%s", warning->before, warning->areas.items[0], warning->after,
-               likewise);
+        messages_say(advisor->plan->messages, REMARK_WARNING, "%sarea \"%s\"%s%s", warning->before,
+                     warning->areas.items[0], warning->after, likewise);
     }
 }
 
@@ -185,8 +185,9 @@ static void advise_on_launch(struct advisor *advisor, const char *path, size_t n
     if (ck_strings_have(advisor->files_with_launches, path))
         return;
     ck_strings_add(advisor->arena, &advisor->files_with_launches, path);
-    remark(REMARK_NOTE, "%s:%zu: host code such as this <<<>>> launch is not kept; launch with CUKILN_LAUNCH",
-           path, number);
+    messages_say(advisor->plan->messages, REMARK_NOTE,
+                 "%s:%zu: host code such as this <<<>>> launch is not kept; launch with CUKILN_LAUNCH", path,
+                 number);
 }
 
 static void advise_on_arch_tests(struct advisor *advisor, const char *path, size_t number, const char *line)
@@ -234,10 +235,10 @@ static void advise_on_file(struct advisor *advisor, const char *path)
 static void advise_on_sources(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
-    CK_EACH (const struct ck_input, input, area->inputs) {
+    CK_EACH (const struct ck_input, input, area->collect.built.inputs) {
         const bool is_own = input->path[0] != '/' || strcmp(input->path, area->spec->source) == 0;
         if (is_own && !area_is_ptx(area->spec))
-            advise_on_file(advisor, ck_path_join(advisor->arena, area->build->project->root, input->path));
+            advise_on_file(advisor, ck_path_join(advisor->arena, advisor->plan->project->root, input->path));
     }
 }
 
@@ -249,19 +250,18 @@ static bool fatbin_would_serve(const struct area_plan *area, uint32_t sm)
         if (tier_list_has(area->tiers, *real) && ck_tier_runs_on(*real, sm) &&
             ck_cubin_runs_on(real->number, sm))
             return true;
-    CK_EACH (const struct ck_artifact, artifact, area->index.artifacts)
+    CK_EACH (const struct ck_artifact, artifact, area->collect.built.index.artifacts)
         if (artifact->shipped && ck_tier_runs_on(artifact->tier, sm) &&
-            (!artifact->sm || ck_cubin_runs_on(artifact->sm, sm)))
+            (artifact->kind == CUKILN_KIND_PTX || ck_cubin_runs_on(artifact->sm, sm)))
             return true;
     return false;
 }
 
 static bool table_serves(const struct area_plan *area, uint32_t sm, struct ck_policy policy)
 {
-    const struct ck_catalog catalog = ck_area_catalog(&area->index);
     const struct ck_request request = {sm, UINT32_MAX, "", policy};
     const struct ck_artifact *chosen;
-    return ck_select(&catalog, &request, &chosen) == CUKILN_OK;
+    return ck_select(&area->collect.built.index, &request, &chosen) == CUKILN_OK;
 }
 
 static void advise_on_archs(struct advisor *advisor)
@@ -270,9 +270,9 @@ static void advise_on_archs(struct advisor *advisor)
     const struct matrix *matrix = &area->spec->settings.matrix;
     if (!matrix->from_archs || matrix->sms.kind == TARGETS_NATIVE)
         return;
-    tier_list unserved = {0};
-    tier_list compatible = {0};
-    CK_EACH (const cukiln_tier, sm, area->build->toolchain.targets) {
+    ck_tiers unserved = {0};
+    ck_tiers compatible = {0};
+    CK_EACH (const cukiln_tier, sm, advisor->plan->toolchain->targets) {
         if (sm->suffix || !fatbin_would_serve(area, sm->number) ||
             table_serves(area, sm->number, (struct ck_policy){0}))
             continue;
@@ -282,7 +282,7 @@ static void advise_on_archs(struct advisor *advisor)
     }
     if (unserved.count == 0)
         return;
-    struct ck_text text = {.arena = advisor->arena};
+    struct ck_text text = ck_text(advisor->arena);
     ck_print(&text,
              " has nothing for SM %s, which a fatbin of these archs would serve: add each to the archs",
              tier_list_text(advisor->arena, unserved));
@@ -298,15 +298,15 @@ static void advise_on_tiers(struct advisor *advisor)
     const struct ck_artifact *future = NULL; /* the PTX that a GPU newer than all would pick */
     bool lower_ships = false;
     bool leaks = false;
-    for (size_t i = 0; i < area->jobs.count; i++) {
-        const struct artifact_job *job = area->jobs.items[i];
+    for (size_t i = 0; i < area->collect.jobs.count; i++) {
+        const struct artifact_job *job = area->collect.jobs.items[i];
         if (!job->ptx && !job->artifact.tier.suffix) {
             lower_ships |= future && future->shipped;
             future = &job->artifact;
         }
         leaks |= job->ptx && !job->only_to_check && !job->ptx->artifact.shipped && job->cubin_facts.holds_ptx;
     }
-    if (!future && !area->build->project->only_used_tiers)
+    if (!future && !advisor->plan->project->only_used_tiers)
         warn(advisor, "", " has only a and f tiers, so future GPUs get nothing from it");
     if (future && !future->shipped && lower_ships)
         warn(advisor, "",
@@ -319,28 +319,28 @@ static void advise_on_tiers(struct advisor *advisor)
 }
 
 /* A first kernel often lacks its extern "C", and the C compiler's complaint would not say so. */
-static void advise_on_names(const struct build *build)
+static void advise_on_names(const struct plan *plan)
 {
     const struct ck_kernel *example = NULL;
-    for (size_t i = 0; i < build->areas.count; i++) {
-        CK_EACH (const struct ck_kernel, kernel, build->areas.items[i]->index.kernels) {
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        CK_EACH (const struct ck_kernel, kernel, plan->areas.items[i]->collect.built.index.kernels) {
             if (!ck_starts_with(kernel->name, "_Z"))
                 return;
             example = kernel;
         }
     }
     if (example)
-        remark(REMARK_NOTE,
-               "%s.h names no kernel, since all have C++ linkage, such as %s: add extern \"C\" or use "
-               "\"instantiate\", unless you look them up by name",
-               build->project->name, ck_kernel_title(example));
+        messages_say(plan->messages, REMARK_NOTE,
+                     "%s.h names no kernel, since all have C++ linkage, such as %s: add extern \"C\" or use "
+                     "\"instantiate\", unless you look them up by name",
+                     plan->project->name, ck_kernel_title(example));
 }
 
 static bool check_min_driver(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
-    const uint32_t oldest = area->build->project->min_driver;
-    CK_EACH (const struct ck_artifact, artifact, area->index.artifacts) {
+    const uint32_t oldest = advisor->plan->project->min_driver;
+    CK_EACH (const struct ck_artifact, artifact, area->collect.built.index.artifacts) {
         if (!oldest || !artifact->shipped || artifact->min_driver <= oldest)
             continue;
         const char *before =
@@ -356,11 +356,11 @@ static bool check_min_driver(struct advisor *advisor)
     return true;
 }
 
-static bool advise_on_areas(const struct build *build)
+static bool advise_on_areas(const struct plan *plan)
 {
-    struct advisor advisor = {.arena = build->arena};
-    for (size_t i = 0; i < build->areas.count; i++) {
-        advisor.area = build->areas.items[i];
+    struct advisor advisor = {.arena = plan->arena, .plan = plan};
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        advisor.area = plan->areas.items[i];
         advisor.tests_seen.count = 0;
         advisor.launch_seen = false;
         advise_on_sources(&advisor);
@@ -373,25 +373,27 @@ static bool advise_on_areas(const struct build *build)
     return true;
 }
 
-bool advise(const struct build *build)
+bool advise(const struct plan *plan)
 {
-    const char *name = build->project->name;
+    const char *name = plan->project->name;
     if (strstr(" assert complex cuda limits math memory mma signal string time ",
-               ck_format(build->arena, " %s ", name)))
-        remark(REMARK_WARNING,
-               "the generated %s.h will hide the standard header of that name: rename the table", name);
-    advise_on_names(build);
-    if (!advise_on_areas(build))
+               ck_format(plan->arena, " %s ", name)))
+        messages_say(plan->messages, REMARK_WARNING,
+                     "the generated %s.h will hide the standard header of that name: rename the table", name);
+    advise_on_names(plan);
+    if (!advise_on_areas(plan))
         return false;
     size_t packed = 0;
-    for (size_t i = 0; i < build->areas.count; i++)
-        packed += build->areas.items[i]->packed.size;
-    const enum embedding embedding = build->project->embedding;
+    for (size_t i = 0; i < plan->areas.count; i++)
+        packed += plan->areas.items[i]->collect.built.packed.size;
+    const enum embedding embedding = plan->project->embedding;
     if (packed > LARGE_FOR_LINKERS && embedding != EMBED_FILE)
-        remark(REMARK_WARNING, "the table takes %s, and programs fail to link near 2 GB: use --embed file",
-               size_text(build->arena, packed));
+        messages_say(plan->messages, REMARK_WARNING,
+                     "the table takes %s, and programs fail to link near 2 GB: use --embed file",
+                     size_text(plan->arena, packed));
     else if (packed > LARGE_FOR_ARRAYS && embedding == EMBED_ARRAY)
-        remark(REMARK_NOTE, "the table takes %s, which compiles far faster with --embed incbin",
-               size_text(build->arena, packed));
+        messages_say(plan->messages, REMARK_NOTE,
+                     "the table takes %s, which compiles far faster with --embed incbin",
+                     size_text(plan->arena, packed));
     return true;
 }

@@ -1,36 +1,33 @@
-/* The step that gathers an area's artifacts into its index and its blob. */
-#include "build/build.h"
+#include "build/collect.h"
 
 #include "pack/kernels.h"
 
 #include <string.h>
-#include <zstd.h>
 
 static bool make_blob(struct step *step, struct ck_bytes *blob)
 {
-    const struct area_plan *area = step->job;
+    const struct area_job *area = step->job;
     CK_LIST(struct ck_bytes) images = {0};
     for (size_t i = 0; i < area->jobs.count; i++)
         if (!area->jobs.items[i]->only_to_check)
             CK_PUSH(&step->work.arena, images) = area->jobs.items[i]->image;
-    const struct ck_packed packed = ck_pack(&step->work.arena, &area->index, images.items, area->compression);
+    const struct ck_packed packed =
+        ck_pack(&step->work.arena, &area->built.index, images.items, area->compression);
     *blob = (struct ck_bytes){packed.data, packed.size};
     return true;
 }
 
-static bool pack(struct area_plan *area)
+static bool pack(struct area_job *area)
 {
-    const struct ck_bytes index = ck_area_encode(&area->step.work.arena, &area->index);
-    const unsigned how[] = {area->compression, ZSTD_versionNumber()};
     struct ck_hasher hasher = ck_cache_key("pack");
-    ck_hash_bytes(&hasher, how, sizeof how);
-    ck_hash_bytes(&hasher, index.data, index.size);
+    ck_hash_packer(&hasher, area->compression);
+    ck_hash_digest(&hasher, ck_area_digest(&area->step.work.arena, &area->built.index));
     const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been packed before",
                                   make_blob, NULL};
     struct ck_result result;
     if (!step_output(&area->step, &recipe, &area->kept, &result))
         return false;
-    area->packed = (struct ck_packed){(char *)result.data.data, result.data.size};
+    area->built.packed = (struct ck_packed){(char *)result.data.data, result.data.size};
     return true;
 }
 
@@ -39,7 +36,7 @@ static int compare_inputs(const void *a, const void *b)
     return strcmp(((const struct ck_input *)a)->path, ((const struct ck_input *)b)->path);
 }
 
-static ck_inputs area_inputs(struct ck_arena *arena, const struct area_plan *area)
+static ck_inputs area_inputs(struct ck_arena *arena, const struct area_job *area)
 {
     ck_inputs all = {0};
     for (size_t i = 0; i < area->jobs.count; i++)
@@ -56,23 +53,23 @@ static ck_inputs area_inputs(struct ck_arena *arena, const struct area_plan *are
 
 bool collect_step(struct step *step)
 {
-    struct area_plan *area = step->job;
+    struct area_job *area = step->job;
     CK_LIST(struct ck_ptx) tiers = {0};
-    area->index.name = area->spec->name;
-    area->usages = ck_alloc(&area->kept, area->jobs.count, sizeof *area->usages);
+    area->built.index.name = area->built.spec->name;
+    area->built.usages = ck_alloc(&area->kept, area->jobs.count, sizeof *area->built.usages);
     for (size_t i = 0; i < area->jobs.count; i++) {
         const struct artifact_job *job = area->jobs.items[i];
         if (job->only_to_check)
             continue;
-        area->usages[area->index.artifacts.count] = job->cubin_facts.kernels;
-        CK_PUSH(&area->kept, area->index.artifacts) = job->artifact;
+        area->built.usages[area->built.index.artifacts.count] = job->cubin_facts.kernels;
+        ck_area_add_artifact(&area->kept, &area->built.index, job->artifact);
         if (!job->ptx)
             CK_PUSH(&step->work.arena, tiers) = job->ptx_facts;
     }
-    if (!ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->index))
+    if (!ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index))
         return false;
     const ck_inputs inputs = area_inputs(&step->work.arena, area);
-    area->inputs = (ck_inputs){
+    area->built.inputs = (ck_inputs){
         (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),
         inputs.count, inputs.count};
     const bool packed = pack(area);

@@ -1,7 +1,7 @@
 #include "build/compile.h"
 
+#include "os/os.h"
 #include "pack/pack.h"
-#include "runtime/os.h"
 
 #include <string.h>
 
@@ -91,8 +91,7 @@ static bool keep_ptx(struct artifact_job *job, struct ck_bytes text)
 static void warn_of_extern_variables(struct workspace *work)
 {
     static const char start[] = "extern declaration of the entity ";
-    const char *log = work->log ? work->log : "";
-    for (const char *name = log; (name = strstr(name, start));) {
+    for (const char *name = work->log; (name = strstr(name, start));) {
         name += strlen(start);
         const int length = (int)strcspn(name, " \n");
         workspace_log(
@@ -116,8 +115,7 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
     if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, compiled.ptx))
         return false;
     warn_of_extern_variables(work);
-    const struct ck_result result = {.data = compiled.ptx,
-                                     .log = ck_string_bytes(work->log ? work->log : "")};
+    const struct ck_result result = {.data = compiled.ptx, .log = ck_string_bytes(work->log)};
     if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
         return false;
     history.milliseconds = (uint64_t)(ck_os_milliseconds() - start);

@@ -1,13 +1,11 @@
 #include "build/jobserver.h"
 
-#include "command/console.h"
-#include "runtime/os.h"
+#include "base/system.h"
+#include "os/os.h"
+#include "report/console.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* What follows the last use of the flag. */
 static const char *flag_value(struct ck_arena *arena, const char *flags, const char *flag)
@@ -24,9 +22,7 @@ static int open_pipe(struct ck_arena *arena, const char *address)
     const char *path = ck_starts_with(address, "fifo:")
                            ? address + strlen("fifo:")
                            : ck_format(arena, "/proc/self/fd/%ld", strtol(address, NULL, 10));
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)
-                                                                : -1;
+    return ck_pipe_open(path);
 }
 
 void jobserver_open(struct ck_arena *arena, size_t jobs, struct jobserver *server)
@@ -61,7 +57,7 @@ bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t ru
     if (server->pipe < 0 || running <= server->tokens.count)
         return true;
     char token;
-    if (read(server->pipe, &token, 1) != 1)
+    if (!ck_pipe_take(server->pipe, &token))
         return false;
     CK_PUSH(arena, server->tokens) = token;
     return true;
@@ -70,6 +66,6 @@ bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t ru
 void jobserver_settle(struct jobserver *server, size_t running)
 {
     while (server->tokens.count > 0 && server->tokens.count >= running)
-        if (write(server->pipe, &server->tokens.items[--server->tokens.count], 1) != 1)
+        if (!ck_pipe_give(server->pipe, server->tokens.items[--server->tokens.count]))
             return;
 }

@@ -1,4 +1,4 @@
-#include "build/build.h"
+#include "build/plan.h"
 
 #include <cukiln/device.h>
 
@@ -6,7 +6,6 @@
 #include "base/path.h"
 #include "build/assemble.h"
 #include "build/compile.h"
-#include "command/console.h"
 
 #include <string.h>
 
@@ -15,22 +14,18 @@
 
 struct planner {
     struct ck_arena *arena;
-    struct build *build;
-    tier_list native;
-    tier_list all_tiers; /* of every area */
-    tier_list wanted;    /* SMs that the project lists, for an area that lists none */
-    tier_list served;
-    ck_strings warned;
+    struct plan *plan;
+    ck_tiers native;
+    ck_tiers all_tiers; /* of every area */
+    ck_tiers wanted;    /* SMs that the project lists, for an area that lists none */
+    ck_tiers served;
+    struct ck_files *files;
 };
 
-static void warn_once(struct planner *planner, ck_strings warnings)
+static void warn(struct planner *planner, ck_strings warnings)
 {
-    for (size_t i = 0; i < warnings.count; i++) {
-        if (ck_strings_have(planner->warned, warnings.items[i]))
-            continue;
-        ck_strings_add(planner->arena, &planner->warned, warnings.items[i]);
-        remark(REMARK_WARNING, "%s", warnings.items[i]);
-    }
+    for (size_t i = 0; i < warnings.count; i++)
+        messages_say(planner->plan->messages, REMARK_WARNING, "%s", warnings.items[i]);
 }
 
 static const struct frontend *frontend_for(const struct project *project, const struct area_spec *area)
@@ -43,15 +38,15 @@ static const struct frontend *frontend_for(const struct project *project, const 
 /* A compiler's front end opens ptxas too, which is all that a PTX source needs. */
 static bool open_toolchain(struct planner *planner)
 {
-    struct build *build = planner->build;
+    struct plan *plan = planner->plan;
     const struct frontend *frontend = &ptx_frontend;
-    CK_EACH (const struct area_spec, area, build->project->areas)
+    CK_EACH (const struct area_spec, area, plan->project->areas)
         if (!area_is_ptx(area))
-            frontend = frontend_for(build->project, area);
-    if (!frontend->open(&build->toolchain))
+            frontend = frontend_for(plan->project, area);
+    if (!frontend->open(plan->toolchain))
         return false;
-    if (build->toolchain.problem)
-        warn_once(planner, CK_STRINGS(build->toolchain.problem));
+    if (plan->toolchain->problem)
+        warn(planner, CK_STRINGS(plan->toolchain->problem));
     return true;
 }
 
@@ -73,8 +68,8 @@ static bool find_native(struct planner *planner)
 
 static bool check_known(const struct planner *planner, cukiln_tier target)
 {
-    const struct toolchain *toolchain = &planner->build->toolchain;
-    const tier_list known = toolchain->targets;
+    const struct toolchain *toolchain = planner->plan->toolchain;
+    const ck_tiers known = toolchain->targets;
     if (tier_list_has(known, target))
         return true;
     const cukiln_tier renamed = {target.number == 101 ? 110 : 101, target.suffix};
@@ -91,7 +86,7 @@ static bool check_known(const struct planner *planner, cukiln_tier target)
 }
 
 static bool resolve(struct planner *planner, const struct targets *targets, const char *defaults,
-                    tier_list *list)
+                    ck_tiers *list)
 {
     *list = targets->list;
     if (targets->kind == TARGETS_DEFAULT)
@@ -101,7 +96,7 @@ static bool resolve(struct planner *planner, const struct targets *targets, cons
             return false;
         *list = planner->native;
     }
-    const tier_list known = planner->build->toolchain.targets;
+    const ck_tiers known = planner->plan->toolchain->targets;
     CK_EACH (const cukiln_tier, target, known) {
         const bool major = target->number % 10 == 0 || target == known.items;
         if (!target->suffix &&
@@ -144,14 +139,14 @@ static bool resolve_tiers(struct planner *planner, struct area_plan *area)
 static bool resolve_sms(struct planner *planner, struct area_plan *area)
 {
     const struct targets *targets = &area->spec->settings.matrix.sms;
-    tier_list sms;
+    ck_tiers sms;
     if (!resolve(planner, targets, DEFAULT_SMS, &sms))
         return false;
     const bool own = area->spec->own.matrix.sms.kind == TARGETS_LISTED;
     if (!own && (targets->kind == TARGETS_LISTED || targets->kind == TARGETS_NATIVE))
         planner->wanted = sms;
     CK_EACH (const cukiln_tier, sm, sms) {
-        const bool served = best_tier(area->tiers, *sm) != NULL;
+        const bool served = ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT) != NULL;
         if (!served && own)
             return ck_error("its SM %u can run none of its tiers (%s): add %u to them", sm->number,
                             tier_list_text(planner->arena, area->tiers), sm->number);
@@ -164,10 +159,10 @@ static bool resolve_sms(struct planner *planner, struct area_plan *area)
 
 static void drop_unused_tiers(struct planner *planner, struct area_plan *area)
 {
-    tier_list used = {0};
+    ck_tiers used = {0};
     CK_EACH (const cukiln_tier, sm, area->sms)
-        tier_list_add(planner->arena, &used, *best_tier(area->tiers, *sm));
-    area->tiers = used.count ? used : (tier_list){area->tiers.items, 1, 1};
+        tier_list_add(planner->arena, &used, *ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT));
+    area->tiers = used.count ? used : (ck_tiers){area->tiers.items, 1, 1};
 }
 
 static bool ships_ptx(const struct area_plan *area, cukiln_tier tier)
@@ -181,21 +176,21 @@ static bool ships_ptx(const struct area_plan *area, cukiln_tier tier)
 
 static void add_step(struct planner *planner, struct area_plan *area, struct step *step)
 {
-    struct build *build = planner->build;
+    struct plan *plan = planner->plan;
     step->source = area->source;
-    step->work = (struct workspace){.toolchain = &build->toolchain, .root = build->project->root};
-    if (step != &area->step)
-        step_after(planner->arena, &area->step, step);
-    CK_PUSH(planner->arena, build->steps) = step;
+    step->work = (struct workspace){.toolchain = plan->toolchain, .root = plan->project->root, .log = ""};
+    if (step != &area->collect.step)
+        step_after(planner->arena, &area->collect.step, step);
+    CK_PUSH(planner->arena, plan->steps) = step;
 }
 
 static struct artifact_job *add_job(struct planner *planner, struct area_plan *area, const struct unit *unit,
                                     struct ck_artifact artifact, struct artifact_job *ptx)
 {
     struct artifact_job *job = ck_alloc(planner->arena, 1, sizeof *job);
-    job->frontend = frontend_for(planner->build->project, area->spec);
+    job->frontend = frontend_for(planner->plan->project, area->spec);
     job->unit = unit;
-    job->files = planner->build->files;
+    job->files = planner->files;
     job->artifact = artifact;
     job->ptx = ptx;
     job->step.title = ck_format(planner->arena, "%s.%s", area->spec->name, ck_artifact_label(&artifact).text);
@@ -204,7 +199,7 @@ static struct artifact_job *add_job(struct planner *planner, struct area_plan *a
     if (ptx)
         step_after(planner->arena, &job->step, &ptx->step);
     add_step(planner, area, &job->step);
-    CK_PUSH(planner->arena, area->jobs) = job;
+    CK_PUSH(planner->arena, area->collect.jobs) = job;
     return job;
 }
 
@@ -215,25 +210,25 @@ static void add_verification(struct planner *planner, struct area_plan *area, st
     job->step =
         (struct step){ck_format(planner->arena, "%s.plain", ptx->step.title), .run = verify_step, .job = job};
     step_after(planner->arena, &job->step, &ptx->step);
-    for (size_t i = 0; i < area->jobs.count; i++) {
-        struct artifact_job *cubin = area->jobs.items[i];
+    for (size_t i = 0; i < area->collect.jobs.count; i++) {
+        struct artifact_job *cubin = area->collect.jobs.items[i];
         if (cubin->ptx == ptx && !cubin->only_to_check) {
             CK_PUSH(planner->arena, job->cubins) = cubin;
             step_after(planner->arena, &job->step, &cubin->step);
         }
     }
     add_step(planner, area, &job->step);
-    CK_PUSH(planner->arena, planner->build->verifications) = job;
+    CK_PUSH(planner->arena, planner->plan->verifications) = job;
 }
 
 static const struct unit *plan_unit(struct planner *planner, const struct area_spec *area, cukiln_tier tier)
 {
-    struct toolchain *toolchain = &planner->build->toolchain;
+    struct toolchain *toolchain = planner->plan->toolchain;
     struct unit *unit = ck_alloc(planner->arena, 1, sizeof *unit);
     *unit = (struct unit){.area = area, .tier = tier};
-    if (!frontend_for(planner->build->project, area)->plan(toolchain, unit))
+    if (!frontend_for(planner->plan->project, area)->plan(toolchain, unit))
         return NULL;
-    warn_once(planner, unit->warnings);
+    warn(planner, unit->warnings);
     struct ck_hasher key = ck_hasher();
     ck_hash_digest(&key, toolchain->ptxas_key);
     toolchain_hash_command(toolchain, &key, unit->ptxas_flags);
@@ -243,32 +238,34 @@ static const struct unit *plan_unit(struct planner *planner, const struct area_s
 
 static bool add_tier(struct planner *planner, struct area_plan *area, const cukiln_tier *tier)
 {
-    const struct toolchain *toolchain = &planner->build->toolchain;
+    const struct toolchain *toolchain = planner->plan->toolchain;
     const struct unit *unit = plan_unit(planner, area->spec, *tier);
     if (!unit)
         return false;
     struct artifact_job *ptx =
-        add_job(planner, area, unit, (struct ck_artifact){*tier, .shipped = ships_ptx(area, *tier)}, NULL);
+        add_job(planner, area, unit,
+                (struct ck_artifact){*tier, CUKILN_KIND_PTX, .shipped = ships_ptx(area, *tier)}, NULL);
     ptx->step.cost = compile_cost(planner->arena, ptx);
-    struct ck_artifact cubin = {*tier, .min_driver = ck_cubin_min_driver(toolchain->version),
-                                .shipped = true};
+    struct ck_artifact cubin = {*tier, CUKILN_KIND_CUBIN,
+                                .min_driver = ck_cubin_min_driver(toolchain->version), .shipped = true};
     const bool every_tier = area->spec->settings.cubins == CUBINS_EVERY_TIER;
     CK_EACH (const cukiln_tier, sm, area->sms) {
         cubin.sm = sm->number;
-        if (every_tier ? ck_tier_runs_on(*tier, sm->number) : best_tier(area->tiers, *sm) == tier)
+        if (every_tier ? ck_tier_runs_on(*tier, sm->number)
+                       : ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT) == tier)
             add_job(planner, area, unit, cubin, ptx);
     }
-    if (area->jobs.items[area->jobs.count - 1] == ptx) {
+    if (area->collect.jobs.items[area->collect.jobs.count - 1] == ptx) {
         const uint16_t oldest = toolchain->targets.items[0].number; /* a PTX source may be older still */
         cubin.sm = tier->number > oldest ? tier->number : oldest;
         add_job(planner, area, unit, cubin, ptx)->only_to_check = true;
     }
-    if (planner->build->against_compiler)
+    if (planner->plan->against_compiler)
         add_verification(planner, area, ptx);
     return true;
 }
 
-static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, tier_list tiers)
+static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, ck_tiers tiers)
 {
     CK_EACH (const cukiln_tier, tier, settings->matrix.ptx.list)
         if (!tier_list_has(tiers, *tier))
@@ -283,7 +280,7 @@ static bool check_named_tiers(struct ck_arena *arena, const struct settings *set
 
 static bool check_area(struct planner *planner, const struct area_plan *area)
 {
-    const struct build *build = planner->build;
+    const struct plan *plan = planner->plan;
     if (!check_named_tiers(planner->arena, &area->spec->own, area->tiers))
         return false;
     bool ships = area->sms.count > 0;
@@ -291,63 +288,63 @@ static bool check_area(struct planner *planner, const struct area_plan *area)
         ships |= ships_ptx(area, *tier);
         tier_list_add(planner->arena, &planner->all_tiers, *tier);
     }
-    if (!ships && !build->project->only_used_tiers)
+    if (!ships && !plan->project->only_used_tiers)
         return ck_error("it would ship nothing: it has a cubin for no SM, and its PTX is withheld");
 
-    const uint32_t cubins_need = ck_cubin_min_driver(build->toolchain.version);
-    if (area->sms.count && build->project->min_driver && build->project->min_driver < cubins_need)
+    const uint32_t cubins_need = ck_cubin_min_driver(plan->toolchain->version);
+    if (area->sms.count && plan->project->min_driver && plan->project->min_driver < cubins_need)
         return ck_error(
             "min_driver is %s, but the cubins of CUDA %s need a driver of %s: use a CUDA %u toolkit",
-            ck_version_label(build->project->min_driver).text,
-            ck_version_label(build->toolchain.version).text, ck_version_label(cubins_need).text,
-            build->project->min_driver / 1000);
+            ck_version_label(plan->project->min_driver).text, ck_version_label(plan->toolchain->version).text,
+            ck_version_label(cubins_need).text, plan->project->min_driver / 1000);
     return true;
 }
 
 static void warn_of_settings(struct planner *planner, const struct area_spec *area)
 {
     struct ck_arena *arena = planner->arena;
-    warn_once(planner, area->settings.warnings);
+    warn(planner, area->settings.warnings);
     const ck_strings folders =
         area_is_ptx(area) ? (ck_strings){0} : settings_search_path(arena, &area->settings);
     for (size_t i = 0; i < folders.count; i++) {
-        const char *path = ck_path_join(arena, planner->build->project->root, folders.items[i]);
+        const char *path = ck_path_join(arena, planner->plan->project->root, folders.items[i]);
         if (ck_file_status(path).kind != CK_FILE_FOLDER)
-            warn_once(planner, CK_STRINGS(ck_format(
-                                   arena, "there is no include folder %s%s", path,
-                                   strchr(path, '\\') ? "; the parts of a path are divided by /" : "")));
+            warn(planner,
+                 CK_STRINGS(ck_format(arena, "there is no include folder %s%s", path,
+                                      strchr(path, '\\') ? "; the parts of a path are divided by /" : "")));
     }
 }
 
 static bool plan_area(struct planner *planner, const struct area_spec *spec)
 {
-    struct build *build = planner->build;
+    struct plan *plan = planner->plan;
     struct area_plan *area = ck_alloc(planner->arena, 1, sizeof *area);
-    area->build = build;
     area->spec = spec;
-    area->source = ck_path_join(planner->arena, build->project->root, spec->source);
-    area->compression = build->project->compression;
-    area->step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name),
-                               .cost = UINT64_MAX /* it frees the area's artifacts */, .run = collect_step,
-                               .job = area};
+    area->source = ck_path_join(planner->arena, plan->project->root, spec->source);
+    area->collect.built.spec = spec;
+    area->collect.compression = plan->project->compression;
+    area->collect.step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name),
+                                       .cost = UINT64_MAX /* it frees the area's artifacts */,
+                                       .run = collect_step, .job = &area->collect};
     warn_of_settings(planner, spec);
 
     if (!resolve_tiers(planner, area) || !resolve_sms(planner, area) || !check_area(planner, area))
         return false;
-    if (build->project->only_used_tiers)
+    if (plan->project->only_used_tiers)
         drop_unused_tiers(planner, area);
     CK_EACH (const cukiln_tier, tier, area->tiers)
         if (!add_tier(planner, area, tier))
             return false;
-    add_step(planner, area, &area->step);
-    CK_PUSH(planner->arena, build->areas) = area;
+    add_step(planner, area, &area->collect.step);
+    CK_PUSH(planner->arena, plan->areas) = area;
     return true;
 }
 
-bool plan_build(struct build *build)
+bool plan_make(struct plan *plan)
 {
-    struct planner planner = {.arena = build->arena, .build = build};
-    const struct project *project = build->project;
+    struct planner planner = {
+        .arena = plan->arena, .plan = plan, .files = ck_files_open(plan->arena, plan->project->root)};
+    const struct project *project = plan->project;
     if (!open_toolchain(&planner))
         return false;
     CK_EACH (const struct area_spec, spec, project->areas)
@@ -358,8 +355,22 @@ bool plan_build(struct build *build)
             return ck_error(
                 "no area serves SM %u, which can run none of the tiers (%s): add %u to the tiers, or drop "
                 "it from the SMs",
-                sm->number, tier_list_text(build->arena, planner.all_tiers), sm->number);
+                sm->number, tier_list_text(plan->arena, planner.all_tiers), sm->number);
     CK_EACH (const cukiln_tier, tier, project->settings.matrix.tiers.list)
-        tier_list_add(build->arena, &planner.all_tiers, *tier);
-    return check_named_tiers(build->arena, &project->settings, planner.all_tiers);
+        tier_list_add(plan->arena, &planner.all_tiers, *tier);
+    return check_named_tiers(plan->arena, &project->settings, planner.all_tiers);
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        struct area_job *area = &plan->areas.items[i]->collect;
+        for (size_t j = 0; j < area->jobs.count; j++) {
+            ck_arena_free(&area->jobs.items[j]->image_arena);
+            ck_arena_free(&area->jobs.items[j]->kept);
+        }
+        ck_arena_free(&area->kept);
+    }
+    for (size_t i = 0; i < plan->verifications.count; i++)
+        ck_arena_free(&plan->verifications.items[i]->kept);
 }

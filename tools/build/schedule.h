@@ -5,19 +5,21 @@
 
 #include "build/jobserver.h"
 #include "build/step.h"
+#include "report/messages.h"
 
-#include <signal.h>
+struct schedule {
+    step_list steps;
+    struct jobserver *server;
+    const struct messages *messages; /* for the tools' logs */
+    bool verbose;
+};
 
 struct schedule_result {
     size_t ran; /* steps that did real work */
     int signal; /* that interrupted it, or 0 */
 };
 
-/* The signals that would end the process. One that is ignored, as under nohup, is not among them. */
-sigset_t stop_signals(void);
-
-/* After a failure, which it prints, it lets the running steps finish and starts no more. */
-bool schedule_run(struct ck_arena *arena, step_list steps, struct jobserver *server, bool verbose,
-                  struct schedule_result *result);
+/* After a failure it lets the running steps finish, and starts no more. */
+bool schedule_run(struct ck_arena *arena, const struct schedule *schedule, struct schedule_result *result);
 
 #endif

@@ -20,7 +20,7 @@ bool step_output(struct step *step, const struct recipe *recipe, struct ck_arena
     if (!recipe->make(step, &made) || (recipe->inspect && !recipe->inspect(step, made)))
         return false;
     *result = (struct ck_result){{ck_copy(arena, made.data, made.size), made.size},
-                                 ck_string_bytes(work->log ? work->log : ""),
+                                 ck_string_bytes(work->log),
                                  ck_sha256(made.data, made.size)};
     ck_cache_put(&work->arena, cache, recipe->key, *result);
     return true;

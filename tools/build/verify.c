@@ -19,7 +19,7 @@ bool verify_step(struct step *step)
 {
     struct verify_job *job = step->job;
     struct ck_arena *arena = &step->work.arena;
-    tier_list sms = {0};
+    ck_tiers sms = {0};
     for (size_t i = 0; i < job->cubins.count; i++)
         CK_PUSH(arena, sms) = (cukiln_tier){(uint16_t)job->cubins.items[i]->artifact.sm, 0};
     struct plain_output plain = {.cubins = ck_alloc(arena, sms.count, sizeof *plain.cubins)};

@@ -6,11 +6,9 @@
 #include "base/path.h"
 #include "base/system.h"
 
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Raise this whenever the same inputs would give another result than before. */
 #define GENERATION "2"
@@ -98,7 +96,7 @@ static const char *entry_path(struct ck_arena *arena, const struct ck_cache *cac
 
 bool ck_cache_has(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key)
 {
-    return cache->folder && utimensat(AT_FDCWD, entry_path(arena, cache, key), NULL, 0) == 0;
+    return cache->folder && ck_file_touch(entry_path(arena, cache, key));
 }
 
 bool ck_cache_get(struct ck_arena *arena, const struct ck_cache *cache, struct ck_digest key,
@@ -118,7 +116,7 @@ bool ck_cache_get(struct ck_arena *arena, const struct ck_cache *cache, struct c
     if (!ck_digest_equal(checksum(key, log.data, sha256), ck_digest_at((const uint8_t *)entry.data)))
         return false;
     *result = (struct ck_result){data, log, sha256};
-    utimensat(AT_FDCWD, path, NULL, 0);
+    ck_file_touch(path);
     return true;
 }
 
@@ -128,7 +126,7 @@ void ck_cache_put(struct ck_arena *arena, struct ck_cache *cache, struct ck_dige
     if (!cache->folder)
         return;
     const size_t log_size = result.log.size ? strlen(result.log.data) : 0;
-    struct ck_text entry = {.arena = arena};
+    struct ck_text entry = ck_text(arena);
     ck_extend(&entry, sizeof key);
     ck_append(&entry, result.log.data, log_size);
     ck_extend(&entry, 1);
@@ -166,17 +164,15 @@ void ck_cache_trim(struct ck_arena *arena, const struct ck_cache *cache)
     for (size_t i = 0; i < names.count; i++) {
         /* Only what starts with a key is ours, a killed writer's leavings included. */
         const char *path = ck_path_join(arena, cache->folder, names.items[i]);
-        struct stat status;
-        if (strspn(names.items[i], "0123456789abcdef") != 2 * sizeof(struct ck_digest) ||
-            stat(path, &status) != 0)
+        if (strspn(names.items[i], "0123456789abcdef") != 2 * sizeof(struct ck_digest))
             continue;
-        CK_PUSH(arena, entries) = (struct stored){
-            path, (uint64_t)status.st_size, status.st_mtim.tv_sec * 1000000 + status.st_mtim.tv_nsec / 1000};
-        total += (uint64_t)status.st_size;
+        const struct ck_file_status status = ck_file_status(path);
+        CK_PUSH(arena, entries) = (struct stored){path, status.size, status.modified};
+        total += status.size;
     }
     CK_SORT(entries, compare_use);
     for (size_t i = 0; i < entries.count && total > cache->limit; i++) {
-        unlink(entries.items[i].path);
+        remove(entries.items[i].path);
         total -= entries.items[i].size;
     }
 }

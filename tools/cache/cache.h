@@ -4,7 +4,7 @@
 #define CK_CACHE_H
 
 #include "base/arena.h"
-#include "table/sha256.h"
+#include "base/sha256.h"
 
 #include <stdatomic.h>
 

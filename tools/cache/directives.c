@@ -165,7 +165,7 @@ const char *ck_directives_of(struct ck_arena *arena, struct ck_bytes source)
         strstr(source.data, "__TIMESTAMP__"))
         return UNKNOWABLE;
     const char *text = join_lines(arena, source);
-    struct ck_text kept = {.arena = arena};
+    struct ck_text kept = ck_text(arena);
     for (const char *at = text; *at;) {
         at = skip_space(at);
         const char *rest = begin_directive(at, &kept);

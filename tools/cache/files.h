@@ -3,8 +3,8 @@
 #ifndef CK_FILES_H
 #define CK_FILES_H
 
+#include "base/sha256.h"
 #include "base/system.h"
-#include "table/sha256.h"
 
 struct ck_files;
 

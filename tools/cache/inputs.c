@@ -89,7 +89,7 @@ bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, s
 
 const char *ck_defines_source(struct ck_arena *arena, ck_strings defines)
 {
-    struct ck_text text = {.arena = arena};
+    struct ck_text text = ck_text(arena);
     for (size_t i = 0; i < defines.count; i++) {
         const char *equals = strchrnul(defines.items[i], '=');
         ck_print(&text, "#define %.*s %s\n", (int)(equals - defines.items[i]), defines.items[i],
@@ -267,7 +267,7 @@ static bool check_stability(struct recorder *recorder, int64_t started)
 
 static struct ck_bytes encode_list(struct ck_arena *arena, dependency_list dependencies)
 {
-    struct ck_text list = {.arena = arena};
+    struct ck_text list = ck_text(arena);
     CK_EACH (const struct dependency, dependency, dependencies) {
         const struct ck_seen_file *file = dependency->file;
         const struct record record = {file->status, file->sha256, dependency->roles, file->settled};

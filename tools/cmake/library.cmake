@@ -13,7 +13,7 @@ function(cukiln_library file alias)
   if(CUKILN_BUILD_SHARED)
     set(exports "${PROJECT_SOURCE_DIR}/loader/exports.map")
     add_library(cukiln_${alias}_shared SHARED ${arg_SOURCES})
-    set_target_properties(cukiln_${alias}_shared PROPERTIES
+    set_target_properties(cukiln_${alias}_shared PROPERTIES C_VISIBILITY_PRESET hidden DEFINE_SYMBOL CUKILN_EXPORTS
       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN" LINK_DEPENDS "${exports}")
     target_link_options(cukiln_${alias}_shared PRIVATE -Xlinker "--version-script=${exports}")
     if(arg_NEEDS)

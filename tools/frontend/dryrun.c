@@ -67,7 +67,7 @@ static bool read_command(struct ck_arena *arena, const char *line, ck_strings en
     return find_program(arena, environment, &command->items[0]);
 }
 
-static bool ends_with_ptxas(const struct outcome *outcome)
+static bool ends_with_ptxas(const struct ck_outcome *outcome)
 {
     const char *ptxas = strstr(outcome->err.data, "ptxas");
     return ptxas && ck_ends_with(ptxas, "\n");
@@ -76,7 +76,7 @@ static bool ends_with_ptxas(const struct outcome *outcome)
 bool dryrun_ask(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags, struct dryrun *dryrun)
 {
     struct ck_arena *arena = toolchain->arena;
-    struct outcome outcome;
+    struct ck_outcome outcome;
     if (!toolchain_ask_plainly(toolchain, question(toolchain, tier, flags),
                                flags.count ? NULL : ends_with_ptxas, &outcome))
         return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),

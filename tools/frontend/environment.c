@@ -1,6 +1,6 @@
 #include "frontend/environment.h"
 
-#include "command/console.h"
+#include "report/console.h"
 #include "table/target.h"
 
 #include <fnmatch.h>

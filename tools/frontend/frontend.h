@@ -43,7 +43,7 @@ struct frontend {
 
     /* These two run on a step's thread. */
     bool (*compile)(struct workspace *work, const struct unit *unit, struct compiled *compiled);
-    bool (*compile_plainly)(struct workspace *work, const struct unit *unit, tier_list sms,
+    bool (*compile_plainly)(struct workspace *work, const struct unit *unit, ck_tiers sms,
                             struct plain_output *output);
 };
 

@@ -67,7 +67,7 @@ static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit
     dryrun_replace(arena, &command, DRYRUN_INCLUDE, path_options(arena, "-I", area->settings.include));
     ck_strings_extend(arena, &command, CK_STRINGS(PREPROCESSOR_TRACE_FLAGS));
     ck_strings_add(arena, &command,
-                   needs_stub(area) ? SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source));
+                   needs_stub(area) ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source));
     return command;
 }
 
@@ -134,7 +134,7 @@ static bool preprocess(struct workspace *work, const struct unit *unit, struct c
 {
     struct ck_arena *arena = &work->arena;
     const struct area_spec *area = unit->area;
-    struct outcome outcome;
+    struct ck_outcome outcome;
     if (needs_stub(area) && !workspace_write(work, STUB_NAME, ck_instances_source(arena, area->instances)))
         return false;
     trace->started = ck_file_clock_tick();
@@ -162,7 +162,7 @@ static bool has_no_line_numbers(const struct ck_result *result)
 static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_bytes text,
                      struct ck_result *result)
 {
-    struct outcome outcome;
+    struct ck_outcome outcome;
     if (!workspace_write(work, cicc_input(&work->arena, unit), text))
         return false;
     const bool done = workspace_run(
@@ -219,25 +219,25 @@ static bool add_user_options(struct workspace *work, ck_strings options, ck_stri
         ck_strings_extend(arena, command, options);
         return true;
     }
-    struct ck_text file = {.arena = arena};
+    struct ck_text file = ck_text(arena);
     ck_print(&file, "-include cuda_runtime.h\n"); /* nvcc's own would come after the user's */
     for (size_t i = 0; i < options.count; i++) {
         for (const char *at = options.items[i]; *at; at++)
             ck_print(&file, isalnum((unsigned char)*at) ? "%c" : "\\%c", *at);
         ck_print(&file, "\n");
     }
-    ck_strings_extend(arena, command, CK_STRINGS("-Xcompiler", "@" SHARED_FOLDER "/options"));
+    ck_strings_extend(arena, command, CK_STRINGS("-Xcompiler", "@" CK_SHARED_FOLDER "/options"));
     return workspace_write(work, "options", ck_text_bytes(&file));
 }
 
-static bool plain_command(struct workspace *work, const struct unit *unit, tier_list sms, ck_strings *command)
+static bool plain_command(struct workspace *work, const struct unit *unit, ck_tiers sms, ck_strings *command)
 {
     struct ck_arena *arena = &work->arena;
     const struct area_spec *area = unit->area;
     const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, area->source));
     const bool with_stub =
         needs_stub(area) || !real_source || !is_plain_text(real_source) || !is_plain_text(area->source);
-    struct ck_text code = {.arena = arena};
+    struct ck_text code = ck_text(arena);
     ck_print(&code, "-gencode=arch=compute_%s,code=[compute_%s", ck_tier_label(unit->tier).text,
              ck_tier_label(unit->tier).text);
     CK_EACH (const cukiln_tier, sm, sms)
@@ -245,10 +245,11 @@ static bool plain_command(struct workspace *work, const struct unit *unit, tier_
     ck_print(&code, "]");
 
     ck_strings_extend(arena, command, work->toolchain->nvcc);
-    ck_strings_extend(arena, command,
-                      CK_STRINGS("-fatbin", code.data, "-o", SHARED_FOLDER "/plain.fatbin", "--keep",
-                                 "--keep-dir", SHARED_FOLDER, "-x", "cu",
-                                 with_stub ? SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source)));
+    ck_strings_extend(
+        arena, command,
+        CK_STRINGS("-fatbin", code.data, "-o", CK_SHARED_FOLDER "/plain.fatbin", "--keep", "--keep-dir",
+                   CK_SHARED_FOLDER, "-x", "cu",
+                   with_stub ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source)));
     ck_strings_extend(arena, command, flags_without_undefines(arena, area->settings.flags));
     ck_strings options = path_options(arena, "-I", area->settings.include);
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
@@ -268,10 +269,10 @@ static bool read_kept_file(struct workspace *work, const char *ending, struct ck
 }
 
 /* One call makes a fatbin, and keeps the PTX and the cubins that went into it. */
-static bool compile_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
                             struct plain_output *output)
 {
-    struct outcome outcome;
+    struct ck_outcome outcome;
     struct tool_run run = {.place = TOOL_IN_ROOT, .outcome = &outcome};
     if (!is_plain_text(work->folder))
         return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);

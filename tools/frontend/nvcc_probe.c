@@ -58,7 +58,7 @@ static bool find_nvcc(struct toolchain *toolchain)
 
 static bool ask_for_tools(struct toolchain *toolchain, struct dryrun *dryrun)
 {
-    struct outcome help;
+    struct ck_outcome help;
     if (!toolchain_ask_plainly(toolchain, CK_STRINGS(toolchain->nvcc.items[0], "--help"), NULL, &help))
         return false;
     toolchain->nvcc_takes_seed = strstr(help.out.data, "--frandom-seed") != NULL;
@@ -76,10 +76,10 @@ static bool probe_host_compiler(struct toolchain *toolchain, const struct dryrun
 {
     struct ck_arena *arena = toolchain->arena;
     const char *host = dryrun->preprocessor.items[0];
-    struct outcome outcome;
-    const struct command command = {CK_STRINGS(host, "-###", "-E", "-x", "c++", "/dev/null"),
-                                    dryrun->environment, .folder = "/"};
-    if (!run_command(arena, &command, &outcome))
+    struct ck_outcome outcome;
+    const struct ck_command command = {CK_STRINGS(host, "-###", "-E", "-x", "c++", "/dev/null"),
+                                       dryrun->environment, .folder = "/"};
+    if (!ck_run_command(arena, &command, &outcome))
         return ck_error("%s\n%s", cukiln_error_message(), outcome.err.data);
     ck_hash_string(key, outcome.err.data);
     ck_hash_string(&toolchain->history, outcome.err.data);
@@ -101,7 +101,7 @@ static bool probe_host_compiler(struct toolchain *toolchain, const struct dryrun
     return true;
 }
 
-static bool has_search_path(const struct outcome *outcome)
+static bool has_search_path(const struct ck_outcome *outcome)
 {
     return strstr(outcome->err.data, "End of search list.") != NULL;
 }
@@ -110,7 +110,7 @@ static bool has_search_path(const struct outcome *outcome)
 static bool probe_system_folders(struct toolchain *toolchain, const struct dryrun *dryrun)
 {
     struct ck_arena *arena = toolchain->arena;
-    struct command command = {.folder = "/"};
+    struct ck_command command = {.folder = "/"};
     ck_strings_extend(arena, &command.arguments,
                       CK_STRINGS(dryrun->preprocessor.items[0], "-E", "-Wp,-v", "-x", "c++", "/dev/null"));
     const char *variables[] = {"INCLUDES", "SYSTEM_INCLUDES"};
@@ -120,7 +120,7 @@ static bool probe_system_folders(struct toolchain *toolchain, const struct dryru
     ck_strings_extend(arena, &command.environment, dryrun->environment);
     environment_set(arena, &command.environment, "CPATH=");
     environment_set(arena, &command.environment, "CPLUS_INCLUDE_PATH=");
-    struct outcome outcome;
+    struct ck_outcome outcome;
     struct ck_trace trace = {0};
     if (!toolchain_ask(toolchain, &command, has_search_path, &outcome))
         return false;
@@ -145,11 +145,11 @@ static bool probe_cicc(struct toolchain *toolchain, const struct dryrun *dryrun,
     toolchain_watch(toolchain, dryrun->libdevice, NULL);
     toolchain_hash_file(toolchain, key, library);
 
-    struct command command = {
+    struct ck_command command = {
         .environment = dryrun->environment, .input_file = "unit.cup", .output_file = "unit.ptx"};
     ck_strings_extend(arena, &command.arguments, dryrun->cicc);
     ck_strings_extend(arena, &command.arguments, CK_STRINGS(command.input_file, "-o", command.output_file));
-    struct outcome outcome;
+    struct ck_outcome outcome;
     if (!toolchain_ask(toolchain, &command, has_nvidia_version, &outcome))
         return false;
     ck_hash_string(key, outcome.out.data);
@@ -161,7 +161,7 @@ static bool probe_nvcc_itself(struct toolchain *toolchain)
 {
     struct ck_arena *arena = toolchain->arena;
     const ck_strings given = toolchain->toolkit.nvcc;
-    struct outcome outcome;
+    struct ck_outcome outcome;
     if (!toolchain_ask_plainly(toolchain, CK_STRINGS(given.items[0], "--version"), has_nvidia_version,
                                &outcome))
         return false;

@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "command/console.h"
 #include "frontend/ptxas.h"
 #include "project/flags.h"
+#include "report/console.h"
 #include "rtc/nvrtc.h"
 
 #include <string.h>
@@ -104,7 +104,7 @@ static struct ck_nvrtc_job describe_job(struct ck_arena *arena, const struct uni
 }
 
 static bool run_copy(struct workspace *work, const struct unit *unit, const struct ck_nvrtc_job *job,
-                     struct outcome *outcome)
+                     struct ck_outcome *outcome)
 {
     struct ck_arena *arena = &work->arena;
     const char *self = ck_path_real(arena, "/proc/self/exe");
@@ -139,7 +139,7 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
 }
 
 /* NVRTC makes machine code only for the SM that has the tier's number. */
-static bool compile_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
                             struct plain_output *output)
 {
     struct ck_arena *arena = &work->arena;
@@ -152,7 +152,7 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, tie
             ck_strings_add(arena, &job.flags,
                            ck_format(arena, "-Xptxas=%.*s", (int)option.length, option.text));
     }
-    struct outcome outcome = {.err = ck_string_bytes("")};
+    struct ck_outcome outcome = {.err = ck_string_bytes("")};
     if (!run_copy(work, unit, &job, &outcome)) {
         workspace_log(work, outcome.err.data);
         return false;
@@ -194,8 +194,7 @@ bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
     }
     struct ck_nvrtc_output output;
     const bool compiled = ck_nvrtc_compile(arena, &nvrtc, &job, &output);
-    if (output.log.size > 0)
-        pass_through(output.log.data);
+    remark(REMARK_LOG, "%s", output.log.data);
     return compiled && ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
            ck_create_file(ck_path_join(arena, folder, "out.cubin"), output.cubin) &&
            ck_create_file(ck_path_join(arena, folder, "out.ptx"), output.ptx);

@@ -149,7 +149,7 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
 
 const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace)
 {
-    struct ck_text diagnostics = {.arena = arena};
+    struct ck_text diagnostics = ck_text(arena);
     bool in_list = false;
     bool ended = false;
     for (char *rest = ck_format(arena, "%s", log), *line; (line = strsep(&rest, "\n")) && (rest || *line);) {

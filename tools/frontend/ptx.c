@@ -47,7 +47,7 @@ static bool read_source(struct workspace *work, const struct unit *unit, struct 
     return ck_read_text(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->ptx);
 }
 
-static bool assemble_plainly(struct workspace *work, const struct unit *unit, tier_list sms,
+static bool assemble_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
                              struct plain_output *output)
 {
     struct ck_arena *arena = &work->arena;

@@ -9,7 +9,7 @@
 #define TARGET_FLAG "-arch="
 
 /* The help lists its options in order, so this one shows that the targets before it are all there. */
-static bool is_whole_help(const struct outcome *outcome)
+static bool is_whole_help(const struct ck_outcome *outcome)
 {
     return strstr(outcome->out.data, "\n--version") != NULL;
 }
@@ -17,8 +17,8 @@ static bool is_whole_help(const struct outcome *outcome)
 bool ptxas_open(struct toolchain *toolchain, const char *path)
 {
     struct ck_arena *arena = toolchain->arena;
-    struct outcome version;
-    struct outcome help;
+    struct ck_outcome version;
+    struct ck_outcome help;
     toolchain->ptxas = path;
     toolchain_watch(toolchain, path, "ptxas");
     if (!toolchain_ask_plainly(toolchain, CK_STRINGS(path, "--version"), has_nvidia_version, &version) ||

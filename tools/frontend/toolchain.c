@@ -2,9 +2,8 @@
 
 #include "base/path.h"
 #include "base/system.h"
-#include "command/verbs.h"
+#include "base/version.h"
 #include "frontend/environment.h"
-#include "runtime/os.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -45,9 +44,9 @@ static bool is_program_itself(struct ck_arena *arena, const char *path, const ch
 {
     const char *real = ck_path_real(arena, path);
     cukiln_blob file;
-    const bool binary = ck_os_map(path, &file) == CUKILN_OK && file.size >= SELFMAG &&
-                        memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
-    ck_os_unmap(file);
+    const bool binary =
+        ck_map_file(path, &file) && file.size >= SELFMAG && memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
+    ck_unmap_file(file);
     return binary && real && ck_starts_with(ck_path_name(real), program);
 }
 
@@ -61,7 +60,7 @@ void toolchain_watch(struct toolchain *toolchain, const char *path, const char *
         toolchain->always_ask = true;
 }
 
-static const struct outcome *recall(const struct toolchain *toolchain, struct ck_digest question)
+static const struct ck_outcome *recall(const struct toolchain *toolchain, struct ck_digest question)
 {
     CK_EACH (const struct answer, answer, toolchain->answers)
         if (ck_digest_equal(answer->question, question))
@@ -77,15 +76,15 @@ void toolchain_hash_file(struct toolchain *toolchain, struct ck_hasher *key, con
     struct ck_hasher hasher = ck_cache_key("tool");
     ck_hash_file_status(&hasher, path);
     const struct ck_digest status = ck_hash_end(&hasher);
-    const struct outcome *known = recall(toolchain, status);
+    const struct ck_outcome *known = recall(toolchain, status);
     struct ck_result result = {.data = known ? known->out : ck_string_bytes("")};
     if (!known && !ck_cache_get(toolchain->arena, toolchain->cache, status, &result)) {
         const bool settled = ck_file_is_settled(ck_file_status(path));
         cukiln_blob file;
-        const bool read = ck_os_map(path, &file) == CUKILN_OK;
+        const bool read = ck_map_file(path, &file);
         result.data =
             ck_string_bytes(ck_format(toolchain->arena, "%s", ck_hex(ck_sha256(file.bytes, file.size)).text));
-        ck_os_unmap(file);
+        ck_unmap_file(file);
         if (read && settled)
             ck_cache_put(toolchain->arena, toolchain->cache, status, result);
     }
@@ -105,24 +104,24 @@ void toolchain_hash_command(struct toolchain *toolchain, struct ck_hasher *key, 
     }
 }
 
-bool toolchain_ask(struct toolchain *toolchain, const struct command *command,
-                   bool (*is_whole)(const struct outcome *), struct outcome *outcome)
+bool toolchain_ask(struct toolchain *toolchain, const struct ck_command *command,
+                   bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome)
 {
     struct ck_arena *arena = toolchain->arena;
     struct ck_hasher hasher = toolchain->history;
     ck_hash_strings(&hasher, command->arguments);
     ck_hash_strings(&hasher, command->environment);
     const struct ck_digest question = ck_hash_end(&hasher);
-    const struct outcome *known = recall(toolchain, question);
+    const struct ck_outcome *known = recall(toolchain, question);
     if (known) {
         *outcome = *known;
         return true;
     }
     struct ck_result result;
     if (!toolchain->always_ask && ck_cache_get(arena, toolchain->cache, question, &result)) {
-        *outcome = (struct outcome){result.data, result.log};
+        *outcome = (struct ck_outcome){result.data, result.log};
     } else {
-        if (!run_command(arena, command, outcome))
+        if (!ck_run_command(arena, command, outcome))
             return ck_error("%s\n%s%s", cukiln_error_message(), outcome->out.data, outcome->err.data);
         if (is_whole && !is_whole(outcome))
             return ck_error("the answer of %s is cut short, or is not that of NVIDIA's tool\n%.400s%.400s",
@@ -137,9 +136,9 @@ bool toolchain_ask(struct toolchain *toolchain, const struct command *command,
 }
 
 bool toolchain_ask_plainly(struct toolchain *toolchain, ck_strings arguments,
-                           bool (*is_whole)(const struct outcome *), struct outcome *outcome)
+                           bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome)
 {
-    const struct command command = {arguments, toolchain->environment, .folder = "/"};
+    const struct ck_command command = {arguments, toolchain->environment, .folder = "/"};
     return toolchain_ask(toolchain, &command, is_whole, outcome);
 }
 
@@ -149,7 +148,7 @@ const char *nvidia_version(struct ck_arena *arena, const char *text)
     return found ? ck_copy(arena, found + 3, strspn(found + 3, "0123456789.")) : "";
 }
 
-bool has_nvidia_version(const struct outcome *outcome)
+bool has_nvidia_version(const struct ck_outcome *outcome)
 {
     const char *found = strstr(outcome->out.data, ", V");
     return found && strchr(found, '\n');

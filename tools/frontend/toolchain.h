@@ -3,10 +3,10 @@
 #ifndef TOOLCHAIN_H
 #define TOOLCHAIN_H
 
+#include "base/system.h"
 #include "cache/cache.h"
-#include "command/json.h"
-#include "frontend/process.h"
 #include "project/targets.h"
+#include "report/json.h"
 #include "rtc/toolkit.h"
 
 /* What the user asked for. Each may be NULL or empty. */
@@ -19,7 +19,7 @@ struct toolchain_request {
 
 struct answer {
     struct ck_digest question;
-    struct outcome outcome;
+    struct ck_outcome outcome;
 };
 
 struct toolchain {
@@ -38,7 +38,7 @@ struct toolchain {
 
     const char *ptxas;
     uint32_t version; /* ptxas's: 13000 */
-    tier_list targets;
+    ck_tiers targets;
     struct ck_digest ptxas_key;
 
     ck_strings nvcc;           /* with its first flags; empty unless it is the front end */
@@ -68,16 +68,16 @@ void toolchain_hash_command(struct toolchain *toolchain, struct ck_hasher *key, 
 
 /* Runs a tool to learn about it. The answer is cached if the tool succeeds and `is_whole`, which may be NULL,
  * accepts it. A failure's message has what the tool said. */
-bool toolchain_ask(struct toolchain *toolchain, const struct command *command,
-                   bool (*is_whole)(const struct outcome *), struct outcome *outcome);
+bool toolchain_ask(struct toolchain *toolchain, const struct ck_command *command,
+                   bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome);
 
 /* The same, for a tool that is run with the toolchain's own environment. */
 bool toolchain_ask_plainly(struct toolchain *toolchain, ck_strings arguments,
-                           bool (*is_whole)(const struct outcome *), struct outcome *outcome);
+                           bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome);
 
 /* "13.0.88", from the line that NVIDIA's tools print for --version, and put at the top of PTX; else "". */
 const char *nvidia_version(struct ck_arena *arena, const char *text);
-bool has_nvidia_version(const struct outcome *outcome);
+bool has_nvidia_version(const struct ck_outcome *outcome);
 
 /* 13000 for "13.0.88". */
 uint32_t release_number(const char *version);

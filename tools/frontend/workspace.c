@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "frontend/environment.h"
-#include "table/format.h"
+#include "table/area.h"
 
 static bool make_folder(struct workspace *work)
 {
@@ -15,14 +15,15 @@ static bool make_folder(struct workspace *work)
 
 void workspace_log(struct workspace *work, const char *text)
 {
-    work->log = ck_format(&work->arena, "%s%s", work->log ? work->log : "", text);
+    const bool unended = *text && !ck_ends_with(text, "\n");
+    work->log = ck_format(&work->arena, "%s%s%s", work->log, text, unended ? "\n" : "");
 }
 
 bool workspace_run(struct workspace *work, const struct tool_run *run)
 {
     struct ck_arena *arena = &work->arena;
     const struct toolchain *toolchain = work->toolchain;
-    struct command command = {
+    struct ck_command command = {
         .folder = run->place == TOOL_LAUNCHED_APART ? work->folder : work->root,
         .shared_folder = run->place == TOOL_IN_ROOT ? work->folder : NULL,
         .name = run->name ? run->name : ck_path_name(run->arguments.items[0]),
@@ -34,13 +35,13 @@ bool workspace_run(struct workspace *work, const struct tool_run *run)
     ck_strings_extend(arena, &command.environment,
                       run->environment.count ? run->environment : toolchain->environment);
     if (run->place == TOOL_IN_ROOT) /* so that a tool that is stopped leaves nothing in /tmp */
-        environment_set(arena, &command.environment, "TMPDIR=" SHARED_FOLDER);
+        environment_set(arena, &command.environment, "TMPDIR=" CK_SHARED_FOLDER);
     else if (run->place == TOOL_LAUNCHED_APART && toolchain->launcher.count == 0)
         environment_set(arena, &command.environment, "TMPDIR=.");
     ck_strings_add(arena, &work->commands, ck_strings_join(arena, command.arguments, " "));
 
-    struct outcome outcome = {ck_string_bytes(""), ck_string_bytes("")};
-    const bool done = make_folder(work) && run_command(arena, &command, &outcome);
+    struct ck_outcome outcome = {ck_string_bytes(""), ck_string_bytes("")};
+    const bool done = make_folder(work) && ck_run_command(arena, &command, &outcome);
     if (run->outcome) {
         *run->outcome = outcome;
     } else {

@@ -13,13 +13,13 @@ struct workspace {
     struct ck_arena arena; /* freed when the step ends, which removes the folder */
 
     const char *why;     /* set if the step did real work, and did not find its result in the cache */
-    const char *log;     /* what the tools said; may be NULL */
+    const char *log;     /* what the tools said; it starts as "" */
     ck_strings commands; /* that ran */
     atomic_int group;    /* of the tool that is running */
 };
 
 enum tool_place {
-    TOOL_IN_ROOT,          /* here, reading the sources; it finds the step's folder as SHARED_FOLDER */
+    TOOL_IN_ROOT,          /* here, reading the sources; it finds the step's folder as CK_SHARED_FOLDER */
     TOOL_LAUNCHED_IN_ROOT, /* through the launcher */
     TOOL_LAUNCHED_APART    /* through the launcher, in the step's folder, where no source path resolves */
 };
@@ -27,9 +27,9 @@ enum tool_place {
 struct tool_run {
     enum tool_place place;
     ck_strings arguments;
-    ck_strings environment;  /* the toolchain's if it is empty */
-    const char *name;        /* for messages; may be NULL */
-    struct outcome *outcome; /* takes what the tool prints; if it is NULL, the log does */
+    ck_strings environment;     /* the toolchain's if it is empty */
+    const char *name;           /* for messages; may be NULL */
+    struct ck_outcome *outcome; /* takes what the tool prints; if it is NULL, the log does */
 };
 
 bool workspace_run(struct workspace *work, const struct tool_run *run);

@@ -1,9 +1,11 @@
+#include "inspect/check.h"
+
 #include "base/file.h"
 #include "base/path.h"
-#include "build/build.h"
-#include "command/console.h"
-#include "command/verbs.h"
-#include "inspect/holdings.h"
+#include "inspect/compare.h"
+#include "manifest/manifest.h"
+#include "project/recipe.h"
+#include "report/console.h"
 
 #include <string.h>
 
@@ -14,10 +16,10 @@ enum file_state {
 };
 
 struct check {
-    struct findings findings;
-    struct project project;
+    struct findings *findings;
+    const struct project *project;
     const char *folder;
-    const struct held_table *table;
+    const struct ck_table *table;
     struct verification verification;
 };
 
@@ -29,7 +31,7 @@ static bool hashes_to(struct ck_bytes bytes, const json_t *hash)
 
 static struct ck_bytes with_crlf(struct ck_arena *arena, struct ck_bytes text)
 {
-    struct ck_text out = {.arena = arena};
+    struct ck_text out = ck_text(arena);
     for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1)
         ck_print(&out, "%.*s\r\n", (int)(end - line), line);
     return ck_text_bytes(&out);
@@ -73,44 +75,44 @@ static enum file_state file_state(const char *path, const json_t *hash, const js
     return state;
 }
 
-static void check_settings(struct check *check, const struct area_spec *spec, const struct held_area *area)
+static void check_settings(struct check *check, const struct area_spec *spec, const struct ck_area *area)
 {
-    json_t *recipe = area_recipe(check->findings.arena, spec);
+    json_t *recipe = area_recipe(check->findings->arena, spec);
     const char *version = json_text(json_object_get(check->table->json, "toolchain"), "cukiln");
     if (ck_starts_with(version,
                        "1.0.")) /* "include" shows whether it searched the folders in the right order */
         json_object_del(recipe, "system_include");
     else if (json_object_get(area->json, "system_include") && !json_object_get(recipe, "system_include"))
         json_object_set_new(recipe, "system_include", json_array());
-    find_changed_keys(&check->findings, "stale", "the setting", area->json, recipe);
-    if (manifest_area_lost_feature_macros(check->table->json, area->json))
-        finding(&check->findings, "stale",
+    find_changed_keys(check->findings, "stale", "the setting", area->json, recipe);
+    if (manifest_area_lost_feature_macros(check->table, area))
+        finding(check->findings, "stale",
                 "cukiln 1.0 compiled its a and f tiers without their feature macros, so code may be missing");
 }
 
-static void check_area(struct check *check, const struct area_spec *spec, const struct held_area *area)
+static void check_area(struct check *check, const struct area_spec *spec, const struct ck_area *area)
 {
-    struct ck_arena *arena = check->findings.arena;
+    struct ck_arena *arena = check->findings->arena;
     check_settings(check, spec, area);
     const char *name;
     json_t *hash;
     json_object_foreach (json_object_get(area->json, "inputs"), name, hash) {
-        const char *path = ck_path_join(arena, check->project.root, local_path(arena, spec, name));
+        const char *path = ck_path_join(arena, check->project->root, local_path(arena, spec, name));
         const enum file_state state =
             file_state(path, hash, json_object_get(json_object_get(area->json, "clean_inputs"), name));
         if (state != FILE_SAME)
-            finding(&check->findings, "stale", "%s %s", path, state == FILE_GONE ? "is gone" : "has changed");
+            finding(check->findings, "stale", "%s %s", path, state == FILE_GONE ? "is gone" : "has changed");
     }
 }
 
 static void check_sources(struct check *check)
 {
-    struct findings *findings = &check->findings;
+    struct findings *findings = check->findings;
     find_changed_keys(findings, "stale", "the setting", check->table->json,
-                      project_recipe(findings->arena, &check->project));
+                      project_recipe(findings->arena, check->project));
     bool *matched = ck_alloc(findings->arena, check->table->areas.count, sizeof *matched);
-    CK_EACH (const struct area_spec, spec, check->project.areas) {
-        const struct held_area *area = table_find_area(check->table, spec->name);
+    CK_EACH (const struct area_spec, spec, check->project->areas) {
+        const struct ck_area *area = table_find_area(check->table, spec->name);
         findings->area = spec->name;
         if (area) {
             matched[area - check->table->areas.items] = true;
@@ -120,7 +122,7 @@ static void check_sources(struct check *check)
         }
     }
     for (size_t i = 0; i < check->table->areas.count; i++) {
-        findings->area = check->table->areas.items[i].index.name;
+        findings->area = check->table->areas.items[i].name;
         if (!matched[i])
             finding(findings, "stale", "the table has this area, and the project does not");
     }
@@ -129,7 +131,7 @@ static void check_sources(struct check *check)
 
 static void check_files(struct check *check)
 {
-    struct findings *findings = &check->findings;
+    struct findings *findings = check->findings;
     json_t *manifest = check->table->json;
     if (strcmp(ck_hex(manifest_checksum(manifest)).text, json_text(manifest, "checksum")) != 0)
         finding(findings, "edited", "the manifest does not match its own checksum");
@@ -146,27 +148,27 @@ static void check_files(struct check *check)
 }
 
 /* NULL, with a finding, if it cannot be had. */
-static const struct held_table *read_manifest_in(struct check *check, const char *folder)
+static const struct ck_table *read_manifest_in(struct check *check, const char *folder)
 {
-    struct ck_arena *arena = check->findings.arena;
+    struct ck_arena *arena = check->findings->arena;
     const char *path =
-        ck_path_join(arena, folder, ck_format(arena, "%s" MANIFEST_SUFFIX, check->project.name));
-    struct findings not_ours = findings_start(arena);
-    struct holdings manifest;
-    if (holdings_read(path, &not_ours, &manifest) &&
+        ck_path_join(arena, folder, ck_format(arena, "%s" MANIFEST_SUFFIX, check->project->name));
+    struct findings not_ours = {.arena = arena};
+    struct contents manifest;
+    if (contents_read(path, &not_ours, &manifest) &&
         (manifest.is_manifest || ck_error("%s is not JSON", path)))
         return manifest.tables.items;
-    finding(&check->findings, ck_file_exists(path) ? "edited" : "incomplete", "%s", cukiln_error_message());
+    finding(check->findings, ck_file_exists(path) ? "edited" : "incomplete", "%s", cukiln_error_message());
     return NULL;
 }
 
-static void compare_with_rebuilt(struct check *check, const struct held_table *rebuilt)
+static void compare_with_rebuilt(struct check *check, const struct ck_table *rebuilt)
 {
-    struct findings *findings = &check->findings;
-    struct findings toolchain = findings_start(findings->arena);
+    struct findings *findings = check->findings;
+    struct findings toolchain = {.arena = findings->arena};
     find_changed_keys(&toolchain, "toolchain", "its", json_object_get(check->table->json, "toolchain"),
                       json_object_get(rebuilt->json, "toolchain"));
-    const size_t found = json_array_size(findings->list);
+    const size_t found = findings->list.count;
     compare_tables(findings, check->table, rebuilt);
     const char *name;
     json_t *hash;
@@ -176,10 +178,10 @@ static void compare_with_rebuilt(struct check *check, const struct held_table *r
             finding(findings, "rebuild", "%s differs from what a rebuild gives", path);
     }
 
-    const bool differs = json_array_size(findings->list) > found;
-    for (size_t i = 0; i < json_array_size(toolchain.list); i++) {
+    const bool differs = findings->list.count > found;
+    for (size_t i = 0; i < toolchain.list.count; i++) {
         const char *text = ck_format(findings->arena, "the toolchain is not the recorded one: %s",
-                                     json_text(json_array_get(toolchain.list, i), "message"));
+                                     toolchain.list.items[i].message);
         if (differs)
             finding(findings, "toolchain", "%s", text);
         else
@@ -187,43 +189,31 @@ static void compare_with_rebuilt(struct check *check, const struct held_table *r
     }
 }
 
-static void rebuild_in(struct check *check, struct build_options options, const char *folder)
+/* An interrupt stops the build at once, and ends the process only when the folder is gone. */
+static void check_by_rebuilding(struct check *check, struct build_options options)
 {
-    options.output = folder;
+    struct ck_arena scratch = {0};
+    ck_hold_signals(&scratch);
     options.no_cache = true;
     options.quiet = true;
-    const bool built =
-        build_project(check->findings.arena, &check->project, &options, &check->verification) == EXIT_FINE;
-    const struct held_table *rebuilt = built ? read_manifest_in(check, folder) : NULL;
-    if (rebuilt)
-        compare_with_rebuilt(check, rebuilt);
-    else
-        finding(&check->findings, "rebuild", "the rebuild failed");
+    if (ck_make_temporary_folder(&scratch, &options.output) &&
+        build_project(check->findings->arena, check->project, &options, &check->verification)) {
+        const struct ck_table *rebuilt = read_manifest_in(check, options.output);
+        if (rebuilt)
+            compare_with_rebuilt(check, rebuilt);
+    } else {
+        finding(check->findings, "rebuild", "the rebuild failed: %s", cukiln_error_message());
+    }
     for (size_t i = 0; i < check->verification.differences.count; i++)
-        finding(&check->findings, "compiler", "%s", check->verification.differences.items[i]);
-}
-
-/* An interrupt stops the build at once, and ends the process only when the folder is gone. */
-static void check_by_rebuilding(struct check *check, const struct build_options *options)
-{
-    const sigset_t stops = stop_signals();
-    sigset_t before;
-    pthread_sigmask(SIG_BLOCK, &stops, &before);
-    struct ck_arena scratch = {0};
-    const char *folder;
-    if (ck_make_temporary_folder(&scratch, &folder))
-        rebuild_in(check, *options, folder);
-    else
-        finding(&check->findings, "rebuild", "%s", cukiln_error_message());
+        finding(check->findings, "compiler", "%s", check->verification.differences.items[i]);
     ck_arena_free(&scratch);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static const char *verdict(const struct check *check, bool rebuilt)
 {
-    struct ck_arena *arena = check->findings.arena;
+    struct ck_arena *arena = check->findings->arena;
     const struct verification *verification = &check->verification;
-    if (json_array_size(check->findings.list) > verification->differences.count)
+    if (check->findings->list.count > verification->differences.count)
         return "is not up to date: build it again, or give check the arguments that build got";
     if (verification->differences.count > 0)
         return "is up to date, but differs from what the compiler makes on its own";
@@ -236,29 +226,23 @@ static const char *verdict(const struct check *check, bool rebuilt)
                                               : "");
 }
 
-enum exit_status run_check(struct ck_arena *arena, const struct arguments *arguments)
+bool inspect_check(const struct check_request *request, struct report *report)
 {
-    struct build_options options;
-    if (!build_options_read(arguments, &options))
-        return report_failure(EXIT_USAGE);
-    struct check check = {.findings = findings_start(arena), .folder = options.output};
-    const enum exit_status status = project_load(arena, arguments, &check.project);
-    if (status)
-        return status;
-    const bool rebuild = option_given(arguments, OPTION_REBUILD) || options.against_compiler;
-    check.findings.table = check.project.name;
+    struct check check = {&report->findings, request->project, .folder = request->build.output};
+    const bool rebuild = request->rebuild || request->build.against_compiler;
+    check.findings->table = check.project->name;
     check.table = read_manifest_in(&check, check.folder);
     if (check.table) {
         check_sources(&check);
         check_files(&check);
         if (rebuild)
-            check_by_rebuilding(&check, &options);
+            check_by_rebuilding(&check, request->build);
     }
-    json_t *report = options.against_compiler
-                         ? json_pack("{s:I, s:I}", "compared", (json_int_t)check.verification.compared,
-                                     "not_compared", (json_int_t)check.verification.uncompared)
-                         : NULL;
-    return findings_end(
-        &check.findings, arguments, report,
-        ck_format(arena, "table %s in %s %s", check.project.name, check.folder, verdict(&check, rebuild)));
+    if (request->build.against_compiler) {
+        report_key(report, "compared", json_integer((json_int_t)check.verification.compared));
+        report_key(report, "not_compared", json_integer((json_int_t)check.verification.uncompared));
+    }
+    report_findings(report);
+    report_line(report, "table %s in %s %s", check.project->name, check.folder, verdict(&check, rebuild));
+    return true;
 }

@@ -1,8 +1,5 @@
-#include "command/console.h"
-#include "command/verbs.h"
-#include "inspect/holdings.h"
-
-#include <string.h>
+#include "inspect/compare.h"
+#include "inspect/inspect.h"
 
 static void explain_inputs(struct findings *findings, json_t *before, json_t *now)
 {
@@ -17,30 +14,29 @@ static void explain_inputs(struct findings *findings, json_t *before, json_t *no
             finding(findings, "cause", "the source %s is no longer read", path);
 }
 
-static void explain_area(struct findings *findings, const struct held_area *before,
-                         const struct held_area *now)
+static void explain_area(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
 {
     static const char *const results[] = {"name", "digest", "inputs", "kernels", "artifacts", "withheld"};
     json_t *settings = json_owned(findings->arena, json_copy(now->json));
     for (size_t i = 0; i < CK_COUNT(results); i++)
         json_object_del(settings, results[i]);
-    findings->area = now->index.name;
+    findings->area = now->name;
     explain_inputs(findings, json_object_get(before->json, "inputs"), json_object_get(now->json, "inputs"));
     find_changed_keys(findings, "cause", "the setting", before->json, settings);
     findings->area = NULL;
 }
 
-static void explain_table(struct findings *findings, const struct held_table *before,
-                          const struct held_table *now)
+static void explain_table(struct findings *findings, const struct ck_table *before,
+                          const struct ck_table *now)
 {
     const json_t *old_toolchain = json_object_get(before->json, "toolchain");
     json_t *toolchain = json_object_get(now->json, "toolchain");
     if (!old_toolchain || !toolchain)
         return;
-    const size_t found = json_array_size(findings->list);
+    const size_t found = findings->list.count;
     bool changed = false;
-    CK_EACH (const struct held_area, area, now->areas) {
-        const struct held_area *old = table_find_area(before, area->index.name);
+    CK_EACH (const struct ck_area, area, now->areas) {
+        const struct ck_area *old = table_find_area(before, area->name);
         if (old && !ck_digest_equal(old->digest, area->digest)) {
             explain_area(findings, old, area);
             changed = true;
@@ -48,24 +44,24 @@ static void explain_table(struct findings *findings, const struct held_table *be
     }
     if (changed)
         find_changed_keys(findings, "cause", "the toolchain's", old_toolchain, toolchain);
-    if (changed && json_array_size(findings->list) == found)
+    if (changed && findings->list.count == found)
         finding(
             findings, "cause",
             "nothing that the manifests record: perhaps a system header, or a variable given to --keep-env");
 }
 
-static void compare_holdings(struct findings *findings, const struct holdings *before,
-                             const struct holdings *now)
+static void compare_contents(struct findings *findings, const struct contents *before,
+                             const struct contents *now)
 {
     const bool single = before->tables.count == 1 && now->tables.count == 1;
-    CK_EACH (const struct held_table, table, before->tables) {
+    CK_EACH (const struct ck_table, table, before->tables) {
         findings->table = table->name;
-        if (!holdings_find(now, table->name))
+        if (!contents_find_table(now, table->name))
             finding(findings, single ? "changed" : "lost",
                     single ? "the table was renamed" : "the whole table");
     }
-    CK_EACH (const struct held_table, table, now->tables) {
-        const struct held_table *old = single ? before->tables.items : holdings_find(before, table->name);
+    CK_EACH (const struct ck_table, table, now->tables) {
+        const struct ck_table *old = single ? before->tables.items : contents_find_table(before, table->name);
         findings->table = table->name;
         if (!old) {
             finding(findings, "added", "the whole table");
@@ -76,15 +72,15 @@ static void compare_holdings(struct findings *findings, const struct holdings *b
     }
 }
 
-enum exit_status run_diff(struct ck_arena *arena, const struct arguments *arguments)
+bool inspect_diff(const struct diff_request *request, struct report *report)
 {
-    struct holdings before;
-    struct holdings now;
-    if (!holdings_read_sound(arena, arguments->operands.items[0], &before) ||
-        !holdings_read_sound(arena, arguments->operands.items[1], &now))
-        return report_failure(EXIT_FINDING);
-    struct findings findings = findings_start(arena);
-    compare_holdings(&findings, &before, &now);
-    return findings_end(&findings, arguments, NULL,
-                        json_array_size(findings.list) ? "the tables differ" : "the tables are the same");
+    struct contents before;
+    struct contents now;
+    if (!contents_read_intact(report->arena, request->before, &before) ||
+        !contents_read_intact(report->arena, request->now, &now))
+        return false;
+    compare_contents(&report->findings, &before, &now);
+    report_findings(report);
+    report_line(report, "the tables %s", report->findings.list.count ? "differ" : "are the same");
+    return true;
 }

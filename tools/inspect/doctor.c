@@ -1,21 +1,21 @@
 /* The only verb that touches a driver. It loads through the loader's public calls, as a product would. */
 #include <cukiln/device.h>
 
-#include "command/console.h"
-#include "command/verbs.h"
 #include "frontend/frontend.h"
-#include "inspect/gpus.h"
-#include "inspect/holdings.h"
+#include "inspect/contents.h"
+#include "inspect/inspect.h"
 #include "os/os.h"
+#include "report/console.h"
 #include "runtime/driver.h"
+#include "table/variables.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct doctor {
-    struct findings findings;
-    bool json;
-    json_t *report;
+    struct report *report;
+    struct findings *findings;
+    struct ck_driver driver;
     int32_t device_count;
     unsigned (*parameter_info)(struct CUfunc_st *, size_t, size_t *, size_t *); /* from CUDA 12.4 on */
     size_t loaded;
@@ -25,21 +25,20 @@ struct trial {
     cukiln_table table;
     cukiln_options options;
     struct ck_request request;
-    const struct held_area *area;
+    const struct ck_area *area;
 };
 
 static void say(const struct doctor *doctor, const char *label, const char *text)
 {
-    if (!doctor->json)
-        print_line("%-10s %s", label, text);
+    report_line(doctor->report, "%-10s %s", label, text);
 }
 
 static void examine_device(struct doctor *doctor, int32_t ordinal, json_t *devices)
 {
-    struct ck_arena *arena = doctor->findings.arena;
+    struct ck_arena *arena = doctor->findings->arena;
     cukiln_device_info info;
     if (cukiln_device_query(ordinal, &info) != CUKILN_OK) {
-        finding(&doctor->findings, "driver", "%s", cukiln_error_message());
+        finding(doctor->findings, "driver", "%s", cukiln_error_message());
         return;
     }
     json_array_append_new(devices, json_pack("{s:i, s:o, s:i, s:i, s:I}", "ordinal", ordinal, "name",
@@ -53,33 +52,34 @@ static void examine_device(struct doctor *doctor, int32_t ordinal, json_t *devic
 
 static void examine_driver(struct doctor *doctor)
 {
-    struct ck_driver driver;
-    if (ck_driver_open(&driver) != CUKILN_OK || cukiln_device_count(&doctor->device_count) != CUKILN_OK)
-        finding(&doctor->findings, "driver", "%s", cukiln_error_message());
-    const struct ck_label version = ck_version_label(driver.version);
-    json_object_set_new(
-        doctor->report, "driver",
-        driver.path ? json_pack("{s:o, s:s}", "path", json_lenient(driver.path), "version", version.text)
-                    : json_null());
+    struct ck_driver *driver = &doctor->driver;
+    if (ck_driver_open(driver) != CUKILN_OK || cukiln_device_count(&doctor->device_count) != CUKILN_OK)
+        finding(doctor->findings, "driver", "%s", cukiln_error_message());
+    const struct ck_label version = ck_version_label(driver->version);
+    report_key(doctor->report, "driver",
+               driver->path
+                   ? json_pack("{s:o, s:s}", "path", json_lenient(driver->path), "version", version.text)
+                   : json_null());
     say(doctor, "driver",
-        driver.path ? ck_format(doctor->findings.arena, "%s, CUDA %s", driver.path, version.text) : "none");
+        driver->path ? ck_format(doctor->findings->arena, "%s, CUDA %s", driver->path, version.text)
+                     : "none");
     json_t *devices = json_array();
     for (int32_t i = 0; i < doctor->device_count; i++)
         examine_device(doctor, i, devices);
-    json_object_set_new(doctor->report, "devices", devices);
+    report_key(doctor->report, "devices", devices);
     cukiln_driver_symbol("cuFuncGetParamInfo", &doctor->parameter_info);
 }
 
 /* A product needs no toolkit, so lacking one is no finding. */
-static void examine_toolkit(struct doctor *doctor, const struct arguments *arguments)
+static void examine_toolkit(struct doctor *doctor, const char *folder)
 {
-    struct ck_arena *arena = doctor->findings.arena;
-    const struct toolchain_request request = {.toolkit = option_value(arguments, OPTION_TOOLKIT)};
+    struct ck_arena *arena = doctor->findings->arena;
+    const struct toolchain_request request = {.toolkit = folder};
     struct toolchain toolchain;
     struct ck_cache no_cache = {0};
     if (!toolchain_start(arena, &request, &no_cache, &toolchain) ||
         !(nvcc_frontend.open(&toolchain) || ptx_frontend.open(&toolchain))) {
-        json_object_set_new(doctor->report, "toolkit", json_null());
+        report_key(doctor->report, "toolkit", json_null());
         say(doctor, "toolkit",
             ck_format(arena, "none, which only a build needs (%.*s)",
                       (int)strcspn(cukiln_error_message(), "\n"), cukiln_error_message()));
@@ -88,34 +88,35 @@ static void examine_toolkit(struct doctor *doctor, const struct arguments *argum
     const struct ck_toolkit *toolkit = &toolchain.toolkit;
     const char *version = json_text(toolchain.record, "ptxas");
     const bool nvrtc = ck_toolkit_nvrtc(arena, toolkit) != NULL;
-    json_object_set_new(doctor->report, "toolkit",
-                        json_pack("{s:o, s:s, s:s, s:b}", "path", json_lenient(toolkit->root), "version",
-                                  version, "found_by", toolkit->found_by, "nvrtc", nvrtc));
+    report_key(doctor->report, "toolkit",
+               json_pack("{s:o, s:s, s:s, s:b}", "path", json_lenient(toolkit->root), "version", version,
+                         "found_by", toolkit->found_by, "nvrtc", nvrtc));
     say(doctor, "toolkit",
         ck_format(arena, "%s (by %s), CUDA %s, %s NVRTC", toolkit->root, toolkit->found_by, version,
                   nvrtc ? "with" : "no"));
     if (toolchain.problem)
-        finding(&doctor->findings, "toolkit", "%s", toolchain.problem);
+        finding(doctor->findings, "toolkit", "%s", toolchain.problem);
 }
 
 static void examine_variables(struct doctor *doctor)
 {
     static const char *const of_the_driver[] = {"CUDA_VISIBLE_DEVICES", "CUDA_MODULE_LOADING",
                                                 "CUDA_CACHE_DISABLE"};
-    struct ck_arena *arena = doctor->findings.arena;
-    const struct ck_variables variables = read_variables();
-    const char *text = variables_text(arena, &variables);
+    struct ck_arena *arena = doctor->findings->arena;
+    const struct ck_variables variables = ck_variables_read(false);
+    struct ck_text text = ck_text(arena);
+    ck_variables_write(&variables, &text);
     for (size_t i = 0; i < CK_COUNT(of_the_driver); i++)
         if (getenv(of_the_driver[i]))
-            text = ck_format(arena, "%s; %s=%s", text, of_the_driver[i], getenv(of_the_driver[i]));
-    json_object_set_new(doctor->report, "variables", json_lenient(text));
-    say(doctor, "variables", text);
+            ck_print(&text, "; %s=%s", of_the_driver[i], getenv(of_the_driver[i]));
+    report_key(doctor->report, "variables", json_lenient(text.data));
+    say(doctor, "variables", text.data);
 
-    struct ck_writer unknown = ck_writer(NULL, 0);
-    if (ck_variables_apply(&variables,
-                           &(struct ck_policy_scope){"", (const char *[]){"*"},
-                                                     &(struct ck_policy){.force_jit = false}, 1, &unknown}))
-        finding(&doctor->findings, "variables", "%s", cukiln_error_message());
+    const struct ck_table any = {.name = "", .areas = {&(struct ck_area){.name = "*"}, 1, 1}};
+    struct ck_policy policy = {0};
+    struct ck_text unknown = ck_text(arena);
+    if (ck_variables_apply(&variables, &(struct ck_policy_scope){&any, &policy, &unknown}))
+        finding(doctor->findings, "variables", "%s", cukiln_error_message());
 }
 
 /* Parameters start at an address that is only a multiple of 16, and differs by GPU. So from one that may be
@@ -135,13 +136,13 @@ static bool layouts_agree(ck_layout table, ck_layout driver)
 static bool check_layout(const struct doctor *doctor, struct CUfunc_st *function,
                          const struct ck_kernel *kernel)
 {
-    struct ck_arena *arena = doctor->findings.arena;
+    struct ck_arena *arena = doctor->findings->arena;
     ck_layout layout = {0};
     size_t offset;
     size_t size;
     while (layout.count <= kernel->layout.count &&
            doctor->parameter_info(function, layout.count, &offset, &size) == 0)
-        CK_PUSH(arena, layout) = (struct ck_parameter){(uint16_t)offset, (uint16_t)size};
+        CK_PUSH(arena, layout) = (struct ck_parameter){(uint16_t)offset, (uint16_t)size, NULL};
     return layouts_agree(kernel->layout, layout) ||
            ck_error("kernel %s has the parameters %s in the table, and %s in the driver",
                     ck_kernel_title(kernel), ck_layout_text(arena, kernel->layout),
@@ -151,22 +152,15 @@ static bool check_layout(const struct doctor *doctor, struct CUfunc_st *function
 static bool load_and_resolve(const struct doctor *doctor, const struct trial *trial,
                              const struct ck_artifact *artifact, cukiln_runtime *runtime, size_t *kernels)
 {
-    const struct ck_catalog catalog = ck_area_catalog(&trial->area->index);
-    cukiln_identity identity = {.area = ck_blob_area_handle(trial->area->blob),
-                                .tier = artifact->tier,
-                                .kind = artifact->sm ? CUKILN_KIND_CUBIN : CUKILN_KIND_PTX,
-                                .sm = artifact->sm};
-    memcpy(identity.sha256, artifact->sha256.bytes, sizeof identity.sha256);
-    memcpy(identity.ptx_sha256, ck_catalog_find(&catalog, artifact->tier, 0)->sha256.bytes,
-           sizeof identity.ptx_sha256);
+    const cukiln_identity identity = ck_identity(trial->area, artifact);
     if (cukiln_load(runtime, &identity) != CUKILN_OK)
         return false;
-    const uint64_t tier = ck_catalog_tier_bit(&catalog, artifact->tier);
-    CK_EACH (const struct ck_kernel, kernel, trial->area->index.kernels) {
+    const uint64_t tier = ck_area_tier_bit(trial->area, artifact->tier);
+    CK_EACH (const struct ck_kernel, kernel, trial->area->kernels) {
         struct CUfunc_st *function;
         if (!(kernel->tiers & tier))
             continue;
-        if (cukiln_function_named(runtime, catalog.area, kernel->name, &function) != CUKILN_OK ||
+        if (cukiln_function_named(runtime, trial->area->name, kernel->name, &function) != CUKILN_OK ||
             (doctor->parameter_info && !check_layout(doctor, function, kernel)))
             return false;
         ++*kernels;
@@ -177,9 +171,9 @@ static bool load_and_resolve(const struct doctor *doctor, const struct trial *tr
 /* A runtime holds one identity an area, so each artifact gets its own. */
 static void try_artifact(struct doctor *doctor, const struct trial *trial, const struct ck_artifact *artifact)
 {
-    struct ck_arena *arena = doctor->findings.arena;
-    const char *name = ck_format(arena, "%s.%s.%s", trial->table.name, trial->area->index.name,
-                                 ck_artifact_label(artifact).text);
+    struct ck_arena *arena = doctor->findings->arena;
+    const char *name =
+        ck_format(arena, "%s.%s.%s", trial->table.name, trial->area->name, ck_artifact_label(artifact).text);
     const enum ck_verdict verdict = ck_judge(artifact, &trial->request);
     if (verdict == CK_NEEDS_NEWER_DRIVER || verdict == CK_PTX_FORBIDDEN)
         say(doctor, "skipped",
@@ -190,107 +184,100 @@ static void try_artifact(struct doctor *doctor, const struct trial *trial, const
     const double start = ck_os_milliseconds();
     cukiln_runtime *runtime;
     size_t kernels = 0;
-    const bool sound = cukiln_open(&trial->table, &trial->options, &runtime) == CUKILN_OK &&
-                       load_and_resolve(doctor, trial, artifact, runtime, &kernels);
-    if (!sound)
-        finding(&doctor->findings, "load", "%s on %s: %s", ck_artifact_label(artifact).text,
+    const bool loaded = cukiln_open(&trial->table, &trial->options, &runtime) == CUKILN_OK &&
+                        load_and_resolve(doctor, trial, artifact, runtime, &kernels);
+    if (!loaded)
+        finding(doctor->findings, "load", "%s on %s: %s", ck_artifact_label(artifact).text,
                 trial->request.device, cukiln_error_message());
     cukiln_close(runtime);
-    doctor->loaded += sound;
-    json_array_append_new(json_object_get(doctor->report, "loads"),
+    doctor->loaded += loaded;
+    json_array_append_new(json_object_get(doctor->report->json, "loads"),
                           json_pack("{s:i, s:s, s:b, s:I}", "device", trial->options.device, "artifact", name,
-                                    "ok", sound, "kernels", (json_int_t)kernels));
-    say(doctor, sound ? "loaded" : "FAILED",
+                                    "ok", loaded, "kernels", (json_int_t)kernels));
+    say(doctor, loaded ? "loaded" : "FAILED",
         ck_format(arena, "%s on device %d: %s, %.0f ms", name, trial->options.device,
                   count_text(arena, kernels, "kernel"), ck_os_milliseconds() - start));
 }
 
 static void try_area(struct doctor *doctor, const struct trial *trial)
 {
-    const struct ck_catalog catalog = ck_area_catalog(&trial->area->index);
     struct ck_request plain = trial->request;
     plain.policy.compatible_cubins = false;
     const struct ck_artifact *chosen;
-    doctor->findings.area = catalog.area;
-    if (ck_select(&catalog, &plain, &chosen) != CUKILN_OK) {
-        if (ck_select_tier(&catalog, &plain))
-            finding(&doctor->findings, "unserved", "%s", cukiln_error_message());
+    doctor->findings->area = trial->area->name;
+    if (ck_select(trial->area, &plain, &chosen) != CUKILN_OK) {
+        if (ck_select_tier(trial->area, &plain))
+            finding(doctor->findings, "unserved", "%s", cukiln_error_message());
         else /* made for other GPUs */
             say(doctor, "skipped", cukiln_error_message());
     }
-    CK_EACH (const struct ck_artifact, artifact, trial->area->index.artifacts)
+    CK_EACH (const struct ck_artifact, artifact, trial->area->artifacts)
         try_artifact(doctor, trial, artifact);
-    doctor->findings.area = NULL;
+    doctor->findings->area = NULL;
 }
 
-static void try_table(struct doctor *doctor, const struct held_table *table, int32_t device)
+static void try_table(struct doctor *doctor, const struct ck_table *table, int32_t device)
 {
-    struct ck_arena *arena = doctor->findings.arena;
+    struct ck_arena *arena = doctor->findings->arena;
     cukiln_blob *blobs = ck_alloc(arena, table->areas.count, sizeof *blobs);
-    CK_EACH (const struct held_area, area, table->areas)
-        blobs[area->blob->position] = (cukiln_blob){area->blob->bytes, area->blob->size};
-    struct trial trial = {{CK_FORMAT, (uint32_t)table->areas.count, table->name, blobs, {0}},
-                          {.size = sizeof trial.options, .device = device, .ignore_environment = true},
-                          {0},
-                          NULL};
-    memcpy(trial.table.digest, table->digest.bytes, sizeof trial.table.digest);
+    CK_EACH (const struct ck_area, area, table->areas)
+        blobs[area->position] = (cukiln_blob){area->blob->source.bytes, area->blob->source.size};
+    struct trial trial = {
+        .table = ck_table_descriptor(table->areas.items, blobs),
+        .options = {.size = sizeof trial.options, .device = device, .ignore_environment = true}};
 
     cukiln_runtime *anchor; /* keeps the context alive between the artifacts */
-    cukiln_runtime_info info;
-    doctor->findings.table = table->name;
+    struct ck_device gpu;
+    doctor->findings->table = table->name;
     if (cukiln_open(&trial.table, &trial.options, &anchor) == CUKILN_OK &&
-        cukiln_info(anchor, &info) == CUKILN_OK) {
-        const struct ck_variables variables = read_variables();
-        trial.request = (struct ck_request){
-            info.sm,
-            info.driver_version,
-            ck_format(arena, "device %d (%s, sm_%u)", device, info.device_name, info.sm),
-            {.forbid_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT),
-             .compatible_cubins = true}};
-        CK_EACH (const struct held_area, area, table->areas) {
+        ck_device_by_ordinal(&doctor->driver, device, &gpu) == CUKILN_OK) {
+        const struct ck_variables variables = ck_variables_read(false);
+        const struct ck_policy policy = {.forbid_jit =
+                                             ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT),
+                                         .compatible_cubins = true};
+        trial.request = (struct ck_request){gpu.sm, doctor->driver.version, gpu.label, policy};
+        CK_EACH (const struct ck_area, area, table->areas) {
             trial.area = area;
             try_area(doctor, &trial);
         }
     } else {
-        finding(&doctor->findings, "load", "%s", cukiln_error_message());
+        finding(doctor->findings, "load", "%s", cukiln_error_message());
     }
     cukiln_close(anchor);
-    doctor->findings.table = NULL;
+    doctor->findings->table = NULL;
 }
 
-static const char *try_file(struct doctor *doctor, const struct holdings *holdings)
+static const char *try_file(struct doctor *doctor, const struct contents *contents)
 {
-    json_object_set_new(doctor->report, "loads", json_array());
-    json_object_set_new(doctor->report, "layouts_compared", json_boolean(doctor->parameter_info != NULL));
+    report_key(doctor->report, "loads", json_array());
+    report_key(doctor->report, "layouts_compared", json_boolean(doctor->parameter_info != NULL));
     for (int32_t device = 0; device < doctor->device_count; device++)
-        CK_EACH (const struct held_table, table, holdings->tables)
+        CK_EACH (const struct ck_table, table, contents->tables)
             try_table(doctor, table, device);
     if (doctor->loaded == 0) {
-        finding(&doctor->findings, "not-loaded", "nothing in %s was loaded here", holdings->path);
+        finding(doctor->findings, "not-loaded", "nothing in %s was loaded here", contents->path);
         return "";
     }
-    return ck_format(doctor->findings.arena, "%s loaded, parameter layouts %s, ",
-                     count_text(doctor->findings.arena, doctor->loaded, "artifact"),
+    return ck_format(doctor->findings->arena, "%s loaded, parameter layouts %s, ",
+                     count_text(doctor->findings->arena, doctor->loaded, "artifact"),
                      doctor->parameter_info ? "compared with the driver's"
                                             : "not compared (the driver cannot tell them)");
 }
 
-enum exit_status run_doctor(struct ck_arena *arena, const struct arguments *arguments)
+bool inspect_doctor(const struct doctor_request *request, struct report *report)
 {
-    struct holdings holdings = {0};
-    if (arguments->operands.count > 0 &&
-        (!holdings_read_sound(arena, arguments->operands.items[0], &holdings) ||
-         !holdings_need_bytes(&holdings, "doctor")))
-        return report_failure(EXIT_FINDING);
-    struct doctor doctor = {.findings = findings_start(arena),
-                            .json = option_given(arguments, OPTION_JSON),
-                            .report = json_object()};
-    examine_toolkit(&doctor, arguments);
+    struct contents contents;
+    if (request->file && (!contents_read_intact(report->arena, request->file, &contents) ||
+                          !contents_need_bytes(&contents, "doctor")))
+        return false;
+    struct doctor doctor = {.report = report, .findings = &report->findings};
+    examine_toolkit(&doctor, request->toolkit);
     examine_variables(&doctor);
     examine_driver(&doctor);
-    const char *loads = holdings.path ? try_file(&doctor, &holdings) : "";
-    const size_t count = json_array_size(doctor.findings.list);
-    return findings_end(&doctor.findings, arguments, doctor.report,
-                        ck_format(arena, "%s: %s%s", count ? "FAILED" : "passed", loads,
-                                  count_text(arena, count, "finding")));
+    const char *loads = request->file ? try_file(&doctor, &contents) : "";
+    const size_t count = report->findings.list.count;
+    report_findings(report);
+    report_line(report, "%s: %s%s", count ? "FAILED" : "passed", loads,
+                count_text(report->arena, count, "finding"));
+    return true;
 }

@@ -1,35 +1,38 @@
-#include "command/console.h"
-#include "command/verbs.h"
+#include "inspect/contents.h"
 #include "inspect/gpus.h"
-#include "inspect/holdings.h"
+#include "inspect/inspect.h"
+#include "manifest/manifest.h"
+#include "project/targets.h"
+#include "report/console.h"
+#include "report/grid.h"
+#include "table/variables.h"
 
+/* What is asked of one table. */
 struct question {
     struct ck_arena *arena;
-    tier_list sms;
-    uint32_t driver;
-    struct ck_policy policy; /* before the variables */
-    struct ck_variables variables;
+    const struct explain_request *request;
+    ck_tiers sms;
+    const struct ck_table *table;
+    struct ck_policy *policies; /* one an area */
 };
 
 struct answer {
-    struct ck_catalog catalog;
+    const struct ck_area *area;
     struct ck_request request;
     const struct ck_artifact *chosen; /* may be NULL */
     const char *reason;
 };
 
-static struct answer ask(const struct question *question, const struct held_area *area,
-                         struct ck_policy policy, uint32_t sm)
+static struct answer ask(const struct question *question, const struct ck_area *area, uint32_t sm)
 {
-    struct answer answer = {ck_area_catalog(&area->index),
-                            {sm, question->driver, gpu_label(question->arena, sm), policy},
-                            NULL,
-                            NULL};
-    ck_select(&answer.catalog, &answer.request, &answer.chosen);
-    answer.reason =
-        ck_format(question->arena, "%s",
-                  answer.chosen ? ck_choice_reason(&answer.catalog, &answer.request, answer.chosen).text
-                                : cukiln_error_message());
+    const struct ck_policy policy = question->policies[area - question->table->areas.items];
+    struct answer answer = {
+        .area = area, .request = {sm, question->request->driver, gpu_label(question->arena, sm), policy}};
+    if (ck_select(area, &answer.request, &answer.chosen) == CUKILN_OK)
+        answer.reason =
+            ck_format(question->arena, "%s", ck_choice_reason(area, &answer.request, answer.chosen).text);
+    else
+        answer.reason = ck_format(question->arena, "%s", cukiln_error_message());
     return answer;
 }
 
@@ -38,81 +41,73 @@ static const char *why_it_lost(struct ck_arena *arena, const struct answer *answ
 {
     if (ck_judge(artifact, &answer->request) != CK_USABLE)
         return ck_format(arena, "%s", ck_verdict_reason(artifact, &answer->request).text);
-    const struct ck_artifact *tier = ck_select_tier(&answer->catalog, &answer->request);
-    if (tier && ck_tier_compare(artifact->tier, tier->tier) != 0)
-        return ck_format(arena, "is of a lower tier than %s", ck_tier_label(tier->tier).text);
-    return artifact->sm ? "is for a more distant SM" : "needs JIT, and a cubin comes first";
+    const cukiln_tier *tier = ck_select_tier(answer->area, &answer->request);
+    if (tier && ck_tier_compare(artifact->tier, *tier) != 0)
+        return ck_format(arena, "is of a lower tier than %s", ck_tier_label(*tier).text);
+    return artifact->kind == CUKILN_KIND_CUBIN ? "is for a more distant SM"
+                                               : "needs JIT, and a cubin comes first";
 }
 
 static json_t *answer_json(struct ck_arena *arena, const struct answer *answer)
 {
     json_t *lost = json_array();
-    for (const struct ck_artifact *artifact = answer->catalog.artifacts;
-         artifact < answer->catalog.artifacts + answer->catalog.count; artifact++)
+    CK_EACH (const struct ck_artifact, artifact, answer->area->artifacts)
         if (artifact != answer->chosen)
             json_array_append_new(lost, json_pack("{s:s, s:s}", "artifact", ck_artifact_label(artifact).text,
                                                   "reason", why_it_lost(arena, answer, artifact)));
     const struct ck_artifact *chosen = answer->chosen;
+    const char *loads = chosen && chosen->kind == CUKILN_KIND_CUBIN ? "cubin" : "jit";
     return json_pack("{s:i, s:s, s:s, s:o?, s:s, s:o}", "sm", (int)answer->request.sm, "gpu",
-                     gpu_name(answer->request.sm), "loads",
-                     !chosen      ? "nothing"
-                     : chosen->sm ? "cubin"
-                                  : "jit",
-                     "artifact", chosen ? artifact_to_json(chosen) : NULL, "reason", answer->reason, "lost",
-                     lost);
+                     gpu_name(answer->request.sm), "loads", chosen ? loads : "nothing", "artifact",
+                     chosen ? artifact_to_json(chosen) : NULL, "reason", answer->reason, "lost", lost);
 }
 
-static json_t *table_json(const struct question *question, const struct held_table *table,
-                          const struct ck_policy *policies)
+static json_t *table_json(const struct question *question)
 {
     json_t *areas = json_array();
-    for (size_t i = 0; i < table->areas.count; i++) {
+    CK_EACH (const struct ck_area, area, question->table->areas) {
         json_t *gpus = json_array();
         CK_EACH (const cukiln_tier, sm, question->sms) {
-            const struct answer answer = ask(question, &table->areas.items[i], policies[i], sm->number);
+            const struct answer answer = ask(question, area, sm->number);
             json_array_append_new(gpus, answer_json(question->arena, &answer));
         }
-        json_array_append_new(
-            areas, json_pack("{s:s, s:o}", "name", table->areas.items[i].index.name, "gpus", gpus));
+        json_array_append_new(areas, json_pack("{s:s, s:o}", "name", area->name, "gpus", gpus));
     }
-    return json_pack("{s:s, s:o}", "name", table->name, "areas", areas);
+    return json_pack("{s:s, s:o}", "name", question->table->name, "areas", areas);
 }
 
-static void print_matrix(const struct question *question, const struct held_table *table,
-                         const struct ck_policy *policies)
+static void print_matrix(const struct question *question)
 {
     struct ck_arena *arena = question->arena;
     struct grid grid = {.arena = arena};
-    GRID_ROW(&grid, table->name);
+    GRID_ROW(&grid, question->table->name);
     CK_EACH (const cukiln_tier, sm, question->sms)
         grid_cell(&grid, ck_format(arena, "sm_%u", sm->number));
     GRID_ROW(&grid, "");
     CK_EACH (const cukiln_tier, sm, question->sms)
         grid_cell(&grid, gpu_name(sm->number));
-    for (size_t i = 0; i < table->areas.count; i++) {
-        GRID_ROW(&grid, table->areas.items[i].index.name);
+    CK_EACH (const struct ck_area, area, question->table->areas) {
+        GRID_ROW(&grid, area->name);
         CK_EACH (const cukiln_tier, sm, question->sms) {
-            const struct ck_artifact *chosen =
-                ask(question, &table->areas.items[i], policies[i], sm->number).chosen;
-            grid_cell(&grid, chosen ? ck_format(arena, "%s %s", chosen->sm ? "cubin" : "JIT",
-                                                ck_tier_label(chosen->tier).text)
-                                    : "nothing");
+            const struct ck_artifact *chosen = ask(question, area, sm->number).chosen;
+            grid_cell(&grid,
+                      chosen ? ck_format(arena, "%s %s", chosen->kind == CUKILN_KIND_CUBIN ? "cubin" : "JIT",
+                                         ck_tier_label(chosen->tier).text)
+                             : "nothing");
         }
     }
     grid_print(&grid, "");
     print_line("The number in a cell is the tier. --sm with one SM gives the reasons.");
 }
 
-static void print_reasons(const struct question *question, const struct held_table *table,
-                          const struct ck_policy *policies)
+static void print_reasons(const struct question *question)
 {
-    for (size_t i = 0; i < table->areas.count; i++) {
-        const struct held_area *area = &table->areas.items[i];
-        const struct answer answer = ask(question, area, policies[i], question->sms.items[0].number);
-        print_line("%s.%s on %s loads %s: %s", table->name, area->index.name, answer.request.device,
+    CK_EACH (const struct ck_area, area, question->table->areas) {
+        const struct answer answer = ask(question, area, question->sms.items[0].number);
+        print_line("%s.%s on %s loads %s: %s", question->table->name, area->name, answer.request.device,
                    answer.chosen ? ck_artifact_label(answer.chosen).text : "nothing", answer.reason);
         struct grid grid = {.arena = question->arena};
-        CK_EACH (const struct ck_artifact, artifact, area->index.artifacts)
+        CK_EACH (const struct ck_artifact, artifact, area->artifacts)
             if (artifact != answer.chosen)
                 GRID_ROW(&grid, ck_artifact_label(artifact).text,
                          why_it_lost(question->arena, &answer, artifact));
@@ -120,76 +115,56 @@ static void print_reasons(const struct question *question, const struct held_tab
     }
 }
 
-/* NULL on failure. */
-static struct ck_policy *policies_of(const struct question *question, const struct held_table *table)
+static bool set_policies(struct question *question, const struct ck_variables *variables)
 {
-    const size_t count = table->areas.count;
-    const char **names = ck_alloc(question->arena, count, sizeof *names);
-    struct ck_policy *policies = ck_alloc(question->arena, count, sizeof *policies);
-    for (size_t i = 0; i < count; i++) {
-        names[i] = table->areas.items[i].index.name;
-        policies[i] = question->policy;
-    }
-    char unknown[256];
-    struct ck_writer out = ck_writer(unknown, sizeof unknown);
-    if (ck_variables_apply(&question->variables,
-                           &(struct ck_policy_scope){table->name, names, policies, count, &out}))
-        return NULL;
-    if (*unknown)
-        remark(REMARK_NOTE, "passed over, since table %s has no such area: %s", table->name, unknown);
-    return policies;
+    const struct ck_table *table = question->table;
+    question->policies = ck_alloc(question->arena, table->areas.count, sizeof *question->policies);
+    for (size_t i = 0; i < table->areas.count; i++)
+        question->policies[i] = question->request->policy;
+    struct ck_text unknown = ck_text(question->arena);
+    if (ck_variables_apply(variables, &(struct ck_policy_scope){table, question->policies, &unknown}))
+        return false;
+    if (unknown.size > 0)
+        remark(REMARK_NOTE, "passed over, since table %s has no such area: %s", table->name, unknown.data);
+    return true;
 }
 
-static bool read_question(struct ck_arena *arena, const struct arguments *arguments,
-                          struct question *question)
+static ck_tiers default_sms(struct ck_arena *arena, const struct contents *contents)
 {
-    *question = (struct question){.arena = arena, .variables = read_variables()};
-    question->policy.compatible_cubins = option_given(arguments, OPTION_COMPATIBLE_CUBINS);
-    return read_sms_option(arena, arguments, OPTION_SM, &question->sms) &&
-           read_driver_option(arguments, &question->driver) &&
-           (!option_given(arguments, OPTION_TIER) ||
-            ck_target_parse(ck_span(option_value(arguments, OPTION_TIER)), &question->policy.tier_limit) ==
-                CUKILN_OK);
-}
-
-static tier_list default_sms(struct ck_arena *arena, const struct holdings *holdings)
-{
-    tier_list sms = common_sms(arena);
-    CK_EACH (const struct held_table, table, holdings->tables)
-        CK_EACH (const struct held_area, area, table->areas)
-            CK_EACH (const struct ck_artifact, artifact, area->index.artifacts)
-                if (artifact->sm)
+    ck_tiers sms = common_sms(arena);
+    CK_EACH (const struct ck_table, table, contents->tables)
+        CK_EACH (const struct ck_area, area, table->areas)
+            CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+                if (artifact->kind == CUKILN_KIND_CUBIN)
                     tier_list_add(arena, &sms, (cukiln_tier){(uint16_t)artifact->sm, 0});
     return sms;
 }
 
-enum exit_status run_explain(struct ck_arena *arena, const struct arguments *arguments)
+bool inspect_explain(const struct explain_request *request, struct report *report)
 {
-    struct question question;
-    struct holdings holdings;
-    if (!read_question(arena, arguments, &question))
-        return report_failure(EXIT_USAGE);
-    if (!holdings_read_sound(arena, arguments->operands.items[0], &holdings))
-        return report_failure(EXIT_FINDING);
-    if (question.sms.count == 0)
-        question.sms = default_sms(arena, &holdings);
+    struct ck_arena *arena = report->arena;
+    struct contents contents;
+    if (!contents_read_intact(arena, request->file, &contents))
+        return false;
+    const ck_tiers sms = request->sms.count ? request->sms : default_sms(arena, &contents);
+    const struct ck_variables variables = ck_variables_read(false);
+    struct ck_text in_force = ck_text(arena);
+    ck_variables_write(&variables, &in_force);
+    json_t *tables = json_array();
+    report_key(report, "variables", json_lenient(in_force.data));
+    report_key(report, "tables", tables);
 
-    const bool json = option_given(arguments, OPTION_JSON);
-    json_t *tables = json_owned(arena, json_array());
-    CK_EACH (const struct held_table, table, holdings.tables) {
-        const struct ck_policy *policies = policies_of(&question, table);
-        if (!policies)
-            return report_failure(EXIT_FINDING);
-        if (json)
-            json_array_append_new(tables, table_json(&question, table, policies));
+    CK_EACH (const struct ck_table, table, contents.tables) {
+        struct question question = {arena, request, sms, table, NULL};
+        if (!set_policies(&question, &variables))
+            return false;
+        if (report->as_json)
+            json_array_append_new(tables, table_json(&question));
+        else if (sms.count == 1)
+            print_reasons(&question);
         else
-            (question.sms.count == 1 ? print_reasons : print_matrix)(&question, table, policies);
+            print_matrix(&question);
     }
-    const char *variables = variables_text(arena, &question.variables);
-    if (json)
-        json_print(arena, json_owned(arena, json_pack("{s:o, s:O}", "variables", json_lenient(variables),
-                                                      "tables", tables)));
-    else
-        print_line("variables: %s", variables);
-    return EXIT_FINE;
+    report_line(report, "variables: %s", in_force.data);
+    return true;
 }

@@ -1,6 +1,6 @@
 #include "inspect/gpus.h"
 
-#include "os/os.h"
+#include "project/targets.h"
 
 static const struct {
     uint16_t sm;
@@ -24,45 +24,11 @@ const char *gpu_label(struct ck_arena *arena, uint32_t sm)
     return *gpu_name(sm) ? ck_format(arena, "sm_%u (%s)", sm, gpu_name(sm)) : ck_format(arena, "sm_%u", sm);
 }
 
-tier_list common_sms(struct ck_arena *arena)
+ck_tiers common_sms(struct ck_arena *arena)
 {
-    tier_list sms = {0};
+    ck_tiers sms = {0};
     for (size_t i = 0; i < CK_COUNT(gpus); i++)
         if (gpus[i].sm >= 75)
             tier_list_add(arena, &sms, (cukiln_tier){gpus[i].sm, 0});
     return sms;
-}
-
-bool read_sms_option(struct ck_arena *arena, const struct arguments *arguments, enum option_id option,
-                     tier_list *sms)
-{
-    if (!parse_sm_list(arena, option_list(arena, arguments, option), sms))
-        return ck_error("--%s: %s", option_specs[option].name, cukiln_error_message());
-    return sms->count > 0 || !option_given(arguments, option) ||
-           ck_error("--%s names no SM", option_specs[option].name);
-}
-
-bool read_driver_option(const struct arguments *arguments, uint32_t *driver)
-{
-    *driver = UINT32_MAX;
-    return !option_given(arguments, OPTION_DRIVER) ||
-           parse_driver_version(option_value(arguments, OPTION_DRIVER), driver);
-}
-
-struct ck_variables read_variables(void)
-{
-    struct ck_variables variables;
-    for (size_t i = 0; i < CK_VARIABLE_COUNT; i++)
-        variables.values[i] = ck_os_variable(ck_variable_names[i]);
-    return variables;
-}
-
-const char *variables_text(struct ck_arena *arena, const struct ck_variables *variables)
-{
-    enum {
-        ROOM = 1024
-    };
-    struct ck_writer out = ck_writer(ck_alloc(arena, ROOM, 1), ROOM);
-    ck_variables_write(variables, &out);
-    return out.text;
 }

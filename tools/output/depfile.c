@@ -1,28 +1,21 @@
-/* The depfile and the stamp, which tell a build tool when to run cukiln again.
- *
- * Two things cannot be said in a depfile alone, and use the folder DEPFILE.inputs. A path that ninja cannot
+/* Two things cannot be said in a depfile alone, and use the folder DEPFILE.inputs. A path that ninja cannot
  * read is named through a link there. And after an input has changed during the build, the rule names a file
  * there that is missing: an old stamp would not do, as ninja keeps times of its own. Nothing else in that
  * folder is ever removed, because CMake's makefiles never forget a prerequisite. */
-#include "output/output.h"
+#include "output/depfile.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "runtime/os.h"
+#include "base/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 /* Ninja ends a path at any of these. The last two it reads if escaped, but CMake passes them on bare. */
 #define UNREADABLE_TO_NINJA "&'\"`*?<>^#$"
 
 enum {
-    LARGEST_DEPFILE = 256 << 20,
-    NANOSECONDS_PER_SECOND = 1000000000
+    LARGEST_DEPFILE = 256 << 20
 };
 
 struct rule {
@@ -46,32 +39,30 @@ bool depfile_escape(struct ck_text *text, const char *path)
     return true;
 }
 
-static ck_strings prerequisites(const struct build *build)
+static ck_strings prerequisites(struct ck_arena *arena, const struct built_table *built)
 {
-    struct ck_arena *arena = build->arena;
     ck_strings inputs = {0};
-    for (size_t i = 0; i < build->areas.count; i++)
-        CK_EACH (const struct ck_input, input, build->areas.items[i]->inputs)
+    for (size_t i = 0; i < built->areas.count; i++)
+        CK_EACH (const struct ck_input, input, built->areas.items[i]->inputs)
             ck_strings_add(arena, &inputs, input->path);
     ck_strings_sort(&inputs);
     for (size_t i = 0; i < inputs.count; i++)
-        inputs.items[i] = ck_path_join(arena, build->project->root, inputs.items[i]);
+        inputs.items[i] = ck_path_join(arena, built->project->root, inputs.items[i]);
 
     /* The tools come first, since make takes a first word with an = for an assignment. */
     ck_strings all = {0};
-    ck_strings_extend(arena, &all, build->toolchain.files);
-    if (build->project->file)
-        ck_strings_add(arena, &all, build->project->file);
+    ck_strings_extend(arena, &all, built->tool_files);
+    if (built->project->file)
+        ck_strings_add(arena, &all, built->project->file);
     ck_strings_extend(arena, &all, inputs);
     return all;
 }
 
 static bool is_same_file(const char *a, const char *b)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    const struct ck_file_status first = ck_file_status(a);
+    const struct ck_file_status second = ck_file_status(b);
+    return first.kind != CK_FILE_ABSENT && first.device == second.device && first.inode == second.inode;
 }
 
 static bool check_not_input(const char *role, const char *path, ck_strings inputs)
@@ -135,16 +126,14 @@ static bool name_through_link(const struct rule *rule, const char **path)
     const char *link = helper_path(rule, ck_format(rule->arena, "%.16s", ck_hex(hash).text));
     if (!ck_make_folders(rule->arena, ck_path_folder(rule->arena, link)))
         return false;
-    if (symlink(destination, link) != 0 && errno != EEXIST)
-        return ck_error("cannot make the link %s to %s: %s", link, *path, strerror(errno));
     *path = link;
-    return true;
+    return ck_make_link(link, destination);
 }
 
 static bool write_rule(const struct rule *rule)
 {
-    struct ck_text text = {.arena = rule->arena};
-    struct ck_text empty_rules = {.arena = rule->arena}; /* so that make goes on when a header is deleted */
+    struct ck_text text = ck_text(rule->arena);
+    struct ck_text empty_rules = ck_text(rule->arena); /* so that make goes on when a header is deleted */
     if (!depfile_escape(&text, rule->target) ||
         !ck_make_folders(rule->arena, ck_path_folder(rule->arena, rule->depfile)))
         return false;
@@ -174,7 +163,7 @@ static const char *missing_input_path(const struct rule *rule)
 static bool write_out_of_date_rule(struct rule *rule)
 {
     const char *missing = missing_input_path(rule);
-    unlink(missing);
+    remove(missing);
     ck_strings_add(rule->arena, &rule->inputs, missing);
     return ck_make_folders(rule->arena, ck_path_folder(rule->arena, missing)) && write_rule(rule);
 }
@@ -191,49 +180,30 @@ static bool supply_missing_input(const struct rule *rule)
 /* It never changes what an existing file holds. */
 static bool touch(struct ck_arena *arena, const char *path)
 {
-    return utimensat(AT_FDCWD, path, NULL, 0) == 0 ||
+    return ck_file_touch(path) ||
            (ck_make_folders(arena, ck_path_folder(arena, path)) && ck_create_file(path, ck_string_bytes("")));
-}
-
-static int64_t nanoseconds(struct timespec time)
-{
-    return (int64_t)time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
-}
-
-/* From a value of ck_os_milliseconds() to nanoseconds on the clock that dates files. */
-static int64_t file_time_of(double milliseconds)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return nanoseconds(now) - (int64_t)((ck_os_milliseconds() - milliseconds) * 1e6);
 }
 
 /* By the time of the inode's last change, which a rename moves too, and which no tool can set back. */
 static bool any_changed_since(ck_strings paths, int64_t time)
 {
     for (size_t i = 0; i < paths.count; i++) {
-        struct stat status;
-        if (stat(paths.items[i], &status) != 0 || nanoseconds(status.st_ctim) > time)
+        const struct ck_file_status status = ck_file_status(paths.items[i]);
+        if (status.kind == CK_FILE_ABSENT || status.changed > time)
             return true;
     }
     return false;
 }
 
-static bool backdate(const char *path, int64_t time)
+bool depfile_write(struct ck_arena *arena, const struct built_table *built,
+                   const struct depfile_request *request)
 {
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT},
-                                     {time / NANOSECONDS_PER_SECOND, time % NANOSECONDS_PER_SECOND}};
-    return utimensat(AT_FDCWD, path, times, 0) == 0 ||
-           ck_error("cannot set the time of %s: %s", path, strerror(errno));
-}
-
-bool depfile_write(const struct build *build, const char *depfile, const char *stamp, double started)
-{
+    const char *depfile = request->depfile;
+    const char *stamp = request->stamp;
     if (!depfile && !stamp)
         return true;
-    struct ck_arena *arena = build->arena;
-    const char *source = ck_path_join(arena, build->output, ck_format(arena, "%s.c", build->project->name));
-    struct rule rule = {arena, depfile, stamp ? stamp : source, prerequisites(build)};
+    const char *source = ck_path_join(arena, request->output, ck_format(arena, "%s.c", built->project->name));
+    struct rule rule = {arena, depfile, stamp ? stamp : source, prerequisites(arena, built)};
     if (!check_not_input("depfile", depfile, rule.inputs) || !check_not_input("stamp", stamp, rule.inputs) ||
         !check_replaceable(arena, depfile))
         return false;
@@ -243,8 +213,8 @@ bool depfile_write(const struct build *build, const char *depfile, const char *s
         return false;
 
     /* This comes after the touch, so that any later edit is newer than the stamp. */
-    const int64_t start_time = file_time_of(started);
-    if (!any_changed_since(rule.inputs, start_time))
+    if (!any_changed_since(rule.inputs, request->started))
         return true;
-    return (!depfile || write_out_of_date_rule(&rule)) && (!stamp || backdate(stamp, start_time));
+    return (!depfile || write_out_of_date_rule(&rule)) &&
+           (!stamp || ck_file_set_time(stamp, request->started));
 }

@@ -1,42 +1,26 @@
-/* An area as the tools hold it: what its index says, whether it comes from a build, a blob or a manifest. */
-#ifndef CK_AREA_H
-#define CK_AREA_H
+/* What the tools do with an area beyond what the loader does. Its memory comes from an arena. */
+#ifndef CK_PACK_AREA_H
+#define CK_PACK_AREA_H
 
 #include "base/arena.h"
-#include "table/reader.h"
+#include "table/blob.h"
+#include "table/table.h"
 
-typedef CK_LIST(struct ck_parameter) ck_layout;
+/* Adds its tier too, if that is new. Artifacts must be added in order. */
+void ck_area_add_artifact(struct ck_arena *arena, struct ck_area *area, struct ck_artifact artifact);
 
-struct ck_kernel {
-    const char *name;
-    const char *symbol;
-    const char *signature;
-    uint64_t tiers;
-    ck_layout layout;
-};
+/* ck_area_read and ck_unpack, with results that the arena frees. */
+cukiln_status ck_area_read_in(struct ck_arena *arena, const void *bytes, size_t size, struct ck_area *area);
+bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
+                  struct ck_bytes *bytes);
 
-typedef CK_LIST(struct ck_kernel) ck_kernels;
+/* What generated code defines for the table of this area, which must have been read from a blob. */
+cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *blobs);
 
-struct ck_area_index {
-    const char *name;
-    CK_LIST(struct ck_artifact) artifacts;
-    ck_kernels kernels;
-};
-
-struct ck_area_index ck_area_from_blob(struct ck_arena *arena, const struct ck_blob *blob);
-struct ck_catalog ck_area_catalog(const struct ck_area_index *area);
-
-/* The canonical bytes, whose SHA-256 is the area's digest. */
-struct ck_bytes ck_area_encode(struct ck_arena *arena, const struct ck_area_index *area);
-
-/* The name that a person would know it by: its own, or a mangled one's signature. */
-const char *ck_kernel_title(const struct ck_kernel *kernel);
-
+/* By offsets and sizes alone. */
 bool ck_layout_equal(ck_layout a, ck_layout b);
 
-/* "(4 at 0, 8 at 8)" */
+/* "(4 bytes at 0, 8 at 8)" */
 const char *ck_layout_text(struct ck_arena *arena, ck_layout layout);
-
-void ck_put(char *at, uint64_t value, size_t size);
 
 #endif

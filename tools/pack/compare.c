@@ -14,7 +14,7 @@ static const char *without_path_names(struct ck_arena *arena, const char *text)
 {
     if (!strstr(text, "_INTERNAL_") && !strstr(text, "_GLOBAL__N_"))
         return text;
-    struct ck_text out = {.arena = arena};
+    struct ck_text out = ck_text(arena);
     while (*text) {
         const size_t digits = strspn(text, "0123456789");
         const size_t length = digits ? strtoul(text, NULL, 10) : 0;

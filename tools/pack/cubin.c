@@ -4,7 +4,7 @@
  * number, 32 bits each. */
 #include "pack/cubin.h"
 
-#include "table/format1.h"
+#include "base/endian.h"
 
 #include <elf.h>
 #include <stdlib.h>

@@ -51,15 +51,14 @@ static int compare_names(const void *left, const void *right)
     return order ? order : (a->tiers > b->tiers) - (a->tiers < b->tiers);
 }
 
-static bool refuse_layouts(struct ck_arena *arena, const struct ck_area_index *area,
-                           const struct ck_kernel *a, const struct ck_kernel *b)
+static bool refuse_layouts(struct ck_arena *arena, const struct ck_area *area, const struct ck_kernel *a,
+                           const struct ck_kernel *b)
 {
-    const struct ck_catalog catalog = ck_area_catalog(area);
     return ck_error(
         "kernel \"%s\" has different parameters in different tiers, so no host code could call both:\n"
         "  tier %s: %s\n  tier %s: %s",
-        ck_kernel_title(a), ck_catalog_tiers(&catalog, a->tiers).text, ck_layout_text(arena, a->layout),
-        ck_catalog_tiers(&catalog, b->tiers).text, ck_layout_text(arena, b->layout));
+        ck_kernel_title(a), ck_tiers_text(area->tiers, a->tiers).text, ck_layout_text(arena, a->layout),
+        ck_tiers_text(area->tiers, b->tiers).text, ck_layout_text(arena, b->layout));
 }
 
 static int compare_source_names(const void *left, const void *right)
@@ -72,7 +71,7 @@ static int compare_source_names(const void *left, const void *right)
 
 /* A C++ kernel's symbol changes with its parameters, so its tiers are compared by source name. Names that
  * one tier overloads are left alone. */
-static bool check_source_names(struct ck_arena *arena, const struct ck_area_index *area)
+static bool check_source_names(struct ck_arena *arena, const struct ck_area *area)
 {
     ck_kernels mangled = {0};
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
@@ -97,7 +96,7 @@ static bool check_source_names(struct ck_arena *arena, const struct ck_area_inde
     return true;
 }
 
-static bool add_kernel(struct ck_arena *arena, struct ck_area_index *area, struct ck_kernel kernel)
+static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_kernel kernel)
 {
     struct ck_kernel *last = area->kernels.count ? &area->kernels.items[area->kernels.count - 1] : NULL;
     if (last && strcmp(last->name, kernel.name) == 0) {
@@ -115,8 +114,7 @@ static bool add_kernel(struct ck_arena *arena, struct ck_area_index *area, struc
     return true;
 }
 
-bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count,
-                      struct ck_area_index *area)
+bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area)
 {
     ck_kernels all = {0};
     for (size_t tier = 0; tier < count; tier++) {

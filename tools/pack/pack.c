@@ -1,5 +1,7 @@
 #include "pack/pack.h"
 
+#include "table/format1.h"
+
 #include <string.h>
 #include <zstd.h>
 
@@ -12,6 +14,8 @@ enum {
 
 bool ck_artifact_describe(struct ck_artifact *artifact, struct ck_bytes bytes)
 {
+    if (!ck_artifact_valid(artifact))
+        return ck_error("%s is not an artifact that a table can hold", ck_artifact_label(artifact).text);
     if (bytes.size > CK_MAX_ARTIFACT_SIZE)
         return ck_error("%s is larger than the limit of %d MB: split the area",
                         ck_artifact_label(artifact).text, CK_MAX_ARTIFACT_SIZE >> 20);
@@ -20,11 +24,73 @@ bool ck_artifact_describe(struct ck_artifact *artifact, struct ck_bytes bytes)
     return true;
 }
 
+static void encode_artifact(char *record, const struct ck_artifact *artifact)
+{
+    ck_put(record + CK_ARTIFACT_TIER, artifact->tier.number, 2);
+    ck_put(record + CK_ARTIFACT_SUFFIX, artifact->tier.suffix, 1);
+    ck_put(record + CK_ARTIFACT_SHIPPED, artifact->shipped, 1);
+    ck_put(record + CK_ARTIFACT_SM, artifact->sm, 4);
+    ck_put(record + CK_ARTIFACT_MIN_DRIVER, artifact->min_driver, 4);
+    ck_put(record + CK_ARTIFACT_BYTES, artifact->size, 4);
+    memcpy(record + CK_ARTIFACT_SHA256, artifact->sha256.bytes, sizeof artifact->sha256.bytes);
+}
+
+static void encode_kernel(char *record, const struct ck_kernel *kernel, struct ck_text *parameters,
+                          struct ck_text *strings)
+{
+    ck_put(record + CK_KERNEL_TIERS, kernel->tiers, 8);
+    ck_put(record + CK_KERNEL_STRINGS, strings->size, 4);
+    ck_put(record + CK_KERNEL_FIRST_PARAMETER, parameters->size / CK_PARAMETER_SIZE, 4);
+    ck_put(record + CK_KERNEL_PARAMETER_COUNT, kernel->layout.count, 4);
+    CK_EACH (const struct ck_parameter, parameter, kernel->layout) {
+        char *at = ck_extend(parameters, CK_PARAMETER_SIZE);
+        ck_put(at + CK_PARAMETER_OFFSET, parameter->offset, 2);
+        ck_put(at + CK_PARAMETER_BYTES, parameter->size, 2);
+    }
+    const char *fields[] = {kernel->name, strcmp(kernel->name, kernel->symbol) == 0 ? "" : kernel->symbol,
+                            kernel->signature};
+    for (size_t i = 0; i < CK_COUNT(fields); i++)
+        ck_append(strings, fields[i], strlen(fields[i]) + 1);
+}
+
+static struct ck_bytes encode_index(struct ck_arena *arena, const struct ck_area *area)
+{
+    struct ck_text index = ck_text(arena);
+    struct ck_text parameters = ck_text(arena);
+    struct ck_text strings = ck_text(arena);
+    ck_extend(&index, CK_INDEX_RECORDS);
+    ck_append(&strings, area->name, strlen(area->name) + 1);
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+        encode_artifact(ck_extend(&index, CK_ARTIFACT_SIZE), artifact);
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        encode_kernel(ck_extend(&index, CK_KERNEL_SIZE), kernel, &parameters, &strings);
+    ck_append(&index, parameters.data, parameters.size);
+    ck_append(&index, strings.data, strings.size);
+
+    ck_put(index.data + CK_INDEX_ARTIFACT_COUNT, area->artifacts.count, 4);
+    ck_put(index.data + CK_INDEX_KERNEL_COUNT, area->kernels.count, 4);
+    ck_put(index.data + CK_INDEX_PARAMETER_COUNT, parameters.size / CK_PARAMETER_SIZE, 4);
+    ck_put(index.data + CK_INDEX_STRINGS_SIZE, strings.size, 4);
+    return ck_text_bytes(&index);
+}
+
+struct ck_digest ck_area_digest(struct ck_arena *arena, const struct ck_area *area)
+{
+    const struct ck_bytes index = encode_index(arena, area);
+    return ck_sha256(index.data, index.size);
+}
+
+void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression)
+{
+    const unsigned settings[] = {CK_FORMAT_1, compression, ZSTD_versionNumber()};
+    ck_hash_bytes(hasher, settings, sizeof settings);
+}
+
 /* How alike an earlier artifact is likely to be; 0 for not at all. Machine code changes most between majors,
  * and Tegra's differs from that of its neighbours. */
-static uint32_t likeness(const struct ck_artifact *earlier, const struct ck_artifact *artifact)
+static uint32_t similarity(const struct ck_artifact *earlier, const struct ck_artifact *artifact)
 {
-    if (!earlier->shipped || (earlier->sm == 0) != (artifact->sm == 0))
+    if (!earlier->shipped || earlier->kind != artifact->kind)
         return 0;
     if (earlier->sm == artifact->sm)
         return 4 * CK_TARGET_MAX;
@@ -35,8 +101,9 @@ static uint32_t likeness(const struct ck_artifact *earlier, const struct ck_arti
     return earlier->sm / 10 * 10 + 9 - earlier->sm % 10; /* the first SM of the nearest major */
 }
 
-/* Links each artifact to its likest, then cuts chains from their far ends so that none is too deep. */
-static int *choose_prefixes(struct ck_arena *arena, const struct ck_area_index *area)
+/* Gives each artifact the most similar earlier one as its prefix. It works from the last back, and gives no
+ * prefix to one that already has DEEPEST_PREFIX artifacts chained on it. */
+static int *choose_prefixes(struct ck_arena *arena, const struct ck_area *area)
 {
     const struct ck_artifact *artifacts = area->artifacts.items;
     const int count = (int)area->artifacts.count;
@@ -46,8 +113,8 @@ static int *choose_prefixes(struct ck_arena *arena, const struct ck_area_index *
         prefixes[i] = NO_PREFIX;
         uint32_t best = 1;
         for (int j = 0; j < i && artifacts[i].shipped && heights[i] < DEEPEST_PREFIX; j++) {
-            if (likeness(&artifacts[j], &artifacts[i]) >= best) {
-                best = likeness(&artifacts[j], &artifacts[i]);
+            if (similarity(&artifacts[j], &artifacts[i]) >= best) {
+                best = similarity(&artifacts[j], &artifacts[i]);
                 prefixes[i] = j;
             }
         }
@@ -76,15 +143,15 @@ static void compress(ZSTD_CCtx *zstd, struct ck_bytes image, struct ck_bytes pre
     char *frame = ck_extend(blob, bound);
     const size_t size = ZSTD_compress2(zstd, frame, bound, image.data, image.size);
     if (ZSTD_isError(size)) /* with room for the bound, only memory can be lacking */
-        ck_exhausted(blob->arena);
+        ck_exhausted(blob->owner);
     blob->size -= bound - size;
 }
 
-static void add_payloads(struct ck_text *blob, const struct ck_area_index *area,
-                         const struct ck_bytes *images, enum ck_compression compression)
+static void add_payloads(struct ck_text *blob, const struct ck_area *area, const struct ck_bytes *images,
+                         enum ck_compression compression)
 {
-    const int *prefixes = choose_prefixes(blob->arena, area);
-    ZSTD_CCtx *zstd = ck_own(blob->arena, ZSTD_createCCtx(), free_compressor);
+    const int *prefixes = choose_prefixes(blob->owner, area);
+    ZSTD_CCtx *zstd = ck_own(blob->owner, ZSTD_createCCtx(), free_compressor);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
                            compression == CK_COMPRESS_BEST ? BEST_LEVEL : FAST_LEVEL);
     const size_t directory = blob->size;
@@ -111,7 +178,7 @@ static void add_payloads(struct ck_text *blob, const struct ck_area_index *area,
 }
 
 /* Zeros up to the alignment, and as many more as an area that packs too well needs to pass the reader. */
-static void add_padding(struct ck_text *blob, const struct ck_area_index *area)
+static void add_padding(struct ck_text *blob, const struct ck_area *area)
 {
     size_t shipped = 0;
     CK_EACH (const struct ck_artifact, artifact, area->artifacts)
@@ -128,18 +195,18 @@ static void put_digest(char *at, struct ck_digest digest)
     memcpy(at, digest.bytes, sizeof digest.bytes);
 }
 
-struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area_index *area,
-                         const struct ck_bytes *images, enum ck_compression compression)
+struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
+                         enum ck_compression compression)
 {
-    const struct ck_bytes index = ck_area_encode(arena, area);
-    struct ck_text blob = {.arena = arena};
+    const struct ck_bytes index = encode_index(arena, area);
+    struct ck_text blob = ck_text(arena);
     memcpy(ck_extend(&blob, CK_HEADER_SIZE), CK_MAGIC, CK_MAGIC_SIZE);
     ck_append(&blob, index.data, index.size);
     const size_t directory = blob.size;
     add_payloads(&blob, area, images, compression);
     add_padding(&blob, area);
 
-    ck_put(blob.data + CK_HEADER_FORMAT, CK_FORMAT, 4);
+    ck_put(blob.data + CK_HEADER_FORMAT, CK_FORMAT_1, 4);
     ck_put(blob.data + CK_HEADER_INDEX_SIZE, index.size, 4);
     ck_put(blob.data + CK_HEADER_LENGTH, blob.size, 8);
     put_digest(blob.data + CK_HEADER_AREA_DIGEST, ck_sha256(index.data, index.size));
@@ -148,21 +215,25 @@ struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area_index *are
     return (struct ck_packed){blob.data, blob.size};
 }
 
-struct ck_digest ck_seal(const char *table, const struct ck_packed *areas, size_t count)
+bool ck_seal(struct ck_arena *arena, const char *name, const struct ck_packed *blobs, size_t count,
+             struct ck_table *table)
 {
-    struct ck_hasher hasher = ck_hasher();
+    struct ck_area *areas = ck_alloc(arena, count, sizeof *areas);
     for (size_t i = 0; i < count; i++)
-        ck_hash_bytes(&hasher, areas[i].data + CK_HEADER_AREA_DIGEST, sizeof(struct ck_digest));
-    const struct ck_digest digest = ck_hash_end(&hasher);
+        areas[i].digest = ck_digest_at((const uint8_t *)blobs[i].data + CK_HEADER_AREA_DIGEST);
+    *table = (struct ck_table){.name = name, .areas = {areas, count, count}};
+    table->digest = ck_table_digest(table);
 
     for (size_t i = 0; i < count; i++) {
-        char *header = areas[i].data;
+        char *header = blobs[i].data;
         ck_put(header + CK_HEADER_POSITION, i, 4);
         ck_put(header + CK_HEADER_AREA_COUNT, count, 4);
-        strncpy(header + CK_HEADER_TABLE_NAME, table, CK_MAX_NAME);
-        put_digest(header + CK_HEADER_TABLE_DIGEST, digest);
+        strncpy(header + CK_HEADER_TABLE_NAME, name, CK_MAX_NAME);
+        put_digest(header + CK_HEADER_TABLE_DIGEST, table->digest);
         memcpy(header + CK_HEADER_CHECKSUM, ck_sha256(header, CK_HEADER_CHECKSUM).bytes,
                CK_HEADER_SIZE - CK_HEADER_CHECKSUM);
+        if (ck_area_read_in(arena, blobs[i].data, blobs[i].size, &areas[i]) != CUKILN_OK)
+            return false;
     }
-    return digest;
+    return true;
 }

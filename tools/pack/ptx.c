@@ -10,8 +10,6 @@
  */
 #include "pack/ptx.h"
 
-#include "table/name.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -221,9 +219,9 @@ static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *e
     *end = takes_room ? offset + shape.size : offset;
     if (*end > MOST_PARAMETER_BYTES)
         return refuse(reader, "a kernel's parameters are larger than any GPU takes");
-    CK_PUSH(reader->arena, *layout) = takes_room
-                                          ? (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size}
-                                          : (struct ck_parameter){OPAQUE_OFFSET, 0};
+    CK_PUSH(reader->arena, *layout) =
+        takes_room ? (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size, NULL}
+                   : (struct ck_parameter){OPAQUE_OFFSET, 0, NULL};
     return true;
 }
 
@@ -380,7 +378,7 @@ bool ck_ptx_read(struct ck_arena *arena, struct ck_bytes text, struct ck_ptx *pt
 
 struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances)
 {
-    struct ck_text text = {.arena = arena};
+    struct ck_text text = ck_text(arena);
     CK_EACH (const struct ck_instance, instance, instances)
         ck_print(&text,
                  "\n#line 1 \"instantiate %s\"\n"

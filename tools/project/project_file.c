@@ -1,9 +1,9 @@
-/* Reads cukiln.json. tools/cukiln.schema.json describes the same keys, and a test holds the two together. */
-#include "project/project.h"
+#include "project/project_file.h"
 
 #include "base/file.h"
 #include "base/path.h"
-#include "table/name.h"
+#include "base/suggest.h"
+#include "report/json.h"
 
 #include <string.h>
 
@@ -61,13 +61,9 @@ static bool as_targets(struct reader *reader, const json_t *value, struct target
 }
 
 /* -1 on failure. */
-static int as_choice(struct reader *reader, const json_t *value, enum option_id option)
+static int as_choice(struct reader *reader, const json_t *value, const char *const *words)
 {
-    const char *word;
-    const int choice = as_text(reader, value, &word) ? choice_index(option, word) : -1;
-    if (choice < 0)
-        ck_error("expected one of %s", option_specs[option].value);
-    return choice;
+    return choice_parse(reader->arena, words, json_is_string(value) ? json_string_value(value) : "");
 }
 
 static bool as_defines(struct reader *reader, const json_t *value, ck_strings *defines)
@@ -116,28 +112,28 @@ static bool read_root(struct reader *reader, json_t *value)
 
 static bool read_compiler(struct reader *reader, json_t *value)
 {
-    const int choice = as_choice(reader, value, OPTION_COMPILER);
+    const int choice = as_choice(reader, value, compiler_words);
     reader->project->compiler = (enum compiler)choice;
     return choice >= 0;
 }
 
 static bool read_embed(struct reader *reader, json_t *value)
 {
-    const int choice = as_choice(reader, value, OPTION_EMBED);
+    const int choice = as_choice(reader, value, embedding_words);
     reader->project->embedding = (enum embedding)choice;
     return choice >= 0;
 }
 
 static bool read_compress(struct reader *reader, json_t *value)
 {
-    const int choice = as_choice(reader, value, OPTION_COMPRESS);
+    const int choice = as_choice(reader, value, compression_words);
     reader->project->compression = (enum ck_compression)choice;
     return choice >= 0;
 }
 
 static bool read_cubins(struct reader *reader, json_t *value)
 {
-    reader->settings->cubins = (enum cubins)as_choice(reader, value, OPTION_CUBINS);
+    reader->settings->cubins = (enum cubins)as_choice(reader, value, cubins_words);
     return reader->settings->cubins != CUBINS_UNSET;
 }
 
@@ -290,13 +286,17 @@ static size_t line_of_failure(const struct reader *reader, const char *text)
     size_t found_line = 1;
     size_t depth = 0;
     for (size_t matched = 0; *text && matched < reader->depth; text++) {
-        line += *text == '\n';
-        depth = *text == '{' ? depth + 1 : depth - (*text == '}');
+        if (*text == '\n')
+            line++;
+        else if (*text == '{')
+            depth++;
+        else if (*text == '}')
+            depth--;
         if (*text != '"')
             continue;
         const char *start = ++text;
         while (*text != '"')
-            text += 1 + (*text == '\\');
+            text += *text == '\\' ? 2 : 1;
         if (depth == matched + 1 && text[1 + strspn(text + 1, " \t\r\n")] == ':' &&
             ck_span_is((struct ck_span){start, (size_t)(text - start)}, reader->keys[matched])) {
             matched++;

@@ -1,21 +1,10 @@
-/* A project's settings as a manifest records them. check and diff compare these, key by key. */
-#include "project/project.h"
+#include "project/recipe.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "project/flags.h"
 
 #include <string.h>
-
-ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier)
-{
-    ck_strings macros = {0};
-    ck_strings_extend(arena, &macros, area->settings.define);
-    CK_EACH (const struct tier_define, entry, area->settings.tier_define)
-        if (ck_tier_compare(entry->tier, tier) == 0)
-            ck_strings_add(arena, &macros, entry->define);
-    return macros;
-}
 
 /* A folder that the settings give, and the name that stands for it in a manifest if its path is absolute. */
 struct anchor {
@@ -145,9 +134,8 @@ static json_t *recorded_macros(struct ck_arena *arena, ck_strings macros)
 json_t *project_recipe(struct ck_arena *arena, const struct project *project)
 {
     json_t *json =
-        json_pack("{s:s, s:s, s:s}", "compiler", choice_word(arena, OPTION_COMPILER, (int)project->compiler),
-                  "embed", choice_word(arena, OPTION_EMBED, (int)project->embedding), "compress",
-                  choice_word(arena, OPTION_COMPRESS, (int)project->compression));
+        json_pack("{s:s, s:s, s:s}", "compiler", compiler_words[project->compiler], "embed",
+                  embedding_words[project->embedding], "compress", compression_words[project->compression]);
     json_object_set_new(json, "min_driver",
                         project->min_driver ? json_string(ck_version_label(project->min_driver).text)
                                             : json_null());
@@ -167,10 +155,10 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
     json_t *instantiate = json_object();
     CK_EACH (const struct ck_instance, instance, area->instances)
         json_object_set_new(instantiate, instance->name, json_string(instance->expression));
-    json_t *requested = json_pack(
-        "{s:s, s:s, s:s, s:s}", "tiers", targets_text(arena, &settings->matrix.tiers), "sms",
-        targets_text(arena, &settings->matrix.sms), "ptx", targets_text(arena, &settings->matrix.ptx),
-        "cubins", choice_word(arena, OPTION_CUBINS, settings->cubins));
+    json_t *requested =
+        json_pack("{s:s, s:s, s:s, s:s}", "tiers", targets_text(arena, &settings->matrix.tiers), "sms",
+                  targets_text(arena, &settings->matrix.sms), "ptx",
+                  targets_text(arena, &settings->matrix.ptx), "cubins", cubins_words[settings->cubins]);
     return json_owned(
         arena,
         json_pack("{s:o, s:o, s:o, s:o*, s:o, s:o, s:o, s:o, s:o}", "source",

@@ -1,7 +1,6 @@
-#include "project/project.h"
+#include "project/settings.h"
 
 #include "project/flags.h"
-#include "table/name.h"
 
 #include <string.h>
 
@@ -86,7 +85,7 @@ static bool check_flag(const char *flag)
 static void warn_of_commas(struct ck_arena *arena, struct settings *settings, const char *flag,
                            const char *value)
 {
-    struct ck_text split = {.arena = arena};
+    struct ck_text split = ck_text(arena);
     bool quoted = false;
     for (const char *at = value; *at; at++) {
         quoted ^= *at == '"';

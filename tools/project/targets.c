@@ -8,7 +8,7 @@ static const char *const kind_words[] = {
     [TARGETS_ALL_MAJOR] = "all-major", [TARGETS_NEWEST_MAJOR] = "newest", [TARGETS_NATIVE] = "native",
 };
 
-bool tier_list_has(tier_list list, cukiln_tier tier)
+bool tier_list_has(ck_tiers list, cukiln_tier tier)
 {
     for (size_t i = 0; i < list.count; i++)
         if (ck_tier_compare(list.items[i], tier) == 0)
@@ -21,7 +21,7 @@ static int compare_tiers(const void *a, const void *b)
     return ck_tier_compare(*(const cukiln_tier *)a, *(const cukiln_tier *)b);
 }
 
-void tier_list_add(struct ck_arena *arena, tier_list *list, cukiln_tier tier)
+void tier_list_add(struct ck_arena *arena, ck_tiers *list, cukiln_tier tier)
 {
     if (tier_list_has(*list, tier))
         return;
@@ -29,9 +29,9 @@ void tier_list_add(struct ck_arena *arena, tier_list *list, cukiln_tier tier)
     CK_SORT(*list, compare_tiers);
 }
 
-const char *tier_list_text(struct ck_arena *arena, tier_list list)
+const char *tier_list_text(struct ck_arena *arena, ck_tiers list)
 {
-    struct ck_text text = {.arena = arena};
+    struct ck_text text = ck_text(arena);
     for (size_t i = 0; i < list.count; i++)
         ck_print(&text, "%s%s", i ? " " : "", ck_tier_label(list.items[i]).text);
     return list.count ? text.data : "none";
@@ -55,7 +55,7 @@ static bool parse_keyword(const char *text, enum targets_kind kind, struct targe
     return is_word(text, kind_words[kind]);
 }
 
-static bool parse_list(struct ck_arena *arena, const char *text, tier_list *list)
+static bool parse_list(struct ck_arena *arena, const char *text, ck_tiers *list)
 {
     cukiln_tier tier;
     for (struct ck_span item; ck_list_next(&text, &item); tier_list_add(arena, list, tier))
@@ -64,7 +64,7 @@ static bool parse_list(struct ck_arena *arena, const char *text, tier_list *list
     return true;
 }
 
-bool parse_sm_list(struct ck_arena *arena, const char *text, tier_list *sms)
+bool parse_sm_list(struct ck_arena *arena, const char *text, ck_tiers *sms)
 {
     if (!parse_list(arena, text, sms))
         return false;
@@ -201,12 +201,4 @@ void matrix_override(struct matrix *matrix, const struct matrix *over)
     matrix->tiers = over->tiers.kind ? over->tiers : matrix->tiers;
     matrix->sms = over->sms.kind ? over->sms : matrix->sms;
     matrix->ptx = over->ptx.kind ? over->ptx : matrix->ptx;
-}
-
-const cukiln_tier *best_tier(tier_list tiers, cukiln_tier sm)
-{
-    const cukiln_tier *best = NULL;
-    CK_EACH (const cukiln_tier, tier, tiers)
-        best = ck_tier_runs_on(*tier, sm.number) ? tier : best;
-    return best;
 }

@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "table/target.h"
 
-typedef CK_LIST(cukiln_tier) tier_list;
-
 enum targets_kind {
     TARGETS_DEFAULT,
     TARGETS_LISTED,
@@ -18,31 +16,28 @@ enum targets_kind {
 
 struct targets {
     enum targets_kind kind;
-    tier_list list;
+    ck_tiers list;
 };
 
 struct matrix {
     struct targets tiers;
     struct targets sms;
     struct targets ptx;
-    bool from_archs;      /* all three come from one list that was written for a fatbin */
-    tier_list real_archs; /* that list's entries that ask for a cubin */
+    bool from_archs;     /* all three come from one list that was written for a fatbin */
+    ck_tiers real_archs; /* that list's entries that ask for a cubin */
 };
 
 /* Keeps the list in order, and free of repeats. */
-void tier_list_add(struct ck_arena *arena, tier_list *list, cukiln_tier tier);
-bool tier_list_has(tier_list list, cukiln_tier tier);
-const char *tier_list_text(struct ck_arena *arena, tier_list list);
-
-/* The highest that the SM can run, or NULL. */
-const cukiln_tier *best_tier(tier_list tiers, cukiln_tier sm);
+void tier_list_add(struct ck_arena *arena, ck_tiers *list, cukiln_tier tier);
+bool tier_list_has(ck_tiers list, cukiln_tier tier);
+const char *tier_list_text(struct ck_arena *arena, ck_tiers list);
 
 bool parse_tiers(struct ck_arena *arena, const char *text, struct targets *targets);
 bool parse_sms(struct ck_arena *arena, const char *text, struct targets *targets);
 bool parse_ptx(struct ck_arena *arena, const char *text, struct targets *targets);
 
 /* SMs by number only. */
-bool parse_sm_list(struct ck_arena *arena, const char *text, tier_list *sms);
+bool parse_sm_list(struct ck_arena *arena, const char *text, ck_tiers *sms);
 
 /* A list in the form of CMAKE_CUDA_ARCHITECTURES or of TORCH_CUDA_ARCH_LIST. */
 bool parse_archs(struct ck_arena *arena, const char *text, struct matrix *matrix);

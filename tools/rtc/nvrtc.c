@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "os/os.h"
 #include "rtc/toolkit.h"
 #include "runtime/driver.h"
-#include "runtime/os.h"
 
 #include <errno.h>
 #include <string.h>
@@ -278,7 +278,7 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
     if (!create_program(arena, ck_own(arena, session, end_session), job))
         return false;
 
-    struct ck_text log = {.arena = arena};
+    struct ck_text log = ck_text(arena);
     ck_strings options = all_options(arena, session, job, &log);
     unsigned result;
     if (!compile_with(arena, session, options, &result, output))

@@ -1,14 +1,13 @@
 #include <cukiln/device.h>
 #include <cukiln/rtc.h>
 
+#include "base/arguments.h"
 #include "cache/inputs.h"
 #include "pack/cubin.h"
 #include "pack/kernels.h"
 #include "pack/pack.h"
 #include "rtc/nvrtc.h"
 #include "rtc/toolkit.h"
-#include "table/name.h"
-#include "table/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +15,7 @@
 struct cukiln_rtc_program {
     cukiln_table table;
     cukiln_blob blob;
+    char name[CK_MAX_NAME + 1];
     bool cached;
     char bytes[];
 };
@@ -113,20 +113,17 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     const cukiln_tier tier = work->options.tier;
     const struct ck_bytes images[] = {output->ptx, output->cubin};
     struct ck_artifact artifacts[] = {
-        {.tier = tier, .min_driver = ptx.min_driver, .shipped = true},
-        {.tier = tier,
-         .sm = tier.number,
-         .min_driver = ck_cubin_min_driver(work->nvrtc.version),
-         .shipped = true},
+        {tier, CUKILN_KIND_PTX, .min_driver = ptx.min_driver, .shipped = true},
+        {tier, CUKILN_KIND_CUBIN, tier.number, ck_cubin_min_driver(work->nvrtc.version), .shipped = true},
     };
-    struct ck_area_index area = {.name = work->options.name, .artifacts = {artifacts, 2, 2}};
+    struct ck_area area = {
+        .name = work->options.name, .tiers = {&work->options.tier, 1, 1}, .artifacts = {artifacts, 2, 2}};
     if (!ck_artifact_describe(&artifacts[0], images[0]) || !ck_artifact_describe(&artifacts[1], images[1]) ||
         !ck_kernels_merge(&work->arena, &ptx, 1, &area))
         return false;
     const struct ck_packed packed = ck_pack(&work->arena, &area, images, CK_COMPRESS_NONE);
-    ck_seal(work->options.name, &packed, 1);
     *blob = (struct ck_bytes){packed.data, packed.size};
-    return true;
+    return ck_seal(&work->arena, work->options.name, &packed, 1, &(struct ck_table){0});
 }
 
 static bool compile(struct work *work, struct ck_result *result)
@@ -149,20 +146,18 @@ static bool compile(struct work *work, struct ck_result *result)
 static cukiln_status make_program(struct work *work, struct ck_bytes bytes, bool cached,
                                   cukiln_rtc_program **result)
 {
+    struct ck_area area;
+    const cukiln_status status = ck_area_read_in(&work->arena, bytes.data, bytes.size, &area);
+    if (status)
+        return status;
     cukiln_rtc_program *program = malloc(sizeof *program + bytes.size);
     if (!program)
         ck_exhausted(&work->arena);
     memcpy(program->bytes, bytes.data, bytes.size);
-    struct ck_blob blob;
-    const cukiln_status status = ck_blob_read((const uint8_t *)program->bytes, bytes.size, &blob);
-    if (status) {
-        free(program);
-        return status;
-    }
     program->cached = cached;
     program->blob = (cukiln_blob){program->bytes, bytes.size};
-    program->table = (cukiln_table){CK_FORMAT, 1, blob.table, &program->blob, {0}};
-    memcpy(program->table.digest, blob.table_digest.bytes, sizeof program->table.digest);
+    program->table = ck_table_descriptor(&area, &program->blob);
+    program->table.name = memcpy(program->name, area.table, strlen(area.table) + 1);
     *result = program;
     return CUKILN_OK;
 }

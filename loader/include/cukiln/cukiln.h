@@ -26,6 +26,13 @@
 #define CUKILN_HIDDEN
 #endif
 
+/* Marks what the shared libraries export. Only their own build defines CUKILN_EXPORTS. */
+#if defined(CUKILN_EXPORTS) && defined(__GNUC__)
+#define CUKILN_API __attribute__((visibility("default")))
+#else
+#define CUKILN_API
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -75,14 +82,15 @@ typedef enum cukiln_status {
 } cukiln_status;
 
 /* This thread's last failure, or "". Valid until the thread's next failure. */
-const char *cukiln_error_message(void);
+CUKILN_API const char *cukiln_error_message(void);
 
 /* The enumerator's spelling, such as "CUKILN_ERROR_CONFLICT". Never NULL. */
-const char *cukiln_status_name(cukiln_status status);
+CUKILN_API const char *cukiln_status_name(cukiln_status status);
 
 /* For code built on the loader: sets this thread's message, which may be among the arguments, and
  * returns `status`. */
-cukiln_status cukiln_fail(cukiln_status status, const char *format, ...) CUKILN_PRINTF(2, 3) CUKILN_COLD;
+CUKILN_API cukiln_status cukiln_fail(cukiln_status status, const char *format, ...)
+    CUKILN_PRINTF(2, 3) CUKILN_COLD;
 
 /* ---- What generated code defines ---- */
 
@@ -153,22 +161,23 @@ typedef struct cukiln_runtime cukiln_runtime;
  * none. `table` must outlive the runtime; `options` may be NULL, and is copied. `*runtime` is NULL after a
  * failure: _ENVIRONMENT, _NO_DRIVER, _STUB_DRIVER, _NO_DEVICE, _DRIVER_TOO_OLD, _FORMAT, _DAMAGED, or a
  * preload's. */
-cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime);
+CUKILN_API cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options,
+                                     cukiln_runtime **runtime);
 
 /* For --embed file: `bytes` is all of NAME.cukiln, and must stay readable while the runtime lives.
  * Any file but the one that `table` was generated with is _DAMAGED. If the bytes change later, an area that
  * is not loaded yet gives the artifact that `table` pins, or _DAMAGED. */
-cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
-                                const cukiln_options *options, cukiln_runtime **runtime);
+CUKILN_API cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
+                                           const cukiln_options *options, cukiln_runtime **runtime);
 
 /* The same, but keeps the file open until close, and reads each artifact when it is needed. So the file may
  * even be overwritten or truncated meanwhile. Also _FILE. */
-cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
-                               cukiln_runtime **runtime);
+CUKILN_API cukiln_status cukiln_open_file(const cukiln_table *table, const char *path,
+                                          const cukiln_options *options, cukiln_runtime **runtime);
 
 /* Unloads the modules and releases the context. Wait for your kernels first. Accepts NULL, and is safe
  * after a reset, in a forked child and in an exit handler. */
-void cukiln_close(cukiln_runtime *runtime);
+CUKILN_API void cukiln_close(cukiln_runtime *runtime);
 
 typedef struct cukiln_runtime_info {
     struct CUctx_st *context;
@@ -182,13 +191,13 @@ typedef struct cukiln_runtime_info {
     uint64_t reserved[3];
 } cukiln_runtime_info;
 
-cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info);
+CUKILN_API cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info);
 
 /* Makes the runtime's context current on this thread, as every lookup and launch does. _NOT_CURRENT. */
-cukiln_status cukiln_bind(cukiln_runtime *runtime);
+CUKILN_API cukiln_status cukiln_bind(cukiln_runtime *runtime);
 
 /* Binds, and makes sure that the stream is of the runtime's context. _WRONG_DEVICE. */
-cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream);
+CUKILN_API cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream);
 
 /* ---- Identities ---- */
 
@@ -209,47 +218,48 @@ typedef struct cukiln_identity {
 
 /* What a first use of the area would load; loads nothing.
  * _NO_ARTIFACT, _TIER_LIMIT, _JIT_FORBIDDEN, _DRIVER_TOO_OLD. */
-cukiln_status cukiln_resolve(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
+CUKILN_API cukiln_status cukiln_resolve(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
 
 /* Where JIT is forced on the area, turns a cubin's identity into that of its PTX.
  * _UNKNOWN_IDENTITY, _NO_ARTIFACT. */
-cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identity);
+CUKILN_API cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identity);
 
 /* Loads exactly this identity, and fixes it for the runtime's life; loading it again does nothing. Both
  * hashes must match. Fails as resolve does, or with _UNKNOWN_IDENTITY, _CONFLICT, _DAMAGED, _REFUSED or
  * _NOT_CURRENT, and then fixes nothing. */
-cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identity);
+CUKILN_API cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identity);
 
 /* The identity that is fixed. _NOT_LOADED. */
-cukiln_status cukiln_loaded(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
+CUKILN_API cukiln_status cukiln_loaded(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity);
 
 /* Loads the areas and all their functions now, unpacking on other threads. Fails as a lookup does. */
-cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count);
+CUKILN_API cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, size_t count);
 
 /* ---- Lookups ----
  * Each binds the context, loads the area on first use and so can fail as cukiln_load does, or with
  * _NOT_FOUND. Results belong to the runtime. */
 
 /* Once warm, takes no lock and allocates nothing. */
-cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel kernel, struct CUfunc_st **function);
+CUKILN_API cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                         struct CUfunc_st **function);
 
 /* `kernel` is an entry's symbol, a name given by "instantiate", or a C++ kernel's qualified source name,
  * with as much of its template arguments and parameters as tells it from the others. _AMBIGUOUS. */
-cukiln_status cukiln_function_named(cukiln_runtime *runtime, const char *area, const char *kernel,
-                                    struct CUfunc_st **function);
+CUKILN_API cukiln_status cukiln_function_named(cukiln_runtime *runtime, const char *area, const char *kernel,
+                                               struct CUfunc_st **function);
 
 /* The same search, giving a handle for cukiln_launch. */
-cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, const char *kernel,
-                                  cukiln_kernel *handle);
+CUKILN_API cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, const char *kernel,
+                                             cukiln_kernel *handle);
 
 /* A __device__ or __constant__ variable, by its symbol. `size` may be NULL. */
-cukiln_status cukiln_global(cukiln_runtime *runtime, cukiln_area area, const char *name, uint64_t *address,
-                            size_t *size);
+CUKILN_API cukiln_status cukiln_global(cukiln_runtime *runtime, cukiln_area area, const char *name,
+                                       uint64_t *address, size_t *size);
 
-cukiln_status cukiln_module(cukiln_runtime *runtime, cukiln_area area, struct CUmod_st **module);
+CUKILN_API cukiln_status cukiln_module(cukiln_runtime *runtime, cukiln_area area, struct CUmod_st **module);
 
 /* Neither binds nor loads. _NOT_FOUND. */
-cukiln_status cukiln_area_named(cukiln_runtime *runtime, const char *area, cukiln_area *handle);
+CUKILN_API cukiln_status cukiln_area_named(cukiln_runtime *runtime, const char *area, cukiln_area *handle);
 
 /* ---- Launches ---- */
 
@@ -274,23 +284,24 @@ typedef struct cukiln_argument {
 
 /* Looks the kernel up, checks the number and sizes of the arguments against its parameters, and queues it.
  * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. */
-cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel, const cukiln_launch_config *config,
-                            const cukiln_argument *arguments, size_t count);
+CUKILN_API cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                       const cukiln_launch_config *config, const cukiln_argument *arguments,
+                                       size_t count);
 
 /* The block size that gives the kernel its best occupancy with this much dynamic shared memory, and the
  * number of such blocks that fills the device. `blocks` may be NULL. _SHARED_MEMORY. */
-cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, uint32_t shared_bytes,
-                                uint32_t *threads, uint32_t *blocks);
+CUKILN_API cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                           uint32_t shared_bytes, uint32_t *threads, uint32_t *blocks);
 
 /* ---- Diagnostics and the driver ---- */
 
 /* Writes the driver, device, table, variables and each area's identity as lines of text, cut to fit
  * `size` and terminated. Like snprintf, it returns the full length, and `text` may be NULL if `size` is 0. */
-size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size);
+CUKILN_API size_t cukiln_report(cukiln_runtime *runtime, char *text, size_t size);
 
 /* Stores the driver's entry point of exactly this name, version suffix included, in the function pointer
  * that `function` points to. Needs no runtime. _NO_DRIVER, _NOT_FOUND. */
-cukiln_status cukiln_driver_symbol(const char *name, void *function);
+CUKILN_API cukiln_status cukiln_driver_symbol(const char *name, void *function);
 
 /* With cuda.h included, asks for the version whose prototype that header declares: it turns cuMemAlloc
  * into "cuMemAlloc_v2". */
@@ -298,11 +309,11 @@ cukiln_status cukiln_driver_symbol(const char *name, void *function);
 #define CUKILN_TEXT_(name) #name
 
 /* Turns the CUresult of your own call into a status, and a message that names `call`. */
-cukiln_status cukiln_driver_status(unsigned result, const char *call);
+CUKILN_API cukiln_status cukiln_driver_status(unsigned result, const char *call);
 
 /* Loads and starts the driver, as cukiln_open does, but creates no context. `version` may be NULL.
  * _NO_DRIVER, _STUB_DRIVER, _NO_DEVICE, _DRIVER_TOO_OLD. */
-cukiln_status cukiln_driver_start(uint32_t *version);
+CUKILN_API cukiln_status cukiln_driver_start(uint32_t *version);
 
 #ifdef __cplusplus
 }

@@ -28,26 +28,27 @@ typedef struct cukiln_device_info {
 
 /* These two create no context, and fail as cukiln_driver_start does, except that a driver with no device
  * counts 0. */
-cukiln_status cukiln_device_count(int32_t *count);
-cukiln_status cukiln_device_query(int32_t device, cukiln_device_info *info);
+CUKILN_API cukiln_status cukiln_device_count(int32_t *count);
+CUKILN_API cukiln_status cukiln_device_query(int32_t device, cukiln_device_info *info);
 
 /* Of the whole device, in bytes. */
-cukiln_status cukiln_device_memory(cukiln_runtime *runtime, uint64_t *free_bytes, uint64_t *total_bytes);
+CUKILN_API cukiln_status cukiln_device_memory(cukiln_runtime *runtime, uint64_t *free_bytes,
+                                              uint64_t *total_bytes);
 
 /* ---- Streams ---- */
 
 /* A stream that never waits for the default stream. */
-cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream);
+CUKILN_API cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream);
 
 /* Work already queued still finishes. Accepts NULL. */
-cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream);
+CUKILN_API cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream);
 
 /* A handle that means the calling thread's own stream, on whichever thread it is used. Never destroyed. */
-struct CUstream_st *cukiln_thread_stream(void);
+CUKILN_API struct CUstream_st *cukiln_thread_stream(void);
 
 /* Waits for one stream, or for all of the context's, and reports a kernel's fault. */
-cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream_st *stream);
-cukiln_status cukiln_synchronize(cukiln_runtime *runtime);
+CUKILN_API cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream_st *stream);
+CUKILN_API cukiln_status cukiln_synchronize(cukiln_runtime *runtime);
 
 /* ---- Memory ---- */
 
@@ -65,17 +66,18 @@ typedef struct cukiln_buffer {
 
 /* Allocates in the stream's order from the device's default pool, or plainly where it has none. A size of 0
  * gives an empty buffer. _DEVICE_MEMORY. */
-cukiln_status cukiln_alloc(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
-                           cukiln_buffer *buffer);
-cukiln_status cukiln_alloc_zeroed(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
-                                  cukiln_buffer *buffer);
+CUKILN_API cukiln_status cukiln_alloc(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
+                                      cukiln_buffer *buffer);
+CUKILN_API cukiln_status cukiln_alloc_zeroed(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
+                                             cukiln_buffer *buffer);
 
 /* Frees after the stream's earlier work, and empties `*buffer`. Accepts an empty buffer. */
-cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream, cukiln_buffer *buffer);
+CUKILN_API cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                     cukiln_buffer *buffer);
 
 /* How many freed bytes the pool keeps at a synchronisation, where the driver's default is none. Does
  * nothing on a device with no pools. */
-cukiln_status cukiln_pool_set_release_threshold(cukiln_runtime *runtime, uint64_t bytes);
+CUKILN_API cukiln_status cukiln_pool_set_release_threshold(cukiln_runtime *runtime, uint64_t bytes);
 
 typedef struct cukiln_pool_figures {
     uint64_t used;
@@ -87,7 +89,7 @@ typedef struct cukiln_pool_figures {
 } cukiln_pool_figures;
 
 /* Does not synchronise. All zeros on a device with no pools. */
-cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *figures);
+CUKILN_API cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *figures);
 
 /* ---- Copies ---- */
 
@@ -100,30 +102,31 @@ typedef struct cukiln_transfer {
 
 /* Queues a copy in the stream's order. Ordinary host memory may be reused on return; pinned memory must
  * stay unchanged until the stream has passed the copy. */
-cukiln_status cukiln_copy_to_device(cukiln_runtime *runtime, struct CUstream_st *stream,
-                                    const cukiln_buffer *buffer, size_t offset, const void *host,
-                                    size_t size);
+CUKILN_API cukiln_status cukiln_copy_to_device(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                               const cukiln_buffer *buffer, size_t offset, const void *host,
+                                               size_t size);
 
 /* Copies after the stream's earlier work, and waits until the bytes have arrived. */
-cukiln_status cukiln_copy_to_host(cukiln_runtime *runtime, struct CUstream_st *stream,
-                                  const cukiln_buffer *buffer, size_t offset, void *host, size_t size);
+CUKILN_API cukiln_status cukiln_copy_to_host(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                             const cukiln_buffer *buffer, size_t offset, void *host,
+                                             size_t size);
 
 typedef struct cukiln_uploader cukiln_uploader;
 
 /* Holds at most `pinned_bytes` of pinned memory (0 for 32 MB) until it is destroyed, which must be before
  * the runtime closes. */
-cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_bytes,
-                                     cukiln_uploader **uploader);
+CUKILN_API cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_bytes,
+                                                cukiln_uploader **uploader);
 
 /* Waits for its copies. Accepts NULL. */
-void cukiln_uploader_destroy(cukiln_uploader *uploader);
+CUKILN_API void cukiln_uploader_destroy(cukiln_uploader *uploader);
 
 /* Stages a batch through the pinned memory, on several threads if it is large. It returns once every host
  * buffer has been read; the copies finish in the stream's order. They are not ordered among themselves, so
  * their destinations must not overlap. If any transfer is invalid, none is made. Not for a capturing stream.
  */
-cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
-                            const cukiln_transfer *transfers, size_t count);
+CUKILN_API cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
+                                       const cukiln_transfer *transfers, size_t count);
 
 #ifdef __cplusplus
 }

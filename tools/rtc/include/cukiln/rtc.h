@@ -37,15 +37,15 @@ typedef struct cukiln_rtc_program cukiln_rtc_program;
 
 /* Safe from any thread. `*program` is NULL after a failure: _NO_COMPILER, _COMPILE (the message holds the
  * start of the log), _ENVIRONMENT, or one of cukiln_device_query's. */
-cukiln_status cukiln_rtc_compile(const cukiln_rtc_options *options, cukiln_rtc_program **program);
+CUKILN_API cukiln_status cukiln_rtc_compile(const cukiln_rtc_options *options, cukiln_rtc_program **program);
 
 /* For cukiln_open; find its kernels with cukiln_kernel_named. It lives as long as the program. */
-const cukiln_table *cukiln_rtc_table(const cukiln_rtc_program *program);
+CUKILN_API const cukiln_table *cukiln_rtc_table(const cukiln_rtc_program *program);
 
-bool cukiln_rtc_was_cached(const cukiln_rtc_program *program);
+CUKILN_API bool cukiln_rtc_was_cached(const cukiln_rtc_program *program);
 
 /* Close the table's runtimes first. Accepts NULL. */
-void cukiln_rtc_free(cukiln_rtc_program *program);
+CUKILN_API void cukiln_rtc_free(cukiln_rtc_program *program);
 
 #ifdef __cplusplus
 }

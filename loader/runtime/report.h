@@ -1,0 +1,10 @@
+/* Diagnostics: the log, and the same facts on demand. */
+#ifndef CK_REPORT_H
+#define CK_REPORT_H
+
+#include "runtime/state.h"
+
+void ck_log(const cukiln_runtime *runtime, const char *format, ...) CUKILN_PRINTF(2, 3);
+void ck_log_opening(const cukiln_runtime *runtime);
+
+#endif

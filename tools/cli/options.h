@@ -1,0 +1,99 @@
+/* The command's verbs and options. The parser, the help, the man page and the completion all read these
+ * lists. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include "base/arena.h"
+
+enum verb_id {
+    VERB_BUILD,
+    VERB_CHECK,
+    VERB_LIST,
+    VERB_AUDIT,
+    VERB_EXTRACT,
+    VERB_EXPLAIN,
+    VERB_DIFF,
+    VERB_DOCTOR,
+    VERB_COUNT
+};
+
+#define IN(verb) (1U << VERB_##verb)
+#define IN_BUILDS (IN(BUILD) | IN(CHECK))
+#define IN_ALL ((1U << VERB_COUNT) - 1)
+
+/* X(id, long name, short name, value, verbs, help). A value with a | lists all that it may be. */
+/* clang-format off */
+#define OPTIONS(X) \
+    X(OUTPUT, "output", 'o', "DIR", IN_BUILDS | IN(EXTRACT), "the folder of the generated or extracted files") \
+    X(NAME, "name", 0, "NAME", IN_BUILDS, "the table's name (default: kernels)") \
+    X(TIERS, "tiers", 0, "LIST", IN_BUILDS, "PTX targets (default: 75,80,90)") \
+    X(SMS, "sms", 0, "LIST", IN_BUILDS, "SMs that get a cubin, or all, none or native (default: 75,80,86,89,90,100,120)") \
+    X(PTX, "ptx", 0, "LIST", IN_BUILDS, "tiers whose PTX ships, or all or none (default: all)") \
+    X(ARCHS, "archs", 0, "LIST", IN_BUILDS, "those three at once, as CMake (80-real;90) or PyTorch (8.0;9.0+PTX) lists them") \
+    X(CUBINS, "cubins", 0, "best-tier|every-tier", IN_BUILDS, "which tiers give an SM a cubin") \
+    X(MIN_DRIVER, "min-driver", 0, "VERSION", IN_BUILDS, "fail unless a driver of this CUDA version can load the cubins") \
+    X(INCLUDE, "include", 'I', "DIR", IN_BUILDS, "look for headers here") \
+    X(DEFINE, "define", 'D', "MACRO", IN_BUILDS, "define a macro, as NAME or NAME=VALUE") \
+    X(ROOT, "root", 0, "DIR", IN_BUILDS, "with sources: record paths relative to this folder") \
+    X(EMBED, "embed", 0, "array|incbin|file", IN_BUILDS, "how the product gets the bytes") \
+    X(COMPRESS, "compress", 0, "fast|none|best", IN_BUILDS, "how hard to pack") \
+    X(COMPILER, "compiler", 0, "nvcc|nvrtc", IN_BUILDS, "the front end; nvrtc needs no host compiler") \
+    X(TOOLKIT, "toolkit", 0, "DIR", IN_BUILDS | IN(DOCTOR), "the CUDA toolkit (default: by CUDACXX, CUDA_HOME, CUDA_PATH or PATH)") \
+    X(HOST_COMPILER, "host-compiler", 0, "PROGRAM", IN_BUILDS, "what nvcc preprocesses with (default: by CUDAHOSTCXX or NVCC_CCBIN, else gcc)") \
+    X(JOBS, "jobs", 'j', "N", IN_BUILDS, "steps at once (default: make's jobserver, else one a processor)") \
+    X(CACHE, "cache", 0, "DIR", IN(BUILD), "the cache (default: CUKILN_CACHE_DIR, else $XDG_CACHE_HOME/cukiln)") \
+    X(NO_CACHE, "no-cache", 0, NULL, IN(BUILD), "neither read nor write the cache") \
+    X(LAUNCHER, "launcher", 0, "COMMAND", IN_BUILDS, "put this before each compiler step, such as sccache or 'srun -n1'") \
+    X(KEEP_ENV, "keep-env", 0, "LIST", IN_BUILDS, "more variables to pass to the compilers and the launcher") \
+    X(DEPFILE, "depfile", 0, "FILE", IN(BUILD), "write a make rule that lists every file read") \
+    X(STAMP, "stamp", 0, "FILE", IN(BUILD), "touch this after every good build, and make it the rule's target") \
+    X(VERBOSE, "verbose", 'v', NULL, IN_BUILDS, "say why each step runs, and with what command") \
+    X(QUIET, "quiet", 'q', NULL, IN(BUILD), "print only warnings and errors") \
+    X(REBUILD, "rebuild", 0, NULL, IN(CHECK), "also compile with no cache, and compare the bytes") \
+    X(AGAINST_COMPILER, "against-compiler", 0, NULL, IN(CHECK), "also compile with plain nvcc or NVRTC calls, and compare the code") \
+    X(MANIFEST, "manifest", 0, "FILE", IN(AUDIT), "a manifest that FILE must match; give one for each table") \
+    X(REQUIRE_SMS, "require-sms", 0, "LIST", IN(AUDIT), "SMs that every area must serve, by cubin or JIT") \
+    X(REQUIRE_CUBINS, "require-cubins", 0, "LIST", IN(AUDIT), "SMs that every area must serve by cubin") \
+    X(ALLOW_UNSERVED, "allow-unserved", 0, "LIST", IN(AUDIT), "areas made for some GPUs only, which may have no tier for a required SM") \
+    X(FORBID_PTX, "forbid-ptx", 0, NULL, IN(AUDIT), "fail if any PTX text ships, inside a cubin too") \
+    X(FORBID_FOREIGN, "forbid-foreign", 0, NULL, IN(AUDIT), "fail if FILE holds device code outside its tables") \
+    X(SM, "sm", 0, "LIST", IN(EXPLAIN), "the GPUs to show; with one, also why each other artifact lost") \
+    X(TIER, "tier", 0, "TIER", IN(EXPLAIN), "a tier limit, as the loader's option sets it") \
+    X(COMPATIBLE_CUBINS, "compatible-cubins", 0, NULL, IN(EXPLAIN), "as with the loader's option") \
+    X(DRIVER, "driver", 0, "VERSION", IN(AUDIT) | IN(EXPLAIN), "the driver's CUDA version, such as 12.8 (default: new enough)") \
+    X(SHA256SUM, "sha256sum", 0, NULL, IN(LIST), "print what sha256sum -c checks in an extracted folder") \
+    X(CYCLONEDX, "cyclonedx", 0, NULL, IN(LIST), "print a CycloneDX 1.6 bill of materials") \
+    X(JSON, "json", 0, NULL, IN_ALL & ~IN(BUILD), "print the result as JSON") \
+    X(HELP, "help", 'h', NULL, IN_ALL, "print this help")
+/* clang-format on */
+
+#define OPTION_ID(id, ...) OPTION_##id,
+enum option_id {
+    OPTIONS(OPTION_ID) OPTION_COUNT
+};
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *value;
+    unsigned verbs;
+    const char *help;
+};
+
+extern const struct option_spec option_specs[OPTION_COUNT];
+
+struct arguments {
+    ck_strings values[OPTION_COUNT]; /* each time that an option was given */
+    ck_strings operands;
+    ck_strings compiler_flags; /* after -- */
+};
+
+bool option_given(const struct arguments *arguments, enum option_id option);
+
+/* The last value given, or NULL. */
+const char *option_value(const struct arguments *arguments, enum option_id option);
+
+/* All the values given, as one list. */
+const char *option_list(struct ck_arena *arena, const struct arguments *arguments, enum option_id option);
+
+#endif

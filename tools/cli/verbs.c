@@ -1,0 +1,43 @@
+#include "cli/verbs.h"
+
+#include "cli/run.h"
+
+const struct verb verbs[VERB_COUNT] = {
+    [VERB_BUILD] =
+        {"build", "[PROJECT.json | SOURCE...] -o DIR [-- COMPILER FLAGS]", 0, SIZE_MAX,
+         "compile kernels into a C table",
+         "Compiles each area to PTX at every tier and to a cubin for every SM, and writes NAME.h,\n"
+         "NAME.c, NAME.manifest.json and the data under NAME/. With no source named, it reads\n"
+         "./cukiln.json.",
+         "cukiln build vector.cu gemm.cu --name demo --tiers 80,90 --sms 80,86,90 -o out", run_build},
+    [VERB_CHECK] = {"check", "[PROJECT.json | SOURCE...] -o DIR [-- COMPILER FLAGS]", 0, SIZE_MAX,
+                    "tell whether a generated table is up to date and untouched",
+                    "Compares DIR with the sources and settings, given as they were to build. It needs no\n"
+                    "toolkit, except with --rebuild.",
+                    "cukiln check kernels/cukiln.json -o generated", run_check},
+    [VERB_LIST] =
+        {"list", "FILE", 1, 1, "list the artifacts and kernels in a file",
+         "FILE is an executable, a library, an object, a table file or a manifest. The hashes shown\n"
+         "are those recorded; audit recomputes them.",
+         "cukiln list ./app --json", run_list},
+    [VERB_AUDIT] = {"audit", "FILE", 1, 1, "rehash every artifact in a file, and gate a release",
+                    "Unpacks and rehashes every artifact, and requires the file's tables and the manifests\n"
+                    "to be the same set. It reports every finding, and exits with 1 if there is any.",
+                    "cukiln audit ./app --manifest demo.manifest.json --require-cubins 80,90", run_audit},
+    [VERB_EXTRACT] = {"extract", "FILE -o DIR", 1, 1, "write out the PTX and cubins in a file",
+                      "Writes AREA.compute_80.ptx and AREA.compute_80.sm_86.cubin, each verified. Several\n"
+                      "tables get a folder each.",
+                      "cukiln extract ./app -o artifacts", run_extract},
+    [VERB_EXPLAIN] = {"explain", "FILE", 1, 1, "show what each GPU would load, and why",
+                      "Applies the loader's own rule, under the same environment variables, with no GPU.",
+                      "cukiln explain ./app --sm 89 --driver 12.8", run_explain},
+    [VERB_DIFF] = {"diff", "OLD NEW", 2, 2, "compare the tables of two files",
+                   "Each is a binary or a manifest. With two manifests it also names the cause. It exits\n"
+                   "with 1 if they differ.",
+                   "cukiln diff v1/demo.manifest.json v2/demo.manifest.json", run_diff},
+    [VERB_DOCTOR] =
+        {"doctor", "[FILE]", 0, 1, "check this machine's driver, GPUs and toolkit",
+         "With a file, it loads every artifact that each GPU can run, and resolves every kernel.\n"
+         "It launches nothing, and never runs the file.",
+         "cukiln doctor ./app", run_doctor},
+};

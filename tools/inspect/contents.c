@@ -1,0 +1,204 @@
+#include "inspect/contents.h"
+
+#include "base/file.h"
+#include "base/system.h"
+#include "manifest/manifest.h"
+#include "pack/blobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_area_names(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_area *)a)->name, ((const struct ck_area *)b)->name);
+}
+
+/* Takes the areas in order of position, and leaves them in order of name. */
+static bool check_and_sort(struct ck_table *table, bool has_every_area)
+{
+    const struct ck_digest digest = ck_table_digest(table);
+    CK_SORT(table->areas, compare_area_names);
+    for (size_t i = 1; i < table->areas.count; i++)
+        if (compare_area_names(&table->areas.items[i - 1], &table->areas.items[i]) == 0)
+            return ck_error("two of its areas are named \"%s\"", table->areas.items[i].name);
+    return !has_every_area || ck_digest_equal(digest, table->digest) ||
+           ck_error("its areas do not hash to its digest");
+}
+
+/* What `list --json` printed is read too. */
+static bool read_manifest(struct ck_arena *arena, struct contents *contents)
+{
+    if (contents->file.size > LARGEST_MANIFEST)
+        return ck_error("%s is larger than a manifest's limit of %d MB", contents->path,
+                        LARGEST_MANIFEST >> 20);
+    json_t *json =
+        json_parse(arena, contents->path, (struct ck_bytes){contents->file.bytes, contents->file.size});
+    if (!json)
+        return false;
+    const json_t *tables = json_object_get(json, "tables");
+    for (size_t i = 0; i == 0 || i < json_array_size(tables); i++) {
+        struct ck_table table;
+        if (!manifest_read(arena, tables ? json_array_get(tables, i) : json, &table) ||
+            !check_and_sort(&table, true))
+            return ck_error("%s: %s", contents->path, cukiln_error_message());
+        CK_PUSH(arena, contents->tables) = table;
+    }
+    return true;
+}
+
+area_list scan_blobs(cukiln_blob file, struct findings *findings)
+{
+    area_list blobs = {0};
+    size_t damaged = 0;
+    for (size_t offset = 0, next = 0; ck_blob_find(file, &offset, &next); offset = next) {
+        struct ck_area area;
+        const cukiln_status status =
+            ck_area_read_in(findings->arena, (const char *)file.bytes + offset, file.size - offset, &area);
+        if (status == CUKILN_OK)
+            CK_PUSH(findings->arena, blobs) = area;
+        else if (damaged++ < MOST_REPORTED)
+            finding(findings, status == CUKILN_ERROR_FORMAT ? "format" : "damaged", "at offset %zu, %s",
+                    offset, cukiln_error_message());
+    }
+    return blobs;
+}
+
+static int compare_table_of(const struct ck_area *a, const struct ck_area *b)
+{
+    const int order = strcmp(a->table, b->table);
+    return order ? order : memcmp(&a->blob->table_digest, &b->blob->table_digest, sizeof(struct ck_digest));
+}
+
+static int compare_blobs(const void *left, const void *right)
+{
+    const struct ck_area *a = left;
+    const struct ck_area *b = right;
+    const int order = compare_table_of(a, b);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+static struct ck_table gather_table(struct findings *findings, const struct ck_area *first,
+                                    const struct ck_area *end)
+{
+    struct ck_table table = {.name = first->table, .digest = first->blob->table_digest};
+    const uint32_t area_count = first->blob->area_count;
+    findings->table = table.name;
+    for (const struct ck_area *area = first; area < end; area++) {
+        const bool copy = area > first && area[-1].position == area->position;
+        if (area->blob->area_count != area_count || (copy && !ck_digest_equal(area[-1].digest, area->digest)))
+            finding(findings, "damaged", "area \"%s\" claims a place in this table that is not its own",
+                    area->name);
+        else if (!copy)
+            CK_PUSH(findings->arena, table.areas) = *area;
+    }
+    if (table.areas.count != area_count)
+        finding(findings, "missing-area", "only %zu of its %u areas are in the file, whole",
+                table.areas.count, area_count);
+    if (!check_and_sort(&table, table.areas.count == area_count))
+        finding(findings, "damaged", "%s", cukiln_error_message());
+    return table;
+}
+
+static const char *why_no_table(cukiln_blob file)
+{
+    if (file.size >= 8 && memcmp(file.bytes, "!<thin>\n", 8) == 0)
+        return "it is a thin archive, which holds only the paths of its members: name the table's "
+               "object file (ar t lists them), the linked program, or an archive made without ar's T";
+    if ((file.size > 4 && memcmp(file.bytes, "BC\xc0\xde", 4) == 0) ||
+        memmem(file.bytes, file.size, ".gnu.lto_", 9))
+        return "an -flto object holds none until it is linked";
+    return "one built with --embed file is in NAME.cukiln, and a package or compressed file must be unpacked "
+           "first";
+}
+
+static void read_binary(struct findings *findings, struct contents *contents)
+{
+    contents->blobs = scan_blobs(contents->file, findings);
+    const size_t count = contents->blobs.count;
+    struct ck_area *sorted =
+        (struct ck_area *)ck_copy(findings->arena, contents->blobs.items, count * sizeof *sorted);
+    ck_sort(sorted, count, sizeof *sorted, compare_blobs);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_table_of(&sorted[first], &sorted[end]) == 0)
+            end++;
+        const struct ck_table table = gather_table(findings, &sorted[first], &sorted[end]);
+        CK_PUSH(findings->arena, contents->tables) = table;
+        if (first > 0 && strcmp(sorted[first - 1].table, table.name) == 0)
+            finding(findings, "duplicate-table",
+                    "two different tables have this name, with digests %s and %s",
+                    ck_hex(sorted[first - 1].blob->table_digest).text, ck_hex(table.digest).text);
+    }
+    findings->table = NULL;
+}
+
+static bool starts_as_json(cukiln_blob file)
+{
+    const char *at = file.bytes;
+    const char *end = at + file.size;
+    while (at < end && *at && strchr(CK_BYTE_ORDER_MARK " \t\r\n", *at))
+        at++;
+    return at < end && *at == '{' && !memchr(at, '\0', (size_t)(end - at));
+}
+
+static void unmap(void *file)
+{
+    ck_unmap_file(*(cukiln_blob *)file);
+}
+
+bool contents_read(const char *path, struct findings *findings, struct contents *contents)
+{
+    cukiln_blob *file = ck_own(findings->arena, ck_alloc(findings->arena, 1, sizeof *file), unmap);
+    if (!ck_map_file(path, file))
+        return false;
+    *contents = (struct contents){.path = path, .file = *file, .is_manifest = starts_as_json(*file)};
+    if (contents->is_manifest)
+        return read_manifest(findings->arena, contents);
+    read_binary(findings, contents);
+    return true;
+}
+
+bool contents_read_intact(struct ck_arena *arena, const char *path, struct contents *contents)
+{
+    struct findings findings = {.arena = arena};
+    if (!contents_read(path, &findings, contents))
+        return false;
+    if (findings.list.count > 0)
+        return ck_error("%s: %s; cukiln audit lists all that is wrong", path,
+                        finding_text(arena, findings.list.items));
+    return contents_need_table(contents);
+}
+
+bool contents_need_table(const struct contents *contents)
+{
+    return contents->tables.count > 0 ||
+           ck_error("%s holds no cukiln table; %s", contents->path, why_no_table(contents->file));
+}
+
+bool contents_need_bytes(const struct contents *contents, const char *verb)
+{
+    return !contents->is_manifest ||
+           ck_error("%s is a manifest, and %s needs the artifacts themselves: name the binary",
+                    contents->path, verb);
+}
+
+const struct ck_table *contents_find_table(const struct contents *contents, const char *name)
+{
+    CK_EACH (const struct ck_table, table, contents->tables)
+        if (strcmp(table->name, name) == 0)
+            return table;
+    return NULL;
+}
+
+const struct ck_area *table_find_area(const struct ck_table *table, const char *name)
+{
+    const struct ck_area key = {.name = name};
+    return bsearch(&key, table->areas.items, table->areas.count, sizeof key, compare_area_names);
+}
+
+const char *artifact_file_name(struct ck_arena *arena, const struct contents *contents,
+                               const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    const bool several = contents->tables.count > 1;
+    return ck_format(arena, "%s%s%s.%s", several ? area->table : "", several ? "/" : "", area->name,
+                     ck_artifact_label(artifact).text);
+}

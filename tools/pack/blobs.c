@@ -1,0 +1,78 @@
+#include "pack/blobs.h"
+
+#include "table/format1.h"
+
+#include <string.h>
+
+bool ck_blob_has_magic(cukiln_blob file)
+{
+    return file.size >= CK_MAGIC_SIZE && memcmp(file.bytes, CK_MAGIC, CK_MAGIC_SIZE) == 0;
+}
+
+/* A magic with a wrong checksum is usually a stray copy, such as the loader's own. It was a header if the
+ * rest still has a header's shape. */
+static bool looks_like_header(const uint8_t *at, size_t available)
+{
+    const uint64_t length = ck_get64(at + CK_HEADER_LENGTH);
+    const int signs = (ck_get32(at + CK_HEADER_FORMAT) == CK_FORMAT_1) +
+                      (length <= available && length > ck_get32(at + CK_HEADER_INDEX_SIZE) &&
+                       length % CK_BLOB_ALIGNMENT == 0) +
+                      (ck_get32(at + CK_HEADER_POSITION) < ck_get32(at + CK_HEADER_AREA_COUNT) &&
+                       ck_get32(at + CK_HEADER_AREA_COUNT) <= CK_MAX_AREAS);
+    return signs >= 2;
+}
+
+bool ck_blob_find(cukiln_blob file, size_t *offset, size_t *next)
+{
+    const uint8_t *start = file.bytes;
+    for (;; *offset += CK_MAGIC_SIZE) {
+        const uint8_t *at = memmem(start + *offset, file.size - *offset, CK_MAGIC, CK_MAGIC_SIZE);
+        *offset = at ? (size_t)(at - start) : file.size;
+        const size_t available = file.size - *offset;
+        if (available < CK_HEADER_SIZE)
+            return false;
+        /* Going on after the whole blob means that no byte is hashed twice, whatever the file claims. */
+        const bool valid = ck_header_valid(at);
+        const uint64_t length = ck_get64(at + CK_HEADER_LENGTH);
+        const bool whole = valid && length >= CK_HEADER_SIZE && length <= available;
+        *next = *offset + (whole ? length : CK_MAGIC_SIZE);
+        if (valid || looks_like_header(at, available))
+            return true;
+    }
+}
+
+struct ck_digest ck_blob_fingerprint(const struct ck_area *area)
+{
+    return ck_sha256(area->blob->source.bytes, CK_HEADER_SIZE); /* the header has checksums of all the rest */
+}
+
+static bool all_zero(const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && *at == 0)
+        at++;
+    return at == end;
+}
+
+bool ck_blob_check_packing(const struct ck_area *area)
+{
+    const uint8_t *start = area->blob->source.bytes;
+    const uint8_t *end = start + area->blob->source.size;
+    const uint8_t *directory = start + CK_HEADER_SIZE + ck_get32(start + CK_HEADER_INDEX_SIZE);
+    const uint8_t *at = directory + area->artifacts.count * CK_PAYLOAD_SIZE;
+    bool clean = all_zero(start + CK_HEADER_TABLE_NAME + strlen(area->table), start + CK_HEADER_TABLE_DIGEST);
+    for (size_t i = 0; i < area->artifacts.count; i++) {
+        const struct ck_payload payload = area->blob->payloads[i];
+        clean &= payload.packing == CK_PACKING_ZSTD_PREFIX || payload.prefix == 0;
+        if (payload.packing == CK_PACKING_ABSENT) {
+            clean &= payload.offset == 0 && payload.size == 0;
+        } else {
+            clean &= all_zero(at, start + payload.offset);
+            at = start + payload.offset + payload.size;
+        }
+    }
+    if (!clean || !all_zero(at, end))
+        return ck_error("it has bytes hidden between its payloads, where only zeros belong");
+    return ck_digest_equal(ck_sha256(directory, (size_t)(end - directory)),
+                           ck_digest_at(start + CK_HEADER_PACKING_CHECKSUM)) ||
+           ck_error("its packed bytes do not match their checksum");
+}

@@ -1,0 +1,22 @@
+/* Joins the command line's settings to the project file, and settles names and paths. */
+#ifndef LOAD_H
+#define LOAD_H
+
+#include "project/project.h"
+
+struct project_request {
+    ck_strings operands; /* sources, or one project file, or none for ./cukiln.json */
+    struct settings settings;
+
+    /* Each of these overrides the project file, unless it is NULL or 0. */
+    const char *root;
+    const char *name;
+    const char *compiler;
+    const char *embedding;
+    const char *compression;
+    uint32_t min_driver;
+};
+
+bool project_load(struct ck_arena *arena, const struct project_request *request, struct project *project);
+
+#endif

@@ -1,0 +1,21 @@
+/* A project's settings and inputs as a manifest records them. check and diff compare these, key by key. */
+#ifndef RECIPE_H
+#define RECIPE_H
+
+#include "cache/inputs.h"
+#include "project/project.h"
+#include "report/json.h"
+
+/* The settings that a manifest records of the table, and of an area. */
+json_t *project_recipe(struct ck_arena *arena, const struct project *project);
+json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area);
+
+/* Adds "inputs", and "clean_inputs" for those that were saved with CRLF, a byte-order mark or no final
+ * newline. Headers below `system_folders` are the toolchain's, and are left out. */
+void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct area_spec *area,
+                       ck_inputs inputs, ck_strings system_folders, json_t *json);
+
+/* The path that a name among "inputs" stands for. */
+const char *local_path(struct ck_arena *arena, const struct area_spec *area, const char *portable);
+
+#endif

@@ -1,0 +1,25 @@
+/* A verb's result. A verb gives it both as lines and as JSON keys, and only one of the two is shown. */
+#ifndef REPORT_H
+#define REPORT_H
+
+#include "report/findings.h"
+
+struct report {
+    struct ck_arena *arena;
+    bool as_json;
+    json_t *json; /* printed when the verb has ended */
+    struct findings findings;
+};
+
+struct report report_start(struct ck_arena *arena, bool as_json);
+
+/* Prints the line at once, unless JSON is wanted. */
+void report_line(const struct report *report, const char *format, ...) CUKILN_PRINTF(2, 3);
+
+/* Takes the reference to `value`. */
+void report_key(const struct report *report, const char *key, json_t *value);
+
+/* A line for each finding, and the keys "ok" and "findings". */
+void report_findings(const struct report *report);
+
+#endif
