@@ -1,13 +1,3 @@
-# The generator's parts that a product can link, as the run-time compiler. Of the C++ runtime they use only
-# the demangler, and its soname needs no C++ compiler to be installed.
-cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/rtc/include" NEEDS cukiln::device
-  LINK -l:libstdc++.so.6 SOURCES
-  base/arena.c base/file.c base/path.c base/system_files.c base/system_processes.c
-  cache/cache.c cache/directives.c cache/files.c cache/inputs.c
-  pack/area.c pack/blobs.c pack/pack.c
-  pack/compare.c pack/cubin.c pack/kernels.c pack/ptx.c
-  rtc/nvrtc.c rtc/rtc.c rtc/toolkit.c)
-
 find_library(CUKILN_JANSSON_LIBRARY jansson)
 find_path(CUKILN_JANSSON_INCLUDE jansson.h)
 mark_as_advanced(CUKILN_JANSSON_LIBRARY CUKILN_JANSSON_INCLUDE)
@@ -25,15 +15,16 @@ add_library(cukiln_verbs STATIC
   report/console.c report/findings.c report/grid.c report/json.c report/messages.c report/report.c
   project/flags.c project/load.c project/project.c project/project_file.c project/recipe.c project/settings.c
   project/targets.c
-  output/emit.c output/depfile.c output/folder.c manifest/manifest.c output/output.c
+  emit/code.c emit/depfile.c emit/folder.c emit/manifest.c emit/output.c
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
-  build/advise.c build/assemble.c build/build.c build/collect.c build/compile.c build/jobserver.c
-  build/plan.c build/schedule.c build/step.c build/unchanged.c build/verify.c
+  pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c
+  pipeline/jobserver.c
+  pipeline/plan.c pipeline/schedule.c pipeline/step.c pipeline/unchanged.c pipeline/verify.c
   inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c inspect/diff.c inspect/doctor.c
   inspect/explain.c inspect/extract.c inspect/foreign.c inspect/gpus.c inspect/list.c
   cli/build_verbs.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c cli/verbs.c)
-target_include_directories(cukiln_verbs PUBLIC . ../loader
+target_include_directories(cukiln_verbs PUBLIC . ../compiler ../loader
   "${CUKILN_JANSSON_INCLUDE}" "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
 target_link_libraries(cukiln_verbs PUBLIC cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
 
@@ -43,5 +34,5 @@ set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME c
 target_link_libraries(cukiln_command PRIVATE cukiln_verbs)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
-  set_target_properties(cukiln_rtc cukiln_verbs cukiln_command PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(cukiln_verbs cukiln_command PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -1,5 +1,5 @@
 /* Shows the build's advice a table of 1.9 GB, which would be slow to make. */
-#include "build/advise.h"
+#include "pipeline/advise.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -129,7 +129,7 @@ class Consumers(Case):
 
     @needs_toolkit
     def test_fetch_content_while_cross_compiling(self):
-        for name in "loader", "tools":
+        for name in "cmake", "compiler", "loader", "tools":
             shutil.copytree(SOURCE / name, self.dir / "origin" / name)
         shutil.copy(SOURCE / "CMakeLists.txt", self.dir / "origin")
         self.sh("sh", "-c", "git init -qb main && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all", cwd="origin")
@@ -198,7 +198,7 @@ class Consumers(Case):
                 flags = [*compiler.split(), "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Iout", LOADER[0]]
                 self.sh(*flags, "out/kernels.c", "app/main.c", "-xnone", *LOADER[1:])
                 if embed == "file":
-                    self.sh(*flags, f"-isystem{include}", f"-I{SOURCE}/tools/rtc/include", "-fsyntax-only", "order0.c", "order1.c")
+                    self.sh(*flags, f"-isystem{include}", f"-I{SOURCE}/compiler/include", "-fsyntax-only", "order0.c", "order1.c")
                 else:
                     self.digest("./a.out")
 
@@ -212,7 +212,7 @@ class Consumers(Case):
         self.assertLessEqual(statuses, set(expressions))
         prints = "".join(f'printf("{e} = %zu\\n", (size_t){e});\n' for e in expressions)
         includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/device", "cukiln/rtc", "stdio"))
-        self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/tools/rtc/include")
+        self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/compiler/include")
         found = self.sh("./a.out").splitlines()
         for library in "cukiln", "cukiln_device", "cukiln_rtc":
             path = BUILD / f"lib/lib{library}.so"

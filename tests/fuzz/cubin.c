@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "pack/cubin.h"
+#include "code/cubin.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {

@@ -1,8 +1,8 @@
 /* A source's directives, and the way from the preprocessor's output to a depfile. */
 #include "fuzz.h"
 
+#include "emit/depfile.h"
 #include "frontend/preprocessed.h"
-#include "output/depfile.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {

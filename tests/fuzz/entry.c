@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Whatever the PTX inspector accepts must give an index that the loader's reader accepts. */
 #include "fuzz.h"
 
-#include "pack/kernels.h"
+#include "code/kernels.h"
 #include "pack/pack.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)

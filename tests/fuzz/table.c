@@ -1,9 +1,9 @@
 /* The blob reader, the scanner, unpacking, selection and comparison. */
 #include "fuzz.h"
 
+#include "emit/manifest.h"
 #include "inspect/compare.h"
 #include "inspect/foreign.h"
-#include "manifest/manifest.h"
 #include "pack/blobs.h"
 #include "table/format1.h"
 #include "table/select.h"

@@ -4,7 +4,7 @@
 #include <nvrtc.h>
 
 #include "device/access.h"
-#include "rtc/nvrtc.h"
+#include "nvrtc/nvrtc.h"
 
 #define SAME_PROTOTYPE(name, ...) \
     _Static_assert(__builtin_types_compatible_p(__typeof__(&(name)), unsigned (*)(__VA_ARGS__)), #name);

@@ -1,7 +1,7 @@
 /* Fails each allocation and each driver call of the loader in turn. The linker sends the allocations here. */
 #include "loader/harness.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* Identities, handles and names: never a kernel other than the one named. */
 #include "loader/harness.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 
 #include <cukiln/rtc.h>
 
-#include "base/file.h"
+#include "support/file.h"
 
 static const char *folder;
 static cukiln_rtc_program *program;

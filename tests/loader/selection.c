@@ -1,7 +1,7 @@
 /* Which artifact loads: tiers, SMs, drivers, options and variables. */
 #include "loader/harness.h"
 
-#include "base/file.h"
+#include "support/file.h"
 #include "table/select.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "support/fixture.h"
 
-#include "pack/kernels.h"
+#include "code/kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>

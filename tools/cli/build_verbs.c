@@ -1,8 +1,8 @@
 /* The two verbs that take a project. */
 #include "cli/run.h"
 
-#include "build/jobserver.h"
 #include "inspect/check.h"
+#include "pipeline/jobserver.h"
 #include "project/load.h"
 #include "report/console.h"
 

@@ -1,11 +1,11 @@
 #include "base/suggest.h"
-#include "base/version.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/run.h"
 #include "cli/verbs.h"
 #include "frontend/frontend.h"
 #include "report/console.h"
+#include "support/version.h"
 
 #include <errno.h>
 #include <stdio.h>

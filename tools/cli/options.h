@@ -3,7 +3,7 @@
 #ifndef OPTIONS_H
 #define OPTIONS_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 enum verb_id {
     VERB_BUILD,

@@ -2,8 +2,8 @@
  * each command as a shell would read it. Any other line is a warning. */
 #include "frontend/dryrun.h"
 
-#include "base/path.h"
 #include "frontend/environment.h"
+#include "support/path.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ENVIRONMENT_H
 #define ENVIRONMENT_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 /* The tools' variables, as NAME=VALUE. `asked_for` lists more names, and `*kept` receives
  * those. It notes each variable that is left out and would have changed the output. */

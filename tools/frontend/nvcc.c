@@ -3,13 +3,13 @@
  * checkout's path nor a file's time reaches the PTX, and a launcher needs nothing but the step's folder. */
 #include "frontend/frontend.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "frontend/dryrun.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
 #include "project/flags.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <ctype.h>
 #include <string.h>

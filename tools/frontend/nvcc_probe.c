@@ -1,11 +1,11 @@
 #include "frontend/nvcc_probe.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "frontend/dryrun.h"
 #include "frontend/environment.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,12 +2,12 @@
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
 #include "frontend/frontend.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "frontend/ptxas.h"
+#include "nvrtc/nvrtc.h"
 #include "project/flags.h"
 #include "report/console.h"
-#include "rtc/nvrtc.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <string.h>
 

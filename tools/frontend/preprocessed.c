@@ -2,7 +2,7 @@
  * Under -dI each #include that runs is repeated on a line of its own, with its macros expanded. */
 #include "frontend/preprocessed.h"
 
-#include "base/path.h"
+#include "support/path.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* The front end for a source that is PTX already. */
 #include "frontend/frontend.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "frontend/dryrun.h"
 #include "frontend/ptxas.h"
+#include "support/file.h"
+#include "support/path.h"
 
 static bool open_ptxas_alone(struct toolchain *toolchain)
 {

@@ -1,8 +1,8 @@
 #include "frontend/ptxas.h"
 
-#include "base/path.h"
 #include "frontend/dryrun.h"
 #include "project/flags.h"
+#include "support/path.h"
 
 #include <string.h>
 

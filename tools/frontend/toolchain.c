@@ -1,9 +1,9 @@
 #include "frontend/toolchain.h"
 
-#include "base/path.h"
-#include "base/system.h"
-#include "base/version.h"
 #include "frontend/environment.h"
+#include "support/path.h"
+#include "support/system.h"
+#include "support/version.h"
 
 #include <elf.h>
 #include <stdlib.h>

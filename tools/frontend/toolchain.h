@@ -3,11 +3,11 @@
 #ifndef TOOLCHAIN_H
 #define TOOLCHAIN_H
 
-#include "base/system.h"
 #include "cache/cache.h"
+#include "nvrtc/toolkit.h"
 #include "project/targets.h"
 #include "report/json.h"
-#include "rtc/toolkit.h"
+#include "support/system.h"
 
 /* What the user asked for. Each may be NULL or empty. */
 struct toolchain_request {

@@ -1,8 +1,8 @@
 #include "frontend/workspace.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "frontend/environment.h"
+#include "support/file.h"
+#include "support/path.h"
 #include "table/area.h"
 
 static bool make_folder(struct workspace *work)

@@ -1,8 +1,8 @@
+#include "emit/manifest.h"
 #include "inspect/compare.h"
 #include "inspect/foreign.h"
 #include "inspect/gpus.h"
 #include "inspect/inspect.h"
-#include "manifest/manifest.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 

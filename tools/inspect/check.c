@@ -1,11 +1,11 @@
 #include "inspect/check.h"
 
-#include "base/file.h"
-#include "base/path.h"
+#include "emit/manifest.h"
 #include "inspect/compare.h"
-#include "manifest/manifest.h"
 #include "project/recipe.h"
 #include "report/console.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CHECK_H
 #define CHECK_H
 
-#include "build/build.h"
+#include "pipeline/build.h"
 #include "report/report.h"
 
 struct check_request {

@@ -1,6 +1,6 @@
 #include "inspect/compare.h"
 
-#include "manifest/manifest.h"
+#include "emit/manifest.h"
 
 struct pair {
     struct findings *findings;

@@ -1,9 +1,9 @@
 #include "inspect/contents.h"
 
-#include "base/file.h"
-#include "base/system.h"
-#include "manifest/manifest.h"
+#include "emit/manifest.h"
 #include "pack/blobs.h"
+#include "support/file.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 #include <string.h>

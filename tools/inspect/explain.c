@@ -1,7 +1,7 @@
+#include "emit/manifest.h"
 #include "inspect/contents.h"
 #include "inspect/gpus.h"
 #include "inspect/inspect.h"
-#include "manifest/manifest.h"
 #include "project/targets.h"
 #include "report/console.h"
 #include "report/grid.h"

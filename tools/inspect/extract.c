@@ -1,8 +1,8 @@
-#include "base/file.h"
-#include "base/path.h"
 #include "inspect/contents.h"
 #include "inspect/inspect.h"
 #include "report/console.h"
+#include "support/file.h"
+#include "support/path.h"
 
 /* The reader lets only identifiers be names, so no file can land outside the folder. */
 static bool extract_one(const char *path, const struct ck_area *area, const struct ck_artifact *artifact)

@@ -1,7 +1,7 @@
 #include "inspect/foreign.h"
 
 #include "base/endian.h"
-#include "pack/cubin.h"
+#include "code/cubin.h"
 
 #include <ctype.h>
 #include <dlfcn.h>

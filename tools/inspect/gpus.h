@@ -2,7 +2,7 @@
 #ifndef GPUS_H
 #define GPUS_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 #include "table/target.h"
 
 /* "H100", or "" if none is known. */

@@ -1,10 +1,10 @@
-#include "base/path.h"
-#include "base/version.h"
+#include "emit/manifest.h"
 #include "inspect/contents.h"
 #include "inspect/inspect.h"
-#include "manifest/manifest.h"
 #include "report/console.h"
 #include "report/grid.h"
+#include "support/path.h"
+#include "support/version.h"
 
 static void print_area(struct ck_arena *arena, const struct ck_area *area)
 {

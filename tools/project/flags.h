@@ -2,7 +2,7 @@
 #ifndef FLAGS_H
 #define FLAGS_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 struct flag {
     const char *name;

@@ -1,8 +1,8 @@
 #include "project/load.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "project/project_file.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "project/project.h"
 
-#include "base/path.h"
+#include "support/path.h"
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #ifndef PROJECT_H
 #define PROJECT_H
 
+#include "code/ptx.h"
 #include "pack/pack.h"
-#include "pack/ptx.h"
 #include "project/settings.h"
 
 enum compiler {

@@ -1,9 +1,9 @@
 #include "project/project_file.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "base/suggest.h"
 #include "report/json.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <string.h>
 

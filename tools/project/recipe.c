@@ -1,8 +1,8 @@
 #include "project/recipe.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "project/flags.h"
+#include "support/file.h"
+#include "support/path.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef TARGETS_H
 #define TARGETS_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 #include "table/target.h"
 
 enum targets_kind {

@@ -3,7 +3,7 @@
 #ifndef CONSOLE_H
 #define CONSOLE_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 enum remark {
     REMARK_NOTE,

@@ -2,7 +2,7 @@
 #ifndef GRID_H
 #define GRID_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 /* Start with `arena` alone set. */
 struct grid {

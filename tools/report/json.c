@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "base/file.h"
+#include "support/file.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef JSON_H
 #define JSON_H
 
-#include "base/arena.h"
+#include "support/arena.h"
 
 #include <jansson.h>
 

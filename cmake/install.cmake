@@ -1,0 +1,63 @@
+# What cmake --install and CPack give. Every path is relative to the prefix, so it can be moved.
+if(NOT DEFINED CMAKE_INSTALL_LIBDIR AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_INSTALL_LIBDIR lib) # where CMake and pkg-config look under any prefix
+endif()
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/cukiln")
+
+get_property(targets GLOBAL PROPERTY CUKILN_INSTALLED_TARGETS)
+install(TARGETS ${targets} EXPORT cukiln INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY loader/include/cukiln TYPE INCLUDE)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+install(EXPORT cukiln NAMESPACE cukiln:: FILE cukiln-targets.cmake DESTINATION "${package}")
+write_basic_package_version_file(cukiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/cukiln-config.cmake cmake/cukiln-dependencies.cmake
+  cmake/cukiln-add-table.cmake cmake/cukiln-build-table.cmake
+  "${PROJECT_BINARY_DIR}/cukiln-config-version.cmake" DESTINATION "${package}")
+
+function(cukiln_install_pc pc_name pc_description pc_requires pc_libs)
+  file(RELATIVE_PATH pc_to_prefix "/prefix/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /prefix)
+  string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")
+  configure_file(cmake/cukiln.pc.in ${pc_name}.pc @ONLY)
+  install(FILES "${PROJECT_BINARY_DIR}/${pc_name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()
+
+# The archives are named outright, since -l would prefer the shared libraries beside them.
+cukiln_install_pc(cukiln "${PROJECT_DESCRIPTION}" "libcrypto libzstd" "\${libdir}/libcukiln.a -ldl -pthread")
+cukiln_install_pc(cukiln-device "Devices, streams and memory for cukiln" cukiln "\${libdir}/libcukiln_device.a")
+if(CUKILN_BUILD_SHARED)
+  cukiln_install_pc(cukiln-shared "cukiln's loader as a shared library" "" "-L\${libdir} -lcukiln")
+endif()
+if(CUKILN_BUILD_TOOLS)
+  install(DIRECTORY compiler/include/cukiln TYPE INCLUDE)
+  cukiln_install_pc(cukiln-rtc "Run-time compilation for cukiln" cukiln-device
+    "\${libdir}/libcukiln_rtc.a -l:libstdc++.so.6")
+endif()
+
+if(TARGET cukiln_command)
+  install(TARGETS cukiln_command EXPORT cukiln)
+  install(FILES tools/cukiln.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/cukiln")
+  if(NOT CMAKE_CROSSCOMPILING) # the command prints these itself
+    add_custom_command(OUTPUT cukiln.1 cukiln.bash
+      COMMAND cukiln_command --man-page > cukiln.1
+      COMMAND cukiln_command --bash-completion > cukiln.bash
+      DEPENDS cukiln_command)
+    add_custom_target(cukiln_manual ALL DEPENDS cukiln.1 cukiln.bash)
+    install(FILES "${PROJECT_BINARY_DIR}/cukiln.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+    install(FILES "${PROJECT_BINARY_DIR}/cukiln.bash" RENAME cukiln
+      DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+  endif()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_CONTACT "The cukiln project")
+  set(CPACK_PACKAGE_VENDOR "The cukiln project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.34), libstdc++6, libjansson4, libssl-dev (>= 3), libzstd-dev")
+  include(CPack)
+endif()

@@ -1,0 +1,13 @@
+# The library that makes tables, which a product links as the run-time compiler. Of the C++ runtime it uses only
+# the demangler, and that soname needs no C++ compiler to be installed.
+cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEEDS cukiln::device
+  LINK -l:libstdc++.so.6 SOURCES
+  support/arena.c support/file.c support/path.c support/system_files.c support/system_processes.c
+  cache/cache.c cache/directives.c cache/files.c cache/inputs.c
+  pack/area.c pack/blobs.c pack/pack.c
+  code/compare.c code/cubin.c code/kernels.c code/ptx.c
+  nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/toolkit.c)
+
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
+  set_target_properties(cukiln_rtc PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,33 @@
+/* Finds the headers whose presence a source tests with __has_include. No compiler reports these, so they are
+ * read from the text, and where the text leaves any doubt the answer is that they are not known. */
+#ifndef CK_DIRECTIVES_H
+#define CK_DIRECTIVES_H
+
+#include "support/arena.h"
+
+/* A header's name, as a compiler searched for it. */
+struct ck_lookup {
+    const char *name;
+    const char *beside; /* the folder that is searched first for "name"; NULL for <name> */
+};
+
+typedef CK_LIST(struct ck_lookup) ck_lookups;
+
+struct ck_directives {
+    const char *folder; /* of the file that they are in */
+    const char *text;   /* from ck_directives_of */
+};
+
+typedef CK_LIST(struct ck_directives) ck_directive_list;
+
+/* A source's #if, #elif and #define lines, whether they are compiled or not, with no comment and no splice.
+ * Each starts with a newline and its keyword. */
+const char *ck_directives_of(struct ck_arena *arena, struct ck_bytes source);
+
+/* Adds every name that these files might test for. False if there may be others. */
+bool ck_tested_headers(struct ck_arena *arena, ck_directive_list files, ck_lookups *lookups);
+
+/* If a string, a character constant or a raw string starts at `at`, where it ends; else `at`. */
+const char *ck_skip_literal(const char *text, const char *at);
+
+#endif

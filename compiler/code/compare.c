@@ -1,0 +1,111 @@
+#include "code/compare.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In a mangled name, each of these parts follows its own length. */
+static bool is_path_dependent(const char *part)
+{
+    return ck_starts_with(part, "_INTERNAL_") || ck_starts_with(part, "_GLOBAL__N_");
+}
+
+static const char *without_path_names(struct ck_arena *arena, const char *text)
+{
+    if (!strstr(text, "_INTERNAL_") && !strstr(text, "_GLOBAL__N_"))
+        return text;
+    struct ck_text out = ck_text(arena);
+    while (*text) {
+        const size_t digits = strspn(text, "0123456789");
+        const size_t length = digits ? strtoul(text, NULL, 10) : 0;
+        if (digits && is_path_dependent(text + digits) && strnlen(text + digits, length) == length) {
+            ck_print(&out, "(path)");
+            text += digits + length;
+        } else {
+            ck_append(&out, text++, 1);
+        }
+    }
+    return out.data;
+}
+
+/* The next line of code, or NULL. Debugging sections come last, and end the code. */
+static const char *next_code_line(struct ck_arena *arena, char **rest)
+{
+    for (const char *line; (line = strsep(rest, "\n"));) {
+        line += strspn(line, " \t");
+        if (ck_starts_with(line, ".section") && strstr(line, ".debug_"))
+            break;
+        if (*line && !ck_starts_with(line, "//") && !ck_starts_with(line, ".file"))
+            return without_path_names(arena, line);
+    }
+    return NULL;
+}
+
+bool ck_ptx_same_code(struct ck_arena *arena, struct ck_bytes ours, struct ck_bytes theirs)
+{
+    char *our_rest = ck_copy(arena, ours.data, ours.size);
+    char *their_rest = ck_copy(arena, theirs.data, theirs.size);
+    for (;;) {
+        const char *our_line = next_code_line(arena, &our_rest);
+        const char *their_line = next_code_line(arena, &their_rest);
+        if (!our_line && !their_line)
+            return true;
+        if (!our_line || !their_line || strcmp(our_line, their_line) != 0)
+            return ck_error("it has \"%.200s\" where the compiler's has \"%.200s\"",
+                            our_line ? our_line : "its end", their_line ? their_line : "its end");
+    }
+}
+
+struct section {
+    const char *name;
+    uint64_t size;
+    struct ck_bytes contents;
+};
+
+typedef CK_LIST(struct section) section_list;
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct section *)a)->name, ((const struct section *)b)->name);
+}
+
+static section_list code_sections(struct ck_arena *arena, struct ck_bytes cubin)
+{
+    section_list list = {0};
+    Elf64_Ehdr header;
+    memcpy(&header, cubin.data, sizeof header);
+    const Elf64_Shdr *all =
+        (const Elf64_Shdr *)ck_copy(arena, cubin.data + header.e_shoff, cubin.size - header.e_shoff);
+    const size_t count = header.e_shnum ? header.e_shnum : all[0].sh_size;
+    const char *names =
+        cubin.data + all[header.e_shstrndx == SHN_XINDEX ? all[0].sh_link : header.e_shstrndx].sh_offset;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = names + all[i].sh_name;
+        if (ck_starts_with(name, ".text.") || ck_starts_with(name, ".nv.constant") ||
+            ck_starts_with(name, ".nv.global") || ck_starts_with(name, ".nv.shared"))
+            CK_PUSH(arena, list) = (struct section){
+                without_path_names(arena, name),
+                all[i].sh_size,
+                {cubin.data + all[i].sh_offset, all[i].sh_type == SHT_NOBITS ? 0 : all[i].sh_size}};
+    }
+    CK_SORT(list, compare_names);
+    return list;
+}
+
+bool ck_cubin_same_code(struct ck_arena *arena, struct ck_bytes ours, struct ck_bytes theirs)
+{
+    const section_list our_list = code_sections(arena, ours);
+    const section_list their_list = code_sections(arena, theirs);
+    for (size_t i = 0; i < our_list.count && i < their_list.count; i++) {
+        const struct section *a = &our_list.items[i];
+        const struct section *b = &their_list.items[i];
+        if (strcmp(a->name, b->name) != 0)
+            return ck_error("it has the section %s where the compiler's has %s", a->name, b->name);
+        if (a->size != b->size || a->contents.size != b->contents.size ||
+            memcmp(a->contents.data, b->contents.data, a->contents.size) != 0)
+            return ck_error("its section %s differs from the compiler's", a->name);
+    }
+    return our_list.count == their_list.count ||
+           ck_error("it has %zu sections of code and data, and the compiler's has %zu", our_list.count,
+                    their_list.count);
+}

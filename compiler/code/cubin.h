@@ -1,0 +1,36 @@
+/* Reads what each kernel costs from a cubin's ELF sections. Asking ptxas would change the cubin's hash. */
+#ifndef CK_CUBIN_H
+#define CK_CUBIN_H
+
+#include "support/arena.h"
+
+struct ck_usage {
+    const char *symbol;
+    uint32_t registers;
+    uint32_t shared; /* static bytes, with what the driver reserves, as cuobjdump counts them */
+    uint32_t stack;
+};
+
+typedef CK_LIST(struct ck_usage) ck_usages;
+
+struct ck_cubin {
+    ck_usages kernels; /* by symbol */
+    bool linked;       /* else the driver would load it, and find no kernel */
+    bool holds_ptx;    /* line information puts the PTX text inside */
+};
+
+/* Takes any bytes. Nothing points into them afterwards. */
+bool ck_cubin_read(struct ck_arena *arena, struct ck_bytes bytes, struct ck_cubin *cubin);
+
+/* A cubin loads on any driver of the major release that made it. */
+static inline uint32_t ck_cubin_min_driver(uint32_t toolkit_version)
+{
+    return toolkit_version / 1000 * 1000;
+}
+
+int ck_usage_compare(const void *a, const void *b);
+
+/* NULL if absent. */
+struct ck_usage *ck_usage_find(ck_usages usages, const char *symbol);
+
+#endif

@@ -1,0 +1,142 @@
+#include "code/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* From the C++ runtime, whose header C cannot include. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+/* A signature's length up to its parameter list. */
+static size_t length_of_name(const char *signature)
+{
+    size_t at = strlen(signature);
+    for (int depth = 0; at > 0;) {
+        at--;
+        depth += (signature[at] == ')') - (signature[at] == '(');
+        if (depth == 0)
+            break;
+    }
+    return at;
+}
+
+/* A template's signature starts with its return type, which may be a long way of saying void. */
+static const char *without_return_type(const char *signature)
+{
+    size_t at = length_of_name(signature);
+    for (int depth = 0; at > 0 && (depth != 0 || signature[at - 1] != ' '); at--)
+        depth += (signature[at - 1] == '>' || signature[at - 1] == ')') -
+                 (signature[at - 1] == '<' || signature[at - 1] == '(');
+    return signature + at;
+}
+
+static const char *signature_of(struct ck_arena *arena, const char *symbol)
+{
+    int status = 0;
+    char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
+        return "";
+    text = ck_own(arena, text, free);
+    for (const char *at = text; *at; at++)
+        if (*at < ' ' || *at > '~')
+            return "";
+    return without_return_type(text);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct ck_kernel *a = left;
+    const struct ck_kernel *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order ? order : (a->tiers > b->tiers) - (a->tiers < b->tiers);
+}
+
+static bool refuse_layouts(struct ck_arena *arena, const struct ck_area *area, const struct ck_kernel *a,
+                           const struct ck_kernel *b)
+{
+    return ck_error(
+        "kernel \"%s\" has different parameters in different tiers, so no host code could call both:\n"
+        "  tier %s: %s\n  tier %s: %s",
+        ck_kernel_title(a), ck_tiers_text(area->tiers, a->tiers).text, ck_layout_text(arena, a->layout),
+        ck_tiers_text(area->tiers, b->tiers).text, ck_layout_text(arena, b->layout));
+}
+
+static int compare_source_names(const void *left, const void *right)
+{
+    const char *a = ((const struct ck_kernel *)left)->signature;
+    const char *b = ((const struct ck_kernel *)right)->signature;
+    const size_t length = length_of_name(a);
+    return length == length_of_name(b) ? strncmp(a, b, length) : length < length_of_name(b) ? -1 : 1;
+}
+
+/* A C++ kernel's symbol changes with its parameters, so its tiers are compared by source name. Names that
+ * one tier overloads are left alone. */
+static bool check_source_names(struct ck_arena *arena, const struct ck_area *area)
+{
+    ck_kernels mangled = {0};
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        if (*kernel->signature)
+            CK_PUSH(arena, mangled) = *kernel;
+    CK_SORT(mangled, compare_source_names);
+
+    for (size_t first = 0, next = 0; first < mangled.count; first = next) {
+        const struct ck_kernel *different = NULL;
+        uint64_t seen = 0;
+        bool overloaded = false;
+        for (; next < mangled.count && compare_source_names(&mangled.items[first], &mangled.items[next]) == 0;
+             next++) {
+            overloaded |= (seen & mangled.items[next].tiers) != 0;
+            seen |= mangled.items[next].tiers;
+            if (!ck_layout_equal(mangled.items[first].layout, mangled.items[next].layout))
+                different = &mangled.items[next];
+        }
+        if (different && !overloaded)
+            return refuse_layouts(arena, area, &mangled.items[first], different);
+    }
+    return true;
+}
+
+static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_kernel kernel)
+{
+    struct ck_kernel *last = area->kernels.count ? &area->kernels.items[area->kernels.count - 1] : NULL;
+    if (last && strcmp(last->name, kernel.name) == 0) {
+        if (last->tiers & kernel.tiers)
+            return ck_error("\"%s\" names two kernels, %s and %s", kernel.name, last->symbol, kernel.symbol);
+        if (!ck_layout_equal(last->layout, kernel.layout))
+            return refuse_layouts(arena, area, last, &kernel);
+        if (strcmp(last->symbol, kernel.symbol) == 0) {
+            last->tiers |= kernel.tiers;
+            return true;
+        }
+    }
+    kernel.signature = signature_of(arena, kernel.symbol);
+    CK_PUSH(arena, area->kernels) = kernel;
+    return true;
+}
+
+bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area)
+{
+    ck_kernels all = {0};
+    for (size_t tier = 0; tier < count; tier++) {
+        CK_EACH (const struct ck_kernel, kernel, tiers[tier].kernels) {
+            struct ck_kernel copy = *kernel;
+            copy.tiers = UINT64_C(1) << tier;
+            CK_PUSH(arena, all) = copy;
+        }
+    }
+    CK_SORT(all, compare_names);
+    CK_EACH (const struct ck_kernel, kernel, all)
+        if (!add_kernel(arena, area, *kernel))
+            return false;
+
+    if (area->kernels.count == 0)
+        return ck_error(
+            "it has no kernel, which is a __global__ function.\n"
+            "  If it holds only device functions or data, it cannot be an area: #include it in the "
+            "source whose kernels use them.\n"
+            "  If its kernels are templates, name each instance under \"instantiate\" in the "
+            "project file.");
+    if (area->kernels.count > CK_MAX_KERNELS)
+        return ck_error("it has more than the limit of %d kernels: split it", CK_MAX_KERNELS);
+    return check_source_names(arena, area);
+}

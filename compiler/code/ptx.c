@@ -1,0 +1,400 @@
+/* Outside braces, PTX is a flat run of directives. These matter here:
+ *
+ *     .version 9.0
+ *     .target sm_90a
+ *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) ... { BODY }
+ *     .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3};
+ *     .global .u64 cukiln_instance_ALIAS = NAME;
+ *
+ * An entry that ends in a semicolon is only a declaration, and so is a variable after .extern.
+ */
+#include "code/ptx.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define INSTANCE_PREFIX "cukiln_instance_"
+
+enum {
+    MOST_PARAMETER_BYTES = 65535,
+    WARP_SIZE = 32,
+    OPAQUE_ALIGNMENT = 4,
+    OPAQUE_OFFSET = 0xffff /* what ptxas records for a parameter that has no place among the others */
+};
+
+struct reader {
+    struct ck_arena *arena;
+    const char *start;
+    const char *at;
+    struct ck_span token; /* empty at the end */
+    ck_instances aliases; /* with the symbol as the expression */
+};
+
+static bool is_word_character(char c)
+{
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '$' ||
+           c == '%';
+}
+
+/* Past the comment or string that starts here, if one does. */
+static const char *skip_opaque(const char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return strchrnul(at, '\n');
+    if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        return end ? end + 2 : strchr(at, '\0');
+    }
+    if (*at != '"')
+        return at;
+    for (at++; *at && *at != '"'; at++)
+        at += at[0] == '\\' && at[1];
+    return at + (*at != '\0');
+}
+
+static void advance(struct reader *reader)
+{
+    const char *at = reader->at;
+    const char *before;
+    do {
+        before = at;
+        at = skip_opaque(at + strspn(at, " \t\r\n\f\v"));
+    } while (at != before);
+    const char *end = at + (*at != '\0');
+    if (*at == '.' || is_word_character(*at))
+        while (is_word_character(*end))
+            end++;
+    reader->token = (struct ck_span){at, (size_t)(end - at)};
+    reader->at = end;
+}
+
+static bool take(struct reader *reader, const char *token)
+{
+    const bool found = ck_span_is(reader->token, token);
+    if (found)
+        advance(reader);
+    return found;
+}
+
+static bool refuse(const struct reader *reader, const char *what)
+{
+    size_t line = 1;
+    for (const char *at = reader->start; at < reader->token.text; at++)
+        line += *at == '\n';
+    return ck_error("line %zu: %s", line, reader->token.length ? what : "the PTX is cut short");
+}
+
+/* A PTX integer is decimal, 0x hexadecimal, 0b binary or 0 octal, with an optional U; or it is WARP_SZ. */
+static bool take_number(struct reader *reader, uint32_t *number)
+{
+    if (take(reader, "WARP_SZ")) {
+        *number = WARP_SIZE;
+        return true;
+    }
+    const char *text = reader->token.text;
+    const bool is_binary = ck_starts_with(text, "0b") || ck_starts_with(text, "0B");
+    const char *digits = is_binary ? text + 2 : text;
+    char *end;
+    const unsigned long value = strtoul(digits, &end, is_binary ? 2 : 0);
+    const char *past_suffix = *end == 'U' ? end + 1 : end;
+    if (end == digits || past_suffix != text + reader->token.length || value > MOST_PARAMETER_BYTES)
+        return refuse(reader, "expected a number below 65536");
+    *number = (uint32_t)value;
+    advance(reader);
+    return true;
+}
+
+static bool take_name(struct reader *reader, const char **name)
+{
+    if (reader->token.length == 0 || !is_word_character(*reader->token.text))
+        return refuse(reader, "expected a name");
+    if (name)
+        *name = ck_copy(reader->arena, reader->token.text, reader->token.length);
+    advance(reader);
+    return true;
+}
+
+/* Nearly all of a text is bodies, so these are passed over without making tokens. */
+static bool skip_braces(struct reader *reader)
+{
+    size_t depth = 1;
+    const char *at = reader->at;
+    while (depth > 0 && *(at += strcspn(at, "{}/\""))) {
+        const char *past = skip_opaque(at);
+        depth = *at == '{' ? depth + 1 : depth - (*at == '}');
+        at = past == at ? at + 1 : past;
+    }
+    reader->at = at;
+    advance(reader);
+    return depth == 0 || refuse(reader, "");
+}
+
+/* The oldest CUDA release whose driver compiles this PTX version. */
+static uint32_t driver_for(uint32_t major, uint32_t minor)
+{
+    if (major == 8 && minor >= 6)
+        minor++; /* CUDA 12.6 brought no new version */
+    return (major + 4) * 1000 + minor * 10;
+}
+
+static bool read_version(struct reader *reader, struct ck_ptx *ptx)
+{
+    uint32_t major = 0;
+    if (!take_number(reader, &major))
+        return false;
+    const struct ck_span minor = reader->token;
+    if (major > 99 || minor.length != 2 || minor.text[0] != '.' || minor.text[1] < '0' || minor.text[1] > '9')
+        return refuse(reader, "expected a version such as 8.0");
+    ptx->min_driver = driver_for(major, (uint32_t)(minor.text[1] - '0'));
+    return true;
+}
+
+/* For a texture, a sampler or a surface, the size of one element of an array of them. Otherwise 0. */
+static uint32_t opaque_size(struct ck_span word)
+{
+    if (ck_span_is(word, ".texref"))
+        return 52;
+    if (ck_span_is(word, ".samplerref"))
+        return 20;
+    return ck_span_is(word, ".surfref") ? 28 : 0;
+}
+
+/* In bytes, or 0 if the word is no plain type. */
+static uint32_t type_size(struct ck_span word)
+{
+    const size_t letters = strspn(word.text + 1, "bsuf");
+    char *end;
+    const unsigned long bits = strtoul(word.text + 1 + letters, &end, 10);
+    return letters == 0 || bits > 128 ? 0 : (uint32_t)bits / 8 * (*end == 'x' ? 2 : 1);
+}
+
+struct shape {
+    uint64_t size;
+    uint64_t alignment;
+    bool is_opaque; /* a texture, a sampler or a surface */
+};
+
+static bool read_type(struct reader *reader, struct shape *shape)
+{
+    uint32_t lanes = 1;
+    while (*reader->token.text == '.') {
+        const struct ck_span word = reader->token;
+        uint32_t alignment = 0;
+        advance(reader);
+        if (ck_span_is(word, ".align") && !take_number(reader, &alignment))
+            return false;
+        if (shape->size > 0)
+            continue; /* what follows the type describes the memory that the parameter points to */
+        lanes = ck_span_is(word, ".v2") ? 2 : ck_span_is(word, ".v4") ? 4 : lanes;
+        shape->is_opaque = opaque_size(word) > 0;
+        shape->size = shape->is_opaque ? opaque_size(word) : (uint64_t)type_size(word) * lanes;
+        if (alignment > shape->alignment)
+            shape->alignment = alignment;
+    }
+    if (shape->size == 0)
+        return refuse(reader, "a parameter has no type that cukiln knows");
+    const uint64_t natural_alignment = shape->is_opaque ? OPAQUE_ALIGNMENT : shape->size;
+    if (natural_alignment > shape->alignment)
+        shape->alignment = natural_alignment;
+    return true;
+}
+
+/* `end` is the offset at which the parameters so far end. A single texture, sampler or surface moves that to
+ * its own alignment, but takes no room. */
+static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *end)
+{
+    struct shape shape = {.alignment = 1};
+    if (!take(reader, ".param"))
+        return refuse(reader, "expected .param");
+    if (!read_type(reader, &shape) || !take_name(reader, NULL))
+        return false;
+    const bool takes_room = !shape.is_opaque || ck_span_is(reader->token, "[");
+    while (shape.size <= MOST_PARAMETER_BYTES && take(reader, "[")) {
+        uint32_t count = 0;
+        if (!take_number(reader, &count) || !(take(reader, "]") || refuse(reader, "expected ]")))
+            return false;
+        shape.size *= count;
+    }
+    const uint64_t offset = (*end + shape.alignment - 1) / shape.alignment * shape.alignment;
+    *end = takes_room ? offset + shape.size : offset;
+    if (*end > MOST_PARAMETER_BYTES)
+        return refuse(reader, "a kernel's parameters are larger than any GPU takes");
+    CK_PUSH(reader->arena, *layout) =
+        takes_room ? (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size, NULL}
+                   : (struct ck_parameter){OPAQUE_OFFSET, 0, NULL};
+    return true;
+}
+
+static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
+{
+    struct ck_kernel kernel = {.signature = ""};
+    if (!take_name(reader, &kernel.symbol))
+        return false;
+    kernel.name = kernel.symbol;
+    if (take(reader, "(") && !take(reader, ")")) {
+        uint64_t end = 0;
+        do {
+            if (!read_parameter(reader, &kernel.layout, &end))
+                return false;
+        } while (take(reader, ","));
+        if (!take(reader, ")"))
+            return refuse(reader, "expected a comma or the end of the parameters");
+    }
+    for (; !ck_span_is(reader->token, "{"); advance(reader)) {
+        if (take(reader, ".pragma"))
+            reader->at = strchrnul(reader->token.text, ';') + (strchr(reader->token.text, ';') != NULL);
+        else if (take(reader, ";"))
+            return true;
+        else if (reader->token.length == 0)
+            return refuse(reader, "");
+    }
+    CK_PUSH(reader->arena, ptx->kernels) = kernel;
+    return skip_braces(reader);
+}
+
+static bool read_alias(struct reader *reader)
+{
+    struct ck_instance alias = {0};
+    if (!take_name(reader, &alias.name))
+        return false;
+    alias.name += strlen(INSTANCE_PREFIX);
+    if (take(reader, "=") && take_name(reader, &alias.expression))
+        CK_PUSH(reader->arena, reader->aliases) = alias;
+    else
+        return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", alias.name);
+    return true;
+}
+
+/* Past a variable's attributes, alignment and type, to its name. */
+static void skip_variable_type(struct reader *reader)
+{
+    while (*reader->token.text == '.') {
+        const bool has_number = ck_span_is(reader->token, ".align");
+        advance(reader);
+        if (has_number)
+            advance(reader);
+        if (!take(reader, "("))
+            continue;
+        for (size_t depth = 1; depth > 0 && reader->token.length > 0; advance(reader)) {
+            depth += ck_span_is(reader->token, "(");
+            depth -= ck_span_is(reader->token, ")");
+        }
+    }
+}
+
+/* Past a variable's dimensions and initial value, to the comma or semicolon that ends them. */
+static bool skip_variable_value(struct reader *reader)
+{
+    while (!ck_span_is(reader->token, ",") && !ck_span_is(reader->token, ";")) {
+        if (reader->token.length == 0)
+            return refuse(reader, "");
+        if (!ck_span_is(reader->token, "{"))
+            advance(reader);
+        else if (!skip_braces(reader))
+            return false;
+    }
+    return true;
+}
+
+static bool read_variables(struct reader *reader, struct ck_ptx *ptx)
+{
+    skip_variable_type(reader);
+    if (ck_starts_with(reader->token.text, INSTANCE_PREFIX))
+        return read_alias(reader);
+    do {
+        const char *symbol = NULL;
+        if (!take_name(reader, &symbol) || !skip_variable_value(reader))
+            return false;
+        ck_strings_add(reader->arena, &ptx->variables, symbol);
+    } while (take(reader, ","));
+    return true;
+}
+
+static bool take_variable_space(struct reader *reader)
+{
+    return take(reader, ".global") || take(reader, ".const");
+}
+
+static bool read_directive(struct reader *reader, struct ck_ptx *ptx)
+{
+    if (take(reader, ".version"))
+        return read_version(reader, ptx);
+    if (take(reader, ".target"))
+        return ck_target_parse(reader->token, &ptx->target) == CUKILN_OK ||
+               refuse(reader, cukiln_error_message());
+    if (take(reader, ".entry"))
+        return read_entry(reader, ptx);
+    if (ck_span_is(reader->token, "{"))
+        return skip_braces(reader);
+    if (take(reader, ".extern") || take(reader, ".ptr")) {
+        take_variable_space(reader); /* after either word, it defines no variable */
+        return true;
+    }
+    if (take_variable_space(reader))
+        return read_variables(reader, ptx);
+    advance(reader);
+    return true;
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_kernel *)a)->symbol, ((const struct ck_kernel *)b)->symbol);
+}
+
+/* A mangled kernel takes its first alias as its name; any other alias adds a kernel with the same symbol. */
+static bool apply_aliases(struct reader *reader, ck_kernels *kernels)
+{
+    const size_t count = kernels->count;
+    CK_SORT(*kernels, compare_symbols);
+    CK_EACH (const struct ck_instance, alias, reader->aliases) {
+        struct ck_kernel named = {.symbol = alias->expression};
+        struct ck_kernel *found =
+            count ? bsearch(&named, kernels->items, count, sizeof named, compare_symbols) : NULL;
+        if (!found || !*alias->name)
+            return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", alias->name);
+        named = *found;
+        named.name = alias->name;
+        if (found->name == found->symbol && ck_starts_with(found->symbol, "_Z"))
+            *found = named;
+        else if (strcmp(found->name, named.name) != 0)
+            CK_PUSH(reader->arena, *kernels) = named;
+    }
+    return true;
+}
+
+bool ck_ptx_read(struct ck_arena *arena, struct ck_bytes text, struct ck_ptx *ptx)
+{
+    *ptx = (struct ck_ptx){0};
+    if (strlen(text.data) != text.size)
+        return ck_error("the PTX holds a NUL byte");
+    struct reader reader = {.arena = arena, .start = text.data, .at = text.data};
+    for (advance(&reader); reader.token.length > 0;)
+        if (!read_directive(&reader, ptx))
+            return false;
+    if (!ptx->min_driver || !ptx->target.number)
+        return ck_error("the PTX has no .version or no .target");
+    return apply_aliases(&reader, &ptx->kernels);
+}
+
+struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances)
+{
+    struct ck_text text = ck_text(arena);
+    CK_EACH (const struct ck_instance, instance, instances)
+        ck_print(&text,
+                 "\n#line 1 \"instantiate %s\"\n"
+                 "extern \"C\" { __device__ auto " INSTANCE_PREFIX "%s = %s; }\n",
+                 instance->name, instance->name, instance->expression);
+    return ck_text_bytes(&text);
+}
+
+bool ck_instance_valid(const struct ck_instance *instance)
+{
+    if (!ck_is_identifier(instance->name))
+        return ck_error("\"instantiate\" has the name \"%s\", which is not a C identifier", instance->name);
+    const char *expression = instance->expression;
+    if (!*expression || strpbrk(expression, ";#\\\r\n") || strstr(expression, "//") ||
+        strstr(expression, "/*"))
+        return ck_error("\"instantiate\" must give \"%s\" one kernel, such as gemm::tile<__half, 64>",
+                        instance->name);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* What the tools do with an area beyond what the loader does. Its memory comes from an arena. */
+#ifndef CK_PACK_AREA_H
+#define CK_PACK_AREA_H
+
+#include "support/arena.h"
+#include "table/blob.h"
+#include "table/table.h"
+
+/* Adds its tier too, if that is new. Artifacts must be added in order. */
+void ck_area_add_artifact(struct ck_arena *arena, struct ck_area *area, struct ck_artifact artifact);
+
+/* ck_area_read and ck_unpack, with results that the arena frees. */
+cukiln_status ck_area_read_in(struct ck_arena *arena, const void *bytes, size_t size, struct ck_area *area);
+bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
+                  struct ck_bytes *bytes);
+
+/* What generated code defines for the table of this area, which must have been read from a blob. */
+cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *blobs);
+
+/* By offsets and sizes alone. */
+bool ck_layout_equal(ck_layout a, ck_layout b);
+
+/* "(4 bytes at 0, 8 at 8)" */
+const char *ck_layout_text(struct ck_arena *arena, ck_layout layout);
+
+#endif

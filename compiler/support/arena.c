@@ -1,0 +1,228 @@
+#include "support/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One allocation each, so that the sanitizers still see every object's bounds. */
+struct ck_block {
+    struct ck_block *next;
+    void (*release)(void *);
+    void *object;
+    alignas(max_align_t) char bytes[];
+};
+
+void ck_exhausted(struct ck_arena *arena)
+{
+    if (arena->escape)
+        longjmp(*arena->escape, 1);
+    fputs("cukiln: error: out of memory\n", stderr);
+    _Exit(1);
+}
+
+static struct ck_block *add_block(struct ck_arena *arena, size_t size)
+{
+    struct ck_block *block = calloc(1, sizeof *block + size);
+    if (block) {
+        block->next = arena->blocks;
+        arena->blocks = block;
+    }
+    return block;
+}
+
+void *ck_alloc(struct ck_arena *arena, size_t count, size_t size)
+{
+    struct ck_block *block = size && count > PTRDIFF_MAX / size ? NULL : add_block(arena, count * size);
+    if (!block)
+        ck_exhausted(arena);
+    return block->bytes;
+}
+
+void *ck_own(struct ck_arena *arena, void *object, void (*release)(void *))
+{
+    struct ck_block *block = object ? add_block(arena, 0) : NULL;
+    if (!block) {
+        if (object)
+            release(object);
+        ck_exhausted(arena);
+    }
+    block->release = release;
+    block->object = object;
+    return object;
+}
+
+void ck_arena_free(struct ck_arena *arena)
+{
+    while (arena->blocks) {
+        struct ck_block *block = arena->blocks;
+        arena->blocks = block->next;
+        if (block->release)
+            block->release(block->object);
+        free(block);
+    }
+}
+
+static void free_subarena(void *arena)
+{
+    ck_arena_free(arena);
+}
+
+struct ck_arena *ck_subarena(struct ck_arena *arena)
+{
+    struct ck_arena *child = ck_alloc(arena, 1, sizeof *child);
+    child->escape = arena->escape;
+    return ck_own(arena, child, free_subarena);
+}
+
+char *ck_copy(struct ck_arena *arena, const void *bytes, size_t size)
+{
+    char *copy = ck_alloc(arena, size + 1, 1);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *ck_format(struct ck_arena *arena, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return ck_own(arena, length < 0 ? NULL : text, free);
+}
+
+void *ck_grow(struct ck_arena *arena, void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count < 4 ? 4 : count * 2;
+    void *grown = ck_alloc(arena, *capacity, size);
+    return count ? memcpy(grown, items, count * size) : grown;
+}
+
+void ck_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+void ck_strings_add(struct ck_arena *arena, ck_strings *list, const char *text)
+{
+    CK_PUSH(arena, *list) = text;
+}
+
+void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        ck_strings_add(arena, list, more.items[i]);
+}
+
+void ck_strings_add_each(struct ck_arena *arena, ck_strings *list, const char *prefix, ck_strings values)
+{
+    for (size_t i = 0; i < values.count; i++)
+        ck_strings_add(arena, list, ck_format(arena, "%s%s", prefix, values.items[i]));
+}
+
+bool ck_strings_have(ck_strings list, const char *text)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (strcmp(list.items[i], text) == 0)
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void ck_strings_sort(ck_strings *list)
+{
+    CK_SORT(*list, compare_strings);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (kept == 0 || strcmp(list->items[kept - 1], list->items[i]) != 0)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+char *ck_strings_join(struct ck_arena *arena, ck_strings list, const char *separator)
+{
+    struct ck_text text = ck_text(arena);
+    ck_extend(&text, 0);
+    for (size_t i = 0; i < list.count; i++)
+        ck_print(&text, "%s%s", i ? separator : "", list.items[i]);
+    return text.data;
+}
+
+static void reserve(struct ck_text *text, size_t size)
+{
+    if (text->size + size < text->capacity)
+        return;
+    text->capacity = text->size * 2 + size + 64;
+    char *grown = ck_alloc(text->owner, text->capacity, 1);
+    text->data = text->size ? memcpy(grown, text->data, text->size) : grown;
+}
+
+struct ck_text ck_text(struct ck_arena *arena)
+{
+    return (struct ck_text){.reserve = reserve, .owner = arena};
+}
+
+char *ck_extend(struct ck_text *text, size_t size)
+{
+    reserve(text, size);
+    text->size += size;
+    text->data[text->size] = '\0';
+    return text->data + text->size - size;
+}
+
+void ck_append(struct ck_text *text, const void *bytes, size_t size)
+{
+    if (size > 0)
+        memcpy(ck_extend(text, size), bytes, size);
+}
+
+struct ck_bytes ck_text_bytes(const struct ck_text *text)
+{
+    return (struct ck_bytes){text->data ? text->data : "", text->size};
+}
+
+struct ck_bytes ck_string_bytes(const char *text)
+{
+    return (struct ck_bytes){text, strlen(text)};
+}
+
+bool ck_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool ck_ends_with(const char *text, const char *end)
+{
+    const size_t length = strlen(text);
+    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)
+{
+    while (*(text += strspn(text, " \t\n"))) {
+        struct ck_text word = ck_text(arena);
+        char quote = '\0';
+        for (; *text && (quote || !strchr(" \t\n", *text)); text++) {
+            if (quote ? *text == quote : *text == '"' || *text == '\'') {
+                quote = (char)(quote ? '\0' : *text);
+                continue;
+            }
+            const bool escapes = *text == '\\' && quote != '\'' && text[1];
+            if (escapes)
+                text++;
+            ck_append(&word, text, 1);
+        }
+        if (quote)
+            return ck_error("a %c is never closed", quote);
+        ck_strings_add(arena, words, ck_text_bytes(&word).data);
+    }
+    return true;
+}

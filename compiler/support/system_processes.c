@@ -1,0 +1,232 @@
+#include "support/system.h"
+
+#include "support/file.h"
+#include "support/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *const *terminated(struct ck_arena *arena, ck_strings list)
+{
+    ck_strings copy = {0};
+    ck_strings_extend(arena, &copy, list);
+    ck_strings_add(arena, &copy, NULL);
+    return (char *const *)copy.items;
+}
+
+/* Returns errno's value, or 0. */
+static int spawn(struct ck_arena *arena, const struct ck_command *command, const int outputs[2], pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (command->shared_folder)
+        posix_spawn_file_actions_addopen(&actions, 3, command->shared_folder, O_RDONLY | O_DIRECTORY, 0);
+    posix_spawn_file_actions_addchdir_np(&actions, command->folder);
+
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+    const int fault =
+        posix_spawn(pid, command->arguments.items[0], &actions, &attributes,
+                    terminated(arena, command->arguments), terminated(arena, command->environment));
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return fault;
+}
+
+/* The process is reaped only after its number is withdrawn, so that no signal can reach a later owner. */
+static int await(pid_t pid, atomic_int *group)
+{
+    siginfo_t ended = {0};
+    int status = 0;
+    *group = pid;
+    waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT);
+    if (ended.si_code != CLD_EXITED)
+        kill(-pid, SIGKILL); /* a compiler driver leaves its own children running */
+    *group = 0;
+    return waitpid(pid, &status, 0) == pid ? status : -1;
+}
+
+/* A shell or a launcher passes on a child's death by a signal as 128 and the signal's number. */
+static bool judge(const char *program, int status)
+{
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (signal == SIGKILL || (WIFEXITED(status) && WEXITSTATUS(status) == 128 + SIGKILL))
+        return ck_error(
+            "%s was killed, most often for lack of memory: try a lower -j; finished steps are cached",
+            program);
+    if (signal)
+        return ck_error("%s ended with the signal \"%s\"", program, strsignal(signal));
+    return status == 0 || ck_error("%s failed", program);
+}
+
+/* The limit on a file's size holds for files in memory too, and few tools notice a failed write. */
+static bool check_whole(const char *program, const struct ck_outcome *outcome)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return (outcome->out.size < limit.rlim_cur && outcome->err.size < limit.rlim_cur) ||
+           ck_error("the output of %s was cut short by the limit on a file's size (ulimit -f)", program);
+}
+
+static bool run_in_folder(struct ck_arena *arena, const struct ck_command *command,
+                          struct ck_outcome *outcome)
+{
+    /* Kept in memory, a tool's words survive a full disk. */
+    const int outputs[] = {memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC)};
+    const char *program = command->arguments.items[0];
+    const char *name = command->name ? command->name : ck_path_name(program);
+    pid_t pid = 0;
+    const int fault = outputs[0] < 0 || outputs[1] < 0 ? errno : spawn(arena, command, outputs, &pid);
+    bool done = false;
+    if (fault) {
+        ck_error("cannot run %s: %s", program, strerror(fault));
+    } else {
+        atomic_int unwatched;
+        const int status = await(pid, command->group ? command->group : &unwatched);
+        done = ck_read_descriptor(arena, outputs[0], SIZE_MAX, &outcome->out) &&
+               ck_read_descriptor(arena, outputs[1], SIZE_MAX, &outcome->err) && check_whole(name, outcome) &&
+               judge(name, status);
+    }
+    for (size_t i = 0; i < CK_COUNT(outputs); i++)
+        if (outputs[i] >= 0)
+            close(outputs[i]);
+    return done;
+}
+
+bool ck_run_command(struct ck_arena *arena, const struct ck_command *command, struct ck_outcome *outcome)
+{
+    *outcome = (struct ck_outcome){ck_string_bytes(""), ck_string_bytes("")};
+    if (!command->output_file)
+        return run_in_folder(arena, command, outcome);
+    struct ck_arena *scratch = ck_subarena(arena);
+    struct ck_command placed = *command;
+    const bool done =
+        ck_make_temporary_folder(scratch, &placed.folder) &&
+        ck_create_file(ck_path_join(arena, placed.folder, command->input_file), ck_string_bytes("")) &&
+        run_in_folder(arena, &placed, outcome) &&
+        ck_read_file(arena, ck_path_join(arena, placed.folder, command->output_file), SIZE_MAX,
+                     &outcome->out);
+    ck_arena_free(scratch);
+    return done;
+}
+
+void ck_prepare_for_tools(void)
+{
+    signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would hide how the tools exit */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void ck_stop_group(int group, bool by_force)
+{
+    if (group > 0)
+        kill(-group, by_force ? SIGKILL : SIGTERM);
+}
+
+int ck_pipe_open(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                                                                : -1;
+}
+
+bool ck_pipe_take(int pipe, char *byte)
+{
+    return read(pipe, byte, 1) == 1;
+}
+
+bool ck_pipe_give(int pipe, char byte)
+{
+    return write(pipe, &byte, 1) == 1;
+}
+
+/* Those that would end the process. One that is ignored, as under nohup, stays so. */
+static sigset_t stop_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < CK_COUNT(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, numbers[i]);
+    }
+    return set;
+}
+
+static void restore_signals(void *before)
+{
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+void ck_hold_signals(struct ck_arena *arena)
+{
+    const sigset_t stops = stop_signals();
+    sigset_t *before = ck_alloc(arena, 1, sizeof *before);
+    pthread_sigmask(SIG_BLOCK, &stops, before);
+    ck_own(arena, before, restore_signals);
+}
+
+void ck_end_by_signal(int number)
+{
+    raise(number);
+}
+
+static void close_events(void *object)
+{
+    const struct ck_events *events = object;
+    close(events->signals);
+    close(events->messages[0]);
+    close(events->messages[1]);
+}
+
+struct ck_events *ck_events_open(struct ck_arena *arena)
+{
+    const sigset_t stops = stop_signals();
+    struct ck_events *events = ck_alloc(arena, 1, sizeof *events);
+    *events = (struct ck_events){{-1, -1}, signalfd(-1, &stops, SFD_CLOEXEC)};
+    ck_own(arena, events, close_events);
+    if (events->signals < 0 || pipe2(events->messages, O_CLOEXEC) != 0) {
+        ck_error("cannot open a pipe: %s", strerror(errno));
+        return NULL;
+    }
+    ck_hold_signals(arena);
+    return events;
+}
+
+void ck_events_post(const struct ck_events *events, void *message)
+{
+    while (write(events->messages[1], &message, sizeof message) < 0 && errno == EINTR)
+        continue;
+}
+
+struct ck_event ck_events_wait(const struct ck_events *events, int pipe, int milliseconds)
+{
+    struct pollfd sources[] = {
+        {events->messages[0], POLLIN, 0}, {events->signals, POLLIN, 0}, {pipe, POLLIN, 0}};
+    poll(sources, CK_COUNT(sources), milliseconds);
+    struct ck_event event = {0};
+    struct signalfd_siginfo received;
+    if (sources[0].revents && read(events->messages[0], &event.message, sizeof event.message) < 0)
+        event.message = NULL;
+    if (sources[1].revents && read(events->signals, &received, sizeof received) > 0)
+        event.signal = (int)received.ssi_signo;
+    return event;
+}

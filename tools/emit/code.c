@@ -1,0 +1,184 @@
+#include "emit/code.h"
+
+#include "base/endian.h"
+#include "pack/blobs.h"
+#include "report/json.h"
+
+#include <ctype.h>
+#include <endian.h>
+#include <inttypes.h>
+#include <openssl/crypto.h>
+#include <string.h>
+
+struct header {
+    struct ck_text text;
+    json_t *taken; /* what has each identifier */
+};
+
+/* NULL if it is taken. */
+static const char *claim(struct header *header, const char *name, const char *what)
+{
+    char *identifier = ck_copy(header->text.owner, name, strlen(name));
+    for (char *at = identifier; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    const char *other = json_text(header->taken, identifier);
+    if (*other) {
+        ck_error("%s and %s would both be %s in the header: rename one", other, what, identifier);
+        return NULL;
+    }
+    json_object_set_new(header->taken, identifier, json_string(what));
+    return identifier;
+}
+
+static bool emit_kernel(struct header *header, const struct ck_area *area, const struct ck_kernel *kernel)
+{
+    struct ck_arena *arena = header->text.owner;
+    const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_starts_with(kernel->name, "_Z");
+    if (mangled || !ck_is_identifier(kernel->name) ||
+        kernel != ck_area_find_kernel(area, kernel->name, UINT64_MAX))
+        return true;
+    const char *identifier =
+        claim(header, ck_format(arena, "%s_%s_%s", area->table, area->name, kernel->name),
+              ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, area->name));
+    if (!identifier)
+        return false;
+    const cukiln_kernel handle = ck_kernel_handle(area, kernel);
+    ck_print(&header->text,
+             "#define %s CUKILN_VALUE(cukiln_kernel, %uU, %uU, 0x%016" PRIx64 "U) /* argument sizes:",
+             identifier, handle.area_index, handle.index, handle.check);
+    CK_EACH (const struct ck_parameter, parameter, kernel->layout)
+        ck_print(&header->text, " %u", parameter->size);
+    ck_print(&header->text, "%s */\n", kernel->layout.count ? "" : " none");
+    return true;
+}
+
+static bool emit_area(struct header *header, const struct ck_area *area)
+{
+    struct ck_arena *arena = header->text.owner;
+    const char *identifier = claim(header, ck_format(arena, "%s_%s", area->table, area->name),
+                                   ck_format(arena, "area \"%s\"", area->name));
+    if (!identifier)
+        return false;
+    const cukiln_area handle = ck_area_handle(area);
+    ck_print(&header->text, "\n#define %s CUKILN_VALUE(cukiln_area, %uU, 0x%08xU)\n", identifier,
+             handle.index, handle.check);
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        if (!emit_kernel(header, area, kernel))
+            return false;
+    return true;
+}
+
+bool emit_header(struct ck_arena *arena, const struct ck_table *table, struct ck_bytes *text)
+{
+    struct header header = {ck_text(arena), json_owned(arena, json_object())};
+    ck_print(&header.text,
+             GENERATED_BANNER
+             "#ifndef CUKILN_GENERATED_%s\n#define CUKILN_GENERATED_%s\n\n"
+             "#include <cukiln/cukiln.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+             "extern CUKILN_HIDDEN const cukiln_table %s_table;\n#ifdef __cplusplus\n}\n#endif\n",
+             table->name, table->name, table->name);
+    for (size_t i = 0; i < table->areas.count; i++)
+        if (!emit_area(&header, &table->areas.items[i]))
+            return false;
+    ck_print(&header.text, "\n#endif\n");
+    *text = ck_text_bytes(&header.text);
+    return true;
+}
+
+/* The assembler finds an .incbin's file by -I, so its name is one that no other blob can have. */
+const char *data_file_name(struct ck_arena *arena, const struct ck_area *area, enum embedding embedding)
+{
+    if (embedding == EMBED_INCBIN)
+        return ck_format(arena, "%s/%s.%.16s.bin", area->table, area->name,
+                         ck_hex(ck_blob_fingerprint(area)).text);
+    return ck_format(arena, "%s/%s.inc", area->table, area->name);
+}
+
+static uint32_t build_mark(const struct ck_table *table)
+{
+    return ck_get32(table->digest.bytes);
+}
+
+/* Words of 64 bits compile eight times faster than bytes do. */
+struct ck_bytes emit_array(struct ck_arena *arena, const struct ck_table *table, const struct ck_area *area)
+{
+    enum {
+        WORDS_PER_LINE = 6,
+        WORD_TEXT = sizeof "0x0123456789abcdef," - 1
+    };
+    struct ck_text text = ck_text(arena);
+    ck_print(&text,
+             GENERATED_BANNER
+             "#if CUKILN_BUILD != 0x%08x\n"
+             "#error \"this file is from another build than %s.c: run cukiln build again\"\n#endif\n"
+             "CUKILN_KEEP static const uint64_t %s_blob_%u[] = {\n",
+             build_mark(table), table->name, table->name, area->position);
+    const size_t words = area->blob->source.size / sizeof(uint64_t);
+    char *out = ck_extend(&text, words * WORD_TEXT + words / WORDS_PER_LINE + sizeof "\n};\n" - 1);
+    for (size_t i = 1; i <= words; i++) {
+        const uint64_t digits = htobe64(ck_get64(area->blob->source.bytes + (i - 1) * sizeof digits));
+        out = stpcpy(out, "0x");
+        OPENSSL_buf2hexstr_ex(out, WORD_TEXT, NULL, (const unsigned char *)&digits, sizeof digits, '\0');
+        out = stpcpy(out + 2 * sizeof digits, i % WORDS_PER_LINE ? "," : ",\n");
+    }
+    memcpy(out, "\n};\n", sizeof "\n};\n");
+    return ck_text_bytes(&text);
+}
+
+static void emit_includes(struct ck_text *text, const struct ck_table *table)
+{
+    ck_print(text,
+             "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
+             "#error \"these words need a little-endian machine: build with --embed incbin\"\n#endif\n\n"
+             "#define CUKILN_BUILD 0x%08x\n",
+             build_mark(table));
+    for (size_t i = 0; i < table->areas.count; i++)
+        ck_print(text, "#include \"%s\"\n", data_file_name(text->owner, &table->areas.items[i], EMBED_ARRAY));
+    ck_print(text, "#undef CUKILN_BUILD\n");
+}
+
+static void emit_incbins(struct ck_text *text, const struct ck_table *table)
+{
+    ck_print(text, "/* The assembler finds the data by -I. Under -flto it gets none, so compile this file "
+                   "with -fno-lto. */\n"
+                   "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    for (size_t i = 0; i < table->areas.count; i++) {
+        const char *symbol = ck_format(text->owner, "%s_blob_%zu", table->name, i);
+        ck_print(text,
+                 "extern CUKILN_HIDDEN const unsigned char %s[];\n"
+                 "__asm__(\".pushsection .rodata.%s,\\\"a\\\"\\n.balign 8\\n.globl %s\\n.hidden %s\\n\"\n"
+                 "        \"%s: .incbin \\\"%s\\\"\\n.popsection\");\n",
+                 symbol, symbol, symbol, symbol, symbol,
+                 data_file_name(text->owner, &table->areas.items[i], EMBED_INCBIN));
+    }
+    ck_print(text, "#ifdef __cplusplus\n}\n#endif\n");
+}
+
+struct ck_bytes emit_source(struct ck_arena *arena, const struct ck_table *table, enum embedding embedding)
+{
+    struct ck_text text = ck_text(arena);
+    ck_print(&text,
+             GENERATED_BANNER
+             "#include \"%s.h\"\n\n"
+             "/* An audit must find the table, whatever the optimiser and the linker make of its uses. */\n"
+             "#if defined(__has_attribute)\n#if __has_attribute(retain)\n"
+             "#define CUKILN_KEEP __attribute__((used, retain))\n#endif\n#endif\n"
+             "#ifndef CUKILN_KEEP\n#define CUKILN_KEEP\n#endif\n\n",
+             table->name);
+    const char *areas = "NULL";
+    if (embedding != EMBED_FILE) {
+        (embedding == EMBED_ARRAY ? emit_includes : emit_incbins)(&text, table);
+        areas = ck_format(arena, "%s_blobs", table->name);
+        ck_print(&text, "\nstatic const cukiln_blob %s[] = {\n", areas);
+        for (size_t i = 0; i < table->areas.count; i++)
+            ck_print(&text, "    {%s_blob_%zu, %zuU}, /* %s */\n", table->name, i,
+                     (size_t)table->areas.items[i].blob->source.size, table->areas.items[i].name);
+        ck_print(&text, "};\n\n");
+    }
+    ck_print(&text, "CUKILN_KEEP const cukiln_table %s_table = {\n    %u, %zu, \"%s\", %s, {", table->name,
+             table->areas.items[0].blob->format, table->areas.count, table->name, areas);
+    for (size_t i = 0; i < sizeof table->digest.bytes; i++)
+        ck_print(&text, "%s0x%02x,", i % 16 ? " " : "\n    ", table->digest.bytes[i]);
+    ck_print(&text, "\n}};\n#undef CUKILN_KEEP\n");
+    return ck_text_bytes(&text);
+}

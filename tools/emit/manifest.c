@@ -1,0 +1,236 @@
+#include "emit/manifest.h"
+
+#include "pack/pack.h"
+#include "project/targets.h"
+
+#include <openssl/crypto.h>
+#include <string.h>
+
+enum {
+    MANIFEST_FORMAT = 1
+};
+
+json_t *artifact_to_json(const struct ck_artifact *artifact)
+{
+    const bool cubin = artifact->kind == CUKILN_KIND_CUBIN;
+    return json_pack("{s:s, s:s, s:o*, s:I, s:s, s:s}", "kind", cubin ? "cubin" : "ptx", "tier",
+                     ck_tier_label(artifact->tier).text, "sm", cubin ? json_integer(artifact->sm) : NULL,
+                     "size", (json_int_t)artifact->size, "sha256", ck_hex(artifact->sha256).text,
+                     "min_driver", ck_version_label(artifact->min_driver).text);
+}
+
+static json_t *usages_to_json(ck_usages usages)
+{
+    json_t *json = json_object();
+    CK_EACH (const struct ck_usage, usage, usages)
+        json_object_set_new(json, usage->symbol,
+                            json_pack("{s:I, s:I, s:I}", "registers", (json_int_t)usage->registers, "shared",
+                                      (json_int_t)usage->shared, "stack", (json_int_t)usage->stack));
+    return json;
+}
+
+static json_t *kernel_to_json(const struct ck_area *area, const struct ck_kernel *kernel)
+{
+    json_t *tiers = json_array();
+    for (size_t i = 0; i < area->tiers.count; i++)
+        if (kernel->tiers >> i & 1)
+            json_array_append_new(tiers, json_string(ck_tier_label(area->tiers.items[i]).text));
+    json_t *parameters = json_array();
+    CK_EACH (const struct ck_parameter, parameter, kernel->layout)
+        json_array_append_new(parameters,
+                              json_pack("{s:i, s:i}", "offset", parameter->offset, "size", parameter->size));
+    return json_pack("{s:s, s:s*, s:s*, s:o, s:o}", "name", kernel->name, "symbol",
+                     strcmp(kernel->name, kernel->symbol) != 0 ? kernel->symbol : NULL, "signature",
+                     *kernel->signature ? kernel->signature : NULL, "tiers", tiers, "parameters", parameters);
+}
+
+void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *json)
+{
+    json_t *kernels = json_array();
+    json_t *shipped = json_array();
+    json_t *withheld = json_array();
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        json_array_append_new(kernels, kernel_to_json(area, kernel));
+    for (size_t i = 0; i < area->artifacts.count; i++) {
+        const struct ck_artifact *artifact = &area->artifacts.items[i];
+        json_t *entry = artifact_to_json(artifact);
+        if (usages && artifact->kind == CUKILN_KIND_CUBIN)
+            json_object_set_new(entry, "resources", usages_to_json(usages[i]));
+        json_array_append_new(artifact->shipped ? shipped : withheld, entry);
+    }
+    json_object_set_new(json, "kernels", kernels);
+    json_object_set_new(json, "artifacts", shipped);
+    json_object_set_new(json, "withheld", withheld);
+}
+
+json_t *manifest_start(const struct ck_table *table)
+{
+    return json_pack("{s:i, s:s, s:s}", "format", MANIFEST_FORMAT, "name", table->name, "digest",
+                     ck_hex(table->digest).text);
+}
+
+static int hash_piece(const char *bytes, size_t size, void *hasher)
+{
+    ck_hash_bytes(hasher, bytes, size);
+    return 0;
+}
+
+struct ck_digest manifest_checksum(json_t *manifest)
+{
+    json_t *rest = json_copy(manifest);
+    json_object_del(rest, "checksum");
+    struct ck_hasher hasher = ck_hasher();
+    json_dump_callback(rest, hash_piece, &hasher, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(rest);
+    return ck_hash_end(&hasher);
+}
+
+/* The reader takes values as they come, since the area's digest then decides whether they were right. */
+
+static uint32_t number(const json_t *object, const char *key)
+{
+    return (uint32_t)json_integer_value(json_object_get(object, key));
+}
+
+static bool digest_from_json(const json_t *object, const char *key, struct ck_digest *digest)
+{
+    size_t size = 0;
+    return (OPENSSL_hexstr2buf_ex(digest->bytes, sizeof digest->bytes, &size, json_text(object, key), '\0') &&
+            size == sizeof digest->bytes) ||
+           ck_error("\"%s\" is not a SHA-256", key);
+}
+
+static bool read_artifact(const json_t *json, struct ck_artifact *artifact)
+{
+    const char *kind = json_text(json, "kind");
+    *artifact = (struct ck_artifact){.sm = number(json, "sm"), .size = number(json, "size")};
+    if (strcmp(kind, "cubin") == 0)
+        artifact->kind = CUKILN_KIND_CUBIN;
+    else if (strcmp(kind, "ptx") == 0)
+        artifact->kind = CUKILN_KIND_PTX;
+    return ck_target_parse(ck_span(json_text(json, "tier")), &artifact->tier) == CUKILN_OK &&
+           parse_driver_version(json_text(json, "min_driver"), &artifact->min_driver) &&
+           digest_from_json(json, "sha256", &artifact->sha256) &&
+           (ck_artifact_valid(artifact) || ck_error("an artifact's \"kind\" does not fit its \"sm\""));
+}
+
+static int compare_artifacts(const void *a, const void *b)
+{
+    return ck_artifact_compare(a, b);
+}
+
+static bool read_artifacts(struct ck_arena *arena, struct ck_area *area)
+{
+    const json_t *shipped = json_object_get(area->json, "artifacts");
+    const json_t *withheld = json_object_get(area->json, "withheld");
+    const size_t shipped_count = json_array_size(shipped);
+    const size_t count = shipped_count + json_array_size(withheld);
+    if (count == 0 || count > CK_MAX_ARTIFACTS)
+        return ck_error("it has no artifact, or more than the limit");
+    struct ck_artifact *artifacts = ck_alloc(arena, count, sizeof *artifacts);
+    for (size_t i = 0; i < count; i++) {
+        const bool ships = i < shipped_count;
+        if (!read_artifact(ships ? json_array_get(shipped, i) : json_array_get(withheld, i - shipped_count),
+                           &artifacts[i]))
+            return false;
+        artifacts[i].shipped = ships;
+    }
+    ck_sort(artifacts, count, sizeof *artifacts, compare_artifacts);
+    for (size_t i = 0; i < count; i++)
+        ck_area_add_artifact(arena, area, artifacts[i]);
+    return area->tiers.count <= CK_MAX_TIERS || ck_error("it has more tiers than the limit");
+}
+
+static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_area *area)
+{
+    struct ck_kernel kernel = {
+        json_text(json, "name"), json_text(json, "symbol"), json_text(json, "signature"), 0, {0}};
+    kernel.symbol = *kernel.symbol ? kernel.symbol : kernel.name;
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(json, "tiers"), i, item) {
+        cukiln_tier tier;
+        if (!json_is_string(item) || ck_target_parse(ck_span(json_string_value(item)), &tier) != CUKILN_OK ||
+            !ck_area_tier_bit(area, tier))
+            return ck_error("a kernel has a tier that its area lacks");
+        kernel.tiers |= ck_area_tier_bit(area, tier);
+    }
+    json_array_foreach (json_object_get(json, "parameters"), i, item)
+        CK_PUSH(arena, kernel.layout) =
+            (struct ck_parameter){(uint16_t)number(item, "offset"), (uint16_t)number(item, "size"), NULL};
+    CK_PUSH(arena, area->kernels) = kernel;
+    return true;
+}
+
+static bool read_area(struct ck_arena *arena, struct ck_area *area)
+{
+    if (!ck_name_valid(area->name))
+        return ck_error("its name is not an identifier");
+    if (!digest_from_json(area->json, "digest", &area->digest) || !read_artifacts(arena, area))
+        return false;
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (json_object_get(area->json, "kernels"), i, kernel)
+        if (!read_kernel(arena, kernel, area))
+            return false;
+    return ck_digest_equal(ck_area_digest(arena, area), area->digest) ||
+           ck_error(
+               "its artifacts and kernels do not hash to its digest, so the manifest was edited or damaged");
+}
+
+bool manifest_read(struct ck_arena *arena, json_t *json, struct ck_table *table)
+{
+    *table = (struct ck_table){.name = json_text(json, "name"), .json = json};
+    const json_t *areas = json_object_get(json, "areas");
+    const json_int_t format = json_integer_value(json_object_get(json, "format"));
+    if (format > MANIFEST_FORMAT)
+        return ck_error("it has format %" JSON_INTEGER_FORMAT
+                        ", and this cukiln reads format %d: use a later cukiln",
+                        format, MANIFEST_FORMAT);
+    if (format < 1 || !ck_name_valid(table->name) || json_array_size(areas) == 0)
+        return ck_error("it is JSON, but not a manifest, which a build writes as NAME" MANIFEST_SUFFIX);
+    size_t i;
+    json_t *item;
+    json_array_foreach (areas, i, item) {
+        struct ck_area area = {
+            .name = json_text(item, "name"), .table = table->name, .position = (uint32_t)i, .json = item};
+        if (!read_area(arena, &area))
+            return ck_error("area \"%s\": %s", area.name, cukiln_error_message());
+        CK_PUSH(arena, table->areas) = area;
+    }
+    return digest_from_json(json, "digest", &table->digest);
+}
+
+ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *cubin)
+{
+    json_t *resources = NULL;
+    size_t i;
+    json_t *json;
+    json_array_foreach (json_object_get(area->json, "artifacts"), i, json) {
+        struct ck_artifact listed;
+        if (number(json, "sm") == cubin->sm && read_artifact(json, &listed) &&
+            ck_artifact_compare(&listed, cubin) == 0)
+            resources = json_object_get(json, "resources");
+    }
+    ck_usages usages = {0};
+    const char *symbol;
+    json_object_foreach (resources, symbol, json)
+        CK_PUSH(arena, usages) = (struct ck_usage){symbol, number(json, "registers"), number(json, "shared"),
+                                                   number(json, "stack")};
+    CK_SORT(usages, ck_usage_compare);
+    return usages;
+}
+
+bool manifest_area_lost_feature_macros(const struct ck_table *table, const struct ck_area *area)
+{
+    const char *version = json_text(json_object_get(table->json, "toolchain"), "cukiln");
+    if (!ck_starts_with(version, "1.0.") || strcmp(json_text(table->json, "compiler"), "nvcc") != 0)
+        return false;
+    const char *extension = strrchr(json_text(area->json, "source"), '.');
+    if (extension && strcasecmp(extension, ".ptx") == 0)
+        return false;
+    CK_EACH (const cukiln_tier, tier, area->tiers)
+        if (tier->suffix)
+            return true;
+    return false;
+}

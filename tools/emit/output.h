@@ -1,0 +1,11 @@
+/* Decides which files a table has, and writes them to the output folder. */
+#ifndef OUTPUT_H
+#define OUTPUT_H
+
+#include "emit/built.h"
+#include "emit/folder.h"
+
+/* Gives the table's digest. */
+bool output_write(const struct built_table *built, struct output_folder *folder, struct ck_digest *digest);
+
+#endif

@@ -1,0 +1,137 @@
+#include "pipeline/build.h"
+
+#include "emit/depfile.h"
+#include "emit/output.h"
+#include "os/os.h"
+#include "pipeline/advise.h"
+#include "pipeline/schedule.h"
+#include "pipeline/unchanged.h"
+#include "report/grid.h"
+
+struct build {
+    const struct build_options *options;
+    struct ck_cache cache;
+    struct toolchain toolchain;
+    struct messages messages;
+    struct jobserver server;
+    struct plan plan;
+    struct output_folder folder;
+    struct built_table built;
+    struct schedule_result steps;
+    const char *summary;
+};
+
+static const char *summarise(const struct plan *plan, struct ck_digest digest)
+{
+    struct ck_arena *arena = plan->arena;
+    struct grid grid = {.arena = arena};
+    uint64_t all_raw = 0;
+    uint64_t all_packed = 0;
+    GRID_ROW(&grid, "area", "kernels", "tiers", "SMs", "raw", "packed");
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        const struct area_plan *area = plan->areas.items[i];
+        const struct built_area *built = &area->collect.built;
+        uint64_t raw = 0;
+        CK_EACH (const struct ck_artifact, artifact, built->index.artifacts)
+            raw += artifact->shipped ? artifact->size : 0;
+        GRID_ROW(&grid, area->spec->name, ck_format(arena, "%zu", built->index.kernels.count),
+                 tier_list_text(arena, area->tiers), tier_list_text(arena, area->sms), size_text(arena, raw),
+                 size_text(arena, built->packed.size),
+                 area->unserved.count
+                     ? ck_format(arena, "does not serve %s", tier_list_text(arena, area->unserved))
+                     : "");
+        all_raw += raw;
+        all_packed += built->packed.size;
+    }
+    if (plan->areas.count > 1)
+        GRID_ROW(&grid, "total", "", "", "", size_text(arena, all_raw), size_text(arena, all_packed));
+    return ck_format(arena, "%s\ntable %s, digest %s", grid_text(&grid, ""), plan->project->name,
+                     ck_hex(digest).text);
+}
+
+static bool prepare(struct build *build)
+{
+    const struct build_options *options = build->options;
+    struct plan *plan = &build->plan;
+    struct ck_arena *arena = plan->arena;
+    jobserver_open(arena, options->jobs, &build->server);
+    if ((!options->no_cache && !ck_cache_open(arena, options->cache, &build->cache)) ||
+        !toolchain_start(arena, &options->tools, &build->cache, &build->toolchain) || !plan_make(plan) ||
+        !folder_open(arena, options->output, plan->project->name, &build->folder))
+        return false;
+    for (size_t i = 0; i < plan->steps.count; i++)
+        plan->steps.items[i]->work.folder =
+            ck_format(arena, "%s/%s", build->folder.work, plan->steps.items[i]->title);
+    build->built = (struct built_table){plan->project, .toolchain = build->toolchain.record,
+                                        .tool_files = build->toolchain.files,
+                                        .system_folders = build->toolchain.system_folders};
+    for (size_t i = 0; i < plan->areas.count; i++)
+        CK_PUSH(arena, build->built.areas) = &plan->areas.items[i]->collect.built;
+    return true;
+}
+
+static bool make_table(struct build *build)
+{
+    const struct plan *plan = &build->plan;
+    const struct schedule schedule = {plan->steps, &build->server, &build->messages, build->options->verbose};
+    struct ck_digest digest;
+    const bool made = schedule_run(plan->arena, &schedule, &build->steps) && advise(plan) &&
+                      output_write(&build->built, &build->folder, &digest);
+    if (made) {
+        build->summary = summarise(plan, digest);
+        unchanged_store(plan, build->folder.hashes, build->summary);
+    }
+    ck_cache_trim(plan->arena, &build->cache); /* a failed build has added to the cache too */
+    if (build->cache.unwritable)
+        remark(REMARK_WARNING, "cannot write to the cache %s, so the next build repeats this work",
+               build->cache.folder);
+    return made;
+}
+
+static bool run(struct build *build)
+{
+    const struct build_options *options = build->options;
+    struct ck_arena *arena = build->plan.arena;
+    const double start = ck_os_milliseconds();
+    const struct depfile_request rule = {options->depfile, options->stamp, options->output, ck_file_clock()};
+    if (!prepare(build) ||
+        (!unchanged_find(&build->plan, options->output, &build->summary) && !make_table(build)) ||
+        !depfile_write(arena, &build->built, &rule))
+        return false;
+    if (!options->quiet)
+        print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", build->summary,
+                   build->toolchain.summary, build->steps.ran, build->plan.steps.count,
+                   count_text(arena, build->folder.changed.count, "file"), options->output,
+                   (ck_os_milliseconds() - start) / 1e3);
+    return true;
+}
+
+static void gather_verifications(struct ck_arena *arena, const struct plan *plan, struct verification *all)
+{
+    for (size_t i = 0; i < plan->verifications.count; i++) {
+        const struct verify_job *job = plan->verifications.items[i];
+        ck_strings_add_each(arena, &all->differences, "", job->differences);
+        all->compared += job->compared;
+        all->uncompared += job->uncompared;
+    }
+}
+
+bool build_project(struct ck_arena *arena, const struct project *project, const struct build_options *options,
+                   struct verification *verification)
+{
+    struct ck_arena *own = ck_subarena(arena);
+    struct build build = {options, .messages = messages_start(own)};
+    build.plan = (struct plan){own, project, &build.toolchain, &build.messages,
+                               .against_compiler = options->against_compiler};
+    ck_prepare_for_tools();
+    const bool built = run(&build);
+    if (verification)
+        gather_verifications(arena, &build.plan, verification);
+    plan_free(&build.plan);
+    ck_arena_free(own);
+    if (build.steps.signal) {
+        remark(REMARK_NOTE, options->no_cache ? "interrupted" : "interrupted; finished steps are cached");
+        ck_end_by_signal(build.steps.signal);
+    }
+    return built;
+}

@@ -1,0 +1,147 @@
+#include "pipeline/compile.h"
+
+#include "os/os.h"
+#include "pack/pack.h"
+
+#include <string.h>
+
+/* What the last compile of this area and tier was like, to rank this one and to say why it runs. */
+struct history {
+    struct ck_digest toolchain;
+    struct ck_digest settings;
+    uint64_t milliseconds;
+};
+
+static struct ck_digest history_key(const struct artifact_job *job)
+{
+    struct ck_hasher hasher = ck_cache_key("history");
+    ck_hash_string(&hasher, job->unit->area->source);
+    ck_hash_string(&hasher, job->step.title);
+    return ck_hash_end(&hasher);
+}
+
+static bool recall(struct ck_arena *arena, const struct artifact_job *job, struct history *history)
+{
+    struct ck_result result;
+    const bool known = ck_cache_get(arena, job->step.work.toolchain->cache, history_key(job), &result) &&
+                       result.data.size == sizeof *history;
+    if (known)
+        memcpy(history, result.data.data, sizeof *history);
+    return known;
+}
+
+uint64_t compile_cost(struct ck_arena *arena, const struct artifact_job *job)
+{
+    struct history history = {.milliseconds = UINT32_MAX}; /* one never seen might be the longest */
+    recall(arena, job, &history);
+    return (UINT64_C(1) << 48) + history.milliseconds;
+}
+
+static struct ck_compile describe(struct ck_arena *arena, const struct artifact_job *job)
+{
+    static struct ck_cache no_cache;
+    const struct unit *unit = job->unit;
+    const struct area_spec *area = unit->area;
+    struct ck_hasher hasher = ck_cache_key("compile");
+    ck_hash_digest(&hasher, unit->compiler_key);
+    ck_hash_strings(&hasher, unit->preprocessor);
+    ck_hash_strings(
+        &hasher, CK_STRINGS(job->step.title, area->source, ck_instances_source(arena, area->instances).data));
+    ck_hash_strings(&hasher, settings_search_path(arena, &area->settings));
+    ck_hash_strings(&hasher, area->settings.preinclude);
+    ck_hash_strings(&hasher, area_macros(arena, area, unit->tier));
+    return (struct ck_compile){job->frontend->worth_caching ? job->step.work.toolchain->cache : &no_cache,
+                               job->files, ck_hash_end(&hasher)};
+}
+
+bool compile_find(struct ck_arena *arena, const struct artifact_job *job, struct ck_found *found)
+{
+    const struct ck_compile compile = describe(arena, job);
+    return ck_compile_find(arena, &compile, found) && ck_cache_has(arena, compile.cache, found->key);
+}
+
+static const char *reason_to_run(struct artifact_job *job, const struct history *now, const char *change)
+{
+    struct history before;
+    if (!job->step.work.toolchain->cache->folder)
+        return "there is no cache";
+    if (change)
+        return change;
+    if (!recall(&job->step.work.arena, job, &before))
+        return "the cache does not have it";
+    if (ck_digest_equal(before.settings, now->settings))
+        return "the cache does not have it, or cannot be sure which headers it depends on";
+    return ck_digest_equal(before.toolchain, now->toolchain) ? "its flags, defines or include folders changed"
+                                                             : "the toolchain changed";
+}
+
+/* Also the check that a compiler's output is whole, before it is cached. */
+static bool keep_ptx(struct artifact_job *job, struct ck_bytes text)
+{
+    if (!ck_ptx_read(&job->kept, text, &job->ptx_facts))
+        return false;
+    if (ck_tier_compare(job->ptx_facts.target, job->artifact.tier) != 0)
+        return ck_error("the PTX is for tier %s", ck_tier_label(job->ptx_facts.target).text);
+    job->artifact.min_driver = job->ptx_facts.min_driver;
+    job->image = (struct ck_bytes){ck_copy(&job->image_arena, text.data, text.size), text.size};
+    return ck_artifact_describe(&job->artifact, text);
+}
+
+/* The compiler says only that it "treats" the declaration as a definition, which does not sound like harm. */
+static void warn_of_extern_variables(struct workspace *work)
+{
+    static const char start[] = "extern declaration of the entity ";
+    for (const char *name = work->log; (name = strstr(name, start));) {
+        name += strlen(start);
+        const int length = (int)strcspn(name, " \n");
+        workspace_log(
+            work,
+            ck_format(
+                &work->arena,
+                "cukiln: warning: %.*s is extern, but each area is a module of its own, so here it is a "
+                "separate copy that starts as zeros: set it in this area too, or put its users in one area\n",
+                length, name));
+    }
+}
+
+static bool run_front_end(struct artifact_job *job, const struct ck_compile *compile, struct ck_found *found)
+{
+    struct workspace *work = &job->step.work;
+    struct history history = {work->toolchain->compiler_key, compile->settings, 0};
+    if (job->frontend->worth_caching)
+        work->why = reason_to_run(job, &history, found->change);
+    const double start = ck_os_milliseconds();
+    struct compiled compiled = {0};
+    if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, compiled.ptx))
+        return false;
+    warn_of_extern_variables(work);
+    const struct ck_result result = {.data = compiled.ptx, .log = ck_string_bytes(work->log)};
+    if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
+        return false;
+    history.milliseconds = (uint64_t)(ck_os_milliseconds() - start);
+    ck_cache_put(&work->arena, compile->cache, history_key(job),
+                 (struct ck_result){.data = {(const char *)&history, sizeof history}});
+    return true;
+}
+
+bool compile_step(struct step *step)
+{
+    struct artifact_job *job = step->job;
+    struct ck_arena *arena = &step->work.arena;
+    const struct ck_compile compile = describe(arena, job);
+    struct ck_found found;
+    struct ck_result result;
+    const bool cached =
+        ck_compile_find(arena, &compile, &found) && ck_cache_get(arena, compile.cache, found.key, &result);
+    if (cached)
+        workspace_log(&step->work, result.log.data);
+    if (cached ? !keep_ptx(job, result.data) : !run_front_end(job, &compile, &found))
+        return false;
+    job->cache_key = found.key;
+    CK_EACH (const struct ck_input, input, found.inputs)
+        CK_PUSH(&job->image_arena, job->inputs) = *input;
+    for (size_t i = 0; i < step->followers.count; i++) /* ptxas takes about as long as the text is */
+        if (step->followers.items[i]->cost == 0)
+            step->followers.items[i]->cost = job->image.size;
+    return true;
+}

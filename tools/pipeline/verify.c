@@ -1,0 +1,33 @@
+#include "pipeline/verify.h"
+
+#include "code/compare.h"
+
+static void compare(struct verify_job *job, const struct artifact_job *ours, struct ck_bytes theirs)
+{
+    struct ck_arena *arena = &job->step.work.arena;
+    if (!theirs.data) {
+        job->uncompared++;
+        return;
+    }
+    job->compared++;
+    if (!(ours->ptx ? ck_cubin_same_code : ck_ptx_same_code)(arena, ours->image, theirs))
+        ck_strings_add(&job->kept, &job->differences,
+                       ck_format(&job->kept, "%s: %s", ours->step.title, cukiln_error_message()));
+}
+
+bool verify_step(struct step *step)
+{
+    struct verify_job *job = step->job;
+    struct ck_arena *arena = &step->work.arena;
+    ck_tiers sms = {0};
+    for (size_t i = 0; i < job->cubins.count; i++)
+        CK_PUSH(arena, sms) = (cukiln_tier){(uint16_t)job->cubins.items[i]->artifact.sm, 0};
+    struct plain_output plain = {.cubins = ck_alloc(arena, sms.count, sizeof *plain.cubins)};
+    step->work.why = "--against-compiler asks for it";
+    if (!job->ptx->frontend->compile_plainly(&step->work, job->ptx->unit, sms, &plain))
+        return false;
+    compare(job, job->ptx, plain.ptx);
+    for (size_t i = 0; i < job->cubins.count; i++)
+        compare(job, job->cubins.items[i], plain.cubins[i]);
+    return true;
+}
