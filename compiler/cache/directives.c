@@ -80,8 +80,8 @@ const char *ck_skip_literal(const char *text, const char *at)
             return skip_raw_string(at, delimiter);
     }
     for (at++; *at && *at != '\n' && *at != quote; at++)
-        if (at[0] == '\\' && at[1] && at[1] != '\n')
-            at++;
+        if (at[0] == '\\' && at[1])
+            at += ck_starts_with(at, "\\\r\n") ? 2 : 1;
     return *at == quote ? at + 1 : at;
 }
 
@@ -108,10 +108,14 @@ static const char *join_lines(struct ck_arena *arena, struct ck_bytes source)
     return joined;
 }
 
-static const char *skip_comment(const char *at)
+const char *ck_skip_comment(const char *at)
 {
-    if (at[0] == '/' && at[1] == '/')
-        return strchrnul(at, '\n');
+    if (at[0] == '/' && at[1] == '/') {
+        const char *end = strchrnul(at, '\n');
+        while (*end && (end[-1] == '\\' || (end[-1] == '\r' && end[-2] == '\\')))
+            end = strchrnul(end + 1, '\n');
+        return end;
+    }
     if (at[0] != '/' || at[1] != '*')
         return at;
     const char *end = strstr(at + 2, "*/");
@@ -122,7 +126,7 @@ static const char *skip_space(const char *at)
 {
     for (const char *before = NULL; at != before;) {
         before = at;
-        at = skip_comment(at + strspn(at, BLANKS));
+        at = ck_skip_comment(at + strspn(at, BLANKS));
     }
     return at;
 }
@@ -131,7 +135,7 @@ static const char *skip_space(const char *at)
 static const char *read_line(const char *text, const char *at, struct ck_text *kept)
 {
     while (*at && *at != '\n') {
-        const char *end = skip_comment(at);
+        const char *end = ck_skip_comment(at);
         const bool comment = end != at;
         if (!comment)
             end = ck_skip_literal(text, at);

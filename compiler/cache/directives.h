@@ -30,4 +30,7 @@ bool ck_tested_headers(struct ck_arena *arena, ck_directive_list files, ck_looku
 /* If a string, a character constant or a raw string starts at `at`, where it ends; else `at`. */
 const char *ck_skip_literal(const char *text, const char *at);
 
+/* The same for a comment. */
+const char *ck_skip_comment(const char *at);
+
 #endif

@@ -1,6 +1,7 @@
 #include "code/compare.h"
 
-#include <elf.h>
+#include "code/cubin.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,37 +57,21 @@ bool ck_ptx_same_code(struct ck_arena *arena, struct ck_bytes ours, struct ck_by
     }
 }
 
-struct section {
-    const char *name;
-    uint64_t size;
-    struct ck_bytes contents;
-};
-
-typedef CK_LIST(struct section) section_list;
-
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const struct section *)a)->name, ((const struct section *)b)->name);
+    return strcmp(((const struct ck_cubin_section *)a)->name, ((const struct ck_cubin_section *)b)->name);
 }
 
-static section_list code_sections(struct ck_arena *arena, struct ck_bytes cubin)
+static ck_cubin_sections code_sections(struct ck_arena *arena, struct ck_bytes cubin)
 {
-    section_list list = {0};
-    Elf64_Ehdr header;
-    memcpy(&header, cubin.data, sizeof header);
-    const Elf64_Shdr *all =
-        (const Elf64_Shdr *)ck_copy(arena, cubin.data + header.e_shoff, cubin.size - header.e_shoff);
-    const size_t count = header.e_shnum ? header.e_shnum : all[0].sh_size;
-    const char *names =
-        cubin.data + all[header.e_shstrndx == SHN_XINDEX ? all[0].sh_link : header.e_shstrndx].sh_offset;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = names + all[i].sh_name;
-        if (ck_starts_with(name, ".text.") || ck_starts_with(name, ".nv.constant") ||
-            ck_starts_with(name, ".nv.global") || ck_starts_with(name, ".nv.shared"))
-            CK_PUSH(arena, list) = (struct section){
-                without_path_names(arena, name),
-                all[i].sh_size,
-                {cubin.data + all[i].sh_offset, all[i].sh_type == SHT_NOBITS ? 0 : all[i].sh_size}};
+    ck_cubin_sections all = {0};
+    ck_cubin_sections list = {0};
+    ck_cubin_read_sections(arena, cubin, &all);
+    CK_EACH (struct ck_cubin_section, section, all) {
+        section->name = without_path_names(arena, section->name);
+        if (ck_starts_with(section->name, ".text.") || ck_starts_with(section->name, ".nv.constant") ||
+            ck_starts_with(section->name, ".nv.global") || ck_starts_with(section->name, ".nv.shared"))
+            CK_PUSH(arena, list) = *section;
     }
     CK_SORT(list, compare_names);
     return list;
@@ -94,11 +79,11 @@ static section_list code_sections(struct ck_arena *arena, struct ck_bytes cubin)
 
 bool ck_cubin_same_code(struct ck_arena *arena, struct ck_bytes ours, struct ck_bytes theirs)
 {
-    const section_list our_list = code_sections(arena, ours);
-    const section_list their_list = code_sections(arena, theirs);
+    const ck_cubin_sections our_list = code_sections(arena, ours);
+    const ck_cubin_sections their_list = code_sections(arena, theirs);
     for (size_t i = 0; i < our_list.count && i < their_list.count; i++) {
-        const struct section *a = &our_list.items[i];
-        const struct section *b = &their_list.items[i];
+        const struct ck_cubin_section *a = &our_list.items[i];
+        const struct ck_cubin_section *b = &their_list.items[i];
         if (strcmp(a->name, b->name) != 0)
             return ck_error("it has the section %s where the compiler's has %s", a->name, b->name);
         if (a->size != b->size || a->contents.size != b->contents.size ||

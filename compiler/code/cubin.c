@@ -85,6 +85,20 @@ static bool open_elf(struct ck_bytes file, struct elf *elf)
     return true;
 }
 
+bool ck_cubin_read_sections(struct ck_arena *arena, struct ck_bytes bytes, ck_cubin_sections *sections)
+{
+    struct elf elf;
+    if (!open_elf(bytes, &elf))
+        return false;
+    for (uint32_t i = 0; i < elf.sections.size / sizeof(Elf64_Shdr); i++) {
+        const Elf64_Shdr section = section_at(&elf, i);
+        CK_PUSH(arena, *sections) = (struct ck_cubin_section){
+            name_at(&elf, elf.section_names, section.sh_name), section.sh_size,
+            section.sh_type == SHT_NOBITS ? ck_string_bytes("") : contents(&elf, section)};
+    }
+    return true;
+}
+
 int ck_usage_compare(const void *a, const void *b)
 {
     return strcmp(((const struct ck_usage *)a)->symbol, ((const struct ck_usage *)b)->symbol);

@@ -22,6 +22,17 @@ struct ck_cubin {
 /* Takes any bytes. Nothing points into them afterwards. */
 bool ck_cubin_read(struct ck_arena *arena, struct ck_bytes bytes, struct ck_cubin *cubin);
 
+struct ck_cubin_section {
+    const char *name;
+    uint64_t size;
+    struct ck_bytes contents; /* empty if it takes no room in the file */
+};
+
+typedef CK_LIST(struct ck_cubin_section) ck_cubin_sections;
+
+/* Takes any bytes, and points into them. */
+bool ck_cubin_read_sections(struct ck_arena *arena, struct ck_bytes bytes, ck_cubin_sections *sections);
+
 /* A cubin loads on any driver of the major release that made it. */
 static inline uint32_t ck_cubin_min_driver(uint32_t toolkit_version)
 {

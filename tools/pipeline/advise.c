@@ -102,57 +102,17 @@ static bool is_word_character(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
-/* The end of a // comment or of a quoted literal, given its first character after the opening. It runs to
- * `closing` or the end of the line, and a backslash takes the next character with it. */
-static char *end_of_line_item(char *at, char closing)
-{
-    while (*at && *at != '\n' && *at != closing) {
-        if (ck_starts_with(at, "\\\r\n"))
-            at += 3;
-        else if (at[0] == '\\' && at[1] && (closing != '\n' || at[1] == '\n'))
-            at += 2;
-        else
-            at++;
-    }
-    return *at && *at != '\n' ? at + 1 : at;
-}
-
-static char *end_of_marker(char *at, const char *marker)
-{
-    char *found = strstr(at, marker);
-    return found ? found + strlen(marker) : strchr(at, '\0');
-}
-
-/* The end of the comment or literal that starts at `at`, or `at` if none does. */
-static char *end_of_non_code(struct ck_arena *arena, const char *start, char *at)
-{
-    if (at[0] == '/' && at[1] == '/')
-        return end_of_line_item(at + 2, '\n');
-    if (at[0] == '/' && at[1] == '*')
-        return end_of_marker(at + 2, "*/");
-    if (*at == '"' && at > start && at[-1] == 'R') {
-        const int length = (int)strcspn(at + 1, "(\n");
-        return end_of_marker(at, ck_format(arena, ")%.*s\"", length, at + 1));
-    }
-    return *at == '"' || *at == '\'' ? end_of_line_item(at + 1, *at) : at;
-}
-
 /* Turns comments and literals into spaces, and keeps every line's number. */
-static void blank_non_code(struct ck_arena *arena, char *text)
+static void blank_non_code(char *text)
 {
-    char *at = text;
-    while (*at) {
-        char *end = end_of_non_code(arena, text, at);
-        if (end != at) {
-            for (; at < end; at++)
-                *at = *at == '\n' ? '\n' : ' ';
-        } else if (is_word_character(*at)) {
-            const bool is_number = isdigit((unsigned char)*at); /* 1'000 starts no literal */
-            while (is_word_character(*at) || (is_number && *at == '\''))
-                at++;
-        } else {
+    for (char *at = text; *at;) {
+        const char *end = ck_skip_comment(at);
+        if (end == at)
+            end = ck_skip_literal(text, at);
+        if (end == at)
             at++;
-        }
+        for (; at < end; at++)
+            *at = *at == '\n' ? '\n' : ' ';
     }
 }
 
@@ -218,7 +178,7 @@ static void advise_on_file(struct advisor *advisor, const char *path)
     struct ck_bytes text;
     char *rest = ck_read_file(&scratch, path, SIZE_MAX, &text) ? (char *)text.data : NULL;
     if (rest)
-        blank_non_code(&scratch, rest);
+        blank_non_code(rest);
     size_t disabled_depth = 0;
     for (size_t number = 1; rest; number++) {
         const char *line = strsep(&rest, "\n");
