@@ -220,8 +220,8 @@ static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *e
     if (*end > MOST_PARAMETER_BYTES)
         return refuse(reader, "a kernel's parameters are larger than any GPU takes");
     CK_PUSH(reader->arena, *layout) =
-        takes_room ? (struct ck_parameter){(uint16_t)offset, (uint16_t)shape.size, NULL}
-                   : (struct ck_parameter){OPAQUE_OFFSET, 0, NULL};
+        takes_room ? (struct ck_parameter){.offset = (uint16_t)offset, .size = (uint16_t)shape.size}
+                   : (struct ck_parameter){.offset = OPAQUE_OFFSET, .size = 0};
     return true;
 }
 

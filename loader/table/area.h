@@ -26,10 +26,18 @@ struct ck_artifact {
 struct ck_parameter {
     uint16_t offset;
     uint16_t size;
-    const char *type; /* NULL where it is not known */
+    const char *type; /* as C++ spells it; NULL where it is not known */
+    bool is_pointer;  /* false where it is not known */
 };
 
 typedef CK_LIST(struct ck_parameter) ck_layout;
+
+/* What a kernel's attributes demand of a launch. Each is zero where it has no such attribute. */
+struct ck_bounds {
+    uint32_t max_threads;
+    cukiln_dim3 block;
+    cukiln_dim3 cluster;
+};
 
 struct ck_kernel {
     const char *name;
@@ -37,15 +45,30 @@ struct ck_kernel {
     const char *signature; /* "ns::tile<float, 64>(float*)", or "" for a kernel with C linkage */
     uint64_t tiers;        /* bit N is set if the area's tier N has it */
     ck_layout layout;
+    struct ck_bounds bounds;
 };
 
 typedef CK_LIST(struct ck_kernel) ck_kernels;
+
+/* A __device__, __constant__ or __managed__ variable. */
+struct ck_global {
+    const char *name; /* in the source: "ns::gain" */
+    const char *symbol;
+    uint64_t tiers;
+    uint64_t size;
+    bool is_constant;
+};
+
+typedef CK_LIST(struct ck_global) ck_globals;
 
 struct ck_area {
     const char *name;
     ck_tiers tiers;
     CK_LIST(struct ck_artifact) artifacts; /* by tier; within one, any PTX and then the cubins by SM */
-    ck_kernels kernels; /* by name; several share one where its symbol differs between tiers */
+    ck_kernels kernels; /* by name; several share one where its symbol or bounds differ between tiers */
+    ck_globals globals; /* likewise */
+    const char
+        *jit_options; /* the ptxas flags that the cubins got, divided by spaces; NULL if there are none */
 
     /* These are set once the area is part of a table. */
     const char *table;

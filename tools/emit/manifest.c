@@ -143,8 +143,8 @@ static bool read_artifacts(struct ck_arena *arena, struct ck_area *area)
 
 static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_area *area)
 {
-    struct ck_kernel kernel = {
-        json_text(json, "name"), json_text(json, "symbol"), json_text(json, "signature"), 0, {0}};
+    struct ck_kernel kernel = {json_text(json, "name"), json_text(json, "symbol"),
+                               .signature = json_text(json, "signature")};
     kernel.symbol = *kernel.symbol ? kernel.symbol : kernel.name;
     size_t i;
     json_t *item;
@@ -156,8 +156,8 @@ static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_ar
         kernel.tiers |= ck_area_tier_bit(area, tier);
     }
     json_array_foreach (json_object_get(json, "parameters"), i, item)
-        CK_PUSH(arena, kernel.layout) =
-            (struct ck_parameter){(uint16_t)number(item, "offset"), (uint16_t)number(item, "size"), NULL};
+        CK_PUSH(arena, kernel.layout) = (struct ck_parameter){.offset = (uint16_t)number(item, "offset"),
+                                                              .size = (uint16_t)number(item, "size")};
     CK_PUSH(arena, area->kernels) = kernel;
     return true;
 }

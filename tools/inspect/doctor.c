@@ -142,7 +142,7 @@ static bool check_layout(const struct doctor *doctor, struct CUfunc_st *function
     size_t size;
     while (layout.count <= kernel->layout.count &&
            doctor->parameter_info(function, layout.count, &offset, &size) == 0)
-        CK_PUSH(arena, layout) = (struct ck_parameter){(uint16_t)offset, (uint16_t)size, NULL};
+        CK_PUSH(arena, layout) = (struct ck_parameter){.offset = (uint16_t)offset, .size = (uint16_t)size};
     return layouts_agree(kernel->layout, layout) ||
            ck_error("kernel %s has the parameters %s in the table, and %s in the driver",
                     ck_kernel_title(kernel), ck_layout_text(arena, kernel->layout),
