@@ -6,7 +6,8 @@ cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOUR
   table/area.c table/blob.c table/format1.c table/reader.c table/select.c table/signature.c
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
-  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c)
+  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c
+  runtime/globals.c)
 
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
   device/access.c device/memory.c device/query.c device/stream.c device/upload.c)
