@@ -34,6 +34,11 @@ class Inspect(Case):
     def findings(self, *words, **more):
         return [finding["kind"] for finding in self.json(*words, status=1, **more)["findings"]]
 
+    def check_sample(self, folder):
+        """The kinds of check's findings, but for the one on the sample's tier 90a, which 1.0 built."""
+        report = self.json("check", folder / "source/cukiln.json", "-o", folder / "generated", status=1, env={"CUDA_HOME": "/nowhere"})
+        return {finding["kind"] for finding in report["findings"] if "feature macros" not in finding["message"]}
+
     def test_every_verb_on_every_kind_of_binary(self):
         main = self.write("main.c", "int main(void) { return 0; }")
         tables = [GENERATED / "demo.c", SAMPLE / "generated/sample.c"]
@@ -59,7 +64,7 @@ class Inspect(Case):
     def test_format_1_opens_for_ever(self):
         for file in (SAMPLE_FILE, SAMPLE_MANIFEST, SAMPLE / "generated/sample.manifest.json"):
             self.cukiln("list", file, says=[SAMPLE_DIGEST, "ns::fill<int>(int*)", "withheld"])
-        self.cukiln("check", SAMPLE / "source/cukiln.json", "-o", SAMPLE / "generated")
+        self.assertEqual(self.check_sample(SAMPLE), set())
         main = self.write("main.c", """#include "sample.h"
             int main(int argc, char **argv) {
                 cukiln_runtime *r; struct CUfunc_st *f;
@@ -159,7 +164,7 @@ class Inspect(Case):
             shutil.copytree(SAMPLE, self.dir, dirs_exist_ok=True)
             path = self.dir / name
             path.write_text(path.read_text().replace(old, new)) if old else path.unlink()
-            self.assertEqual(set(self.findings("check", "source/cukiln.json", "-o", "generated", env={"CUDA_HOME": "/nowhere"})), {kind}, name)
+            self.assertEqual(self.check_sample(self.dir), {kind}, name)
 
     def test_doctor(self):
         report = self.json("doctor", SAMPLE_FILE, env={**FAKE, "FAKE_CUDA_SMS": "75,86", "CUKILN_LOG": "0"})
