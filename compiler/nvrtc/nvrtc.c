@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define BUILT_IN_HEADER "__nv_"
+#define DEFAULT_TO_DEVICE "--device-as-default-execution-space"
 
 enum {
     FIRST_WITH_SEED = 12090 /* and with --no-cache, without which it opens the driver */
@@ -19,7 +20,8 @@ enum {
 
 /* libcu++ defines these names too under NVRTC, so where it is at hand they must be its own. */
 #define INTEGERS                                                                                           \
-    "#pragma once\n#if __has_include(<cuda/std/cstdint>)\n#include <cuda/std/cstdint>\n#else\n"            \
+    "#pragma once\n#if __cplusplus >= 201703L && __has_include(<cuda/std/cstdint>)\n"                      \
+    "#include <cuda/std/cstdint>\n#else\n"                                                                 \
     "typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long long int64_t;\n" \
     "typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;\n"         \
     "typedef unsigned long long uint64_t; typedef int64_t intptr_t; typedef uint64_t uintptr_t;\n"         \
@@ -82,6 +84,7 @@ struct session {
     struct ck_nvrtc nvrtc;         /* a copy, since the arena outlives the caller's */
     struct _nvrtcProgram *program; /* NOLINT(bugprone-reserved-identifier) */
     int trace;
+    ck_strings users_own; /* standard headers' names that a file beside an #include has */
 };
 
 static void end_session(void *object)
@@ -92,10 +95,18 @@ static void end_session(void *object)
     close(session->trace);
 }
 
-static bool user_has(struct ck_arena *arena, const struct ck_nvrtc_job *job, const char *header)
+static bool is_standard_header(const char *name)
 {
-    for (size_t i = 0; i < job->include.count; i++)
-        if (ck_file_exists(ck_path_join(arena, job->include.items[i], header)))
+    for (size_t i = 0; i < CK_COUNT(standard_headers); i++)
+        if (strcmp(standard_headers[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool is_in_any(struct ck_arena *arena, ck_strings folders, const char *header)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (ck_file_exists(ck_path_join(arena, folders.items[i], header)))
             return true;
     return false;
 }
@@ -108,9 +119,12 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
     for (size_t i = 0; i < CK_COUNT(standard_headers); i++) {
         names[count] = standard_headers[i].name;
         texts[count] = standard_headers[i].text;
-        if (!user_has(arena, job, names[count]))
+        if (!is_in_any(arena, job->include, names[count]) &&
+            !ck_strings_have(session->users_own, names[count]))
             count++;
     }
+    if (session->program)
+        session->nvrtc.nvrtcDestroyProgram(&session->program);
     const char *text = job->text + (ck_starts_with(job->text, CK_BYTE_ORDER_MARK) ? 3 : 0);
     const unsigned result =
         session->nvrtc.nvrtcCreateProgram(&session->program, text, job->name, count, texts, names);
@@ -164,14 +178,6 @@ struct trace_reader {
     ck_strings includers; /* the folder of the open file at each depth */
 };
 
-static bool is_standard_header(const char *name)
-{
-    for (size_t i = 0; i < CK_COUNT(standard_headers); i++)
-        if (strcmp(standard_headers[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 /* The trace has the path and not the name, so every name that could have led to that path is looked up. */
 static void add_header(struct trace_reader *reader, const char *path, size_t depth)
 {
@@ -208,8 +214,10 @@ static void read_trace_line(struct trace_reader *reader, const char *line)
         }
     }
     reader->trace->incomplete |= readings > 1;
+    const ck_strings includers = reader->includers;
+    const char *beside = includers.items[spaces < includers.count ? spaces : includers.count - 1];
     if (in_memory) /* a header of the user's with this name would take its place */
-        CK_PUSH(reader->arena, reader->trace->lookups) = (struct ck_lookup){line + spaces, NULL};
+        CK_PUSH(reader->arena, reader->trace->lookups) = (struct ck_lookup){line + spaces, beside};
     else if (readings == 0)
         add_header(reader, line + spaces, spaces);
 }
@@ -260,11 +268,21 @@ static bool explain_failure(struct ck_arena *arena, ck_strings headers, unsigned
     return ck_error("NVRTC failed with error %u", result);
 }
 
-static bool compile_with(struct ck_arena *arena, const struct session *session, ck_strings options,
-                         unsigned *result, struct ck_nvrtc_output *output)
+/* NVRTC prefers a header in memory to one beside the file that includes it. Notes each that was hidden so. */
+static bool found_hidden_header(struct ck_arena *arena, struct session *session, const struct ck_trace *trace)
 {
-    *result = session->nvrtc.nvrtcCompileProgram(session->program, (int)options.count, options.items);
-    return ck_read_descriptor(arena, session->trace, SIZE_MAX, &output->trace);
+    const ck_strings toolkit = ck_toolkit_include(arena, session->nvrtc.path);
+    bool found = false;
+    CK_EACH (const struct ck_lookup, lookup, trace->lookups) {
+        const char *name = lookup->name;
+        if (!is_standard_header(name) || ck_strings_have(session->users_own, name) ||
+            is_in_any(arena, trace->folders, name) || ck_path_is_below_any(toolkit, lookup->beside) ||
+            !is_in_any(arena, CK_STRINGS(lookup->beside), name))
+            continue;
+        ck_strings_add(arena, &session->users_own, name);
+        found = true;
+    }
+    return found;
 }
 
 bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, const struct ck_nvrtc_job *job,
@@ -272,22 +290,29 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
 {
     *output = (struct ck_nvrtc_output){.log = ck_string_bytes("")};
     struct session *session = ck_alloc(arena, 1, sizeof *session);
-    *session = (struct session){*nvrtc, NULL, memfd_create("headers", MFD_CLOEXEC)};
+    *session = (struct session){*nvrtc, .trace = memfd_create("headers", MFD_CLOEXEC)};
     if (session->trace < 0)
         return ck_error("cannot make a file in memory: %s", strerror(errno));
-    if (!create_program(arena, ck_own(arena, session, end_session), job))
-        return false;
+    ck_own(arena, session, end_session);
 
     struct ck_text log = ck_text(arena);
     ck_strings options = all_options(arena, session, job, &log);
+    struct ck_trace trace;
     unsigned result;
-    if (!compile_with(arena, session, options, &result, output))
-        return false;
-    /* cuda.h, which a kernel needs for CUtensorMap, declares host functions, and NVRTC refuses those. */
-    if (result != 0 && strstr(output->trace.data, "/cuda.h\n")) {
-        ck_strings_add(arena, &options, "--device-as-default-execution-space");
-        if (!compile_with(arena, session, options, &result, output))
+    for (bool again = true; again;) {
+        if (!create_program(arena, session, job))
             return false;
+        result = nvrtc->nvrtcCompileProgram(session->program, (int)options.count, options.items);
+        if (!ck_read_descriptor(arena, session->trace, SIZE_MAX, &output->trace))
+            return false;
+        trace = (struct ck_trace){0};
+        ck_nvrtc_trace(arena, nvrtc->path, job, ".", output->trace.data, &trace);
+        /* cuda.h, which a kernel needs for CUtensorMap, declares host functions, and NVRTC refuses those. */
+        const bool needs_default = result != 0 && strstr(output->trace.data, "/cuda.h\n") &&
+                                   !ck_strings_have(options, DEFAULT_TO_DEVICE);
+        if (needs_default)
+            ck_strings_add(arena, &options, DEFAULT_TO_DEVICE);
+        again = found_hidden_header(arena, session, &trace) || needs_default;
     }
 
     /* The sizes of texts count a NUL, which is no part of the artifact. */
@@ -295,11 +320,8 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
     ck_print(&log, "%s",
              fetch(arena, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).data);
     output->log = ck_text_bytes(&log);
-    if (result != 0) {
-        struct ck_trace trace = {0};
-        ck_nvrtc_trace(arena, nvrtc->path, job, ".", output->trace.data, &trace);
+    if (result != 0)
         return explain_failure(arena, trace.headers, result);
-    }
     output->ptx = ck_string_bytes(fetch(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX).data);
     output->cubin = fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
     return true;

@@ -63,6 +63,14 @@ const char *ck_path_below(const char *folder, const char *path)
     return path[length] && path[length + 1] ? path + length + 1 : ".";
 }
 
+bool ck_path_is_below_any(ck_strings folders, const char *path)
+{
+    for (size_t i = 0; i < folders.count; i++)
+        if (ck_path_below(folders.items[i], path))
+            return true;
+    return false;
+}
+
 static const char *as_program(struct ck_arena *arena, const char *path)
 {
     struct stat status;

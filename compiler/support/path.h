@@ -19,6 +19,7 @@ const char *ck_path_real(struct ck_arena *arena, const char *path);
 
 /* The part of `path` below `folder`, "." for the folder itself, or NULL if it lies elsewhere. */
 const char *ck_path_below(const char *folder, const char *path);
+bool ck_path_is_below_any(ck_strings folders, const char *path);
 
 /* The way from `folder` to `path`, both absolute. */
 const char *ck_path_between(struct ck_arena *arena, const char *folder, const char *path);

@@ -58,14 +58,6 @@ const char *local_path(struct ck_arena *arena, const struct area_spec *area, con
     return portable;
 }
 
-static bool is_below_any(ck_strings folders, const char *path)
-{
-    for (size_t i = 0; i < folders.count; i++)
-        if (ck_path_below(folders.items[i], path))
-            return true;
-    return false;
-}
-
 /* The input's own hash if it is clean already, or has changed since it was compiled. */
 static struct ck_digest clean_hash(const char *path, struct ck_digest compiled)
 {
@@ -89,7 +81,7 @@ void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct ar
     json_t *clean_hashes = json_owned(arena, json_object());
     CK_EACH (const struct ck_input, input, inputs) {
         const char *name = portable_path(arena, anchors, input->path);
-        if (!name && is_below_any(system_folders, input->path))
+        if (!name && ck_path_is_below_any(system_folders, input->path))
             continue;
         name = name ? name : input->path;
         json_object_set_new_nocheck(hashes, name, json_string(ck_hex(input->sha256).text));
