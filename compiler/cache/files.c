@@ -137,13 +137,15 @@ static enum ck_stability worse(enum ck_stability a, enum ck_stability b)
 static enum ck_stability judge_name(struct ck_file_status status, const char *folder, int64_t time)
 {
     const bool touched = ck_file_changed_since(status, time);
-    if (status.kind != CK_FILE_ABSENT && status.kind != CK_FILE_FOLDER)
-        return touched ? CK_CHANGED : CK_STABLE;
-    /* Nothing can have come or gone here without changing the folder that holds it. */
-    if ((status.kind == CK_FILE_FOLDER && !touched) || !ck_file_changed_since(ck_file_status(folder), time))
-        return CK_STABLE;
-    /* A new entry sets both of a folder's times, and a rename of the folder sets only one. */
-    return status.changed == status.modified ? CK_DOUBTFUL : CK_CHANGED;
+    if (status.kind != CK_FILE_ABSENT && status.kind != CK_FILE_FOLDER) {
+        if (!touched)
+            return CK_STABLE;
+        return status.changed >= time ? CK_CHANGED : CK_DOUBTFUL; /* else its time is only rounded */
+    }
+    /* Nothing can have come or gone here without changing the folder that holds it, and a folder that was
+     * moved here would have changed too. */
+    const bool may_be_new = status.kind == CK_FILE_ABSENT || touched;
+    return may_be_new && ck_file_changed_since(ck_file_status(folder), time) ? CK_DOUBTFUL : CK_STABLE;
 }
 
 struct walk {
@@ -189,6 +191,9 @@ enum ck_stability ck_files_stability(struct ck_arena *arena, const struct ck_fil
     const char *path = ck_path_tidy(arena, ck_path_join(arena, root, file->path));
     const struct ck_file_status now = ck_file_status(path);
     if (now.kind != file->status.kind || (now.kind == CK_FILE_REGULAR && !same_status(now, file->status)))
+        return CK_CHANGED;
+    const bool status_says_little = now.kind == CK_FILE_REGULAR && !file->settled;
+    if (status_says_little && !ck_digest_equal(examine(arena, path, NULL).sha256, file->sha256))
         return CK_CHANGED;
     struct walk walk = {arena, time, {0}};
     ck_strings_add(arena, &walk.waiting, path);

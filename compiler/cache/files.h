@@ -28,7 +28,8 @@ const char *ck_files_directives(struct ck_arena *arena, struct ck_files *files,
 
 enum ck_stability {
     CK_STABLE,
-    CK_DOUBTFUL, /* a folder on the way has had entries added or removed, which may be unrelated */
+    CK_DOUBTFUL, /* a folder on the way has changed, which may be unrelated; or times are too coarse to tell
+                  */
     CK_CHANGED
 };
 

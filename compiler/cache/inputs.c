@@ -256,9 +256,9 @@ static bool check_stability(struct recorder *recorder, int64_t started)
             ck_files_stability(recorder->arena, recorder->files, file, started, &stable_folder);
         const bool read = dependency->roles & (ROLE_INPUT | ROLE_ENTERED);
         const bool absent = file->status.kind == CK_FILE_ABSENT;
-        if (read && (stability == CK_CHANGED || (absent && stability == CK_DOUBTFUL)))
+        if (read && stability == CK_CHANGED)
             return ck_error("%s changed while it was being compiled: build again", file->path);
-        if ((dependency->roles & ROLE_INPUT) && absent)
+        if (read && absent)
             return ck_error("%s vanished while it was being compiled", file->path);
         recorder->sure &= stability == CK_STABLE;
     }

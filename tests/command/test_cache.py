@@ -170,6 +170,12 @@ class Upkeep(Case):
         launcher = self.script("edit", f'echo >> "{source}"; exec "$@"')
         self.refused("k.cu", *ONE, "--launcher", f"'{launcher}'", says="k.cu changed while")
 
+    def test_a_busy_folder_fails_no_build(self):
+        self.write("inc/h.h", "")
+        self.write("k.cu", '#include "inc/h.h"\n' + KERNEL % 1)
+        launcher = self.script("busy", f'(cd "{self.dir}"; touch log inc/other; touch -d @1 inc); exec "$@"')
+        self.assertEqual(self.build("k.cu", *ONE, "--launcher", f"'{launcher}'"), self.build("k.cu", *ONE, "--no-cache"))
+
     def test_an_unchanged_build_still_mends_its_output_and_repeats_its_warnings(self):
         self.write("k.cu", KERNEL % 1)
         self.build("k.cu", *ONE)

@@ -59,15 +59,20 @@ struct reader {
     struct marker file;
     struct marker hashed; /* the file of the last line of code */
     struct ck_hasher code;
+    bool included; /* an #include has run since a file was last entered or left */
 };
 
 static void follow_marker(struct reader *reader, struct marker marker)
 {
+    /* A source that was preprocessed before has markers of its own, which no #include leads to. */
+    const bool opened = reader->included || *reader->file.path == '<';
     reader->file = marker;
+    reader->included &= !marker.enters && !marker.returns;
     if (marker.enters) {
+        reader->trace->incomplete |= !opened && *marker.path != '<';
         const char *path = unescape(reader->arena, &marker);
         ck_strings_add(reader->arena, &reader->folders, ck_path_folder(reader->arena, path));
-        if (strcmp(path, "<built-in>") != 0 && strcmp(path, "<command line>") != 0)
+        if (opened && strcmp(path, "<built-in>") != 0 && strcmp(path, "<command line>") != 0)
             ck_strings_add(reader->arena, &reader->trace->headers, path);
     } else if (marker.returns && reader->folders.count > 1) {
         reader->folders.count--;
@@ -87,6 +92,7 @@ static bool read_include(struct reader *reader, const char *line, const char *en
         CK_PUSH(reader->arena, reader->trace->lookups) =
             (struct ck_lookup){ck_copy(reader->arena, open + 1, (size_t)(close - open - 1)),
                                *open == '"' ? reader->folders.items[reader->folders.count - 1] : NULL};
+    reader->included = true;
     return close != NULL;
 }
 
@@ -120,7 +126,7 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
                                       struct ck_trace *trace)
 {
     const struct marker nowhere = {.path = &"\"\""[1]};
-    struct reader reader = {arena, trace, {0}, nowhere, nowhere, ck_hasher()};
+    struct reader reader = {arena, trace, {0}, nowhere, nowhere, .code = ck_hasher()};
     ck_strings_add(arena, &reader.folders, ck_path_folder(arena, source));
     char *const code = ck_alloc(arena, text.size + 1, 1);
     char *out = code;
