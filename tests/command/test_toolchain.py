@@ -115,6 +115,21 @@ class Flags(Compiles):
         self.build("k.cu", "--tiers", "90,90a", "--sms", "90", "--", "-maxrregcount=64", "--resource-usage", says="ptxas info")
         self.assertNotIn("warning", self.err)
 
+    def test_threads_seeds_and_commas_as_nvcc_takes_them(self):
+        self.assertEqual(self.value("--", "-t", "2", "-DF(a,b)=a+b", "-DV=F(1\\,2)"), 3)
+        self.assertEqual(self.err, "")
+        self.write("k.cu", '# 1 "gone.h" 1\nstatic __global__ void k() {}\nstatic void *keep() { return (void *)k; }\n')
+        words = ["k.cu", *ONE, "--no-cache", "--", "-Xcompiler", "-frandom-seed=1", "--keep-dir", "here"]
+        self.assertEqual(self.build(*words, says="--keep-dir is left out"), self.build(*words))
+
+    def test_a_header_of_the_users_comes_before_nvrtcs_stand_in(self):
+        self.write("k.cu", '#include <stdint.h>\n#include "sub/a.h"\n' + (self.dir / "k.cu").read_text())
+        self.write("sub/a.h", '#include "math.h"\n')
+        words = ["--compiler", "nvrtc", "--", "-std=c++14"]
+        self.assertEqual(self.value(*words), 111)
+        self.write("sub/math.h", "#define V 2\n")
+        self.assertEqual(self.value(*words), 2)
+
     def test_messages_name_the_real_cause(self):
         self.write("k.cu", '#error Killed by signal 9\n')
         self.refused("k.cu", *ONE, says="the preprocessor failed")

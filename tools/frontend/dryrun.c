@@ -3,6 +3,7 @@
 #include "frontend/dryrun.h"
 
 #include "frontend/environment.h"
+#include "project/flags.h"
 #include "support/path.h"
 
 #include <string.h>
@@ -11,15 +12,35 @@
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
-    FILE_WORDS = 3 /* INPUT -o OUTPUT */
+    FILE_WORDS = 3,       /* INPUT -o OUTPUT */
+    REDIRECTION_WORDS = 3 /* > FILE 2>FILE, which --threads adds */
 };
 
-static bool has_flag(ck_strings flags, const char *text)
+static bool has_flag(ck_strings flags, const char *names)
 {
     for (size_t i = 0; i < flags.count; i++)
-        if (strstr(flags.items[i], text))
+        if (flag_is(flags.items[i], names))
             return true;
     return false;
+}
+
+/* These would have nvcc or cicc write files that no one would get. */
+static ck_strings without_side_outputs(struct ck_arena *arena, ck_strings flags, ck_strings *warnings)
+{
+    ck_strings rest = {0};
+    const char *value;
+    for (size_t at = 0; at < flags.count; at++) {
+        const char *flag = flags.items[at];
+        if (flags_take_value(flags, &at,
+                             "--keep-dir -keep-dir --time -time --fdevice-time-trace -fdevice-time-trace",
+                             &value))
+            ck_strings_add(
+                arena, warnings,
+                ck_format(arena, "the flag %s is left out: cukiln chooses what the compiler writes", flag));
+        else
+            ck_strings_add(arena, &rest, flag);
+    }
+    return rest;
 }
 
 /* --keep gives the intermediate files fixed names. The macros come after the flags, so that a -U among those
@@ -36,7 +57,7 @@ static ck_strings question(const struct toolchain *toolchain, const cukiln_tier 
                        ck_format(arena, "-gencode=arch=compute_%s,code=sm_%s", label.text, label.text));
     }
     ck_strings_extend(arena, &words, flags);
-    if (toolchain->nvcc_takes_seed && !has_flag(words, "-frandom-seed"))
+    if (toolchain->nvcc_takes_seed && !has_flag(words, "--frandom-seed -frandom-seed"))
         ck_strings_add(arena, &words, "--frandom-seed=" DRYRUN_SEED);
     ck_strings_extend(arena, &words,
                       CK_STRINGS("-I", DRYRUN_INCLUDE, "-isystem", DRYRUN_SYSTEM_INCLUDE, "-D", DRYRUN_DEFINE,
@@ -60,8 +81,11 @@ static bool find_program(struct ck_arena *arena, ck_strings environment, const c
 static bool read_command(struct ck_arena *arena, const char *line, ck_strings environment,
                          ck_strings *command)
 {
-    if (!ck_split_words(arena, line, command) || command->count <= FILE_WORDS ||
-        strcmp(command->items[command->count - 2], "-o") != 0)
+    const bool split = ck_split_words(arena, line, command);
+    if (command->count > REDIRECTION_WORDS &&
+        strcmp(command->items[command->count - REDIRECTION_WORDS], ">") == 0)
+        command->count -= REDIRECTION_WORDS;
+    if (!split || command->count <= FILE_WORDS || strcmp(command->items[command->count - 2], "-o") != 0)
         return ck_error("nvcc would run a command that cukiln does not know: %s", line);
     command->count -= FILE_WORDS;
     return find_program(arena, environment, &command->items[0]);
@@ -77,13 +101,14 @@ bool dryrun_ask(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings
 {
     struct ck_arena *arena = toolchain->arena;
     struct ck_outcome outcome;
+    *dryrun = (struct dryrun){0};
+    flags = without_side_outputs(arena, flags, &dryrun->warnings);
     if (!toolchain_ask_plainly(toolchain, question(toolchain, tier, flags),
                                flags.count ? NULL : ends_with_ptxas, &outcome))
         return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),
                                       cukiln_error_message())
                            : false;
 
-    *dryrun = (struct dryrun){0};
     ck_strings_extend(arena, &dryrun->environment, toolchain->environment);
     ck_strings commands = {0};
     for (char *rest = ck_format(arena, "%s", outcome.err.data), *line; (line = strsep(&rest, "\n"));) {

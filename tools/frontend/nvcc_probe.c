@@ -56,10 +56,23 @@ static bool find_nvcc(struct toolchain *toolchain)
     return check_shell_safe(nvcc) && add_host_compiler(toolchain);
 }
 
+static bool ask_nvcc(struct toolchain *toolchain, const char *flag,
+                     bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome)
+{
+    ck_strings command = {0};
+    ck_strings_extend(toolchain->arena, &command, toolchain->toolkit.nvcc);
+    ck_strings_add(toolchain->arena, &command, flag);
+    if (toolchain_ask_plainly(toolchain, command, is_whole, outcome))
+        return true;
+    return toolchain->always_ask &&
+           ck_error("%s\nif that is a wrapper which needs variables of yours, pass them with --keep-env",
+                    cukiln_error_message());
+}
+
 static bool ask_for_tools(struct toolchain *toolchain, struct dryrun *dryrun)
 {
     struct ck_outcome help;
-    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(toolchain->nvcc.items[0], "--help"), NULL, &help))
+    if (!ask_nvcc(toolchain, "--help", NULL, &help))
         return false;
     toolchain->nvcc_takes_seed = strstr(help.out.data, "--frandom-seed") != NULL;
     if (dryrun_ask(toolchain, NULL, (ck_strings){0}, dryrun))
@@ -162,8 +175,7 @@ static bool probe_nvcc_itself(struct toolchain *toolchain)
     struct ck_arena *arena = toolchain->arena;
     const ck_strings given = toolchain->toolkit.nvcc;
     struct ck_outcome outcome;
-    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(given.items[0], "--version"), has_nvidia_version,
-                               &outcome))
+    if (!ask_nvcc(toolchain, "--version", has_nvidia_version, &outcome))
         return false;
     json_object_set_new(toolchain->record, "nvcc", json_string(nvidia_version(arena, outcome.out.data)));
     ck_strings flags = {0}; /* a manifest holds no path of the machine's */

@@ -134,6 +134,9 @@ static bool explain_failure(const struct workspace *work, struct ck_bytes ptx)
         return ck_error(
             "it calls OptiX, whose functions only OptiX itself can link, so the CUDA driver could not "
             "load it: compile it with nvcc -optix-ir, and give that to optixModuleCreate");
+    if (strstr(work->log, "Unresolved extern variable"))
+        return ck_error("it uses a variable that it does not define; an area is one whole module, so "
+                        "#include the definition");
     if (strstr(work->log, "Unresolved extern"))
         return ck_error(
             "it calls a function that it does not define; an area is one whole module, so #include "

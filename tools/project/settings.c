@@ -81,25 +81,43 @@ static bool check_flag(const char *flag)
     return !flag_is(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
 }
 
-/* nvcc splits a value at each comma outside double quotes, and cukiln does not. */
-static void warn_of_commas(struct ck_arena *arena, struct settings *settings, const char *flag,
-                           const char *value)
+/* Whether what follows a comma could be a macro of its own, as B=2 could, and the end of f(a,b) could not. */
+static bool could_be_macro(struct ck_arena *arena, const char *text)
 {
+    return ck_is_identifier(ck_copy(arena, text, strcspn(text, "=,")));
+}
+
+/* nvcc splits a value at each comma outside double quotes, unless it is written \, and cukiln never does.
+ * Returns the value without those backslashes. */
+static const char *read_commas(struct ck_arena *arena, struct settings *settings, const char *flag,
+                               const char *given)
+{
+    struct ck_text value = ck_text(arena);
     struct ck_text split = ck_text(arena);
     bool quoted = false;
-    for (const char *at = value; *at; at++) {
-        quoted ^= *at == '"';
-        if (*at == ',' && !quoted)
+    int depth = 0;
+    for (const char *at = given; *at; at++) {
+        if (*at == '"')
+            quoted = !quoted;
+        else if (*at == '(' || *at == ')')
+            depth += *at == '(' ? 1 : -1;
+        const bool splits = *at == ',' && !quoted &&
+                            (strcmp(flag, "-D") != 0 || (depth == 0 && could_be_macro(arena, at + 1)));
+        if (!quoted && ck_starts_with(at, "\\,"))
+            at++;
+        ck_append(&value, at, 1);
+        if (splits)
             ck_print(&split, " %s ", flag);
         else
             ck_append(&split, at, 1);
     }
-    if (split.size > strlen(value))
+    if (split.size > value.size)
         ck_strings_add(arena, &settings->warnings,
                        ck_format(arena,
                                  "%s %s is one value here, and nvcc would split it at the comma: for nvcc's "
                                  "meaning write %s %s",
-                                 flag, value, flag, split.data));
+                                 flag, given, flag, split.data));
+    return value.data;
 }
 
 /* A -U stays among the flags, and also takes its place among the macros. */
@@ -141,7 +159,8 @@ static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strin
             continue;
         if (!*value)
             return ck_error("the flag %s needs a value", flag);
-        warn_of_commas(arena, settings, ck_copy(arena, moved[i].names, strcspn(moved[i].names, " ")), value);
+        value =
+            read_commas(arena, settings, ck_copy(arena, moved[i].names, strcspn(moved[i].names, " ")), value);
         if (moved[i].list == &settings->define)
             return settings_add_define(arena, moved[i].list, value);
         ck_strings_add(arena, moved[i].list, value);
