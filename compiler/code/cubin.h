@@ -9,6 +9,8 @@ struct ck_usage {
     uint32_t registers;
     uint32_t shared; /* static bytes, with what the driver reserves, as cuobjdump counts them */
     uint32_t stack;
+    uint32_t code;   /* bytes of machine code */
+    uint32_t spills; /* instructions that spill a register or load it back; old toolkits do not tell */
 };
 
 typedef CK_LIST(struct ck_usage) ck_usages;

@@ -216,7 +216,7 @@ ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area, co
     const char *symbol;
     json_object_foreach (resources, symbol, json)
         CK_PUSH(arena, usages) = (struct ck_usage){symbol, number(json, "registers"), number(json, "shared"),
-                                                   number(json, "stack")};
+                                                   .stack = number(json, "stack")};
     CK_SORT(usages, ck_usage_compare);
     return usages;
 }

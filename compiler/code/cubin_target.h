@@ -1,0 +1,18 @@
+/* Reads what a cubin was made for, and by which toolkit. */
+#ifndef CK_CUBIN_TARGET_H
+#define CK_CUBIN_TARGET_H
+
+#include "support/arena.h"
+#include "table/target.h"
+
+struct ck_cubin_target {
+    cukiln_tier tier;
+    bool may_be_specific; /* it does not say whether its target is an a one, and `tier` has no suffix */
+    bool may_be_family;   /* likewise for f */
+    uint32_t toolkit;     /* 12090; or 0 if it does not say */
+};
+
+/* Takes any bytes. */
+bool ck_cubin_read_target(struct ck_bytes bytes, struct ck_cubin_target *target);
+
+#endif

@@ -1,0 +1,164 @@
+/* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the
+ * data that follows. */
+#include "code/elf.h"
+
+#include "base/endian.h"
+
+#include <string.h>
+
+enum {
+    SYMBOL_IS_ENTRY = 0x10,
+    FORMAT_SIZED = 4,
+    ATTRIBUTE_HEADER_SIZE = 4,
+    BUDGET_FOR_EACH_BYTE = 16
+};
+
+static bool is_within(struct ck_bytes whole, uint64_t offset, uint64_t size)
+{
+    return offset <= whole.size && size <= whole.size - offset;
+}
+
+static struct ck_bytes slice(struct ck_bytes whole, uint64_t offset, uint64_t size)
+{
+    if (!is_within(whole, offset, size))
+        return ck_string_bytes("");
+    return (struct ck_bytes){whole.data + offset, (size_t)size};
+}
+
+static void fetch(void *record, size_t size, struct ck_bytes table, uint64_t index)
+{
+    const struct ck_bytes part = slice(table, index * size, size);
+    memset(record, 0, size);
+    memcpy(record, part.data, part.size);
+}
+
+Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index)
+{
+    Elf64_Shdr section;
+    fetch(&section, sizeof section, elf->sections, index);
+    return section;
+}
+
+struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section)
+{
+    if (section.sh_type == SHT_NOBITS || section.sh_size > elf->budget)
+        return ck_string_bytes("");
+    const struct ck_bytes contents = slice(elf->file, section.sh_offset, section.sh_size);
+    elf->budget -= contents.size;
+    return contents;
+}
+
+static const char *name_at(struct ck_elf *elf, struct ck_bytes names, uint32_t offset)
+{
+    const size_t room = offset < names.size ? names.size - offset : 0;
+    const size_t bound = room < elf->budget ? room : elf->budget;
+    const size_t length = bound ? strnlen(names.data + offset, bound) : 0;
+    elf->budget -= length;
+    return length < bound ? names.data + offset : "";
+}
+
+const char *ck_elf_section_name(struct ck_elf *elf, Elf64_Shdr section)
+{
+    return name_at(elf, elf->section_names, section.sh_name);
+}
+
+Elf64_Sym ck_elf_symbol(const struct ck_elf *elf, uint64_t index)
+{
+    Elf64_Sym symbol;
+    fetch(&symbol, sizeof symbol, elf->symbols, index);
+    return symbol;
+}
+
+const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol)
+{
+    return name_at(elf, elf->symbol_names, symbol.st_name);
+}
+
+bool ck_elf_is_kernel(Elf64_Sym symbol)
+{
+    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & SYMBOL_IS_ENTRY);
+}
+
+static struct ck_bytes segment_headers(const struct ck_elf *elf)
+{
+    return slice(elf->file, elf->header.e_phoff, (uint64_t)elf->header.e_phnum * sizeof(Elf64_Phdr));
+}
+
+static void find_symbols(struct ck_elf *elf)
+{
+    for (uint32_t i = 0; i < elf->section_count; i++) {
+        const Elf64_Shdr section = ck_elf_section(elf, i);
+        if (section.sh_type == SHT_SYMTAB) {
+            elf->symbols = ck_elf_contents(elf, section);
+            elf->symbol_names = ck_elf_contents(elf, ck_elf_section(elf, section.sh_link));
+            elf->symbol_count = elf->symbols.size / sizeof(Elf64_Sym);
+            return;
+        }
+    }
+}
+
+bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf)
+{
+    *elf = (struct ck_elf){.file = file, .budget = file.size * BUDGET_FOR_EACH_BYTE};
+    const Elf64_Ehdr *header = &elf->header;
+    const bool is_elf = file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
+    if (is_elf && file.size < sizeof *header)
+        return ck_error("the cubin is cut short");
+    fetch(&elf->header, sizeof elf->header, file, 0);
+    if (!is_elf || header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_CUDA)
+        return ck_error("it is not a cubin");
+
+    /* Counts too large for the header are kept in the first section. */
+    elf->sections = slice(file, header->e_shoff, sizeof(Elf64_Shdr));
+    const Elf64_Shdr first = ck_elf_section(elf, 0);
+    elf->section_count = header->e_shnum ? header->e_shnum : (uint32_t)first.sh_size;
+    elf->sections = slice(file, header->e_shoff, (uint64_t)elf->section_count * sizeof first);
+    if (elf->sections.size == 0 || segment_headers(elf).size != header->e_phnum * sizeof(Elf64_Phdr))
+        return ck_error("the cubin is cut short");
+    const uint32_t names = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
+    elf->section_names = ck_elf_contents(elf, ck_elf_section(elf, names));
+    find_symbols(elf);
+    return true;
+}
+
+/* Some of NVIDIA's own types of section take no room either, but those have no contents that we read. */
+bool ck_elf_is_whole(const struct ck_elf *elf)
+{
+    for (uint32_t i = 1; i < elf->section_count; i++) {
+        const Elf64_Shdr section = ck_elf_section(elf, i);
+        const bool takes_room = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
+        if (takes_room && !is_within(elf->file, section.sh_offset, section.sh_size))
+            return false;
+    }
+    for (uint32_t i = 0; i < elf->header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        fetch(&segment, sizeof segment, segment_headers(elf), i);
+        if (!is_within(elf->file, segment.p_offset, segment.p_filesz))
+            return false;
+    }
+    return true;
+}
+
+bool ck_elf_next_attribute(struct ck_bytes *records, struct ck_elf_attribute *attribute)
+{
+    if (records->size < ATTRIBUTE_HEADER_SIZE)
+        return false;
+    const uint8_t *record = (const uint8_t *)records->data;
+    *attribute = (struct ck_elf_attribute){.id = record[1], .value = ck_get16(record + 2)};
+    size_t size = ATTRIBUTE_HEADER_SIZE;
+    if (record[0] == FORMAT_SIZED) {
+        attribute->data = record + ATTRIBUTE_HEADER_SIZE;
+        size += attribute->value;
+    }
+    if (size > records->size)
+        return false;
+    *records = (struct ck_bytes){records->data + size, records->size - size};
+    return true;
+}
+
+uint32_t ck_elf_attribute_word(struct ck_elf_attribute attribute, size_t index)
+{
+    if (!attribute.data || index >= attribute.value / sizeof(uint32_t))
+        return 0;
+    return ck_get32(attribute.data + index * sizeof(uint32_t));
+}

@@ -1,0 +1,52 @@
+/* The ELF file that a cubin is. Any bytes may be given: what lies out of range reads as empty, or as zeros.
+ */
+#ifndef CK_ELF_H
+#define CK_ELF_H
+
+#include "support/arena.h"
+
+#include <elf.h>
+
+struct ck_elf {
+    struct ck_bytes file;
+    Elf64_Ehdr header;
+    uint32_t section_count;
+    size_t symbol_count;
+
+    struct ck_bytes sections;
+    struct ck_bytes section_names;
+    struct ck_bytes symbols;
+    struct ck_bytes symbol_names;
+    size_t budget; /* names and sections may overlap, and must not make a small file cost quadratic time */
+};
+
+/* Fails unless it is a cubin with all of its headers. */
+bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf);
+
+/* Whether the file is long enough for all of its sections and segments. */
+bool ck_elf_is_whole(const struct ck_elf *elf);
+
+Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index);
+const char *ck_elf_section_name(struct ck_elf *elf, Elf64_Shdr section);
+
+/* Empty if the section takes no room in the file. */
+struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section);
+
+Elf64_Sym ck_elf_symbol(const struct ck_elf *elf, uint64_t index);
+const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol);
+bool ck_elf_is_kernel(Elf64_Sym symbol);
+
+/* The sections .nv.info, .nv.info.KERNEL and .nv.compat are runs of these. */
+struct ck_elf_attribute {
+    uint8_t id;
+    uint16_t value;      /* or the size of the data */
+    const uint8_t *data; /* NULL if the value is all that it has */
+};
+
+/* Takes the first off `records`. False at their end; what is left then is a record that was cut short. */
+bool ck_elf_next_attribute(struct ck_bytes *records, struct ck_elf_attribute *attribute);
+
+/* The attribute's 32-bit word at this index, or 0. */
+uint32_t ck_elf_attribute_word(struct ck_elf_attribute attribute, size_t index);
+
+#endif
