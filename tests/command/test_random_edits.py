@@ -23,6 +23,9 @@ extern "C" __global__ void k(volatile int *p)
 #include <b.h>
 #include "sub/inner.h"
 #include QUOTE(deep/c.h)
+#ifdef HOST
+    *p = HOST;
+#endif
 #if HAS("opt.h")
     *p = -1;
 #endif
@@ -45,7 +48,19 @@ class RandomEdits:
             self.write(f"project/fallback/{name}", self.header())
         self.write("project/late/e.h", self.header())
         self.words = ["k.cu", *ONE, "--compiler", self.compiler, '-DBY_MACRO="d.h"', "-Iearly", "-Ilate", "-q"]
+        self.words += self.changeable_toolchain()
         self.flags = ["--", "-isystem", "system", "-isystem", "fallback"]
+
+    def changeable_toolchain(self):
+        """A toolkit whose ptxas is a script that runs another, and a host compiler that reads its flags from a file."""
+        kit = self.toolkit()
+        (self.dir / "kit/bin").mkdir(parents=True)
+        for name in "lib", "lib64":
+            (self.dir / "kit" / name).symlink_to(kit / name)
+        self.script("kit/bin/ptxas", f'exec "{self.dir}/inner" "$@"')
+        self.script("inner", f'exec "{kit}/bin/ptxas" -O3 "$@"')
+        host = self.script("bin/gcc", f'exec "{shutil.which("gcc")}" $(cat "{self.write("flags", "-DHOST=0")}") "$@"')
+        return ["--host-compiler", host] if self.compiler == "nvcc" else ["--toolkit", self.dir / "kit"]
 
     def header(self):
         return self.chance.choice(["", "#pragma once\n"]) + f"*p = {self.chance.randrange(4)};\n"
@@ -69,6 +84,7 @@ class RandomEdits:
             f'{fresh}; ln -s "$PWD/{other}" {path}',
             f"touch -d @{self.chance.randrange(1, 10**9)} {other}",
             f"rm -rf {folder}; ln -s {choose(['late', 'sub', 'fallback'])} {folder}",
+            f"sed -i 's/ -O[0-3] / -O{self.chance.randrange(4)} /' ../inner; echo -DHOST={self.chance.randrange(9)} > ../flags",
             "mv early swap; mv system early; mv swap system",
             f"printf '%s' '{SOURCE % choose(['', '// a comment', UNKNOWABLE])}' > k.cu",
         ])

@@ -48,6 +48,15 @@ class Layouts(Compiles):
         self.assertEqual(self.value(*self.debian("s/111/222/; s/, V1[0-9.]*/, V12.0.1/")), 222)
         self.assertEqual(self.manifest["toolchain"]["cicc"], "12.0.1")
 
+    def test_a_tool_that_changes_behind_a_script_is_noticed(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        self.script("kit/bin/ptxas", 'exec "$(dirname "$0")/inner" "$@"')
+        digests = set()
+        for flag in "-O3", "-g":
+            self.script("kit/bin/inner", f'exec "{self.nvcc.parent}/ptxas" {flag} "$@"')
+            digests.add(self.build("p.ptx", *ONE, "--toolkit", "kit")["digest"])
+        self.assertEqual(len(digests), 2)
+
     def test_a_mixed_toolkit_is_named(self):
         words = self.debian("s/^.version .*/.version 9.9/; s/, V[0-9.]*/, V13.9.1/")
         self.refused("k.cu", *ONE, *words, says="cicc (NVVM) 13.9.1 is newer than its ptxas")

@@ -10,6 +10,10 @@
 #include <string.h>
 #include <zstd.h>
 
+enum {
+    MOST_FILES_OF_A_TOOL = 256 /* a script that names itself through a link would never end */
+};
+
 static bool read_launcher(struct ck_arena *arena, const char *text, ck_strings *launcher)
 {
     if (!text)
@@ -69,28 +73,79 @@ static const struct ck_outcome *recall(const struct toolchain *toolchain, struct
 }
 
 /* Tools are large, so their hashes are cached by their status. */
+static void hash_contents(const struct toolchain *toolchain, struct ck_hasher *key, const char *path,
+                          cukiln_blob file, struct ck_digest status)
+{
+    struct ck_result result;
+    if (ck_cache_get(toolchain->arena, toolchain->cache, status, &result)) {
+        ck_hash_string(key, result.data.data);
+        return;
+    }
+    const bool settled = ck_file_is_settled(ck_file_status(path));
+    const struct ck_hex hash = ck_hex(ck_sha256(file.bytes, file.size));
+    if (settled && file.size > 0)
+        ck_cache_put(toolchain->arena, toolchain->cache, status,
+                     (struct ck_result){.data = ck_string_bytes(hash.text)});
+    ck_hash_string(key, hash.text);
+}
+
+/* Adds the files that a script names by a path, whether whole or after $(dirname "$0"), but for those it
+ * writes. */
+static void add_named_files(struct ck_arena *arena, const char *script, const char *text, ck_strings *files)
+{
+    for (const char *at = text; (at = strchr(at, '/'));) {
+        const char *before = at;
+        while (before > text && strchr("\"' ", before[-1]))
+            before--;
+        const bool quoted = at > text && strchr("\"'", at[-1]) && at - 1 > text && at[-2] != ')';
+        const size_t length = strcspn(at, quoted ? "\"'\n" : "\"'\n\t ;|&)");
+        const char *path = ck_copy(arena, at, length);
+        const char *readings[] = {path, ck_format(arena, "%s%s", ck_path_folder(arena, script), path)};
+        const bool written = before > text && before[-1] == '>';
+        for (size_t i = 0; !written && i < CK_COUNT(readings); i++)
+            if (ck_file_status(readings[i]).kind == CK_FILE_REGULAR && !ck_strings_have(*files, readings[i]))
+                ck_strings_add(arena, files, readings[i]);
+        at += length;
+    }
+}
+
+static struct ck_digest status_key(const char *path)
+{
+    struct ck_hasher hasher = ck_cache_key("tool");
+    ck_hash_file_status(&hasher, path);
+    return ck_hash_end(&hasher);
+}
+
+static struct ck_digest hash_with_named_files(const struct toolchain *toolchain, const char *path)
+{
+    struct ck_arena *arena = toolchain->arena;
+    struct ck_hasher hasher = ck_hasher();
+    ck_strings files = {0};
+    ck_strings_add(arena, &files, path);
+    for (size_t i = 0; i < files.count && i < MOST_FILES_OF_A_TOOL; i++) {
+        const struct ck_digest status = status_key(files.items[i]);
+        cukiln_blob file;
+        ck_map_file(files.items[i], &file);
+        hash_contents(toolchain, &hasher, files.items[i], file, status);
+        if (file.size > 2 && memcmp(file.bytes, "#!", 2) == 0)
+            add_named_files(arena, files.items[i], ck_copy(arena, file.bytes, file.size), &files);
+        ck_unmap_file(file);
+    }
+    return ck_hash_end(&hasher);
+}
+
 void toolchain_hash_file(struct toolchain *toolchain, struct ck_hasher *key, const char *path)
 {
     if (!toolchain->cache->folder)
         return;
-    struct ck_hasher hasher = ck_cache_key("tool");
-    ck_hash_file_status(&hasher, path);
-    const struct ck_digest status = ck_hash_end(&hasher);
-    const struct ck_outcome *known = recall(toolchain, status);
-    struct ck_result result = {.data = known ? known->out : ck_string_bytes("")};
-    if (!known && !ck_cache_get(toolchain->arena, toolchain->cache, status, &result)) {
-        const bool settled = ck_file_is_settled(ck_file_status(path));
-        cukiln_blob file;
-        const bool read = ck_map_file(path, &file);
-        result.data =
-            ck_string_bytes(ck_format(toolchain->arena, "%s", ck_hex(ck_sha256(file.bytes, file.size)).text));
-        ck_unmap_file(file);
-        if (read && settled)
-            ck_cache_put(toolchain->arena, toolchain->cache, status, result);
+    const struct ck_digest status = status_key(path);
+    if (!recall(toolchain, status)) {
+        const char *hash =
+            ck_format(toolchain->arena, "%s", ck_hex(hash_with_named_files(toolchain, path)).text);
+        CK_PUSH(toolchain->arena, toolchain->answers) =
+            (struct answer){status, {.out = ck_string_bytes(hash)}};
     }
-    if (!known)
-        CK_PUSH(toolchain->arena, toolchain->answers) = (struct answer){status, {.out = result.data}};
-    ck_hash_string(key, result.data.data);
+    ck_hash_string(key, recall(toolchain, status)->out.data);
 }
 
 void toolchain_hash_command(struct toolchain *toolchain, struct ck_hasher *key, ck_strings command)

@@ -60,7 +60,8 @@ bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *req
  * has if it is the tool itself and no wrapper; NULL for a library or data. */
 void toolchain_watch(struct toolchain *toolchain, const char *path, const char *program);
 
-/* Adds a file's contents to a key. It does nothing if there is no cache, since then no key is used. */
+/* Adds a file's contents to a key, and for a script those of the files that it names. It does nothing if
+ * there is no cache, since then no key is used. */
 void toolchain_hash_file(struct toolchain *toolchain, struct ck_hasher *key, const char *path);
 
 /* Adds a command's words to a key, and the contents of each file that they name by an absolute path. */
