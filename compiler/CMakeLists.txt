@@ -6,7 +6,7 @@ cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEED
   cache/cache.c cache/directives.c cache/files.c cache/inputs.c
   pack/area.c pack/blobs.c pack/pack.c
   code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/elf.c
-  code/kernels.c code/ptx.c
+  code/declarations.c code/demangled.c code/instances.c code/kernels.c code/ptx.c
   nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/toolkit.c)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses

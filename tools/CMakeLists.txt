@@ -13,9 +13,11 @@ endif()
 # All of the command but main(), so that tests and fuzzers can call its parts.
 add_library(cukiln_verbs STATIC
   report/console.c report/findings.c report/grid.c report/json.c report/messages.c report/report.c
-  project/flags.c project/load.c project/project.c project/project_file.c project/recipe.c project/settings.c
-  project/targets.c
+  project/flags.c project/instantiate.c project/load.c project/project.c project/project_file.c project/recipe.c
+  project/settings.c project/targets.c
   emit/code.c emit/depfile.c emit/folder.c emit/manifest.c emit/output.c
+  emit/compile_commands.c
+  frontend/cicc_declarations.c frontend/frontend.c frontend/kernel_heads.c frontend/nvrtc_declarations.c
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c

@@ -1,47 +1,8 @@
 #include "code/kernels.h"
 
-#include <stdlib.h>
+#include "code/demangled.h"
+
 #include <string.h>
-
-/* From the C++ runtime, whose header C cannot include. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
-
-/* A signature's length up to its parameter list. */
-static size_t length_of_name(const char *signature)
-{
-    size_t at = strlen(signature);
-    for (int depth = 0; at > 0;) {
-        at--;
-        depth += (signature[at] == ')') - (signature[at] == '(');
-        if (depth == 0)
-            break;
-    }
-    return at;
-}
-
-/* A template's signature starts with its return type, which may be a long way of saying void. */
-static const char *without_return_type(const char *signature)
-{
-    size_t at = length_of_name(signature);
-    for (int depth = 0; at > 0 && (depth != 0 || signature[at - 1] != ' '); at--)
-        depth += (signature[at - 1] == '>' || signature[at - 1] == ')') -
-                 (signature[at - 1] == '<' || signature[at - 1] == '(');
-    return signature + at;
-}
-
-static const char *signature_of(struct ck_arena *arena, const char *symbol)
-{
-    int status = 0;
-    char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-    if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
-        return "";
-    text = ck_own(arena, text, free);
-    for (const char *at = text; *at; at++)
-        if (*at < ' ' || *at > '~')
-            return "";
-    return without_return_type(text);
-}
 
 static int compare_names(const void *left, const void *right)
 {
@@ -65,8 +26,10 @@ static int compare_source_names(const void *left, const void *right)
 {
     const char *a = ((const struct ck_kernel *)left)->signature;
     const char *b = ((const struct ck_kernel *)right)->signature;
-    const size_t length = length_of_name(a);
-    return length == length_of_name(b) ? strncmp(a, b, length) : length < length_of_name(b) ? -1 : 1;
+    const size_t length = ck_length_before_parameters(a);
+    return length == ck_length_before_parameters(b)  ? strncmp(a, b, length)
+           : length < ck_length_before_parameters(b) ? -1
+                                                     : 1;
 }
 
 /* A C++ kernel's symbol changes with its parameters, so its tiers are compared by source name. Names that
@@ -96,6 +59,14 @@ static bool check_source_names(struct ck_arena *arena, const struct ck_area *are
     return true;
 }
 
+static bool have_same_types(ck_layout a, ck_layout b)
+{
+    for (size_t i = 0; i < a.count; i++)
+        if (strcmp(a.items[i].type ? a.items[i].type : "", b.items[i].type ? b.items[i].type : "") != 0)
+            return false;
+    return true;
+}
+
 static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_kernel kernel)
 {
     struct ck_kernel *last = area->kernels.count ? &area->kernels.items[area->kernels.count - 1] : NULL;
@@ -104,18 +75,52 @@ static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_k
             return ck_error("\"%s\" names two kernels, %s and %s", kernel.name, last->symbol, kernel.symbol);
         if (!ck_layout_equal(last->layout, kernel.layout))
             return refuse_layouts(arena, area, last, &kernel);
-        if (strcmp(last->symbol, kernel.symbol) == 0) {
+        if (strcmp(last->symbol, kernel.symbol) == 0 && have_same_types(last->layout, kernel.layout) &&
+            memcmp(&last->bounds, &kernel.bounds, sizeof kernel.bounds) == 0) {
             last->tiers |= kernel.tiers;
             return true;
         }
     }
-    kernel.signature = signature_of(arena, kernel.symbol);
+    if (!kernel.signature || !*kernel.signature)
+        kernel.signature = ck_demangle_kernel(arena, kernel.symbol);
     CK_PUSH(arena, area->kernels) = kernel;
     return true;
 }
 
+static int compare_globals(const void *left, const void *right)
+{
+    const struct ck_global *a = left;
+    const struct ck_global *b = right;
+    int order = strcmp(a->name, b->name);
+    order = order ? order : strcmp(a->symbol, b->symbol);
+    return order ? order : (a->tiers > b->tiers) - (a->tiers < b->tiers);
+}
+
+static void merge_globals(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count,
+                          ck_globals *merged)
+{
+    ck_globals all = {0};
+    for (size_t tier = 0; tier < count; tier++) {
+        CK_EACH (const struct ck_global, global, tiers[tier].globals) {
+            struct ck_global copy = *global;
+            copy.tiers = UINT64_C(1) << tier;
+            CK_PUSH(arena, all) = copy;
+        }
+    }
+    CK_SORT(all, compare_globals);
+    CK_EACH (const struct ck_global, global, all) {
+        struct ck_global *last = merged->count ? &merged->items[merged->count - 1] : NULL;
+        if (last && strcmp(last->symbol, global->symbol) == 0 && last->size == global->size &&
+            last->is_constant == global->is_constant)
+            last->tiers |= global->tiers;
+        else
+            CK_PUSH(arena, *merged) = *global;
+    }
+}
+
 bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area)
 {
+    merge_globals(arena, tiers, count, &area->globals);
     ck_kernels all = {0};
     for (size_t tier = 0; tier < count; tier++) {
         CK_EACH (const struct ck_kernel, kernel, tiers[tier].kernels) {

@@ -3,8 +3,8 @@
 
 #include "code/ptx.h"
 
-/* Fills in the kernels of an area that has its artifacts, from the PTX of each of its tiers in order. Fails
- * if there are none, or if one name has different parameters in two tiers. */
+/* Fills in the kernels and variables of an area that has its artifacts, from the PTX of each of its tiers in
+ * order. Fails if there is no kernel, or if one name has different parameters in two tiers. */
 bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area);
 
 #endif

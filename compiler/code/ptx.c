@@ -2,18 +2,18 @@
  *
  *     .version 9.0
  *     .target sm_90a
- *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) ... { BODY }
- *     .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3};
- *     .global .u64 cukiln_instance_ALIAS = NAME;
+ *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) .maxntid 128 { BODY
+ * } .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3}; .global .u64 cukiln_instance_ALIAS = NAME;
  *
  * An entry that ends in a semicolon is only a declaration, and so is a variable after .extern.
  */
 #include "code/ptx.h"
 
+#include "code/declarations.h"
+#include "code/demangled.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#define INSTANCE_PREFIX "cukiln_instance_"
 
 enum {
     MOST_PARAMETER_BYTES = 65535,
@@ -172,7 +172,22 @@ struct shape {
     uint64_t size;
     uint64_t alignment;
     bool is_opaque; /* a texture, a sampler or a surface */
+    const char *builtin_type;
 };
+
+/* NULL for a type such as .b32, which does not say whether it holds an integer or a float. */
+static const char *builtin_type(struct ck_span word)
+{
+    static const char *const types[][2] = {{".u8", "unsigned char"}, {".u16", "unsigned short"},
+                                           {".u32", "unsigned int"}, {".u64", "unsigned long"},
+                                           {".s8", "signed char"},   {".s16", "short"},
+                                           {".s32", "int"},          {".s64", "long"},
+                                           {".f32", "float"},        {".f64", "double"}};
+    for (size_t i = 0; i < CK_COUNT(types); i++)
+        if (ck_span_is(word, types[i][0]))
+            return types[i][1];
+    return NULL;
+}
 
 static bool read_type(struct reader *reader, struct shape *shape)
 {
@@ -183,9 +198,14 @@ static bool read_type(struct reader *reader, struct shape *shape)
         advance(reader);
         if (ck_span_is(word, ".align") && !take_number(reader, &alignment))
             return false;
+        if (ck_span_is(word, ".ptr"))
+            shape->builtin_type = "void*";
+        else if (ck_span_is(word, ".shared") || ck_span_is(word, ".local") || ck_span_is(word, ".const"))
+            shape->builtin_type = NULL; /* an offset in such a space is no address */
         if (shape->size > 0)
             continue; /* what follows the type describes the memory that the parameter points to */
         lanes = ck_span_is(word, ".v2") ? 2 : ck_span_is(word, ".v4") ? 4 : lanes;
+        shape->builtin_type = lanes == 1 ? builtin_type(word) : NULL;
         shape->is_opaque = opaque_size(word) > 0;
         shape->size = shape->is_opaque ? opaque_size(word) : (uint64_t)type_size(word) * lanes;
         if (alignment > shape->alignment)
@@ -201,7 +221,8 @@ static bool read_type(struct reader *reader, struct shape *shape)
 
 /* `end` is the offset at which the parameters so far end. A single texture, sampler or surface moves that to
  * its own alignment, but takes no room. */
-static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *end)
+static bool read_parameter(struct reader *reader, ck_layout *layout, struct ck_declared *declared,
+                           uint64_t *end)
 {
     struct shape shape = {.alignment = 1};
     if (!take(reader, ".param"))
@@ -214,7 +235,9 @@ static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *e
         if (!take_number(reader, &count) || !(take(reader, "]") || refuse(reader, "expected ]")))
             return false;
         shape.size *= count;
+        shape.builtin_type = NULL;
     }
+    *declared = (struct ck_declared){.builtin_type = shape.builtin_type};
     const uint64_t offset = (*end + shape.alignment - 1) / shape.alignment * shape.alignment;
     *end = takes_room ? offset + shape.size : offset;
     if (*end > MOST_PARAMETER_BYTES)
@@ -225,6 +248,37 @@ static bool read_parameter(struct reader *reader, ck_layout *layout, uint64_t *e
     return true;
 }
 
+/* One to three numbers; those left out are 1. */
+static bool read_dimensions(struct reader *reader, cukiln_dim3 *size)
+{
+    *size = (cukiln_dim3){1, 1, 1};
+    return take_number(reader, &size->x) && (!take(reader, ",") || take_number(reader, &size->y)) &&
+           (!take(reader, ",") || take_number(reader, &size->z));
+}
+
+/* One word between a kernel's parameters and its body, with the numbers of a bound. */
+static bool read_attribute(struct reader *reader, struct ck_bounds *bounds)
+{
+    if (take(reader, ".reqntid"))
+        return read_dimensions(reader, &bounds->block);
+    if (take(reader, ".reqnctapercluster"))
+        return read_dimensions(reader, &bounds->cluster);
+    if (take(reader, ".maxntid")) {
+        cukiln_dim3 block;
+        if (!read_dimensions(reader, &block))
+            return false;
+        const uint64_t threads = (uint64_t)block.x * block.y * block.z;
+        bounds->max_threads = threads < UINT32_MAX ? (uint32_t)threads : UINT32_MAX;
+        return true;
+    }
+    if (reader->token.length == 0)
+        return refuse(reader, "");
+    if (take(reader, ".pragma"))
+        reader->at = strchrnul(reader->token.text, ';') + (strchr(reader->token.text, ';') != NULL);
+    advance(reader);
+    return true;
+}
+
 static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
 {
     struct ck_kernel kernel = {.signature = ""};
@@ -232,21 +286,21 @@ static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
         return false;
     kernel.name = kernel.symbol;
     if (take(reader, "(") && !take(reader, ")")) {
+        CK_LIST(struct ck_declared) declared = {0};
         uint64_t end = 0;
         do {
-            if (!read_parameter(reader, &kernel.layout, &end))
+            if (!read_parameter(reader, &kernel.layout, &CK_PUSH(reader->arena, declared), &end))
                 return false;
         } while (take(reader, ","));
+        kernel.declared = declared.items;
         if (!take(reader, ")"))
             return refuse(reader, "expected a comma or the end of the parameters");
     }
-    for (; !ck_span_is(reader->token, "{"); advance(reader)) {
-        if (take(reader, ".pragma"))
-            reader->at = strchrnul(reader->token.text, ';') + (strchr(reader->token.text, ';') != NULL);
-        else if (take(reader, ";"))
+    while (!ck_span_is(reader->token, "{")) {
+        if (take(reader, ";"))
             return true;
-        else if (reader->token.length == 0)
-            return refuse(reader, "");
+        if (!read_attribute(reader, &kernel.bounds))
+            return false;
     }
     CK_PUSH(reader->arena, ptx->kernels) = kernel;
     return skip_braces(reader);
@@ -257,7 +311,7 @@ static bool read_alias(struct reader *reader)
     struct ck_instance alias = {0};
     if (!take_name(reader, &alias.name))
         return false;
-    alias.name += strlen(INSTANCE_PREFIX);
+    alias.name += strlen(CK_INSTANCE_PREFIX);
     if (take(reader, "=") && take_name(reader, &alias.expression))
         CK_PUSH(reader->arena, reader->aliases) = alias;
     else
@@ -265,11 +319,17 @@ static bool read_alias(struct reader *reader)
     return true;
 }
 
-/* Past a variable's attributes, alignment and type, to its name. */
-static void skip_variable_type(struct reader *reader)
+/* Past a variable's attributes, alignment and type, to its name. Gives the size of one element. */
+static uint64_t read_variable_type(struct reader *reader)
 {
+    uint64_t size = 0;
+    uint64_t lanes = 1;
     while (*reader->token.text == '.') {
         const bool has_number = ck_span_is(reader->token, ".align");
+        if (ck_span_is(reader->token, ".v2") || ck_span_is(reader->token, ".v4"))
+            lanes = reader->token.text[2] == '2' ? 2 : 4;
+        else if (type_size(reader->token) > 0)
+            size = type_size(reader->token);
         advance(reader);
         if (has_number)
             advance(reader);
@@ -280,6 +340,7 @@ static void skip_variable_type(struct reader *reader)
             depth -= ck_span_is(reader->token, ")");
         }
     }
+    return size * lanes;
 }
 
 /* Past a variable's dimensions and initial value, to the comma or semicolon that ends them. */
@@ -296,16 +357,46 @@ static bool skip_variable_value(struct reader *reader)
     return true;
 }
 
-static bool read_variables(struct reader *reader, struct ck_ptx *ptx)
+/* The number of elements in a variable with the dimensions that start here; 0 if one is left open. */
+static uint64_t read_element_count(struct reader *reader)
 {
-    skip_variable_type(reader);
-    if (ck_starts_with(reader->token.text, INSTANCE_PREFIX))
+    uint64_t count = 1;
+    while (take(reader, "[")) {
+        count *= strtoull(reader->token.text, NULL, 0);
+        if (!take(reader, "]")) {
+            advance(reader);
+            take(reader, "]");
+        }
+    }
+    return count;
+}
+
+/* String literals, the tables of libdevice and the like, which no source names. */
+static bool is_compilers_own(const char *symbol)
+{
+    static const char *const prefixes[] = {"__unnamed_", "__cudart_", "__const_", "_ZT", "_ZG", "__nv_"};
+    for (size_t i = 0; i < CK_COUNT(prefixes); i++)
+        if (ck_starts_with(symbol, prefixes[i]))
+            return true;
+    return strchr(symbol, '$') != NULL;
+}
+
+static bool read_variables(struct reader *reader, bool is_constant, struct ck_ptx *ptx)
+{
+    const uint64_t element_size = read_variable_type(reader);
+    if (ck_starts_with(reader->token.text, CK_INSTANCE_PREFIX))
         return read_alias(reader);
     do {
-        const char *symbol = NULL;
-        if (!take_name(reader, &symbol) || !skip_variable_value(reader))
+        struct ck_global global = {.is_constant = is_constant};
+        if (!take_name(reader, &global.symbol))
             return false;
-        ck_strings_add(reader->arena, &ptx->variables, symbol);
+        global.size = element_size * read_element_count(reader);
+        if (!skip_variable_value(reader))
+            return false;
+        const char *name = ck_without_hidden_scopes(reader->arena, ck_demangle(reader->arena, global.symbol));
+        global.name = *name ? name : global.symbol;
+        if (!is_compilers_own(global.symbol))
+            CK_PUSH(reader->arena, ptx->globals) = global;
     } while (take(reader, ","));
     return true;
 }
@@ -330,35 +421,10 @@ static bool read_directive(struct reader *reader, struct ck_ptx *ptx)
         take_variable_space(reader); /* after either word, it defines no variable */
         return true;
     }
+    const bool is_constant = ck_span_is(reader->token, ".const");
     if (take_variable_space(reader))
-        return read_variables(reader, ptx);
+        return read_variables(reader, is_constant, ptx);
     advance(reader);
-    return true;
-}
-
-static int compare_symbols(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_kernel *)a)->symbol, ((const struct ck_kernel *)b)->symbol);
-}
-
-/* A mangled kernel takes its first alias as its name; any other alias adds a kernel with the same symbol. */
-static bool apply_aliases(struct reader *reader, ck_kernels *kernels)
-{
-    const size_t count = kernels->count;
-    CK_SORT(*kernels, compare_symbols);
-    CK_EACH (const struct ck_instance, alias, reader->aliases) {
-        struct ck_kernel named = {.symbol = alias->expression};
-        struct ck_kernel *found =
-            count ? bsearch(&named, kernels->items, count, sizeof named, compare_symbols) : NULL;
-        if (!found || !*alias->name)
-            return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", alias->name);
-        named = *found;
-        named.name = alias->name;
-        if (found->name == found->symbol && ck_starts_with(found->symbol, "_Z"))
-            *found = named;
-        else if (strcmp(found->name, named.name) != 0)
-            CK_PUSH(reader->arena, *kernels) = named;
-    }
     return true;
 }
 
@@ -373,28 +439,5 @@ bool ck_ptx_read(struct ck_arena *arena, struct ck_bytes text, struct ck_ptx *pt
             return false;
     if (!ptx->min_driver || !ptx->target.number)
         return ck_error("the PTX has no .version or no .target");
-    return apply_aliases(&reader, &ptx->kernels);
-}
-
-struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances)
-{
-    struct ck_text text = ck_text(arena);
-    CK_EACH (const struct ck_instance, instance, instances)
-        ck_print(&text,
-                 "\n#line 1 \"instantiate %s\"\n"
-                 "extern \"C\" { __device__ auto " INSTANCE_PREFIX "%s = %s; }\n",
-                 instance->name, instance->name, instance->expression);
-    return ck_text_bytes(&text);
-}
-
-bool ck_instance_valid(const struct ck_instance *instance)
-{
-    if (!ck_is_identifier(instance->name))
-        return ck_error("\"instantiate\" has the name \"%s\", which is not a C identifier", instance->name);
-    const char *expression = instance->expression;
-    if (!*expression || strpbrk(expression, ";#\\\r\n") || strstr(expression, "//") ||
-        strstr(expression, "/*"))
-        return ck_error("\"instantiate\" must give \"%s\" one kernel, such as gemm::tile<__half, 64>",
-                        instance->name);
-    return true;
+    return ck_instances_name_symbols(arena, reader.aliases, &ptx->kernels);
 }

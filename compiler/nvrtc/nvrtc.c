@@ -128,6 +128,8 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
     const char *text = job->text + (ck_starts_with(job->text, CK_BYTE_ORDER_MARK) ? 3 : 0);
     const unsigned result =
         session->nvrtc.nvrtcCreateProgram(&session->program, text, job->name, count, texts, names);
+    for (size_t i = 0; result == 0 && i < job->expressions.count; i++)
+        session->nvrtc.nvrtcAddNameExpression(session->program, job->expressions.items[i]);
     return result == 0 || ck_error("nvrtcCreateProgram failed with error %u", result);
 }
 
@@ -324,5 +326,10 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
         return explain_failure(arena, trace.headers, result);
     output->ptx = ck_string_bytes(fetch(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX).data);
     output->cubin = fetch(arena, program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN);
+    for (size_t i = 0; i < job->expressions.count; i++) {
+        const char *name = NULL;
+        const bool known = nvrtc->nvrtcGetLoweredName(program, job->expressions.items[i], &name) == 0 && name;
+        ck_strings_add(arena, &output->lowered_names, known ? name : "");
+    }
     return true;
 }

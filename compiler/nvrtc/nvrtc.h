@@ -12,6 +12,8 @@ struct _nvrtcProgram; /* NOLINT(bugprone-reserved-identifier): NVRTC's own tag *
     X(nvrtcCreateProgram, struct _nvrtcProgram **, const char *, const char *, int, const char *const *, \
       const char *const *)                                                                               \
     X(nvrtcDestroyProgram, struct _nvrtcProgram **)                                                      \
+    X(nvrtcAddNameExpression, struct _nvrtcProgram *, const char *)                                      \
+    X(nvrtcGetLoweredName, struct _nvrtcProgram *, const char *, const char **)                          \
     X(nvrtcCompileProgram, struct _nvrtcProgram *, int, const char *const *)                             \
     X(nvrtcGetProgramLogSize, struct _nvrtcProgram *, size_t *)                                          \
     X(nvrtcGetProgramLog, struct _nvrtcProgram *, char *)                                                \
@@ -37,13 +39,15 @@ struct ck_nvrtc_job {
     ck_strings define;
     ck_strings preinclude;
     ck_strings flags;
+    ck_strings expressions; /* whose mangled names are wanted */
 };
 
 struct ck_nvrtc_output {
     struct ck_bytes log;
     struct ck_bytes ptx;
-    struct ck_bytes cubin; /* if the target was an SM */
-    struct ck_bytes trace; /* for ck_nvrtc_trace */
+    struct ck_bytes cubin;    /* if the target was an SM */
+    struct ck_bytes trace;    /* for ck_nvrtc_trace */
+    ck_strings lowered_names; /* one for each expression */
 };
 
 bool ck_nvrtc_open(struct ck_arena *arena, const char *library, struct ck_nvrtc *nvrtc);

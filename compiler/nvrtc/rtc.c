@@ -4,6 +4,7 @@
 #include "base/arguments.h"
 #include "cache/inputs.h"
 #include "code/cubin.h"
+#include "code/declarations.h"
 #include "code/kernels.h"
 #include "nvrtc/nvrtc.h"
 #include "nvrtc/toolkit.h"
@@ -25,6 +26,7 @@ struct work {
     jmp_buf escape;
     cukiln_rtc_options options;
     struct ck_nvrtc nvrtc;
+    ck_instances instances;
     struct ck_nvrtc_job job;
     struct ck_cache cache;
     struct ck_compile compile;
@@ -65,16 +67,15 @@ static bool prepare_job(struct work *work)
 {
     struct ck_arena *arena = &work->arena;
     const cukiln_rtc_options *options = &work->options;
-    ck_instances instances = {0};
     for (const cukiln_rtc_instance *given = options->instantiate; given && given->name; given++) {
         const struct ck_instance instance = {given->name, given->expression ? given->expression : ""};
         if (!ck_instance_valid(&instance))
             return false;
-        CK_PUSH(arena, instances) = instance;
+        CK_PUSH(arena, work->instances) = instance;
     }
     work->job = (struct ck_nvrtc_job){
         .name = ck_format(arena, "%s.cu", options->name),
-        .text = ck_format(arena, "%s%s", options->source, ck_instances_source(arena, instances).data),
+        .text = ck_format(arena, "%s%s", options->source, ck_instances_source(arena, work->instances).data),
         .seed = options->name,
         .target = ck_format(arena, "sm_%s", ck_tier_label(options->tier).text),
         .include = list_of(arena, options->include),
@@ -105,6 +106,8 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     struct ck_ptx ptx;
     if (!ck_ptx_read(&work->arena, output->ptx, &ptx))
         return false;
+    ck_declarations_apply(&work->arena, "", ptx.kernels);
+    ck_instances_add_expressions(&work->arena, work->instances, &ptx.kernels);
     struct ck_cubin cubin;
     if (!ck_cubin_read(&work->arena, output->cubin, &cubin) || !cubin.linked ||
         ck_tier_compare(ptx.target, work->options.tier) != 0)

@@ -46,6 +46,10 @@ struct ck_kernel {
     uint64_t tiers;        /* bit N is set if the area's tier N has it */
     ck_layout layout;
     struct ck_bounds bounds;
+
+    /* Only a build knows these. */
+    struct ck_declared *declared; /* one for each parameter, or NULL */
+    bool is_expression;           /* it repeats another kernel, under the expression that instantiated that */
 };
 
 typedef CK_LIST(struct ck_kernel) ck_kernels;

@@ -114,7 +114,8 @@ class Targets(Case):
         self.refused("k.cu", *ONE, says="instantiate")
         self.write("cukiln.json", {"define": "N64=64", "areas": {"k": {"source": "k.cu", "instantiate": {"tile_f16": "g::tile<__half, N64>"}}}})
         for compiler in ("nvcc", "nvrtc"):
-            kernel = self.build(*ONE, "--compiler", compiler)["areas"][0]["kernels"][0]
+            as_written, kernel = self.build(*ONE, "--compiler", compiler)["areas"][0]["kernels"]
+            self.assertEqual((as_written["name"], as_written["symbol"]), ("g::tile<__half,N64>", kernel["symbol"]))
             self.assertEqual((kernel["name"], kernel["signature"]), ("tile_f16", "g::tile<__half, 64>(__half*)"))
             self.assertIn("KERNELS_K_TILE_F16", (self.dir / "out/kernels.h").read_text())
 

@@ -38,6 +38,7 @@ static bool read_settings(struct ck_arena *arena, const struct arguments *argume
     *settings = (struct settings){.cubins = cubins ? (enum cubins)choice_parse(arena, cubins_words, cubins)
                                                    : CUBINS_UNSET};
     ck_strings_extend(arena, &settings->include, arguments->values[OPTION_INCLUDE]);
+    ck_strings_extend(arena, &settings->host_header, arguments->values[OPTION_HOST_HEADER]);
     for (size_t i = 0; i < arguments->values[OPTION_DEFINE].count; i++)
         if (!settings_add_define(arena, &settings->define, arguments->values[OPTION_DEFINE].items[i]))
             return false;
@@ -50,6 +51,7 @@ static bool read_project_request(struct ck_arena *arena, const struct arguments 
 {
     *request = (struct project_request){
         .operands = arguments->operands,
+        .instantiate = arguments->values[OPTION_INSTANTIATE],
         .root = option_value(arguments, OPTION_ROOT),
         .name = option_value(arguments, OPTION_NAME),
         .compiler = option_value(arguments, OPTION_COMPILER),
@@ -68,6 +70,7 @@ static bool read_build_options(const struct arguments *arguments, struct build_o
         .cache = option_value(arguments, OPTION_CACHE),
         .depfile = option_value(arguments, OPTION_DEPFILE),
         .stamp = option_value(arguments, OPTION_STAMP),
+        .compile_commands = option_value(arguments, OPTION_COMPILE_COMMANDS),
         .tools = {option_value(arguments, OPTION_TOOLKIT), option_value(arguments, OPTION_HOST_COMPILER),
                   option_value(arguments, OPTION_LAUNCHER), arguments->values[OPTION_KEEP_ENV]},
         .no_cache = option_given(arguments, OPTION_NO_CACHE),

@@ -34,6 +34,8 @@ enum verb_id {
     X(MIN_DRIVER, "min-driver", 0, "VERSION", IN_BUILDS, "fail unless a driver of this CUDA version can load the cubins") \
     X(INCLUDE, "include", 'I', "DIR", IN_BUILDS, "look for headers here") \
     X(DEFINE, "define", 'D', "MACRO", IN_BUILDS, "define a macro, as NAME or NAME=VALUE") \
+    X(INSTANTIATE, "instantiate", 0, "[AREA.]NAME=KERNEL", IN_BUILDS, "name a template's instance, an overload or an entry; or a family, in JSON") \
+    X(HOST_HEADER, "host-header", 0, "HEADER", IN_BUILDS, "NAME_launch.h includes this, and uses the types that it declares") \
     X(ROOT, "root", 0, "DIR", IN_BUILDS, "with sources: record paths relative to this folder") \
     X(EMBED, "embed", 0, "array|incbin|file", IN_BUILDS, "how the product gets the bytes") \
     X(COMPRESS, "compress", 0, "fast|none|best", IN_BUILDS, "how hard to pack") \
@@ -46,6 +48,7 @@ enum verb_id {
     X(LAUNCHER, "launcher", 0, "COMMAND", IN_BUILDS, "put this before each compiler step, such as sccache or 'srun -n1'") \
     X(KEEP_ENV, "keep-env", 0, "LIST", IN_BUILDS, "more variables to pass to the compilers and the launcher") \
     X(DEPFILE, "depfile", 0, "FILE", IN(BUILD), "write a make rule that lists every file read") \
+    X(COMPILE_COMMANDS, "compile-commands", 0, "FILE", IN(BUILD), "add the sources to this compile_commands.json, for clangd") \
     X(STAMP, "stamp", 0, "FILE", IN(BUILD), "touch this after every good build, and make it the rule's target") \
     X(VERBOSE, "verbose", 'v', NULL, IN_BUILDS, "say why each step runs, and with what command") \
     X(QUIET, "quiet", 'q', NULL, IN(BUILD), "print only warnings and errors") \

@@ -23,8 +23,13 @@ struct unit {
 
 struct compiled {
     struct ck_bytes ptx;
+    const char *declarations; /* see code/declarations.h; NULL if it knows none */
     struct ck_trace trace;
 };
+
+/* The PTX and the declarations are cached as one result, with a NUL between them. */
+struct ck_bytes compiled_join(struct ck_arena *arena, const struct compiled *compiled);
+void compiled_split(struct ck_bytes joined, struct compiled *compiled);
 
 /* What the compiler makes when it is called as its manual says, with none of cukiln's steps between. */
 struct plain_output {

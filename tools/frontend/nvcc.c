@@ -3,6 +3,7 @@
  * checkout's path nor a file's time reaches the PTX, and a launcher needs nothing but the step's folder. */
 #include "frontend/frontend.h"
 
+#include "frontend/cicc_declarations.h"
 #include "frontend/dryrun.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
@@ -159,6 +160,17 @@ static bool has_no_line_numbers(const struct ck_result *result)
            !strstr(result->data.data, "__cuda_local_var");
 }
 
+/* The file that cicc wrote for this option; "" if there is none. */
+static const char *side_file(struct workspace *work, const struct unit *unit, const char *option)
+{
+    const ck_strings command = unit->compiler;
+    struct ck_bytes text;
+    for (size_t i = 1; i < command.count; i++)
+        if (strcmp(command.items[i - 1], option) == 0 && workspace_read(work, command.items[i], &text))
+            return text.data;
+    return "";
+}
+
 static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_bytes text,
                      struct ck_result *result)
 {
@@ -169,7 +181,14 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
         work, &(struct tool_run){TOOL_LAUNCHED_APART, unit->compiler, unit->environment, "cicc", &outcome});
     result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data));
     workspace_log(work, result->log.data);
-    return done && workspace_read(work, "out.ptx", &result->data);
+    struct compiled compiled = {0};
+    if (!done || !workspace_read(work, "out.ptx", &compiled.ptx) ||
+        !ck_ptx_read(&work->arena, compiled.ptx, &(struct ck_ptx){0})) /* it may be cut short */
+        return false;
+    compiled.declarations = cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"),
+                                              side_file(work, unit, "--stub_file_name"));
+    result->data = compiled_join(&work->arena, &compiled);
+    return true;
 }
 
 /* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a
@@ -197,11 +216,11 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
         workspace_log(work, result.log.data);
     } else if (!run_cicc(work, unit, text.text, &result)) {
         return false;
-    } else if (ck_ptx_read(arena, result.data, &(struct ck_ptx){0})) { /* else it may be cut short */
+    } else {
         const bool any_layout = !text.depends_on_layout && has_no_line_numbers(&result);
         ck_cache_put(arena, cache, any_layout ? code_key : exact_key, result);
     }
-    compiled->ptx = result.data;
+    compiled_split(result.data, compiled);
     return true;
 }
 

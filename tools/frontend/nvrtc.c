@@ -2,6 +2,7 @@
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
 #include "frontend/frontend.h"
 
+#include "frontend/nvrtc_declarations.h"
 #include "frontend/ptxas.h"
 #include "nvrtc/nvrtc.h"
 #include "project/flags.h"
@@ -126,10 +127,12 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
 {
     const struct ck_nvrtc_job job = describe_job(&work->arena, unit, "compute");
     struct ck_bytes trace;
+    struct ck_bytes declarations;
     compiled->trace.started = ck_file_clock_tick();
     if (!run_copy(work, unit, &job, NULL) || !workspace_read(work, "out.ptx", &compiled->ptx) ||
-        !workspace_read(work, "headers", &trace))
+        !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
         return false;
+    compiled->declarations = declarations.data;
     if (trace.size == 0)
         return ck_error("this NVRTC cannot tell which headers it reads, so a table could go stale unseen: "
                         "use --compiler nvcc");
@@ -193,9 +196,13 @@ bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
             ck_strings_add(arena, &job.flags, word);
     }
     struct ck_nvrtc_output output;
-    const bool compiled = ck_nvrtc_compile(arena, &nvrtc, &job, &output);
+    const char *declarations = "";
+    const bool is_plain = ck_starts_with(job.target, "sm_"); /* it is for compile_plainly */
+    const bool compiled = is_plain ? ck_nvrtc_compile(arena, &nvrtc, &job, &output)
+                                   : nvrtc_compile_and_declare(arena, &nvrtc, &job, &output, &declarations);
     remark(REMARK_LOG, "%s", output.log.data);
     return compiled && ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
+           ck_create_file(ck_path_join(arena, folder, "declarations"), ck_string_bytes(declarations)) &&
            ck_create_file(ck_path_join(arena, folder, "out.cubin"), output.cubin) &&
            ck_create_file(ck_path_join(arena, folder, "out.ptx"), output.ptx);
 }

@@ -1,5 +1,6 @@
 #include "pipeline/build.h"
 
+#include "emit/compile_commands.h"
 #include "emit/depfile.h"
 #include "emit/output.h"
 #include "os/os.h"
@@ -49,6 +50,19 @@ static const char *summarise(const struct plan *plan, struct ck_digest digest)
                      ck_hex(digest).text);
 }
 
+/* This comes before any compile, since an editor is most needed while a source does not build. */
+static bool write_compile_commands(const struct plan *plan, const char *path)
+{
+    struct compile_commands commands = {plan->project->root, plan->toolchain->toolkit.root, {0}};
+    for (size_t i = 0; i < plan->areas.count; i++) {
+        const struct area_plan *area = plan->areas.items[i];
+        if (!area_is_ptx(area->spec))
+            CK_PUSH(plan->arena, commands.areas) =
+                (struct compiled_area){area->spec, area->tiers.items[area->tiers.count - 1]};
+    }
+    return !path || compile_commands_write(plan->arena, &commands, path);
+}
+
 static bool prepare(struct build *build)
 {
     const struct build_options *options = build->options;
@@ -57,6 +71,7 @@ static bool prepare(struct build *build)
     jobserver_open(arena, options->jobs, &build->server);
     if ((!options->no_cache && !ck_cache_open(arena, options->cache, &build->cache)) ||
         !toolchain_start(arena, &options->tools, &build->cache, &build->toolchain) || !plan_make(plan) ||
+        !write_compile_commands(plan, options->compile_commands) ||
         !folder_open(arena, options->output, plan->project->name, &build->folder))
         return false;
     for (size_t i = 0; i < plan->steps.count; i++)

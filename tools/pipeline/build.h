@@ -10,6 +10,7 @@ struct build_options {
     const char *cache; /* NULL for the usual place */
     const char *depfile;
     const char *stamp;
+    const char *compile_commands;
     struct toolchain_request tools;
     size_t jobs; /* 0 for make's or the machine's number */
     bool no_cache;

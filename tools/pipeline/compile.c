@@ -1,5 +1,6 @@
 #include "pipeline/compile.h"
 
+#include "code/declarations.h"
 #include "os/os.h"
 #include "pack/pack.h"
 
@@ -75,10 +76,23 @@ static const char *reason_to_run(struct artifact_job *job, const struct history 
                                                              : "the toolchain changed";
 }
 
-/* Also the check that a compiler's output is whole, before it is cached. */
-static bool keep_ptx(struct artifact_job *job, struct ck_bytes text)
+/* A compiler has named the instances already. */
+static bool describe_kernels(struct artifact_job *job, const char *declarations)
 {
-    if (!ck_ptx_read(&job->kept, text, &job->ptx_facts))
+    const struct area_spec *area = job->unit->area;
+    ck_kernels *kernels = &job->ptx_facts.kernels;
+    if (area_is_ptx(area) && !ck_instances_name_entries(&job->kept, area->instances, kernels))
+        return false;
+    ck_declarations_apply(&job->kept, declarations ? declarations : "", *kernels);
+    ck_instances_add_expressions(&job->kept, area->instances, kernels);
+    return true;
+}
+
+/* Also the check that a compiler's output is whole, before it is cached. */
+static bool keep_ptx(struct artifact_job *job, const struct compiled *compiled)
+{
+    const struct ck_bytes text = compiled->ptx;
+    if (!ck_ptx_read(&job->kept, text, &job->ptx_facts) || !describe_kernels(job, compiled->declarations))
         return false;
     if (ck_tier_compare(job->ptx_facts.target, job->artifact.tier) != 0)
         return ck_error("the PTX is for tier %s", ck_tier_label(job->ptx_facts.target).text);
@@ -112,10 +126,11 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         work->why = reason_to_run(job, &history, found->change);
     const double start = ck_os_milliseconds();
     struct compiled compiled = {0};
-    if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, compiled.ptx))
+    if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, &compiled))
         return false;
     warn_of_extern_variables(work);
-    const struct ck_result result = {.data = compiled.ptx, .log = ck_string_bytes(work->log)};
+    const struct ck_result result = {.data = compiled_join(&work->arena, &compiled),
+                                     .log = ck_string_bytes(work->log)};
     if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
         return false;
     history.milliseconds = (uint64_t)(ck_os_milliseconds() - start);
@@ -133,9 +148,12 @@ bool compile_step(struct step *step)
     struct ck_result result;
     const bool cached =
         ck_compile_find(arena, &compile, &found) && ck_cache_get(arena, compile.cache, found.key, &result);
-    if (cached)
+    struct compiled compiled = {0};
+    if (cached) {
         workspace_log(&step->work, result.log.data);
-    if (cached ? !keep_ptx(job, result.data) : !run_front_end(job, &compile, &found))
+        compiled_split(result.data, &compiled);
+    }
+    if (cached ? !keep_ptx(job, &compiled) : !run_front_end(job, &compile, &found))
         return false;
     job->cache_key = found.key;
     CK_EACH (const struct ck_input, input, found.inputs)

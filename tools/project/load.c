@@ -1,5 +1,6 @@
 #include "project/load.h"
 
+#include "project/instantiate.h"
 #include "project/project_file.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -109,6 +110,18 @@ static bool check_names(struct project *project)
     return true;
 }
 
+/* Each is written into an #include line, between quotes unless it has angle brackets of its own. */
+static bool check_host_headers(ck_strings headers)
+{
+    for (size_t i = 0; i < headers.count; i++) {
+        const char *name = headers.items[i];
+        const char *closing = strchr(name, '>');
+        if (!*name || strpbrk(name, "\"\\\r\n") || (*name == '<' && (!closing || closing[1])))
+            return ck_error("the host header \"%s\" is no name that an #include can have", name);
+    }
+    return true;
+}
+
 static bool settle_areas(struct ck_arena *arena, struct project *project, struct settings *command_line)
 {
     const char *root = ck_path_real(arena, project->root);
@@ -129,8 +142,8 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
         area->settings = (struct settings){0};
         settings_merge(arena, &area->settings, &project->settings);
         settings_merge(arena, &area->settings, &own);
-        if (area_is_ptx(area) && area->instances.count)
-            return ck_error("area \"%s\" is PTX, in which nothing can be instantiated", area->name);
+        if (!check_host_headers(area->settings.host_header))
+            return false;
     }
     return check_names(project);
 }
@@ -146,6 +159,9 @@ bool project_load(struct ck_arena *arena, const struct project_request *request,
     *project = (struct project){.name = "kernels"};
     if (!read_operands(arena, request, project))
         return false;
+    for (size_t i = 0; i < request->instantiate.count; i++)
+        if (!instantiate_add_option(arena, project, request->instantiate.items[i]))
+            return ck_error("--instantiate %s: %s", request->instantiate.items[i], cukiln_error_message());
     project->name = request->name ? request->name : project->name;
     project->compiler = (enum compiler)chosen(arena, compiler_words, request->compiler, project->compiler);
     project->embedding =

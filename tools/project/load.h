@@ -7,6 +7,7 @@
 struct project_request {
     ck_strings operands; /* sources, or one project file, or none for ./cukiln.json */
     struct settings settings;
+    ck_strings instantiate; /* each is [AREA.]NAME=KERNEL */
 
     /* Each of these overrides the project file, unless it is NULL or 0. */
     const char *root;

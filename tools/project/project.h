@@ -17,12 +17,38 @@ enum embedding {
     EMBED_FILE
 };
 
+/* How a program says which value it wants. */
+enum variable_kind {
+    VARIABLE_LABELLED, /* by an enumerator */
+    VARIABLE_INTEGER,
+    VARIABLE_BOOLEAN
+};
+
+struct family_value {
+    const char *label; /* in the members' names */
+    const char *text;  /* in their expressions */
+};
+
+struct family_variable {
+    const char *name;
+    enum variable_kind kind;
+    CK_LIST(struct family_value) values;
+};
+
+/* An entry of "instantiate" with an instance for every choice of its variables' values. */
+struct family {
+    const char *name;
+    CK_LIST(struct family_variable) variables;
+    ck_strings members; /* the instances' names, with the last variable changing fastest */
+};
+
 struct area_spec {
     const char *name;
     const char *source;
     struct settings own;      /* what the area itself sets */
     struct settings settings; /* with the project's merged in */
-    ck_instances instances;
+    ck_instances instances;   /* the families' members among them */
+    CK_LIST(struct family) families;
 };
 
 /* Relative paths in it start at `root`, so they are the same in every checkout. */

@@ -1,6 +1,7 @@
 #include "project/project_file.h"
 
 #include "base/suggest.h"
+#include "project/instantiate.h"
 #include "report/json.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -173,6 +174,11 @@ static bool read_include(struct reader *reader, json_t *value)
     return as_list(reader, value, &reader->settings->include);
 }
 
+static bool read_host_header(struct reader *reader, json_t *value)
+{
+    return as_list(reader, value, &reader->settings->host_header);
+}
+
 static bool read_define(struct reader *reader, json_t *value)
 {
     return as_defines(reader, value, &reader->settings->define);
@@ -207,11 +213,7 @@ static bool read_source(struct reader *reader, json_t *value)
 
 static bool read_instance(struct reader *reader, const char *key, json_t *value)
 {
-    struct ck_instance instance = {.name = key};
-    if (!as_text(reader, value, &instance.expression) || !ck_instance_valid(&instance))
-        return false;
-    CK_PUSH(reader->arena, reader->area->instances) = instance;
-    return true;
+    return instantiate_add(reader->arena, reader->area, key, value);
 }
 
 static bool read_instantiate(struct reader *reader, json_t *value)
@@ -263,6 +265,7 @@ static bool read_key(struct reader *reader, const char *key, json_t *value)
         {"define", OF_PROJECT | OF_AREA, read_define},
         {"tier_define", OF_PROJECT | OF_AREA, read_tier_define},
         {"flags", OF_PROJECT | OF_AREA, read_flags},
+        {"host_header", OF_PROJECT | OF_AREA, read_host_header},
         {"source", OF_AREA, read_source},
         {"instantiate", OF_AREA, read_instantiate},
     };

@@ -1,6 +1,7 @@
 #include "project/recipe.h"
 
 #include "project/flags.h"
+#include "project/instantiate.h"
 #include "support/file.h"
 #include "support/path.h"
 
@@ -153,13 +154,14 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
                   targets_text(arena, &settings->matrix.ptx), "cubins", cubins_words[settings->cubins]);
     return json_owned(
         arena,
-        json_pack("{s:o, s:o, s:o, s:o*, s:o, s:o, s:o, s:o, s:o}", "source",
-                  json_string_nocheck(portable_path(arena, anchors_of(arena, area), area->source)),
-                  "requested", requested, "include",
-                  portable_paths(arena, area, settings_search_path(arena, settings)), "system_include",
-                  settings->system_include.count ? portable_paths(arena, area, settings->system_include)
-                                                 : NULL,
-                  "preinclude", portable_paths(arena, area, settings->preinclude), "define",
-                  recorded_macros(arena, settings->define), "tier_define", tier_define, "flags",
-                  exact_strings(settings->flags), "instantiate", instantiate));
+        json_pack(
+            "{s:o, s:o, s:o, s:o*, s:o, s:o, s:o, s:o, s:o, s:o*, s:o*}", "source",
+            json_string_nocheck(portable_path(arena, anchors_of(arena, area), area->source)), "requested",
+            requested, "include", portable_paths(arena, area, settings_search_path(arena, settings)),
+            "system_include",
+            settings->system_include.count ? portable_paths(arena, area, settings->system_include) : NULL,
+            "preinclude", portable_paths(arena, area, settings->preinclude), "define",
+            recorded_macros(arena, settings->define), "tier_define", tier_define, "flags",
+            exact_strings(settings->flags), "instantiate", instantiate, "families", families_to_json(area),
+            "host_header", settings->host_header.count ? exact_strings(settings->host_header) : NULL));
 }

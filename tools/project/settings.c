@@ -15,6 +15,7 @@ void settings_merge(struct ck_arena *arena, struct settings *settings, const str
     ck_strings_extend(arena, &settings->preinclude, more->preinclude);
     ck_strings_extend(arena, &settings->define, more->define);
     ck_strings_extend(arena, &settings->flags, more->flags);
+    ck_strings_extend(arena, &settings->host_header, more->host_header);
     CK_EACH (const struct tier_define, entry, more->tier_define)
         CK_PUSH(arena, settings->tier_define) = *entry;
 }

@@ -23,7 +23,8 @@ struct settings {
     ck_strings preinclude;     /* from -include among the flags */
     ck_strings define;         /* a list of macros, with each -U among the flags in its place */
     ck_strings flags;
-    ck_strings warnings; /* about flags that nvcc would read otherwise */
+    ck_strings host_header; /* as NAME_launch.h includes them */
+    ck_strings warnings;    /* about flags that nvcc would read otherwise */
     CK_LIST(struct tier_define) tier_define;
 };
 

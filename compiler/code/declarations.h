@@ -1,0 +1,30 @@
+/* What a compiler knows of its kernels' parameters, and PTX or a cubin does not keep. A front end hands it on
+ * as text, so that it is cached with the code. Texts may be joined, and what no text tells is simply not
+ * known. */
+#ifndef CK_DECLARATIONS_H
+#define CK_DECLARATIONS_H
+
+#include "pack/area.h"
+
+/* What is known of a parameter beyond the table's model. Each is NULL where it is not known. */
+struct ck_declared {
+    const char *name;
+    /* The nearest type that needs no declaration, in the demangler's spelling: "float const*" for a typedef
+     * of that, "unsigned int" for PTX's .u32. */
+    const char *builtin_type;
+};
+
+struct ck_declaration {
+    const char *symbol;
+    /* Each list is either empty or has an item for every parameter, which may be "". */
+    ck_strings names;
+    ck_strings types; /* needed only where the symbol is not mangled */
+    ck_strings builtin_types;
+};
+
+void ck_declaration_print(struct ck_text *text, const struct ck_declaration *declaration);
+
+/* Gives each kernel the types that its symbol tells, and then all that `text` tells of it. */
+void ck_declarations_apply(struct ck_arena *arena, const char *text, ck_kernels kernels);
+
+#endif

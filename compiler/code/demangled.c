@@ -1,0 +1,117 @@
+#include "code/demangled.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ANONYMOUS_SCOPE "(anonymous namespace)::"
+#define INTERNAL_SCOPE "_INTERNAL_"
+
+/* From the C++ runtime, whose header C cannot include. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+const char *ck_demangle(struct ck_arena *arena, const char *symbol)
+{
+    int status = 0;
+    char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
+        return "";
+    text = ck_own(arena, text, free);
+    for (const char *at = text; *at; at++)
+        if (*at < ' ' || *at > '~')
+            return "";
+    return text;
+}
+
+size_t ck_length_before_parameters(const char *signature)
+{
+    size_t at = strlen(signature);
+    for (int depth = 0; at > 0;) {
+        at--;
+        depth += (signature[at] == ')') - (signature[at] == '(');
+        if (depth == 0)
+            break;
+    }
+    return at;
+}
+
+/* A template's signature starts with its return type, which may be a long way of saying void. */
+const char *ck_demangle_kernel(struct ck_arena *arena, const char *symbol)
+{
+    const char *signature = ck_demangle(arena, symbol);
+    size_t at = ck_length_before_parameters(signature);
+    for (int depth = 0; at > 0 && (depth != 0 || signature[at - 1] != ' '); at--)
+        depth += (signature[at - 1] == '>' || signature[at - 1] == ')') -
+                 (signature[at - 1] == '<' || signature[at - 1] == '(');
+    return signature + at;
+}
+
+/* Where the type that starts here ends. An operator's operands are in parentheses, as in (4)<(8). */
+static const char *end_of_type(const char *type)
+{
+    size_t parentheses = 0;
+    size_t angles = 0;
+    const char *at = type;
+    for (; *at; at++) {
+        if (*at == '(' || *at == '{')
+            parentheses++;
+        else if (parentheses > 0)
+            parentheses -= *at == ')' || *at == '}';
+        else if (*at == ')' || (*at == ',' && angles == 0))
+            break;
+        else if (*at == '<' && at > type && at[-1] != ')' && at[-1] != '<')
+            angles++;
+        else if (*at == '>' && angles > 0 && at[1] != '=' && at[1] != '(')
+            angles--;
+    }
+    return at;
+}
+
+ck_strings ck_parameter_types(struct ck_arena *arena, const char *signature)
+{
+    ck_strings types = {0};
+    const char *at = signature + ck_length_before_parameters(signature);
+    while (*at == '(' || *at == ',') {
+        const char *type = at + 1 + strspn(at + 1, " ");
+        at = end_of_type(type);
+        if (at > type) /* an empty pack leaves an empty place */
+            ck_strings_add(arena, &types, ck_copy(arena, type, (size_t)(at - type)));
+    }
+    return types;
+}
+
+const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name)
+{
+    struct ck_text text = ck_text(arena);
+    while (*name) {
+        const char *scope_end = ck_starts_with(name, INTERNAL_SCOPE) ? strstr(name, "::") : NULL;
+        if (scope_end)
+            name = scope_end + strlen("::");
+        else if (ck_starts_with(name, ANONYMOUS_SCOPE))
+            name += strlen(ANONYMOUS_SCOPE);
+        else
+            ck_append(&text, name++, 1);
+    }
+    return ck_text_bytes(&text).data;
+}
+
+const char *ck_type_unqualified(struct ck_arena *arena, const char *type)
+{
+    static const char *const qualifiers[] = {" restrict", " volatile", " const"};
+    for (size_t i = 0; i < CK_COUNT(qualifiers); i++)
+        if (ck_ends_with(type, qualifiers[i]))
+            type = ck_copy(arena, type, strlen(type) - strlen(qualifiers[i]));
+    return type;
+}
+
+bool ck_type_is_function_pointer(const char *type)
+{
+    return strstr(type, "(*)(") && (ck_ends_with(type, ")") || ck_ends_with(type, " noexcept"));
+}
+
+bool ck_type_is_data_pointer(struct ck_arena *arena, const char *type)
+{
+    type = ck_type_unqualified(arena, type);
+    const bool is_pointer_to_array = ck_ends_with(type, "]"); /* "int (*) [4]" */
+    return ck_ends_with(type, "*") || ck_ends_with(type, "&") || is_pointer_to_array;
+}

@@ -1,0 +1,30 @@
+/* Reads C++ names and types as the demangler spells them: "ns::tile<float, 64>(float const*, int)". */
+#ifndef CK_DEMANGLED_H
+#define CK_DEMANGLED_H
+
+#include "support/arena.h"
+
+/* "" for a symbol that is not mangled, or whose name is not plain ASCII. */
+const char *ck_demangle(struct ck_arena *arena, const char *symbol);
+
+/* The same for a kernel, without the return type that a template's symbol has. */
+const char *ck_demangle_kernel(struct ck_arena *arena, const char *symbol);
+
+/* A signature's length up to its parameter list. */
+size_t ck_length_before_parameters(const char *signature);
+
+/* The types in the parameter list that ends the signature. */
+ck_strings ck_parameter_types(struct ck_arena *arena, const char *signature);
+
+/* Without the scopes that no source spells: anonymous namespaces, and those that nvcc gives static names. */
+const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name);
+
+/* Without the const, volatile or restrict that applies to the whole type. */
+const char *ck_type_unqualified(struct ck_arena *arena, const char *type);
+
+bool ck_type_is_function_pointer(const char *type);
+
+/* Whether a parameter of this type is the address of data, as a reference is too. */
+bool ck_type_is_data_pointer(struct ck_arena *arena, const char *type);
+
+#endif

@@ -1,0 +1,34 @@
+/* "instantiate": the names that a user gives to kernels. */
+#ifndef CK_INSTANCES_H
+#define CK_INSTANCES_H
+
+#include "pack/area.h"
+
+/* With an instance's name after it, this is a variable that holds the address of its kernel. */
+#define CK_INSTANCE_PREFIX "cukiln_instance_"
+
+struct ck_instance {
+    const char *name;
+    const char *expression;
+};
+
+typedef CK_LIST(struct ck_instance) ck_instances;
+
+bool ck_instance_valid(const struct ck_instance *instance);
+
+/* Source to compile after an area's own. It takes each kernel's address, which instantiates a template and
+ * makes the PTX name its symbol. */
+struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances);
+
+/* Names kernels, given instances whose expressions are symbols. A mangled kernel takes its first name in
+ * place of its symbol; any other name adds a kernel with the same symbol. */
+bool ck_instances_name_symbols(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels);
+
+/* The same for code that was compiled elsewhere, where an expression is a kernel's symbol or source name. */
+bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels);
+
+/* Where the signature of a named kernel does not spell its expression, adds that kernel once more, with the
+ * expression less its spaces as its name. So a lookup finds it as it was written. */
+void ck_instances_add_expressions(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels);
+
+#endif

@@ -1,0 +1,187 @@
+/* The lowered C has a typedef on each line of its own, and defines each kernel thus, among line markers:
+ *
+ *     __global__ __var_used__ void SYMBOL(
+ *     const float *__restrict__ x,  struct P __T0,
+ *     _ZN6traits4typeE y){
+ *
+ * A stub is named __device_stub_MANGLED, with the mangled name that the kernel would have under C++ linkage.
+ */
+#include "frontend/cicc_declarations.h"
+
+#include "code/declarations.h"
+#include "code/demangled.h"
+#include "report/json.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define KERNEL_MARK "__global__ __var_used__ "
+#define STUB_PREFIX "__device_stub_"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789$"
+
+struct reader {
+    struct ck_arena *arena;
+    json_t *typedefs; /* the builtin type of each */
+    json_t *symbols;  /* of the kernels */
+    struct ck_text out;
+};
+
+/* The words and punctuation of a declaration. */
+static ck_strings tokens_of(struct ck_arena *arena, const char *text, const char *end)
+{
+    ck_strings tokens = {0};
+    while (text < end) {
+        const size_t word = strspn(text, NAME_CHARACTERS);
+        const size_t length = word ? word : 1;
+        if (*text == '#')
+            text = strchrnul(text, '\n');
+        else if (isspace((unsigned char)*text))
+            text++;
+        else {
+            ck_strings_add(arena, &tokens, ck_copy(arena, text, length));
+            text += length;
+        }
+    }
+    return tokens;
+}
+
+static bool is_builtin_word(const char *word)
+{
+    return ck_strings_have(
+        CK_STRINGS("void", "char", "short", "int", "long", "signed", "unsigned", "float", "double"), word);
+}
+
+/* For the tokens of a type, its spelling by the demangler; "void" stands for a struct, and "" for what is not
+ * understood. */
+static const char *builtin_type(const struct reader *reader, ck_strings tokens)
+{
+    struct ck_arena *arena = reader->arena;
+    ck_strings base = {0};
+    struct ck_text rest = ck_text(arena);
+    for (size_t i = 0; i < tokens.count; i++) {
+        const char *token = tokens.items[i];
+        if (strcmp(token, "*") == 0) {
+            ck_print(&rest, "*");
+        } else if (strcmp(token, "const") == 0) {
+            ck_print(&rest, " const");
+        } else if (strcmp(token, "struct") == 0 || strcmp(token, "union") == 0) {
+            ck_strings_add(arena, &base, "void");
+            i++;
+        } else if (is_builtin_word(token)) {
+            ck_strings_add(arena, &base, token);
+        } else if (*json_text(reader->typedefs, token)) {
+            ck_strings_add(arena, &base, json_text(reader->typedefs, token));
+        } else if (strcmp(token, "__restrict__") != 0 && strcmp(token, "volatile") != 0) {
+            return "";
+        }
+    }
+    const char *name = ck_strings_join(arena, base, " ");
+    return ck_format(arena, "%s%s", strcmp(name, "unsigned") == 0 ? "unsigned int" : name,
+                     ck_text_bytes(&rest).data);
+}
+
+static void read_typedef(struct reader *reader, const char *text, const char *end)
+{
+    ck_strings tokens = tokens_of(reader->arena, text, end);
+    if (tokens.count < 3 || strcmp(tokens.items[tokens.count - 1], ";") != 0)
+        return;
+    tokens.count -= 2;
+    const char *name = tokens.items[tokens.count];
+    const char *type = strcmp(name, "__nv_bool") == 0 ? "bool" : builtin_type(reader, tokens);
+    json_object_set_new_nocheck(reader->typedefs, name, json_string_nocheck(type));
+}
+
+/* cicc calls a parameter that has no name __T0, and one of the pack `rest` __1_2_3_rest. */
+static const char *source_name(const char *name)
+{
+    if (!ck_starts_with(name, "__"))
+        return name;
+    return isdigit((unsigned char)name[2]) ? name + strspn(name, "_0123456789") : "";
+}
+
+/* The name is the last word, but for those in `int (*f)(int)` and `struct S __val_param(s)`. */
+static void read_parameter(struct reader *reader, ck_strings tokens, struct ck_declaration *declaration)
+{
+    size_t name = 0;
+    while (name + 1 < tokens.count && strcmp(tokens.items[name], "(") != 0)
+        name++;
+    while (name + 1 < tokens.count && strcmp(tokens.items[name + 1], ")") != 0)
+        name++;
+    const char *type = builtin_type(reader, (ck_strings){tokens.items, name, 0});
+    const bool is_struct = strcmp(ck_type_unqualified(reader->arena, type), "void") == 0;
+    ck_strings_add(reader->arena, &declaration->names, source_name(tokens.items[name]));
+    ck_strings_add(reader->arena, &declaration->builtin_types, is_struct ? "" : type);
+}
+
+/* `symbol` is followed by the parameter list. */
+static void read_kernel(struct reader *reader, const char *symbol)
+{
+    struct ck_arena *arena = reader->arena;
+    const size_t length = strspn(symbol, NAME_CHARACTERS);
+    if (symbol[length] != '(')
+        return;
+    struct ck_declaration declaration = {.symbol = ck_copy(arena, symbol, length)};
+    const char *start = symbol + length + 1;
+    size_t depth = 1;
+    for (const char *at = start; *at && depth > 0; at++) {
+        if (*at == '#')
+            at = strchrnul(at, '\n') - 1;
+        else if (*at == '(')
+            depth++;
+        else if (*at == ')')
+            depth--;
+        if (depth > 1 || (depth == 1 && *at != ','))
+            continue;
+        const ck_strings tokens = tokens_of(arena, start, at);
+        if (tokens.count > 1)
+            read_parameter(reader, tokens, &declaration);
+        start = at + 1;
+    }
+    /* Only a template's signature can hide a type, behind a name that depends on its arguments. */
+    const char *signature = ck_demangle(arena, declaration.symbol);
+    if (!strstr(signature, ">(") && (*signature || !ck_starts_with(symbol, "_Z")))
+        declaration.builtin_types.count = 0;
+    json_object_set_new_nocheck(reader->symbols, declaration.symbol, json_true());
+    ck_declaration_print(&reader->out, &declaration);
+}
+
+static void read_device_code(struct reader *reader, const char *text)
+{
+    for (const char *end; *text; text = *end ? end + 1 : end) {
+        end = strchrnul(text, '\n');
+        const char *mark = memmem(text, (size_t)(end - text), KERNEL_MARK, strlen(KERNEL_MARK));
+        const char *result = mark ? memmem(mark, (size_t)(end - mark), " void ", strlen(" void ")) : NULL;
+        if (ck_starts_with(text, "typedef "))
+            read_typedef(reader, text + strlen("typedef "), end);
+        else if (result && end[-1] != ';')
+            read_kernel(reader, result + strlen(" void "));
+    }
+}
+
+/* The stub of a kernel with C linkage is the one whose own name no kernel has. */
+static void read_stubs(struct reader *reader, const char *text)
+{
+    struct ck_arena *arena = reader->arena;
+    while ((text = strstr(text, STUB_PREFIX "_Z"))) {
+        text += strlen(STUB_PREFIX);
+        const char *mangled = ck_copy(arena, text, strspn(text, NAME_CHARACTERS));
+        if (json_object_get(reader->symbols, mangled))
+            continue;
+        json_object_set_new(reader->symbols, mangled, json_true());
+        const char *signature = ck_demangle(arena, mangled);
+        const char *name = ck_copy(arena, signature, ck_length_before_parameters(signature));
+        const char *symbol = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+        if (json_object_get(reader->symbols, symbol))
+            ck_declaration_print(&reader->out, &(struct ck_declaration){
+                                                   symbol, .types = ck_parameter_types(arena, signature)});
+    }
+}
+
+const char *cicc_declarations(struct ck_arena *arena, const char *device_code, const char *stubs)
+{
+    struct reader reader = {arena, json_owned(arena, json_object()), json_owned(arena, json_object()),
+                            ck_text(arena)};
+    read_device_code(&reader, device_code);
+    read_stubs(&reader, stubs);
+    return ck_text_bytes(&reader.out).data;
+}

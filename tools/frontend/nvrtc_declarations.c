@@ -1,0 +1,191 @@
+/* NVRTC tells a type only as part of a mangled name. So for each kernel in question we ask for the name of an
+ * undefined template, with that kernel's type as its argument, which adds nothing to the PTX.
+ *
+ * The questions must be put before the compile, when the kernels are not known yet. A glance at the source
+ * finds most, and a name that proves to be no kernel does no harm. Those that it misses, such as a macro's,
+ * cost a second pass of NVRTC's parser. */
+#include "frontend/nvrtc_declarations.h"
+
+#include "code/declarations.h"
+#include "code/demangled.h"
+#include "code/ptx.h"
+#include "frontend/kernel_heads.h"
+
+#include <string.h>
+
+#define QUESTIONS_FILE "cukiln's questions about types"
+#define POINTER_MARK "<void (*)"
+
+enum {
+    FIRST_WITH_SYNTAX_ONLY = 12090
+};
+
+struct question {
+    const char *scope; /* the namespaces around the name, or "" */
+    const char *name;
+    const char *answer; /* the lowered name */
+};
+
+typedef CK_LIST(struct question) question_list;
+
+/* A qualified lookup takes the name in cukiln_absent only where the source has none. */
+static void print_absent_name(struct ck_text *text, const struct question *question, size_t number)
+{
+    ck_print(text, "#undef %s\nnamespace cukiln_absent_%zu { enum { %s }; }\n", question->name, number,
+             question->name);
+    size_t depth = 0;
+    for (const char *at = question->scope; *at; at += strspn(at, ":"), depth++) {
+        const size_t length = strcspn(at, ":");
+        ck_print(text, "namespace %.*s { ", (int)length, at);
+        at += length;
+    }
+    ck_print(text, "using namespace ::cukiln_absent_%zu;", number);
+    for (; depth > 0; depth--)
+        ck_print(text, " }");
+    ck_print(text, "\n");
+}
+
+/* The answer is int for a name that is not one function. */
+static struct ck_nvrtc_job with_questions(struct ck_arena *arena, struct ck_nvrtc_job job,
+                                          question_list questions)
+{
+    struct ck_text text = ck_text(arena);
+    ck_print(&text,
+             "%s\n#line 1 \"" QUESTIONS_FILE "\"\n"
+             "template <class> __global__ void cukiln_type();\n"
+             "template <class> struct cukiln_function {\n"
+             "template <class... cukiln_p>\n"
+             "static __device__ auto cukiln_of(void (*)(cukiln_p...)) -> void (*)(cukiln_p...); };\n",
+             job.text);
+    for (size_t i = 0; i < questions.count; i++) {
+        const struct question *question = &questions.items[i];
+        print_absent_name(&text, question, i);
+        ck_print(&text,
+                 "template <class cukiln_t> __device__ auto cukiln_ask_%zu(int)\n"
+                 "-> decltype(cukiln_function<cukiln_t>::cukiln_of(::%s%s));\n"
+                 "template <class> __device__ int cukiln_ask_%zu(long);\n",
+                 i, question->scope, question->name, i);
+        ck_strings_add(arena, &job.expressions,
+                       ck_format(arena, "&cukiln_type<decltype(cukiln_ask_%zu<int>(0))>", i));
+    }
+    job.text = text.data;
+    return job;
+}
+
+static bool ask(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, const struct ck_nvrtc_job *job,
+                question_list questions, struct ck_nvrtc_output *output)
+{
+    const struct ck_nvrtc_job asking = questions.count ? with_questions(arena, *job, questions) : *job;
+    if (!ck_nvrtc_compile(arena, nvrtc, &asking, output))
+        return false;
+    for (size_t i = 0; i < questions.count; i++)
+        questions.items[i].answer = output->lowered_names.items[i];
+    return true;
+}
+
+static void add_question(struct ck_arena *arena, question_list *questions, const char *scope,
+                         const char *name)
+{
+    CK_EACH (const struct question, question, *questions)
+        if (strcmp(question->name, name) == 0 && strcmp(question->scope, scope) == 0)
+            return;
+    CK_PUSH(arena, *questions) = (struct question){scope, name, NULL};
+}
+
+/* An instance is asked about too, since its signature may hide a type behind a dependent name. */
+static question_list first_questions(struct ck_arena *arena, const char *source, kernel_heads heads)
+{
+    static const char instance[] = "auto " CK_INSTANCE_PREFIX;
+    question_list questions = {0};
+    CK_EACH (const struct kernel_head, head, heads)
+        if (!strstr(head->scope, ANONYMOUS_NAMESPACE))
+            add_question(arena, &questions, head->scope, head->name);
+    while ((source = strstr(source, instance))) {
+        source += strlen("auto ");
+        add_question(arena, &questions, "", ck_copy(arena, source, strcspn(source, " ")));
+    }
+    return questions;
+}
+
+/* The signature "(float, int*)" of the function with this name; NULL if no answer tells it. */
+static const char *answer_for(struct ck_arena *arena, question_list questions, const char *name)
+{
+    const char *signature = NULL;
+    CK_EACH (const struct question, question, questions) {
+        if (!question->answer || strcmp(question->name, name) != 0)
+            continue;
+        const char *start = strstr(ck_demangle(arena, question->answer), POINTER_MARK);
+        if (!start)
+            continue;
+        if (signature) /* it is in two namespaces */
+            return NULL;
+        start += strlen(POINTER_MARK);
+        signature = ck_copy(arena, start, strlen(start) - strlen(">()"));
+    }
+    return signature;
+}
+
+static bool has_c_linkage(const struct ck_kernel *kernel)
+{
+    return !ck_starts_with(kernel->symbol, "_Z") && ck_is_identifier(kernel->symbol);
+}
+
+/* If it fails, those kernels keep the types that their PTX tells. */
+static question_list ask_about_the_rest(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
+                                        struct ck_nvrtc_job job, ck_kernels kernels, question_list asked)
+{
+    question_list questions = {0};
+    CK_EACH (const struct ck_kernel, kernel, kernels)
+        if (has_c_linkage(kernel) && kernel->layout.count > 0 && !answer_for(arena, asked, kernel->symbol))
+            add_question(arena, &questions, "", kernel->symbol);
+    job.flags.capacity = 0; /* so that adding to it makes a copy */
+    if (nvrtc->version >= FIRST_WITH_SYNTAX_ONLY)
+        ck_strings_add(arena, &job.flags, "--fdevice-syntax-only");
+    if (questions.count > 0)
+        ask(arena, nvrtc, &job, questions, &(struct ck_nvrtc_output){0});
+    return questions;
+}
+
+/* "tile", for the kernel "ns::tile<float>(float*)". */
+static const char *last_name(struct ck_arena *arena, const struct ck_kernel *kernel)
+{
+    if (has_c_linkage(kernel))
+        return kernel->symbol;
+    const char *signature = ck_without_hidden_scopes(arena, ck_demangle_kernel(arena, kernel->symbol));
+    const char *name = ck_copy(arena, signature, strcspn(signature, "<("));
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
+                               const struct ck_nvrtc_job *job, struct ck_nvrtc_output *output,
+                               const char **declarations)
+{
+    const kernel_heads heads = kernel_heads_find(arena, job->text);
+    question_list questions = first_questions(arena, job->text, heads);
+    bool compiled = ask(arena, nvrtc, job, questions, output);
+    if (strstr(output->log.data, QUESTIONS_FILE) || strstr(output->log.data, "__nv_name_map")) {
+        questions.count = 0; /* the user must see only the source's own messages */
+        compiled = ask(arena, nvrtc, job, questions, output);
+    }
+    *declarations = "";
+    struct ck_ptx ptx;
+    if (!compiled || !ck_ptx_read(arena, output->ptx, &ptx)) /* the caller reads it too, and says why */
+        return compiled;
+
+    const question_list more = ask_about_the_rest(arena, nvrtc, *job, ptx.kernels, questions);
+    struct ck_text text = ck_text(arena);
+    CK_EACH (const struct ck_kernel, kernel, ptx.kernels) {
+        const char *name =
+            has_c_linkage(kernel) ? kernel->symbol : ck_format(arena, CK_INSTANCE_PREFIX "%s", kernel->name);
+        const char *signature = answer_for(arena, more, name);
+        signature = signature ? signature : answer_for(arena, questions, name);
+        const struct ck_declaration declaration = {
+            kernel->symbol,
+            kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
+            ck_parameter_types(arena, signature ? signature : ""),
+            {0}};
+        ck_declaration_print(&text, &declaration);
+    }
+    *declarations = ck_text_bytes(&text).data;
+    return true;
+}

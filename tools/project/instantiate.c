@@ -1,0 +1,223 @@
+#include "project/instantiate.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    LARGEST_FAMILY = 10000
+};
+
+static bool add_instance(struct ck_arena *arena, struct area_spec *area, struct ck_instance instance)
+{
+    CK_EACH (const struct ck_instance, other, area->instances)
+        if (strcmp(other->name, instance.name) == 0)
+            return ck_error("\"instantiate\" has the name \"%s\" twice", instance.name);
+    CK_PUSH(arena, area->instances) = instance;
+    return ck_instance_valid(&instance);
+}
+
+/* NULL for a value that cannot stand in an expression. */
+static const char *value_text(struct ck_arena *arena, const json_t *value)
+{
+    if (json_is_integer(value))
+        return ck_format(arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    return json_string_value(value);
+}
+
+/* "unsigned_int" for "unsigned int", and "minus1" for "-1". */
+static const char *label_of(struct ck_arena *arena, const char *text)
+{
+    struct ck_text label = ck_text(arena);
+    if (*text == '-')
+        ck_print(&label, "minus");
+    bool has_gap = false;
+    bool has_word = false;
+    for (; *text; text++) {
+        if (!isalnum((unsigned char)*text)) {
+            has_gap = has_word;
+            continue;
+        }
+        ck_print(&label, "%s%c", has_gap ? "_" : "", *text);
+        has_gap = false;
+        has_word = true;
+    }
+    return ck_text_bytes(&label).data;
+}
+
+/* `label` may be NULL. */
+static bool add_value(struct ck_arena *arena, struct family_variable *variable, const char *label,
+                      const json_t *value)
+{
+    const char *text = value_text(arena, value);
+    if (!text)
+        return ck_error("each value of %s must be a string, an integer, true or false", variable->name);
+    const bool is_int32 = json_is_integer(value) && json_integer_value(value) >= -INT32_MAX &&
+                          json_integer_value(value) <= INT32_MAX;
+    enum variable_kind kind = VARIABLE_LABELLED;
+    if (!label && is_int32)
+        kind = VARIABLE_INTEGER;
+    else if (!label && json_is_boolean(value))
+        kind = VARIABLE_BOOLEAN;
+    const bool is_like_the_rest = variable->values.count == 0 || variable->kind == kind;
+    variable->kind = is_like_the_rest ? kind : VARIABLE_LABELLED;
+    CK_PUSH(arena, variable->values) = (struct family_value){label ? label : label_of(arena, text), text};
+    return true;
+}
+
+static bool read_variable(struct ck_arena *arena, json_t *values, struct family_variable *variable)
+{
+    if (!ck_is_identifier(variable->name))
+        return ck_error("\"for\" has the name \"%s\", which is not a C identifier", variable->name);
+    const char *label;
+    size_t index;
+    json_t *value;
+    json_object_foreach (values, label, value)
+        if (!add_value(arena, variable, label, value))
+            return false;
+    json_array_foreach (values, index, value)
+        if (!add_value(arena, variable, NULL, value))
+            return false;
+    return variable->values.count > 0 ||
+           ck_error("%s needs values: a list such as [64, 128], or labels such as {\"f16\": \"__half\"}",
+                    variable->name);
+}
+
+static const char *replace_all(struct ck_arena *arena, const char *text, const char *old,
+                               const char *new_text)
+{
+    struct ck_text result = ck_text(arena);
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        ck_print(&result, "%.*s%s", (int)(found - text), text, new_text);
+    ck_print(&result, "%s", text);
+    return result.data;
+}
+
+static const char *placeholder(struct ck_arena *arena, const struct family_variable *variable)
+{
+    return ck_format(arena, "{%s}", variable->name);
+}
+
+static bool check_placeholders(struct ck_arena *arena, const struct family *family, const char *pattern)
+{
+    CK_EACH (const struct family_variable, variable, family->variables) {
+        if (!strstr(pattern, placeholder(arena, variable)))
+            return ck_error("\"kernel\" has no %s", placeholder(arena, variable));
+        pattern = replace_all(arena, pattern, placeholder(arena, variable), "");
+    }
+    for (const char *at = pattern; (at = strchr(at, '{')); at++) {
+        const char *name = ck_copy(arena, at + 1, strcspn(at + 1, "}"));
+        if (ck_is_identifier(name))
+            return ck_error("\"kernel\" has {%s}, and \"for\" gives it no values", name);
+    }
+    return true;
+}
+
+static bool add_members(struct ck_arena *arena, struct area_spec *area, struct family *family,
+                        const char *pattern)
+{
+    size_t count = 1;
+    CK_EACH (const struct family_variable, variable, family->variables) {
+        count *= variable->values.count;
+        if (count > LARGEST_FAMILY)
+            return ck_error("the family has more than the limit of %d kernels", LARGEST_FAMILY);
+    }
+    for (size_t member = 0; member < count; member++) {
+        struct ck_instance instance = {family->name, pattern};
+        size_t stride = count;
+        CK_EACH (const struct family_variable, variable, family->variables) {
+            stride /= variable->values.count;
+            const struct family_value value =
+                variable->values.items[member / stride % variable->values.count];
+            instance.name = ck_format(arena, "%s_%s", instance.name, value.label);
+            instance.expression =
+                replace_all(arena, instance.expression, placeholder(arena, variable), value.text);
+        }
+        if (!add_instance(arena, area, instance))
+            return false;
+        ck_strings_add(arena, &family->members, instance.name);
+    }
+    return true;
+}
+
+static bool add_family(struct ck_arena *arena, struct area_spec *area, const char *name, json_t *json)
+{
+    json_t *variables = json_object_get(json, "for");
+    const char *pattern = json_text(json, "kernel");
+    const size_t keys = json_object_get(json, "$comment") ? 3 : 2;
+    if (!*pattern || json_object_size(variables) == 0 || json_object_size(json) != keys)
+        return ck_error("a family has just the keys \"kernel\" and \"for\", as in "
+                        "{\"kernel\": \"tile<{N}>\", \"for\": {\"N\": [64, 128]}}");
+    struct family family = {.name = name};
+    const char *key;
+    json_t *values;
+    json_object_foreach (variables, key, values) {
+        struct family_variable variable = {.name = key};
+        if (!read_variable(arena, values, &variable))
+            return false;
+        CK_PUSH(arena, family.variables) = variable;
+    }
+    if (!check_placeholders(arena, &family, pattern) || !add_members(arena, area, &family, pattern))
+        return false;
+    CK_PUSH(arena, area->families) = family;
+    return true;
+}
+
+bool instantiate_add(struct ck_arena *arena, struct area_spec *area, const char *name, json_t *value)
+{
+    if (json_is_object(value))
+        return add_family(arena, area, name, value);
+    if (!json_is_string(value))
+        return ck_error("expected a string, or a family with \"kernel\" and \"for\"");
+    return add_instance(arena, area, (struct ck_instance){name, json_string_value(value)});
+}
+
+/* NULL on failure. */
+static struct area_spec *area_named(struct project *project, const char *name)
+{
+    CK_EACH (struct area_spec, area, project->areas)
+        if (strcmp(area->name, name) == 0)
+            return area;
+    ck_error("there is no area \"%s\"", name);
+    return NULL;
+}
+
+bool instantiate_add_option(struct ck_arena *arena, struct project *project, const char *option)
+{
+    const char *equals = strchr(option, '=');
+    if (!equals)
+        return ck_error("write NAME=KERNEL, such as 'scale_f32=scale<float>'");
+    char *name = ck_copy(arena, option, (size_t)(equals - option));
+    struct area_spec *area = project->areas.items;
+    if (strchr(name, '.'))
+        area = area_named(project, strsep(&name, "."));
+    else if (project->areas.count > 1)
+        return ck_error("there are several areas, so say which: %s.%s", area->name, option);
+    if (!area)
+        return false;
+    if (equals[1] != '{')
+        return add_instance(arena, area, (struct ck_instance){name, equals + 1});
+    json_t *family = json_parse(arena, "the family", ck_string_bytes(equals + 1));
+    return family && add_family(arena, area, name, family);
+}
+
+/* Lists keep the order, which gives the enumerators their values. */
+json_t *families_to_json(const struct area_spec *area)
+{
+    static const char *const kinds[] = {
+        [VARIABLE_LABELLED] = "label", [VARIABLE_INTEGER] = "integer", [VARIABLE_BOOLEAN] = "boolean"};
+    json_t *families = area->families.count ? json_object() : NULL;
+    CK_EACH (const struct family, family, area->families) {
+        json_t *variables = json_array();
+        CK_EACH (const struct family_variable, variable, family->variables) {
+            json_t *labels = json_array();
+            CK_EACH (const struct family_value, value, variable->values)
+                json_array_append_new(labels, json_string(value->label));
+            json_array_append_new(variables, json_pack("{s:s, s:s, s:o}", "name", variable->name, "kind",
+                                                       kinds[variable->kind], "labels", labels));
+        }
+        json_object_set_new(families, family->name, variables);
+    }
+    return families;
+}
