@@ -1,0 +1,132 @@
+#include "codec/cubin_restore.h"
+
+#include <string.h>
+
+struct machine {
+    struct ck_cursor script;
+    struct ck_span names;
+    struct ck_span name;
+    uint8_t *image;
+    uint32_t size;
+    uint32_t unwritten; /* how many more bytes may be copied, which keeps the time linear */
+    uint32_t position;
+    uint32_t stride;
+    uint32_t origin;
+    uint32_t counters[CK_SCRIPT_COUNTERS];
+};
+
+/* The transform puts first what the opcode predicts, and last the registers, so that a match covers more. */
+static void restore_instruction(uint8_t *instruction)
+{
+    uint8_t stored[CK_INSTRUCTION_SIZE];
+    memcpy(stored, instruction, sizeof stored);
+    memcpy(instruction + 13, stored, 3);    /* scheduling */
+    memcpy(instruction, stored + 3, 2);     /* opcode and predicate */
+    memcpy(instruction + 9, stored + 5, 4); /* modifiers */
+    memcpy(instruction + 5, stored + 9, 3); /* the high bytes of a constant */
+    instruction[4] = stored[12];            /* the second, third and first sources */
+    instruction[8] = stored[13];
+    instruction[3] = stored[14];
+    instruction[2] = stored[15]; /* the destination */
+}
+
+static void write_bytes(struct machine *machine, struct ck_span span)
+{
+    if (span.size > machine->unwritten || (uint64_t)machine->position + span.size > machine->size) {
+        machine->script.failed = true;
+        return;
+    }
+    memcpy(machine->image + machine->position, span.bytes, span.size);
+    machine->position += (uint32_t)span.size;
+    machine->unwritten -= (uint32_t)span.size;
+}
+
+static void write_word(struct machine *machine, uint32_t offset, uint32_t word)
+{
+    if ((uint64_t)offset + 4 > machine->size) {
+        machine->script.failed = true;
+        return;
+    }
+    uint8_t *at = machine->image + offset;
+    at[0] = (uint8_t)word;
+    at[1] = (uint8_t)(word >> 8);
+    at[2] = (uint8_t)(word >> 16);
+    at[3] = (uint8_t)(word >> 24);
+}
+
+static void choose_name(struct machine *machine, uint32_t choice)
+{
+    struct ck_cursor names = {machine->names.bytes, machine->names.bytes + machine->names.size, false};
+    if (choice == CK_SCRIPT_NEXT_NAME)
+        names.next = machine->name.bytes + machine->name.size;
+    else
+        ck_cursor_bytes(&names, choice - CK_SCRIPT_NAME_AT);
+    machine->name = ck_cursor_span(&names);
+    machine->script.failed |= names.failed;
+}
+
+static void run_operation(struct machine *machine)
+{
+    struct ck_cursor *script = &machine->script;
+    const unsigned byte = *script->next++;
+    const enum ck_script_operation kind = (enum ck_script_operation)(byte % (1U << CK_SCRIPT_KIND_BITS));
+    uint32_t *counter = &machine->counters[byte >> CK_SCRIPT_KIND_BITS];
+    const uint32_t number = ck_cursor_number(script);
+
+    switch (kind) {
+    case CK_SCRIPT_BYTES:
+        write_bytes(machine, ck_cursor_bytes(script, number));
+        break;
+    case CK_SCRIPT_MOVE:
+        machine->position += ck_difference_of(number);
+        break;
+    case CK_SCRIPT_STRIDE:
+        machine->stride = number;
+        break;
+    case CK_SCRIPT_WORDS:
+    case CK_SCRIPT_DIFFERENCES:
+        for (uint32_t i = 0; i < number && !script->failed; i++) {
+            if (kind == CK_SCRIPT_WORDS)
+                *counter = 0;
+            *counter += ck_difference_of(ck_cursor_number(script));
+            write_word(machine, machine->position, *counter);
+            machine->position += machine->stride;
+        }
+        break;
+    case CK_SCRIPT_NAME:
+        if (number != CK_SCRIPT_SAME_NAME)
+            choose_name(machine, number);
+        write_bytes(machine, machine->name);
+        break;
+    case CK_SCRIPT_ORIGIN:
+        machine->origin = machine->position;
+        break;
+    case CK_SCRIPT_LINK:
+        *counter += ck_difference_of(number);
+        write_word(machine, *counter, machine->position - machine->origin);
+        break;
+    }
+}
+
+bool ck_cubin_restore(struct ck_span script, struct ck_code_range code, uint8_t *image, uint32_t size)
+{
+    if ((uint64_t)code.offset + code.size > size || code.size % CK_INSTRUCTION_SIZE != 0)
+        return false;
+    const uint32_t code_end = code.offset + code.size;
+    for (uint32_t offset = code.offset; offset < code_end; offset += CK_INSTRUCTION_SIZE)
+        restore_instruction(image + offset);
+    memset(image, 0, code.offset);
+    memset(image + code_end, 0, size - code_end);
+
+    struct machine machine = {
+        .script = {script.bytes, script.bytes + script.size, false},
+        .image = image,
+        .size = size,
+        .unwritten = size,
+    };
+    machine.names = ck_cursor_span(&machine.script);
+    machine.name.bytes = machine.names.bytes;
+    while (machine.script.next < machine.script.end && !machine.script.failed)
+        run_operation(&machine);
+    return !machine.script.failed;
+}
