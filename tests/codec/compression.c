@@ -1,0 +1,153 @@
+/* The codecs, and the choice of their prefixes. */
+#include "codec/lzma_unpack.h"
+#include "pack/lzma_pack.h"
+#include "pack/prefixes.h"
+#include "pack/zstd_pack.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <zstd.h>
+
+#include <cmocka.h>
+
+enum {
+    PART_SIZE = 10000,
+    MOST_ARTIFACTS = 40
+};
+
+static const struct ck_span NO_PREFIX = {NULL, 0};
+
+static uint32_t random_below(uint64_t *seed, uint32_t limit)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*seed >> 33) % limit;
+}
+
+static struct ck_span noise(uint64_t seed, uint8_t bytes[PART_SIZE])
+{
+    for (size_t i = 0; i < PART_SIZE; i++)
+        bytes[i] = (uint8_t)random_below(&seed, 256);
+    return (struct ck_span){bytes, PART_SIZE};
+}
+
+static void zstd_uses_only_a_prefix_that_pays(void **state)
+{
+    (void)state;
+    uint8_t bytes[PART_SIZE];
+    uint8_t unpacked[PART_SIZE];
+    uint8_t prefix[PART_SIZE + 1]; /* the spare byte keeps it apart from the others */
+    const struct ck_span part = noise(1, bytes);
+    noise(1, prefix);
+    const enum ck_zstd_level levels[] = {CK_ZSTD_FAST, CK_ZSTD_BEST};
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t shared = 0; shared <= PART_SIZE; shared += PART_SIZE / 7) {
+            struct ck_stream frame;
+            bool uses_prefix;
+            assert_true(
+                ck_zstd_pack(part, (struct ck_span){prefix, shared}, levels[i], &frame, &uses_prefix));
+            assert_int_equal(uses_prefix, shared > PART_SIZE / 5);
+
+            ZSTD_DCtx *zstd = ZSTD_createDCtx();
+            ZSTD_DCtx_refPrefix(zstd, prefix, uses_prefix ? shared : 0);
+            assert_int_equal(ZSTD_decompressDCtx(zstd, unpacked, PART_SIZE, frame.bytes, frame.size),
+                             PART_SIZE);
+            assert_memory_equal(unpacked, bytes, PART_SIZE);
+            ZSTD_freeDCtx(zstd);
+            ck_stream_free(&frame);
+        }
+    }
+}
+
+static void lzma_round_trips_with_any_prefix(void **state)
+{
+    (void)state;
+    uint8_t bytes[PART_SIZE];
+    uint8_t unpacked[PART_SIZE];
+    const struct ck_span part = noise(2, bytes);
+    const enum ck_lzma_model models[] = {CK_LZMA_BYTES, CK_LZMA_INSTRUCTIONS};
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t shared = 0; shared <= PART_SIZE; shared += PART_SIZE / 7) {
+            const struct ck_span prefix = {bytes, shared};
+            struct ck_stream packed;
+            assert_true(ck_lzma_pack(part, prefix, models[i], &packed));
+            assert_in_range(packed.size, PART_SIZE - shared, PART_SIZE - shared + 400);
+            assert_int_equal(ck_lzma_unpack(ck_stream_contents(&packed), prefix, unpacked, PART_SIZE),
+                             CK_LZMA_DONE);
+            assert_memory_equal(unpacked, bytes, PART_SIZE);
+            ck_stream_free(&packed);
+        }
+    }
+}
+
+static void lzma_refuses_what_is_not_exactly_one_stream(void **state)
+{
+    (void)state;
+    uint8_t bytes[PART_SIZE];
+    uint8_t unpacked[PART_SIZE + 1];
+    const struct ck_span part = noise(3, bytes);
+    struct ck_stream packed;
+    assert_true(ck_lzma_pack(part, part, CK_LZMA_BYTES, &packed));
+    const struct ck_span whole = ck_stream_contents(&packed);
+    assert_int_equal(ck_lzma_unpack(whole, NO_PREFIX, unpacked, PART_SIZE), CK_LZMA_DAMAGED);
+    assert_int_equal(ck_lzma_unpack(whole, part, unpacked, PART_SIZE - 1), CK_LZMA_DAMAGED);
+    assert_int_equal(ck_lzma_unpack(whole, part, unpacked, PART_SIZE + 1), CK_LZMA_DAMAGED);
+    for (size_t size = 0; size < whole.size; size++)
+        assert_int_equal(ck_lzma_unpack((struct ck_span){whole.bytes, size}, part, unpacked, PART_SIZE),
+                         CK_LZMA_DAMAGED);
+    ck_stream_byte(&packed, 0);
+    assert_int_equal(ck_lzma_unpack(ck_stream_contents(&packed), part, unpacked, PART_SIZE), CK_LZMA_DAMAGED);
+    ck_stream_free(&packed);
+}
+
+/* An SM of 0 stands for PTX. */
+static struct ck_prefix_choice artifact_for(uint32_t sm)
+{
+    return (struct ck_prefix_choice){.is_cubin = sm > 0, .is_tegra = sm == 87, .sm = sm};
+}
+
+static void prefixes_follow_the_families_of_gpus(void **state)
+{
+    (void)state;
+    const uint32_t sms[] = {0, 80, 86, 87, 89, 0, 90, 100, 103, 120, 121};
+    const int32_t expected[] = {1, CK_NO_PREFIX, 1, 2, 2, 0, 1, 6, 7, 7, 9};
+    struct ck_prefix_choice artifacts[11];
+    for (size_t i = 0; i < 11; i++)
+        artifacts[i] = artifact_for(sms[i]);
+    ck_choose_prefixes(artifacts, 11);
+    for (size_t i = 0; i < 11; i++)
+        assert_int_equal(artifacts[i].prefix, expected[i]);
+}
+
+static void every_chain_is_short_and_ends_at_one_root(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (int round = 0; round < 2000; round++) {
+        struct ck_prefix_choice artifacts[MOST_ARTIFACTS];
+        const int32_t count = 1 + (int32_t)random_below(&seed, MOST_ARTIFACTS);
+        for (int32_t i = 0; i < count; i++)
+            artifacts[i] = artifact_for(random_below(&seed, 3) ? 75 + random_below(&seed, 50) : 0);
+        ck_choose_prefixes(artifacts, count);
+
+        int roots = 0;
+        for (int32_t i = 0; i < count; i++) {
+            roots += artifacts[i].prefix == CK_NO_PREFIX;
+            int depth = 0;
+            for (int32_t link = artifacts[i].prefix; link != CK_NO_PREFIX; link = artifacts[link].prefix)
+                assert_in_range(++depth, 1, CK_DEEPEST_PREFIX);
+        }
+        assert_int_equal(roots, 1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(zstd_uses_only_a_prefix_that_pays),
+        cmocka_unit_test(lzma_round_trips_with_any_prefix),
+        cmocka_unit_test(lzma_refuses_what_is_not_exactly_one_stream),
+        cmocka_unit_test(prefixes_follow_the_families_of_gpus),
+        cmocka_unit_test(every_chain_is_short_and_ends_at_one_root),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

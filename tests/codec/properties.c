@@ -1,0 +1,103 @@
+#include "properties.h"
+
+#include "codec/ptx_restore.h"
+#include "pack/cubin_transform.h"
+#include "pack/ptx_transform.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "expected %s\n", what);
+    abort();
+}
+
+static uint8_t *filled(size_t size, uint8_t byte)
+{
+    uint8_t *bytes = malloc(size > 0 ? size : 1);
+    require(bytes != NULL, "enough memory");
+    return memset(bytes, byte, size);
+}
+
+static uint8_t *copy_of(struct ck_span span)
+{
+    uint8_t *bytes = filled(span.size, 0);
+    return span.size > 0 ? memcpy(bytes, span.bytes, span.size) : bytes;
+}
+
+bool ptx_round_trips(struct ck_span input)
+{
+    uint8_t *text = copy_of(input);
+    struct ck_stream tokens;
+    const bool accepted = ck_ptx_transform((struct ck_span){text, input.size}, &tokens) == CK_TRANSFORM_DONE;
+    /* Without this, the transform's own comparison would hide a mistake by declining. */
+    require(accepted == (input.size > 0 && !memchr(text, 0, input.size)),
+            "all text and nothing else to be accepted");
+    if (accepted) {
+        memset(text, 0, input.size);
+        require(ck_ptx_restore(ck_stream_contents(&tokens), text, (uint32_t)input.size),
+                "the tokens to be valid");
+        require(memcmp(text, input.bytes, input.size) == 0, "the same text back");
+    }
+    ck_stream_free(&tokens);
+    free(text);
+    return accepted;
+}
+
+bool cubin_round_trips(struct ck_span input)
+{
+    uint8_t *image = copy_of(input);
+    struct ck_cubin_parts parts;
+    const bool accepted =
+        ck_cubin_transform((struct ck_span){image, input.size}, &parts) == CK_TRANSFORM_DONE;
+    if (accepted) {
+        require(parts.code.size == parts.range.size, "the code to fill its range");
+        memset(image, 0xa5, input.size);
+        if (parts.code.size > 0)
+            memcpy(image + parts.range.offset, parts.code.bytes, parts.code.size);
+        require(ck_cubin_restore(ck_stream_contents(&parts.script), parts.range, image, (uint32_t)input.size),
+                "the script to be valid");
+        require(memcmp(image, input.bytes, input.size) == 0, "the same cubin back");
+    }
+    ck_cubin_parts_free(&parts);
+    free(image);
+    return accepted;
+}
+
+bool ptx_restores(struct ck_span tokens, uint32_t size)
+{
+    uint8_t *input = copy_of(tokens);
+    uint8_t *first = filled(size, 0);
+    uint8_t *second = filled(size, 0xff);
+    tokens.bytes = input;
+    const bool accepted = ck_ptx_restore(tokens, first, size);
+    if (accepted)
+        require(ck_ptx_restore(tokens, second, size) && memcmp(first, second, size) == 0,
+                "every byte to be written");
+    free(input);
+    free(first);
+    free(second);
+    return accepted;
+}
+
+bool cubin_restores(struct ck_span script, struct ck_code_range code, uint32_t size)
+{
+    uint8_t *input = copy_of(script);
+    uint8_t *first = filled(size, 0);
+    uint8_t *second = filled(size, 0xff);
+    script.bytes = input;
+    const bool accepted = ck_cubin_restore(script, code, first, size);
+    if (accepted) {
+        memset(second + code.offset, 0, code.size);
+        require(ck_cubin_restore(script, code, second, size) && memcmp(first, second, size) == 0,
+                "every byte to be written");
+    }
+    free(input);
+    free(first);
+    free(second);
+    return accepted;
+}
