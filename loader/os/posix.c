@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -53,6 +54,47 @@ size_t ck_os_processors(void)
 {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+}
+
+enum {
+    SMALLEST_MAPPING = 128 << 10, /* below this, the heap is likely to have pages that were used before */
+    SMALLEST_HUGE_MAPPING = 768 << 10,
+    HUGE_PAGE = 2 << 20,
+    ADVICE_POPULATE_WRITE = 23 /* MADV_POPULATE_WRITE, which older headers lack */
+};
+
+static size_t huge_size(size_t size)
+{
+    return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+/* A fault for each page would cost more than unpacking does. Either advice may fail, which costs only time. */
+void *ck_os_pages_allocate(size_t size)
+{
+    if (size < SMALLEST_MAPPING)
+        return malloc(size);
+    const bool huge = size >= SMALLEST_HUGE_MAPPING;
+    const size_t mapped = huge ? huge_size(size) + HUGE_PAGE : size;
+    char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (huge) {
+        const size_t skipped = HUGE_PAGE - (uintptr_t)start % HUGE_PAGE;
+        munmap(start, skipped);
+        start += skipped;
+        munmap(start + huge_size(size), HUGE_PAGE - skipped);
+        madvise(start, huge_size(size), MADV_HUGEPAGE);
+    }
+    madvise(start, size, ADVICE_POPULATE_WRITE);
+    return start;
+}
+
+void ck_os_pages_free(void *memory, size_t size)
+{
+    if (size < SMALLEST_MAPPING)
+        free(memory);
+    else
+        munmap(memory, size >= SMALLEST_HUGE_MAPPING ? huge_size(size) : size);
 }
 
 cukiln_status ck_os_file_open(const char *path, struct ck_file *file)
