@@ -4,11 +4,20 @@ cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEED
   LINK -l:libstdc++.so.6 SOURCES
   support/arena.c support/file.c support/path.c support/system_files.c support/system_processes.c
   cache/cache.c cache/directives.c cache/files.c cache/inputs.c
-  pack/area.c pack/blobs.c pack/pack.c
+  pack/area.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c
   code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/elf.c
   code/declarations.c code/demangled.c code/instances.c code/kernels.c code/ptx.c
   nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/toolkit.c)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_rtc PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+# Compression, which only the command does. It stands apart so that the run-time compiler needs no liblzma.
+if(TARGET cukiln::lzma)
+  add_library(cukiln_packing STATIC EXCLUDE_FROM_ALL
+    pack/artifact.c pack/blobs.c pack/cubin_strings.c pack/cubin_tables.c pack/cubin_transform.c pack/lzma_pack.c
+    pack/prefixes.c pack/ptx_transform.c pack/script.c pack/sections.c)
+  target_include_directories(cukiln_packing PRIVATE . ../loader "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_LZMA_INCLUDE}")
+  target_link_libraries(cukiln_packing PUBLIC cukiln::rtc cukiln::lzma)
 endif()

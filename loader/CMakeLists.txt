@@ -3,7 +3,9 @@ set(headers "${CMAKE_CURRENT_SOURCE_DIR}/include")
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
   os/posix.c
   base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c
-  table/area.c table/blob.c table/format1.c table/reader.c table/select.c table/signature.c
+  codec/cubin_restore.c codec/cursor.c codec/ptx_restore.c
+  table/blob.c table/format1.c table/format2.c table/header.c
+  table/area.c table/reader.c table/select.c table/signature.c
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
   runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c
@@ -11,3 +13,11 @@ cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOUR
 
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
   device/access.c device/memory.c device/query.c device/stream.c device/upload.c)
+
+# The codec of --compress smallest. The command needs it; a loader built alone does without if liblzma is absent.
+find_path(CUKILN_LZMA_INCLUDE lzma.h)
+mark_as_advanced(CUKILN_LZMA_INCLUDE)
+if(TARGET cukiln::liblzma AND CUKILN_LZMA_INCLUDE)
+  cukiln_library(cukiln_lzma lzma INCLUDE "${headers}" LINK cukiln::liblzma SOURCES codec/lzma.c)
+  set_source_files_properties(codec/lzma.c PROPERTIES INCLUDE_DIRECTORIES "${CUKILN_LZMA_INCLUDE}")
+endif()

@@ -11,17 +11,27 @@ set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_
 target_include_directories(fake_cuda PRIVATE ../loader/include)
 target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
 
-add_library(fixture STATIC support/fixture.c)
+add_library(fixture STATIC support/fixture.c support/forge.c)
 target_link_libraries(fixture PUBLIC cukiln_verbs)
 
-foreach(suite IN ITEMS selection identity contexts launches faults integrity rtc)
+foreach(suite IN ITEMS selection identity contexts launches faults integrity format1 format2 rtc)
   add_executable(test_${suite} loader/${suite}.c loader/harness.c)
   target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
   target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver
   add_test(NAME loader.${suite} COMMAND test_${suite})
 endforeach()
+set_tests_properties(loader.format1 PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/format1")
+set_tests_properties(loader.integrity PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")
 target_link_options(test_faults PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)
+
+add_library(codec_properties STATIC codec/properties.c)
+target_link_libraries(codec_properties PUBLIC cukiln_verbs)
+foreach(suite IN ITEMS transforms compression)
+  add_executable(test_${suite} codec/${suite}.c)
+  target_link_libraries(test_${suite} PRIVATE codec_properties fixture "${CUKILN_CMOCKA_LIBRARY}")
+  add_test(NAME codec.${suite} COMMAND test_${suite} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")
+endforeach()
 
 set_tests_properties(loader.rtc PROPERTIES SKIP_REGULAR_EXPRESSION "[0-9] SKIPPED")
 

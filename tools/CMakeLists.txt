@@ -1,12 +1,12 @@
 find_library(CUKILN_JANSSON_LIBRARY jansson)
 find_path(CUKILN_JANSSON_INCLUDE jansson.h)
 mark_as_advanced(CUKILN_JANSSON_LIBRARY CUKILN_JANSSON_INCLUDE)
-if(NOT CUKILN_JANSSON_LIBRARY OR NOT CUKILN_JANSSON_INCLUDE)
+if(NOT CUKILN_JANSSON_LIBRARY OR NOT CUKILN_JANSSON_INCLUDE OR NOT TARGET cukiln_packing)
   if(PROJECT_IS_TOP_LEVEL)
-    message(FATAL_ERROR "The cukiln command needs jansson (Debian: libjansson-dev). "
+    message(FATAL_ERROR "The cukiln command needs jansson and liblzma (Debian: libjansson-dev, liblzma-dev). "
       "-DCUKILN_BUILD_TOOLS=OFF builds the loader alone.")
   endif()
-  message(STATUS "cukiln: no jansson, so no cukiln command; GENERATED tables need none")
+  message(STATUS "cukiln: no jansson or no liblzma, so no cukiln command; GENERATED tables need none")
   return()
 endif()
 
@@ -21,14 +21,14 @@ add_library(cukiln_verbs STATIC
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c
-  pipeline/jobserver.c
+  pipeline/jobserver.c pipeline/pack.c
   pipeline/plan.c pipeline/schedule.c pipeline/step.c pipeline/unchanged.c pipeline/verify.c
   inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c inspect/diff.c inspect/doctor.c
   inspect/explain.c inspect/extract.c inspect/foreign.c inspect/gpus.c inspect/list.c
   cli/build_verbs.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c cli/verbs.c)
 target_include_directories(cukiln_verbs PUBLIC . ../compiler ../loader
   "${CUKILN_JANSSON_INCLUDE}" "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
-target_link_libraries(cukiln_verbs PUBLIC cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
+target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
 
 add_executable(cukiln_command cli/main.c)
 add_executable(cukiln::command ALIAS cukiln_command)

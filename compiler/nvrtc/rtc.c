@@ -124,7 +124,8 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     if (!ck_artifact_describe(&artifacts[0], images[0]) || !ck_artifact_describe(&artifacts[1], images[1]) ||
         !ck_kernels_merge(&work->arena, &ptx, 1, &area))
         return false;
-    const struct ck_packed packed = ck_pack(&work->arena, &area, images, CK_COMPRESS_NONE);
+    const struct ck_packed_artifact stored[] = {ck_store_artifact(images[0]), ck_store_artifact(images[1])};
+    const struct ck_packed packed = ck_write_blob(&work->arena, &area, stored, CK_COMPRESS_NONE);
     *blob = (struct ck_bytes){packed.data, packed.size};
     return ck_seal(&work->arena, work->options.name, &packed, 1, &(struct ck_table){0});
 }

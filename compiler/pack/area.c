@@ -2,8 +2,11 @@
 
 #include "table/reader.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_TEXT_A_BYTE = 1024 /* of the blob */
+};
 
 void ck_area_add_artifact(struct ck_arena *arena, struct ck_area *area, struct ck_artifact artifact)
 {
@@ -18,29 +21,77 @@ static void free_area(void *area)
     ck_area_free(area);
 }
 
+/* The length of the character at the start of the text, or 0 if that is no printable one in UTF-8. */
+static size_t printable_length(const uint8_t *text)
+{
+    static const uint32_t lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
+    if (*text < 0x80)
+        return *text >= ' ' && *text <= '~';
+    if (*text < 0xc0 || *text > 0xf4)
+        return 0;
+    const size_t length = *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
+    uint32_t point = *text & 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (text[i] & 0x3fU);
+    }
+    const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+    return point >= lowest[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+/* It takes the text's length from the budget, and fails if that runs out. */
+static bool is_printable(const char *text, uint64_t *budget)
+{
+    while (text && *text) {
+        const size_t length = printable_length((const uint8_t *)text);
+        if (length == 0 || length > *budget)
+            return false;
+        text += length;
+        *budget -= length;
+    }
+    return true;
+}
+
+/* The tools print these. Parameters share their types, so the budget bounds what a small file can print. */
+static bool has_printable_names(const struct ck_area *area)
+{
+    uint64_t budget = area->blob->source.size * MOST_TEXT_A_BYTE;
+    bool printable = is_printable(area->jit_options, &budget);
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
+        printable = printable && is_printable(kernel->name, &budget) &&
+                    is_printable(kernel->symbol, &budget) && is_printable(kernel->signature, &budget);
+        CK_EACH (const struct ck_parameter, parameter, kernel->layout)
+            printable = printable && is_printable(parameter->type, &budget);
+    }
+    CK_EACH (const struct ck_global, variable, area->globals)
+        printable =
+            printable && is_printable(variable->name, &budget) && is_printable(variable->symbol, &budget);
+    return printable;
+}
+
 cukiln_status ck_area_read_in(struct ck_arena *arena, const void *bytes, size_t size, struct ck_area *area)
 {
     struct ck_area *owned = ck_own(arena, ck_alloc(arena, 1, sizeof *owned), free_area);
-    const cukiln_status status = ck_area_read(ck_source_in_memory(bytes, size), owned);
+    cukiln_status status = ck_area_open(ck_source_in_memory(bytes, size), owned);
+    if (status == CUKILN_OK)
+        status = ck_area_read_index(owned);
+    if (status == CUKILN_OK && !has_printable_names(owned))
+        status = cukiln_fail(CUKILN_ERROR_DAMAGED,
+                             "area \"%s\" of table \"%s\" is damaged: a name holds a character that is not "
+                             "printable, or its names are longer than the limit",
+                             owned->name, owned->table);
     if (status == CUKILN_ERROR_OUT_OF_MEMORY)
         ck_exhausted(arena);
+    if (status)
+        ck_area_free(owned);
     *area = *owned;
     return status;
 }
 
-bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
-                  struct ck_bytes *bytes)
-{
-    uint8_t *image;
-    if (ck_unpack(area, artifact, &image) != CUKILN_OK)
-        return false;
-    *bytes = (struct ck_bytes){ck_own(arena, image, free), artifact->size};
-    return true;
-}
-
 cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *blobs)
 {
-    cukiln_table table = {area->blob->format, area->blob->area_count, area->table, blobs, {0}};
+    cukiln_table table = {area->format, area->blob->area_count, area->table, blobs, {0}};
     memcpy(table.digest, area->blob->table_digest.bytes, sizeof table.digest);
     return table;
 }

@@ -9,10 +9,8 @@
 /* Adds its tier too, if that is new. Artifacts must be added in order. */
 void ck_area_add_artifact(struct ck_arena *arena, struct ck_area *area, struct ck_artifact artifact);
 
-/* ck_area_read and ck_unpack, with results that the arena frees. */
+/* Reads an area with its index, and checks that its names are printable UTF-8. The arena frees it. */
 cukiln_status ck_area_read_in(struct ck_arena *arena, const void *bytes, size_t size, struct ck_area *area);
-bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
-                  struct ck_bytes *bytes);
 
 /* What generated code defines for the table of this area, which must have been read from a blob. */
 cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *blobs);

@@ -11,6 +11,10 @@ bool ck_blob_has_magic(cukiln_blob file);
  * looking after it. False if there is none. */
 bool ck_blob_find(cukiln_blob file, size_t *offset, size_t *next);
 
+/* ck_unpack, with every codec and a result that the arena frees. */
+bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
+                  struct ck_bytes *bytes);
+
 /* The two below are for an area that was read from memory. */
 
 /* Differs between any two blobs, even of one area packed in two ways. */

@@ -8,7 +8,7 @@ enum {
 };
 
 struct name {
-    struct ck_span text;
+    struct ck_slice text;
     uint32_t start; /* of its entry in the script's list */
     uint32_t end;
 };
@@ -24,11 +24,12 @@ struct link {
 
 /* Strings with one stem are pointed at by neighbouring rows of a table, so each such group gets a counter. */
 struct group {
-    struct ck_span stem;
+    struct ck_slice stem;
     uint32_t table;
 };
 
 struct writer {
+    struct ck_arena *arena;
     struct ck_script *script;
     struct name *names; /* sorted by text */
     size_t name_count;
@@ -44,7 +45,7 @@ static int compare_numbers(size_t a, size_t b)
     return (a > b) - (a < b);
 }
 
-static int compare_spans(struct ck_span a, struct ck_span b)
+static int compare_slices(struct ck_slice a, struct ck_slice b)
 {
     return a.size == b.size ? memcmp(a.bytes, b.bytes, a.size) : compare_numbers(a.size, b.size);
 }
@@ -54,7 +55,7 @@ static int compare_names(const void *first, const void *second)
 {
     const struct name *a = first;
     const struct name *b = second;
-    const int order = compare_spans(a->text, b->text);
+    const int order = compare_slices(a->text, b->text);
     return order ? order : compare_numbers(a->start, b->start);
 }
 
@@ -84,40 +85,35 @@ static size_t lower_bound(const void *key, const void *items, size_t count, size
 }
 
 /* The string at an offset in its table, without its zero. */
-static struct ck_span string_at(const struct writer *writer, const struct ck_section *strings,
-                                uint32_t offset)
+static struct ck_slice string_at(const struct writer *writer, const struct ck_section *strings,
+                                 uint32_t offset)
 {
     const uint8_t *start = writer->script->file + strings->offset + offset;
     const uint8_t *zero = memchr(start, 0, strings->size - offset);
-    return (struct ck_span){start, zero ? (size_t)(zero - start) : strings->size - offset};
+    return (struct ck_slice){start, zero ? (size_t)(zero - start) : strings->size - offset};
 }
 
 /* Each function has a section called ".text." and its name. */
-static bool list_names(struct writer *writer, const struct ck_section *strings)
+static void list_names(struct writer *writer, const struct ck_section *strings)
 {
     static const char stem[] = ".text.";
     const size_t stem_size = sizeof stem - 1;
-    writer->names = calloc(strings->size / sizeof stem + 1, sizeof *writer->names);
-    if (!writer->names)
-        return false;
+    writer->names = ck_alloc(writer->arena, strings->size / sizeof stem + 1, sizeof *writer->names);
 
-    struct ck_stream list = {0};
+    struct ck_text list = ck_text(writer->arena);
     for (uint32_t offset = 0; offset < strings->size;) {
-        const struct ck_span string = string_at(writer, strings, offset);
+        const struct ck_slice string = string_at(writer, strings, offset);
         offset += (uint32_t)string.size + 1;
         if (string.size <= stem_size || memcmp(string.bytes, stem, stem_size) != 0)
             continue;
         struct name *name = &writer->names[writer->name_count++];
-        name->text = (struct ck_span){string.bytes + stem_size, string.size - stem_size};
+        name->text = (struct ck_slice){string.bytes + stem_size, string.size - stem_size};
         name->start = (uint32_t)list.size;
-        ck_stream_span(&list, name->text);
+        ck_encode_slice(&list, name->text);
         name->end = (uint32_t)list.size;
     }
     qsort(writer->names, writer->name_count, sizeof *writer->names, compare_names);
-    ck_stream_span(writer->script->stream, ck_stream_contents(&list));
-    const bool listed = !list.failed;
-    ck_stream_free(&list);
-    return listed;
+    ck_encode_slice(writer->script->out, ck_text_slice(&list));
 }
 
 static bool has_names(const struct ck_section *section)
@@ -125,38 +121,35 @@ static bool has_names(const struct ck_section *section)
     return section->content == CK_CONTENT_HEADERS || section->content == CK_CONTENT_SYMBOLS;
 }
 
-static bool list_links(struct writer *writer, const struct ck_section *sections, size_t count)
+static void list_links(struct writer *writer, const struct ck_section *sections, size_t count)
 {
     size_t rows = 0;
     for (size_t i = 0; i < count; i++)
         rows += has_names(&sections[i]) ? sections[i].size / sections[i].row_size : 0;
-    writer->links = calloc(rows + 1, sizeof *writer->links);
-    if (!writer->links)
-        return false;
+    writer->links = ck_alloc(writer->arena, rows, sizeof *writer->links);
 
     for (const struct ck_section *table = sections; table < sections + count; table++) {
         if (!has_names(table))
             continue;
         for (uint32_t word = table->offset; word < table->offset + table->size; word += table->row_size) {
-            const uint32_t offset = (uint32_t)ck_little_endian(writer->script->file + word, 4);
+            const uint32_t offset = ck_get32(writer->script->file + word);
             if (offset != 0)
                 writer->links[writer->link_count++] =
                     (struct link){table->strings, offset, word, table->index, false};
         }
     }
     qsort(writer->links, writer->link_count, sizeof *writer->links, compare_links);
-    return true;
 }
 
 /* The name that is the whole string, or all of it after a dot. */
-static const struct name *find_name(const struct writer *writer, struct ck_span string)
+static const struct name *find_name(const struct writer *writer, struct ck_slice string)
 {
     for (size_t stem = 0; stem < string.size && stem <= LONGEST_STEM; stem++) {
         if (stem > 0 && string.bytes[stem - 1] != '.')
             continue;
         const struct name key = {.text = {string.bytes + stem, string.size - stem}};
         const size_t found = lower_bound(&key, writer->names, writer->name_count, sizeof key, compare_names);
-        if (found < writer->name_count && compare_spans(writer->names[found].text, key.text) == 0)
+        if (found < writer->name_count && compare_slices(writer->names[found].text, key.text) == 0)
             return &writer->names[found];
     }
     return NULL;
@@ -177,7 +170,7 @@ static uint32_t choose_name(struct writer *writer, const struct name *name)
 static unsigned counter_of(struct writer *writer, struct group group)
 {
     for (unsigned i = 0; i < writer->group_count; i++) {
-        if (writer->groups[i].table == group.table && compare_spans(writer->groups[i].stem, group.stem) == 0)
+        if (writer->groups[i].table == group.table && compare_slices(writer->groups[i].stem, group.stem) == 0)
             return i;
     }
     if (writer->group_count < CK_SCRIPT_COUNTERS)
@@ -187,7 +180,7 @@ static unsigned counter_of(struct writer *writer, struct group group)
 
 /* Strings that hold no function's name count as one stem. */
 static void write_links(struct writer *writer, const struct ck_section *strings, uint32_t offset,
-                        struct ck_span stem, uint32_t *unwritten)
+                        struct ck_slice stem, uint32_t *unwritten)
 {
     const struct link key = {.strings = strings->index, .offset = offset};
     const uint32_t target = strings->offset + offset;
@@ -206,15 +199,15 @@ static void write_links(struct writer *writer, const struct ck_section *strings,
 
 static void write_table(struct writer *writer, const struct ck_section *strings)
 {
-    static const struct ck_span no_stem = {(const uint8_t *)"-", 1};
+    static const struct ck_slice no_stem = {(const uint8_t *)"-", 1};
     writer->group_count = 0;
     ck_script_origin(writer->script, strings->offset);
     uint32_t unwritten = strings->offset;
     for (uint32_t offset = 0; offset < strings->size;) {
-        const struct ck_span string = string_at(writer, strings, offset);
+        const struct ck_slice string = string_at(writer, strings, offset);
         const struct name *name = find_name(writer, string);
-        const struct ck_span stem =
-            name ? (struct ck_span){string.bytes, string.size - name->text.size} : no_stem;
+        const struct ck_slice stem =
+            name ? (struct ck_slice){string.bytes, string.size - name->text.size} : no_stem;
         write_links(writer, strings, offset, stem, &unwritten);
         if (name) {
             const uint32_t start = strings->offset + offset + (uint32_t)stem.size;
@@ -248,19 +241,15 @@ static struct ck_section find_section_names(const struct ck_section *sections, s
     return (struct ck_section){0};
 }
 
-bool ck_script_strings(struct ck_script *script, const struct ck_section *sections, size_t count)
+void ck_script_strings(struct ck_script *script, const struct ck_section *sections, size_t count)
 {
-    struct writer writer = {.script = script};
+    struct writer writer = {.arena = script->out->owner, .script = script};
     const struct ck_section section_names = find_section_names(sections, count);
-    const bool listed = list_names(&writer, &section_names) && list_links(&writer, sections, count);
-    if (listed) {
-        for (size_t i = 0; i < count; i++) {
-            if (sections[i].content == CK_CONTENT_STRINGS)
-                write_table(&writer, &sections[i]);
-        }
-        write_remaining_links(&writer);
+    list_names(&writer, &section_names);
+    list_links(&writer, sections, count);
+    for (size_t i = 0; i < count; i++) {
+        if (sections[i].content == CK_CONTENT_STRINGS)
+            write_table(&writer, &sections[i]);
     }
-    free(writer.names);
-    free(writer.links);
-    return listed;
+    write_remaining_links(&writer);
 }

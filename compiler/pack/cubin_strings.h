@@ -10,7 +10,7 @@
 
 /* Starts the script with its list of names. Then reproduces the string tables among the `count` given
  * sections, and the first word of each row of the headers and symbols among them. The sections must not
- * overlap. Returns false if memory ran out. */
-bool ck_script_strings(struct ck_script *script, const struct ck_section *sections, size_t count);
+ * overlap. */
+void ck_script_strings(struct ck_script *script, const struct ck_section *sections, size_t count);
 
 #endif

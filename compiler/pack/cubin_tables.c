@@ -30,7 +30,7 @@ static const uint8_t SYMBOL_ATTRIBUTES[] = {0x0a, 0x11, 0x12, 0x23, 0x2f};
 
 static uint32_t word_at(const struct ck_script *script, uint32_t offset)
 {
-    return (uint32_t)ck_little_endian(script->file + offset, WORD);
+    return ck_get32(script->file + offset);
 }
 
 static bool is_all_zero(const struct ck_script *script, struct ck_column column)
@@ -75,8 +75,7 @@ static void write_attributes(struct ck_script *script, const struct ck_section *
     for (uint32_t offset = section->offset; end - offset >= WORD;) {
         const uint8_t *attribute = script->file + offset;
         const uint32_t payload = offset + WORD;
-        const uint32_t size =
-            attribute[0] == SIZED_ATTRIBUTE ? (uint32_t)ck_little_endian(attribute + 2, 2) : 0;
+        const uint32_t size = attribute[0] == SIZED_ATTRIBUTE ? ck_get16(attribute + 2) : 0;
         if (size > end - payload)
             break;
         offset = payload + size;

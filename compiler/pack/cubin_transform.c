@@ -2,6 +2,7 @@
 
 #include "pack/cubin_strings.h"
 #include "pack/cubin_tables.h"
+#include "table/area.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,15 +26,16 @@ static struct ck_code_range find_code(const struct ck_sections *sections)
     return (struct ck_code_range){start, (end - start) / CK_INSTRUCTION_SIZE * CK_INSTRUCTION_SIZE};
 }
 
-static void write_code(struct ck_span cubin, struct ck_cubin_parts *parts)
+static struct ck_slice write_code(struct ck_arena *arena, struct ck_slice cubin, struct ck_code_range range)
 {
     static const uint8_t order[CK_INSTRUCTION_SIZE] = {13, 14, 15, 0, 1, 9, 10, 11, 12, 5, 6, 7, 4, 8, 3, 2};
-    const uint8_t *code = cubin.bytes + parts->range.offset;
-    ck_stream_bytes(&parts->code, code, parts->range.size);
-    for (size_t offset = 0; offset < parts->code.size; offset += CK_INSTRUCTION_SIZE) {
+    const uint8_t *code = cubin.bytes + range.offset;
+    uint8_t *reordered = ck_alloc(arena, range.size, 1);
+    for (size_t offset = 0; offset < range.size; offset += CK_INSTRUCTION_SIZE) {
         for (size_t i = 0; i < CK_INSTRUCTION_SIZE; i++)
-            parts->code.bytes[offset + i] = code[offset + order[i]];
+            reordered[offset + i] = code[offset + order[i]];
     }
+    return (struct ck_slice){reordered, range.size};
 }
 
 static int compare_places(const void *first, const void *second)
@@ -69,14 +71,14 @@ static size_t list_special(const struct ck_sections *sections, struct ck_code_ra
     return kept;
 }
 
-static bool write_script(const struct ck_sections *sections, struct ck_cubin_parts *parts)
+static struct ck_slice write_script(struct ck_arena *arena, const struct ck_sections *sections,
+                                    struct ck_code_range code)
 {
-    struct ck_section *special = calloc((size_t)sections->count + 2, sizeof *special);
-    if (!special)
-        return false;
-    const size_t count = list_special(sections, parts->range, special);
-    struct ck_script script = {.file = sections->file.bytes, .stream = &parts->script};
-    const bool has_strings = ck_script_strings(&script, special, count);
+    struct ck_section *special = ck_alloc(arena, (size_t)sections->count + 2, sizeof *special);
+    const size_t count = list_special(sections, code, special);
+    struct ck_text out = ck_text(arena);
+    struct ck_script script = {.file = sections->file.bytes, .out = &out};
+    ck_script_strings(&script, special, count);
 
     uint32_t unwritten = 0;
     for (size_t i = 0; i < count; i++) {
@@ -85,43 +87,27 @@ static bool write_script(const struct ck_sections *sections, struct ck_cubin_par
         unwritten = special[i].offset + special[i].size;
     }
     ck_script_bytes(&script, unwritten, (uint32_t)sections->file.size);
-    free(special);
-    return has_strings && !parts->script.failed;
+    return ck_text_slice(&out);
 }
 
-static enum ck_transform_result verify(struct ck_span cubin, const struct ck_cubin_parts *parts)
+static bool restores(struct ck_arena *arena, struct ck_slice cubin, const struct ck_cubin_parts *parts)
 {
-    uint8_t *restored = malloc(cubin.size);
-    if (!restored)
-        return CK_TRANSFORM_NO_MEMORY;
-    if (parts->code.size > 0)
-        memcpy(restored + parts->range.offset, parts->code.bytes, parts->code.size);
-    const bool same =
-        ck_cubin_restore(ck_stream_contents(&parts->script), parts->range, restored, (uint32_t)cubin.size) &&
-        memcmp(restored, cubin.bytes, cubin.size) == 0;
-    free(restored);
-    return same ? CK_TRANSFORM_DONE : CK_TRANSFORM_DECLINED;
+    struct ck_arena *scratch = ck_subarena(arena);
+    uint8_t *restored = ck_alloc(scratch, cubin.size, 1);
+    memcpy(restored + parts->range.offset, parts->code.bytes, parts->code.size);
+    const bool same = ck_cubin_restore(parts->script, parts->range, restored, (uint32_t)cubin.size) &&
+                      memcmp(restored, cubin.bytes, cubin.size) == 0;
+    ck_arena_free(scratch);
+    return same;
 }
 
-enum ck_transform_result ck_cubin_transform(struct ck_span cubin, struct ck_cubin_parts *parts)
+bool ck_cubin_transform(struct ck_arena *arena, struct ck_slice cubin, struct ck_cubin_parts *parts)
 {
-    *parts = (struct ck_cubin_parts){0};
     struct ck_sections sections;
-    if (cubin.size > CK_TRANSFORM_MAX_SIZE || !ck_sections_read(cubin, &sections))
-        return CK_TRANSFORM_DECLINED;
-
+    if (cubin.size > CK_MAX_ARTIFACT_SIZE || !ck_sections_read(cubin, &sections))
+        return false;
     parts->range = find_code(&sections);
-    write_code(cubin, parts);
-    const bool written = !parts->code.failed && write_script(&sections, parts);
-    const enum ck_transform_result result = written ? verify(cubin, parts) : CK_TRANSFORM_NO_MEMORY;
-    if (result != CK_TRANSFORM_DONE)
-        ck_cubin_parts_free(parts);
-    return result;
-}
-
-void ck_cubin_parts_free(struct ck_cubin_parts *parts)
-{
-    ck_stream_free(&parts->script);
-    ck_stream_free(&parts->code);
-    parts->range = (struct ck_code_range){0, 0};
+    parts->code = write_code(arena, cubin, parts->range);
+    parts->script = write_script(arena, &sections, parts->range);
+    return restores(arena, cubin, parts);
 }

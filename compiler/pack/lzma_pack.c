@@ -1,11 +1,11 @@
 #include "pack/lzma_pack.h"
 
-#include "codec/lzma_unpack.h"
+#include "codec/lzma_dictionary.h"
 
 #include <lzma.h>
 
-bool ck_lzma_pack(struct ck_span part, struct ck_span prefix, enum ck_lzma_model model,
-                  struct ck_stream *packed)
+struct ck_slice ck_lzma_pack(struct ck_arena *arena, struct ck_slice part, struct ck_slice prefix,
+                             enum ck_lzma_model model)
 {
     const bool is_code = model == CK_LZMA_INSTRUCTIONS;
     const uint32_t place_bits = is_code ? 4 : 0; /* an instruction has 16 bytes */
@@ -22,8 +22,10 @@ bool ck_lzma_pack(struct ck_span part, struct ck_span prefix, enum ck_lzma_model
     };
     const lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
 
-    *packed = (struct ck_stream){0};
-    return ck_stream_reserve(packed, lzma_stream_buffer_bound(part.size)) &&
-           lzma_raw_buffer_encode(filters, NULL, part.bytes, part.size, packed->bytes, &packed->size,
-                                  packed->capacity) == LZMA_OK;
+    const size_t bound = lzma_stream_buffer_bound(part.size);
+    uint8_t *packed = ck_alloc(arena, bound, 1);
+    size_t size = 0;
+    if (lzma_raw_buffer_encode(filters, NULL, part.bytes, part.size, packed, &size, bound) != LZMA_OK)
+        ck_exhausted(arena); /* with room for the bound, only memory can be lacking */
+    return (struct ck_slice){packed, size};
 }

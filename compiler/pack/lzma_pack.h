@@ -1,8 +1,8 @@
-/* Compresses one part of an artifact as the stream that codec/lzma_unpack.h reads. */
+/* Compresses one part of an artifact as the stream that cukiln_lzma_unpack reads. */
 #ifndef CK_PACK_LZMA_PACK_H
 #define CK_PACK_LZMA_PACK_H
 
-#include "pack/stream.h"
+#include "pack/encode.h"
 
 /* The stream records the model, so the reader need not be told. */
 enum ck_lzma_model {
@@ -10,8 +10,8 @@ enum ck_lzma_model {
     CK_LZMA_INSTRUCTIONS /* predicts a byte from its place in an instruction: for a cubin's code */
 };
 
-/* The prefix may be empty. Returns false if memory ran out. The caller frees `packed` either way. */
-bool ck_lzma_pack(struct ck_span part, struct ck_span prefix, enum ck_lzma_model model,
-                  struct ck_stream *packed);
+/* The prefix may be empty. */
+struct ck_slice ck_lzma_pack(struct ck_arena *arena, struct ck_slice part, struct ck_slice prefix,
+                             enum ck_lzma_model model);
 
 #endif

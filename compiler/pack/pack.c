@@ -1,16 +1,11 @@
 #include "pack/pack.h"
 
-#include "table/format1.h"
+#include "pack/format1_index.h"
+#include "pack/outline.h"
+#include "pack/zstd_pack.h"
+#include "table/format2.h"
 
 #include <string.h>
-#include <zstd.h>
-
-enum {
-    NO_PREFIX = -1,
-    DEEPEST_PREFIX = 3, /* each costs a load one more frame to unpack */
-    FAST_LEVEL = 9,
-    BEST_LEVEL = 19
-};
 
 bool ck_artifact_describe(struct ck_artifact *artifact, struct ck_bytes bytes)
 {
@@ -24,170 +19,84 @@ bool ck_artifact_describe(struct ck_artifact *artifact, struct ck_bytes bytes)
     return true;
 }
 
-static void encode_artifact(char *record, const struct ck_artifact *artifact)
-{
-    ck_put(record + CK_ARTIFACT_TIER, artifact->tier.number, 2);
-    ck_put(record + CK_ARTIFACT_SUFFIX, artifact->tier.suffix, 1);
-    ck_put(record + CK_ARTIFACT_SHIPPED, artifact->shipped, 1);
-    ck_put(record + CK_ARTIFACT_SM, artifact->sm, 4);
-    ck_put(record + CK_ARTIFACT_MIN_DRIVER, artifact->min_driver, 4);
-    ck_put(record + CK_ARTIFACT_BYTES, artifact->size, 4);
-    memcpy(record + CK_ARTIFACT_SHA256, artifact->sha256.bytes, sizeof artifact->sha256.bytes);
-}
-
-static void encode_kernel(char *record, const struct ck_kernel *kernel, struct ck_text *parameters,
-                          struct ck_text *strings)
-{
-    ck_put(record + CK_KERNEL_TIERS, kernel->tiers, 8);
-    ck_put(record + CK_KERNEL_STRINGS, strings->size, 4);
-    ck_put(record + CK_KERNEL_FIRST_PARAMETER, parameters->size / CK_PARAMETER_SIZE, 4);
-    ck_put(record + CK_KERNEL_PARAMETER_COUNT, kernel->layout.count, 4);
-    CK_EACH (const struct ck_parameter, parameter, kernel->layout) {
-        char *at = ck_extend(parameters, CK_PARAMETER_SIZE);
-        ck_put(at + CK_PARAMETER_OFFSET, parameter->offset, 2);
-        ck_put(at + CK_PARAMETER_BYTES, parameter->size, 2);
-    }
-    const char *fields[] = {kernel->name, strcmp(kernel->name, kernel->symbol) == 0 ? "" : kernel->symbol,
-                            kernel->signature};
-    for (size_t i = 0; i < CK_COUNT(fields); i++)
-        ck_append(strings, fields[i], strlen(fields[i]) + 1);
-}
-
-static struct ck_bytes encode_index(struct ck_arena *arena, const struct ck_area *area)
-{
-    struct ck_text index = ck_text(arena);
-    struct ck_text parameters = ck_text(arena);
-    struct ck_text strings = ck_text(arena);
-    ck_extend(&index, CK_INDEX_RECORDS);
-    ck_append(&strings, area->name, strlen(area->name) + 1);
-    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
-        encode_artifact(ck_extend(&index, CK_ARTIFACT_SIZE), artifact);
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        encode_kernel(ck_extend(&index, CK_KERNEL_SIZE), kernel, &parameters, &strings);
-    ck_append(&index, parameters.data, parameters.size);
-    ck_append(&index, strings.data, strings.size);
-
-    ck_put(index.data + CK_INDEX_ARTIFACT_COUNT, area->artifacts.count, 4);
-    ck_put(index.data + CK_INDEX_KERNEL_COUNT, area->kernels.count, 4);
-    ck_put(index.data + CK_INDEX_PARAMETER_COUNT, parameters.size / CK_PARAMETER_SIZE, 4);
-    ck_put(index.data + CK_INDEX_STRINGS_SIZE, strings.size, 4);
-    return ck_text_bytes(&index);
-}
-
 struct ck_digest ck_area_digest(struct ck_arena *arena, const struct ck_area *area)
 {
-    const struct ck_bytes index = encode_index(arena, area);
-    return ck_sha256(index.data, index.size);
+    struct ck_arena *scratch = ck_subarena(arena);
+    const struct ck_bytes contents =
+        area->format == CK_FORMAT_1 ? ck_format1_index(scratch, area) : ck_outline(scratch, area).bytes;
+    const struct ck_digest digest = ck_sha256(contents.data, contents.size);
+    ck_arena_free(scratch);
+    return digest;
 }
 
-void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression)
+struct ck_packed_artifact ck_store_artifact(struct ck_bytes image)
 {
-    const unsigned settings[] = {CK_FORMAT_1, compression, ZSTD_versionNumber()};
-    ck_hash_bytes(hasher, settings, sizeof settings);
+    const struct ck_part part = {
+        .packed_size = (uint32_t)image.size, .size = (uint32_t)image.size, .codec = CK_CODEC_STORED};
+    return (struct ck_packed_artifact){.payload.parts = {part}, .parts = {ck_slice_of(image)}};
 }
 
-/* How alike an earlier artifact is likely to be; 0 for not at all. Machine code changes most between majors,
- * and Tegra's differs from that of its neighbours. */
-static uint32_t similarity(const struct ck_artifact *earlier, const struct ck_artifact *artifact)
+/* What follows the header, piece by piece. */
+struct body {
+    struct ck_text entries; /* of the directory */
+    CK_LIST(struct ck_slice) parts;
+    size_t parts_size;
+    uint64_t cost; /* which CK_MAX_EXPANSION bounds */
+};
+
+static void add_part(struct body *body, const struct ck_part *part, struct ck_slice packed)
 {
-    if (!earlier->shipped || earlier->kind != artifact->kind)
-        return 0;
-    if (earlier->sm == artifact->sm)
-        return 4 * CK_TARGET_MAX;
-    if (ck_sm_is_tegra(earlier->sm) || earlier->sm > artifact->sm)
-        return 1;
-    if (earlier->sm / 10 == artifact->sm / 10)
-        return 2 * CK_TARGET_MAX + earlier->sm;
-    return earlier->sm / 10 * 10 + 9 - earlier->sm % 10; /* the first SM of the nearest major */
+    ck_encode_number(&body->entries, (uint32_t)part->codec * 2 + part->uses_prefix);
+    ck_encode_number(&body->entries, (uint32_t)packed.size);
+    CK_PUSH(body->entries.owner, body->parts) = packed;
+    body->parts_size += packed.size;
 }
 
-/* Gives each artifact the most similar earlier one as its prefix. It works from the last back, and gives no
- * prefix to one that already has DEEPEST_PREFIX artifacts chained on it. */
-static int *choose_prefixes(struct ck_arena *arena, const struct ck_area *area)
+/* zstd packs it in every mode but "none", so listing a table's kernels never needs liblzma. */
+static void add_index(struct body *body, struct ck_bytes index, enum ck_compression compression)
 {
-    const struct ck_artifact *artifacts = area->artifacts.items;
-    const int count = (int)area->artifacts.count;
-    int *prefixes = ck_alloc(arena, area->artifacts.count, sizeof *prefixes);
-    int *heights = ck_alloc(arena, area->artifacts.count, sizeof *heights);
-    for (int i = count - 1; i >= 0; i--) {
-        prefixes[i] = NO_PREFIX;
-        uint32_t best = 1;
-        for (int j = 0; j < i && artifacts[i].shipped && heights[i] < DEEPEST_PREFIX; j++) {
-            if (similarity(&artifacts[j], &artifacts[i]) >= best) {
-                best = similarity(&artifacts[j], &artifacts[i]);
-                prefixes[i] = j;
-            }
-        }
-        if (prefixes[i] != NO_PREFIX && heights[prefixes[i]] <= heights[i])
-            heights[prefixes[i]] = heights[i] + 1;
+    struct ck_part part = {.codec = CK_CODEC_STORED};
+    struct ck_slice packed = ck_slice_of(index);
+    if (compression != CK_COMPRESS_NONE) {
+        const enum ck_zstd_level level = compression == CK_COMPRESS_FAST ? CK_ZSTD_FAST : CK_ZSTD_BEST;
+        part.codec = CK_CODEC_ZSTD;
+        packed = ck_zstd_pack(body->entries.owner, packed, (struct ck_slice){0}, level, &part.uses_prefix);
     }
-    return prefixes;
+    add_part(body, &part, packed);
+    body->cost += (uint64_t)index.size * CK_INDEX_COST;
 }
 
-static void free_compressor(void *zstd)
+static void add_artifact(struct body *body, const struct ck_packed_artifact *artifact)
 {
-    ZSTD_freeCCtx(zstd);
-}
-
-static void compress(ZSTD_CCtx *zstd, struct ck_bytes image, struct ck_bytes prefix, struct ck_text *blob)
-{
-    /* The window must reach the start of the prefix. Past 8 MB the usual match finders lose sight of it. */
-    int window = 10;
-    while (((size_t)1 << window) < image.size + prefix.size)
-        window++;
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, window);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_enableLongDistanceMatching, prefix.size > (size_t)8 << 20);
-    ZSTD_CCtx_refPrefix(zstd, prefix.data, prefix.size);
-
-    const size_t bound = ZSTD_compressBound(image.size);
-    char *frame = ck_extend(blob, bound);
-    const size_t size = ZSTD_compress2(zstd, frame, bound, image.data, image.size);
-    if (ZSTD_isError(size)) /* with room for the bound, only memory can be lacking */
-        ck_exhausted(blob->owner);
-    blob->size -= bound - size;
-}
-
-static void add_payloads(struct ck_text *blob, const struct ck_area *area, const struct ck_bytes *images,
-                         enum ck_compression compression)
-{
-    const int *prefixes = choose_prefixes(blob->owner, area);
-    ZSTD_CCtx *zstd = ck_own(blob->owner, ZSTD_createCCtx(), free_compressor);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
-                           compression == CK_COMPRESS_BEST ? BEST_LEVEL : FAST_LEVEL);
-    const size_t directory = blob->size;
-    ck_extend(blob, area->artifacts.count * CK_PAYLOAD_SIZE);
-
-    for (size_t i = 0; i < area->artifacts.count; i++) {
-        if (!area->artifacts.items[i].shipped)
-            continue;
-        const size_t offset = blob->size;
-        const enum ck_packing packing = compression == CK_COMPRESS_NONE ? CK_PACKING_STORED
-                                        : prefixes[i] == NO_PREFIX      ? CK_PACKING_ZSTD
-                                                                        : CK_PACKING_ZSTD_PREFIX;
-        const bool prefixed = packing == CK_PACKING_ZSTD_PREFIX;
-        if (packing == CK_PACKING_STORED)
-            ck_append(blob, images[i].data, images[i].size);
-        else
-            compress(zstd, images[i], prefixed ? images[prefixes[i]] : (struct ck_bytes){NULL, 0}, blob);
-        char *record = blob->data + directory + i * CK_PAYLOAD_SIZE;
-        ck_put(record + CK_PAYLOAD_OFFSET, offset, 8);
-        ck_put(record + CK_PAYLOAD_BYTES, blob->size - offset, 4);
-        ck_put(record + CK_PAYLOAD_PACKING, packing, 2);
-        ck_put(record + CK_PAYLOAD_PREFIX, prefixed ? (uint64_t)prefixes[i] : 0, 2);
+    const struct ck_payload *payload = &artifact->payload;
+    const struct ck_part *main_part = &payload->parts[CK_PART_MAIN];
+    const struct ck_part *code = &payload->parts[CK_PART_CODE];
+    ck_encode_number(&body->entries, main_part->uses_prefix || code->uses_prefix ? payload->prefix : 0);
+    ck_encode_number(&body->entries, payload->transform);
+    if (payload->transform != CK_TRANSFORM_NONE)
+        ck_encode_number(&body->entries, main_part->size);
+    add_part(body, main_part, artifact->parts[CK_PART_MAIN]);
+    if (payload->transform == CK_TRANSFORM_CUBIN) {
+        ck_encode_number(&body->entries, payload->code_offset);
+        ck_encode_number(&body->entries, code->size);
+        add_part(body, code, artifact->parts[CK_PART_CODE]);
     }
 }
 
-/* Zeros up to the alignment, and as many more as an area that packs too well needs to pass the reader. */
-static void add_padding(struct ck_text *blob, const struct ck_area *area)
+/* With zeros up to the alignment, and as many more as an area that packs too well needs to pass the reader.
+ */
+static size_t padded_size(size_t size, uint64_t cost)
 {
-    size_t shipped = 0;
-    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
-        shipped += artifact->shipped ? artifact->size : 0;
-    const size_t least = shipped / CK_MAX_EXPANSION + 1;
-    const size_t size = blob->size > least ? blob->size : least;
-    const size_t padding =
-        (size + CK_BLOB_ALIGNMENT - 1) / CK_BLOB_ALIGNMENT * CK_BLOB_ALIGNMENT - blob->size;
-    memset(ck_extend(blob, padding), 0, padding);
+    const size_t least = (size_t)(cost / CK_MAX_EXPANSION) + 1;
+    const size_t larger = size > least ? size : least;
+    return (larger + CK_BLOB_ALIGNMENT - 1) / CK_BLOB_ALIGNMENT * CK_BLOB_ALIGNMENT;
+}
+
+static char *put_slice(char *at, struct ck_slice slice)
+{
+    if (slice.size > 0)
+        memcpy(at, slice.bytes, slice.size);
+    return at + slice.size;
 }
 
 static void put_digest(char *at, struct ck_digest digest)
@@ -195,24 +104,49 @@ static void put_digest(char *at, struct ck_digest digest)
     memcpy(at, digest.bytes, sizeof digest.bytes);
 }
 
-struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
-                         enum ck_compression compression)
+static void put_body(char *directory, const struct body *body)
 {
-    const struct ck_bytes index = encode_index(arena, area);
-    struct ck_text blob = ck_text(arena);
-    memcpy(ck_extend(&blob, CK_HEADER_SIZE), CK_MAGIC, CK_MAGIC_SIZE);
-    ck_append(&blob, index.data, index.size);
-    const size_t directory = blob.size;
-    add_payloads(&blob, area, images, compression);
-    add_padding(&blob, area);
+    const struct ck_slice entries = ck_text_slice(&body->entries);
+    ck_put(directory, entries.size, CK_DIRECTORY_CHECKSUM);
+    memcpy(directory + CK_DIRECTORY_CHECKSUM, ck_sha256(entries.bytes, entries.size).bytes,
+           CK_DIRECTORY_START - CK_DIRECTORY_CHECKSUM);
+    char *end = put_slice(directory + CK_DIRECTORY_START, entries);
+    CK_EACH (const struct ck_slice, part, body->parts)
+        end = put_slice(end, *part);
+}
 
-    ck_put(blob.data + CK_HEADER_FORMAT, CK_FORMAT_1, 4);
-    ck_put(blob.data + CK_HEADER_INDEX_SIZE, index.size, 4);
-    ck_put(blob.data + CK_HEADER_LENGTH, blob.size, 8);
-    put_digest(blob.data + CK_HEADER_AREA_DIGEST, ck_sha256(index.data, index.size));
-    put_digest(blob.data + CK_HEADER_PACKING_CHECKSUM,
-               ck_sha256(blob.data + directory, blob.size - directory));
-    return (struct ck_packed){blob.data, blob.size};
+struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *area,
+                               const struct ck_packed_artifact *artifacts, enum ck_compression compression)
+{
+    const struct ck_outline outline = ck_outline(arena, area);
+    struct body body = {.entries = ck_text(arena)};
+    add_index(&body, outline.index, compression);
+    for (size_t i = 0; i < area->artifacts.count; i++) {
+        if (!area->artifacts.items[i].shipped)
+            continue;
+        add_artifact(&body, &artifacts[i]);
+        body.cost += area->artifacts.items[i].size;
+    }
+
+    const size_t directory = CK_HEADER_SIZE + outline.bytes.size;
+    const size_t size =
+        padded_size(directory + CK_DIRECTORY_START + body.entries.size + body.parts_size, body.cost);
+    char *blob = ck_alloc(arena, size + 1, 1);
+    put_slice(blob, (struct ck_slice){(const uint8_t *)CK_MAGIC, CK_MAGIC_SIZE});
+    put_slice(blob + CK_HEADER_SIZE, ck_slice_of(outline.bytes));
+    put_body(blob + directory, &body);
+    ck_put(blob + CK_HEADER_FORMAT, CK_FORMAT_2, 4);
+    ck_put(blob + CK_HEADER_CONTENTS_SIZE, outline.bytes.size, 4);
+    ck_put(blob + CK_HEADER_LENGTH, size, 8);
+    put_digest(blob + CK_HEADER_AREA_DIGEST, ck_sha256(outline.bytes.data, outline.bytes.size));
+    put_digest(blob + CK_HEADER_PACKING_CHECKSUM, ck_sha256(blob + directory, size - directory));
+    return (struct ck_packed){blob, size};
+}
+
+size_t ck_head_size(const struct ck_area *area)
+{
+    const struct ck_part *index = &area->blob->index.part;
+    return (size_t)index->offset + index->packed_size;
 }
 
 bool ck_seal(struct ck_arena *arena, const char *name, const struct ck_packed *blobs, size_t count,

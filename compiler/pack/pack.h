@@ -7,7 +7,8 @@
 enum ck_compression {
     CK_COMPRESS_FAST,
     CK_COMPRESS_NONE,
-    CK_COMPRESS_BEST
+    CK_COMPRESS_BEST,
+    CK_COMPRESS_SMALLEST
 };
 
 struct ck_packed {
@@ -15,22 +16,32 @@ struct ck_packed {
     size_t size;
 };
 
+struct ck_packed_artifact {
+    struct ck_payload payload; /* the parts have no offsets yet */
+    struct ck_slice parts[CK_PARTS];
+};
+
 /* Fills in an artifact's size and SHA-256. Fails past the limit on size. */
 bool ck_artifact_describe(struct ck_artifact *artifact, struct ck_bytes bytes);
 
-/* The SHA-256 of the index that ck_pack would write. */
+/* What the area's digest is in its own format, or in the one that is written if it has none yet. */
 struct ck_digest ck_area_digest(struct ck_arena *arena, const struct ck_area *area);
 
-/* Adds what decides ck_pack's result, other than the area, to a cache key. */
-void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression);
+/* An artifact as it is. pack/artifact.h compresses one. */
+struct ck_packed_artifact ck_store_artifact(struct ck_bytes image);
 
-/* `images` has the bytes of each artifact. The blob lacks its table's part of the header until it is sealed,
- * so it depends on no other area. */
-struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
-                         enum ck_compression compression);
+/* `artifacts` has an entry for each of the area's, which is not read if that is withheld. The compression is
+ * that of the index. The blob lacks its table's part of the header until it is sealed, so it depends on no
+ * other area. */
+struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *area,
+                               const struct ck_packed_artifact *artifacts, enum ck_compression compression);
 
-/* Makes the blobs one table, and reads them back into `table` with the loader's own reader. */
+/* Makes the blobs one table, and reads them back into `table` with the loader's own reader. It touches no
+ * byte past a blob's head. */
 bool ck_seal(struct ck_arena *arena, const char *name, const struct ck_packed *blobs, size_t count,
              struct ck_table *table);
+
+/* The size of all that comes before the artifacts, in the blob of an area that ck_seal has read. */
+size_t ck_head_size(const struct ck_area *area);
 
 #endif

@@ -1,8 +1,8 @@
 #include "pack/ptx_transform.h"
 
 #include "codec/ptx_restore.h"
+#include "table/area.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -22,9 +22,9 @@ struct class_state {
 struct writer {
     const uint8_t *next;
     const uint8_t *end;
-    struct ck_stream *tokens;
-    struct ck_span name;
-    struct ck_span label;
+    struct ck_text *tokens;
+    struct ck_slice name;
+    struct ck_slice label;
     bool name_expected; /* after .entry or .func */
     struct class_state classes[CK_PTX_CLASSES];
 };
@@ -40,23 +40,23 @@ static bool is_word_byte(uint8_t byte)
            byte == '$';
 }
 
-static bool starts_with(struct ck_span text, struct ck_span start)
+static bool starts_with(struct ck_slice text, struct ck_slice start)
 {
     return text.size >= start.size && (start.size == 0 || memcmp(text.bytes, start.bytes, start.size) == 0);
 }
 
-static bool equals(struct ck_span a, struct ck_span b)
+static bool equals(struct ck_slice a, struct ck_slice b)
 {
     return a.size == b.size && starts_with(a, b);
 }
 
-static struct ck_span span_of(const char *text)
+static struct ck_slice slice_of(const char *text)
 {
-    return (struct ck_span){(const uint8_t *)text, strlen(text)};
+    return (struct ck_slice){(const uint8_t *)text, strlen(text)};
 }
 
 /* Accepts only the digits that printing the number would give back. */
-static bool parse_decimal(struct ck_span digits, uint32_t *number)
+static bool parse_decimal(struct ck_slice digits, uint32_t *number)
 {
     if (digits.size == 0 || digits.size > MAX_DIGITS || (digits.size > 1 && digits.bytes[0] == '0'))
         return false;
@@ -86,16 +86,16 @@ static unsigned choose_series(const struct class_state *state, uint32_t number)
     return distance(last[nearest] + 1, number) <= SERIES_REACH ? nearest : idlest;
 }
 
-static void write_new_number(struct ck_stream *tokens, unsigned first_token, struct class_state *state,
+static void write_new_number(struct ck_text *tokens, unsigned first_token, struct class_state *state,
                              uint32_t number)
 {
     const unsigned series = choose_series(state, number);
     const uint32_t difference = number - state->numbers.series[series];
     if (difference == 1) {
-        ck_stream_byte(tokens, first_token + CK_PTX_NEXT + series);
+        ck_encode_byte(tokens, first_token + CK_PTX_NEXT + series);
     } else {
-        ck_stream_byte(tokens, first_token + CK_PTX_DIFFERENCE + series);
-        ck_stream_number(tokens, ck_number_of(difference));
+        ck_encode_byte(tokens, first_token + CK_PTX_DIFFERENCE + series);
+        ck_encode_number(tokens, ck_number_of(difference));
     }
     state->numbers.series[series] = number;
     state->last_use[series] = tokens->size;
@@ -113,10 +113,10 @@ static void write_number(struct writer *writer, unsigned class_index, uint32_t n
     if (recent[rank] != number) {
         write_new_number(writer->tokens, first_token, state, number);
     } else if (rank < CK_PTX_FAR_RANK) {
-        ck_stream_byte(writer->tokens, first_token + rank);
+        ck_encode_byte(writer->tokens, first_token + rank);
     } else {
-        ck_stream_byte(writer->tokens, first_token + CK_PTX_FAR_RANK);
-        ck_stream_number(writer->tokens, rank);
+        ck_encode_byte(writer->tokens, first_token + CK_PTX_FAR_RANK);
+        ck_encode_number(writer->tokens, rank);
     }
     memmove(recent + 1, recent, rank * sizeof *recent);
     recent[0] = number;
@@ -124,27 +124,27 @@ static void write_number(struct writer *writer, unsigned class_index, uint32_t n
 
 /* Writes a word that is a register or a label, such as %rd12 or $L__BB3_7, and returns false for any other.
  */
-static bool write_numbered_word(struct writer *writer, struct ck_span word)
+static bool write_numbered_word(struct writer *writer, struct ck_slice word)
 {
-    struct ck_span stem = word;
+    struct ck_slice stem = word;
     while (stem.size > 0 && is_digit(stem.bytes[stem.size - 1]))
         stem.size--;
     uint32_t number;
-    if (!parse_decimal((struct ck_span){word.bytes + stem.size, word.size - stem.size}, &number))
+    if (!parse_decimal((struct ck_slice){word.bytes + stem.size, word.size - stem.size}, &number))
         return false;
 
-    if (starts_with(stem, span_of("$L__BB"))) {
+    if (starts_with(stem, slice_of("$L__BB"))) {
         if (!equals(stem, writer->label)) {
             writer->label = stem;
-            ck_stream_byte(writer->tokens, CK_PTX_SET_LABEL);
-            ck_stream_span(writer->tokens, stem);
+            ck_encode_byte(writer->tokens, CK_PTX_SET_LABEL);
+            ck_encode_slice(writer->tokens, stem);
         }
         write_number(writer, CK_PTX_LABEL_CLASS, number);
         return true;
     }
     static const char *const prefixes[] = CK_PTX_REGISTER_PREFIXES;
     for (unsigned i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
-        if (equals(stem, span_of(prefixes[i]))) {
+        if (equals(stem, slice_of(prefixes[i]))) {
             write_number(writer, i, number);
             return true;
         }
@@ -152,24 +152,24 @@ static bool write_numbered_word(struct writer *writer, struct ck_span word)
     return false;
 }
 
-static void start_function(struct writer *writer, struct ck_span name)
+static void start_function(struct writer *writer, struct ck_slice name)
 {
     writer->name = name;
     writer->name_expected = false;
     memset(writer->classes, 0, sizeof writer->classes);
-    ck_stream_byte(writer->tokens, CK_PTX_SET_NAME);
-    ck_stream_span(writer->tokens, name);
+    ck_encode_byte(writer->tokens, CK_PTX_SET_NAME);
+    ck_encode_slice(writer->tokens, name);
 }
 
 /* The names of parameters start with the function's. */
-static void write_plain_word(struct writer *writer, struct ck_span word)
+static void write_plain_word(struct writer *writer, struct ck_slice word)
 {
     size_t written = 0;
     if (writer->name.size >= SHORTEST_NAME && starts_with(word, writer->name)) {
-        ck_stream_byte(writer->tokens, CK_PTX_NAME);
+        ck_encode_byte(writer->tokens, CK_PTX_NAME);
         written = writer->name.size;
     }
-    ck_stream_bytes(writer->tokens, word.bytes + written, word.size - written);
+    ck_append(writer->tokens, word.bytes + written, word.size - written);
 }
 
 /* A word is a name, a number, a register with its %, or a directive with its dot. */
@@ -178,16 +178,16 @@ static bool take_word(struct writer *writer)
     const uint8_t first = *writer->next;
     if (!is_word_byte(first) && first != '%' && first != '.')
         return false;
-    struct ck_span word = {writer->next++, 1};
+    struct ck_slice word = {writer->next++, 1};
     for (; writer->next < writer->end && is_word_byte(*writer->next); writer->next++)
         word.size++;
 
     /* A function's result is declared before its name, as in ".func (.param .b32 func_retval0) name". */
     const bool may_be_name =
-        is_word_byte(first) && !is_digit(first) && !starts_with(word, span_of("func_retval"));
+        is_word_byte(first) && !is_digit(first) && !starts_with(word, slice_of("func_retval"));
     if (writer->name_expected && may_be_name)
         start_function(writer, word);
-    if (equals(word, span_of(".entry")) || equals(word, span_of(".func")))
+    if (equals(word, slice_of(".entry")) || equals(word, slice_of(".func")))
         writer->name_expected = true;
     if (!write_numbered_word(writer, word))
         write_plain_word(writer, word);
@@ -198,10 +198,10 @@ static bool take_word(struct writer *writer)
  * one. */
 static bool parse_element(const uint8_t **next, const uint8_t *end, bool is_first, uint32_t *element)
 {
-    const struct ck_span separator = span_of(is_first ? "" : ", ");
-    if (!starts_with((struct ck_span){*next, (size_t)(end - *next)}, separator))
+    const struct ck_slice separator = slice_of(is_first ? "" : ", ");
+    if (!starts_with((struct ck_slice){*next, (size_t)(end - *next)}, separator))
         return false;
-    struct ck_span digits = {*next + separator.size, 0};
+    struct ck_slice digits = {*next + separator.size, 0};
     while (digits.bytes + digits.size < end && is_digit(digits.bytes[digits.size]))
         digits.size++;
     if (!parse_decimal(digits, element) || *element > UINT8_MAX)
@@ -223,12 +223,12 @@ static bool take_array(struct writer *writer)
     if (count < SHORTEST_ARRAY)
         return false;
 
-    ck_stream_byte(writer->tokens, *writer->next++);
-    ck_stream_byte(writer->tokens, CK_PTX_ARRAY);
-    ck_stream_number(writer->tokens, count);
+    ck_encode_byte(writer->tokens, *writer->next++);
+    ck_encode_byte(writer->tokens, CK_PTX_ARRAY);
+    ck_encode_number(writer->tokens, count);
     for (bool is_first = true; parse_element(&writer->next, writer->end, is_first, &element);
          is_first = false)
-        ck_stream_byte(writer->tokens, element);
+        ck_encode_byte(writer->tokens, element);
     return true;
 }
 
@@ -236,37 +236,33 @@ static void take_byte(struct writer *writer)
 {
     const uint8_t *byte = writer->next++;
     if (*byte <= CK_PTX_NAME || *byte >= CK_PTX_NUMBER) {
-        ck_stream_byte(writer->tokens, CK_PTX_QUOTE);
-        ck_stream_span(writer->tokens, (struct ck_span){byte, 1});
+        ck_encode_byte(writer->tokens, CK_PTX_QUOTE);
+        ck_encode_slice(writer->tokens, (struct ck_slice){byte, 1});
     } else {
-        ck_stream_byte(writer->tokens, *byte);
+        ck_encode_byte(writer->tokens, *byte);
     }
 }
 
-static enum ck_transform_result verify(struct ck_span text, const struct ck_stream *tokens)
+static bool restores(struct ck_arena *arena, struct ck_slice text, struct ck_slice tokens)
 {
-    uint8_t *restored = tokens->failed ? NULL : malloc(text.size);
-    if (!restored)
-        return CK_TRANSFORM_NO_MEMORY;
-    const bool same = ck_ptx_restore(ck_stream_contents(tokens), restored, (uint32_t)text.size) &&
-                      memcmp(restored, text.bytes, text.size) == 0;
-    free(restored);
-    return same ? CK_TRANSFORM_DONE : CK_TRANSFORM_DECLINED;
+    struct ck_arena *scratch = ck_subarena(arena);
+    uint8_t *restored = ck_alloc(scratch, text.size, 1);
+    const bool same =
+        ck_ptx_restore(tokens, restored, (uint32_t)text.size) && memcmp(restored, text.bytes, text.size) == 0;
+    ck_arena_free(scratch);
+    return same;
 }
 
-enum ck_transform_result ck_ptx_transform(struct ck_span text, struct ck_stream *tokens)
+bool ck_ptx_transform(struct ck_arena *arena, struct ck_slice text, struct ck_slice *tokens)
 {
-    *tokens = (struct ck_stream){0};
-    if (text.size == 0 || text.size > CK_TRANSFORM_MAX_SIZE || memchr(text.bytes, 0, text.size))
-        return CK_TRANSFORM_DECLINED;
-
-    struct writer writer = {.next = text.bytes, .end = text.bytes + text.size, .tokens = tokens};
+    if (text.size == 0 || text.size > CK_MAX_ARTIFACT_SIZE || memchr(text.bytes, 0, text.size))
+        return false;
+    struct ck_text out = ck_text(arena);
+    struct writer writer = {.next = text.bytes, .end = text.bytes + text.size, .tokens = &out};
     while (writer.next < writer.end) {
         if (!take_word(&writer) && !take_array(&writer))
             take_byte(&writer);
     }
-    const enum ck_transform_result result = verify(text, tokens);
-    if (result != CK_TRANSFORM_DONE)
-        ck_stream_free(tokens);
-    return result;
+    *tokens = ck_text_slice(&out);
+    return restores(arena, text, *tokens);
 }

@@ -10,8 +10,8 @@ enum {
 static void write_operation(struct ck_script *script, enum ck_script_operation kind, unsigned counter,
                             uint32_t number)
 {
-    ck_stream_byte(script->stream, counter << CK_SCRIPT_KIND_BITS | kind);
-    ck_stream_number(script->stream, number);
+    ck_encode_byte(script->out, counter << CK_SCRIPT_KIND_BITS | kind);
+    ck_encode_number(script->out, number);
 }
 
 static void move_to(struct ck_script *script, uint32_t offset)
@@ -27,7 +27,7 @@ static void write_literally(struct ck_script *script, uint32_t start, uint32_t e
         return;
     move_to(script, start);
     write_operation(script, CK_SCRIPT_BYTES, 0, end - start);
-    ck_stream_bytes(script->stream, script->file + start, end - start);
+    ck_append(script->out, script->file + start, end - start);
     script->position = end;
 }
 
@@ -56,9 +56,9 @@ void ck_script_column(struct ck_script *script, enum ck_script_operation kind, u
 
     write_operation(script, kind, counter, column.count);
     for (uint32_t i = 0; i < column.count; i++) {
-        const uint32_t word = (uint32_t)ck_little_endian(script->file + script->position, 4);
+        const uint32_t word = ck_get32(script->file + script->position);
         const uint32_t base = kind == CK_SCRIPT_WORDS ? 0 : script->counters[counter];
-        ck_stream_number(script->stream, ck_number_of(word - base));
+        ck_encode_number(script->out, ck_number_of(word - base));
         script->counters[counter] = word;
         script->position += column.stride;
     }

@@ -4,12 +4,12 @@
 #define CK_PACK_SCRIPT_H
 
 #include "codec/cubin_restore.h"
-#include "pack/stream.h"
+#include "pack/encode.h"
 
 /* Set the first two members, and leave the others zero: they follow the state of the script's reader. */
 struct ck_script {
     const uint8_t *file;
-    struct ck_stream *stream;
+    struct ck_text *out;
     uint32_t position;
     uint32_t stride;
     uint32_t counters[CK_SCRIPT_COUNTERS];

@@ -43,38 +43,29 @@ enum {
     NAMES_INDEX_ESCAPE = 0xffff
 };
 
-uint64_t ck_little_endian(const uint8_t *bytes, size_t size)
-{
-    uint64_t number = 0;
-    while (size > 0)
-        number = number << 8 | bytes[--size];
-    return number;
-}
-
-static bool holds(struct ck_span file, uint64_t offset, uint64_t size)
+static bool holds(struct ck_slice file, uint64_t offset, uint64_t size)
 {
     return offset <= file.size && size <= file.size - offset;
 }
 
-bool ck_sections_read(struct ck_span file, struct ck_sections *sections)
+bool ck_sections_read(struct ck_slice file, struct ck_sections *sections)
 {
     static const uint8_t magic[] = {0x7f, 'E', 'L', 'F', 2 /* 64 bits */, 1 /* little-endian */};
     if (file.size < FILE_HEADER_SIZE || file.size > UINT32_MAX ||
-        memcmp(file.bytes, magic, sizeof magic) != 0 ||
-        ck_little_endian(file.bytes + FILE_MACHINE, 2) != MACHINE_CUDA ||
-        ck_little_endian(file.bytes + FILE_SECTION_HEADER_SIZE, 2) != CK_SECTION_HEADER_SIZE)
+        memcmp(file.bytes, magic, sizeof magic) != 0 || ck_get16(file.bytes + FILE_MACHINE) != MACHINE_CUDA ||
+        ck_get16(file.bytes + FILE_SECTION_HEADER_SIZE) != CK_SECTION_HEADER_SIZE)
         return false;
-    const uint64_t offset = ck_little_endian(file.bytes + FILE_SECTIONS_OFFSET, 8);
+    const uint64_t offset = ck_get64(file.bytes + FILE_SECTIONS_OFFSET);
     if (!holds(file, offset, CK_SECTION_HEADER_SIZE))
         return false;
 
     /* Numbers that do not fit the file's header are kept in the first section's. */
-    uint64_t count = ck_little_endian(file.bytes + FILE_SECTION_COUNT, 2);
-    uint64_t names = ck_little_endian(file.bytes + FILE_SECTION_NAMES, 2);
+    uint64_t count = ck_get16(file.bytes + FILE_SECTION_COUNT);
+    uint64_t names = ck_get16(file.bytes + FILE_SECTION_NAMES);
     if (count == 0)
-        count = ck_little_endian(file.bytes + offset + SECTION_SIZE, 4);
+        count = ck_get32(file.bytes + offset + SECTION_SIZE);
     if (names == NAMES_INDEX_ESCAPE)
-        names = ck_little_endian(file.bytes + offset + SECTION_LINK, 4);
+        names = ck_get32(file.bytes + offset + SECTION_LINK);
     if (!holds(file, offset, count * CK_SECTION_HEADER_SIZE))
         return false;
 
@@ -91,17 +82,17 @@ bool ck_sections_read(struct ck_span file, struct ck_sections *sections)
     return true;
 }
 
-static enum ck_section_content content_of(const uint8_t *header, struct ck_span bytes)
+static enum ck_section_content content_of(const uint8_t *header, struct ck_slice bytes)
 {
-    const uint64_t flags = ck_little_endian(header + SECTION_FLAGS, 8);
-    const uint64_t row_size = ck_little_endian(header + SECTION_ROW_SIZE, 8);
+    const uint64_t flags = ck_get64(header + SECTION_FLAGS);
+    const uint64_t row_size = ck_get64(header + SECTION_ROW_SIZE);
     const bool has_rows = (row_size == RELOCATION_SIZE || row_size == RELOCATION_WITH_ADDEND_SIZE) &&
                           bytes.size % row_size == 0;
-    switch (ck_little_endian(header + SECTION_TYPE, 4)) {
+    switch (ck_get32(header + SECTION_TYPE)) {
     case TYPE_BYTES:
         if (flags & FLAG_EXECUTABLE)
             return CK_CONTENT_CODE;
-        if (!(flags & FLAG_ALLOCATED) && bytes.size >= 4 && ck_little_endian(bytes.bytes, 4) == UINT32_MAX)
+        if (!(flags & FLAG_ALLOCATED) && bytes.size >= 4 && ck_get32(bytes.bytes) == UINT32_MAX)
             return CK_CONTENT_FRAMES;
         return CK_CONTENT_OTHER;
     case TYPE_STRINGS:
@@ -128,17 +119,16 @@ struct ck_section ck_section_at(const struct ck_sections *sections, uint32_t ind
         return empty;
     const uint8_t *header =
         sections->file.bytes + sections->headers.offset + (size_t)index * CK_SECTION_HEADER_SIZE;
-    const uint64_t offset = ck_little_endian(header + SECTION_OFFSET, 8);
-    const uint64_t size = ck_little_endian(header + SECTION_SIZE, 8);
-    if (size == 0 || ck_little_endian(header + SECTION_TYPE, 4) == TYPE_NO_BYTES ||
-        !holds(sections->file, offset, size))
+    const uint64_t offset = ck_get64(header + SECTION_OFFSET);
+    const uint64_t size = ck_get64(header + SECTION_SIZE);
+    if (size == 0 || ck_get32(header + SECTION_TYPE) == TYPE_NO_BYTES || !holds(sections->file, offset, size))
         return empty;
     return (struct ck_section){
-        .content = content_of(header, (struct ck_span){sections->file.bytes + offset, (size_t)size}),
+        .content = content_of(header, (struct ck_slice){sections->file.bytes + offset, (size_t)size}),
         .index = index,
         .offset = (uint32_t)offset,
         .size = (uint32_t)size,
-        .row_size = (uint32_t)ck_little_endian(header + SECTION_ROW_SIZE, 4),
-        .strings = (uint32_t)ck_little_endian(header + SECTION_LINK, 4),
+        .row_size = ck_get32(header + SECTION_ROW_SIZE),
+        .strings = ck_get32(header + SECTION_LINK),
     };
 }

@@ -2,6 +2,7 @@
 #ifndef CK_PACK_SECTIONS_H
 #define CK_PACK_SECTIONS_H
 
+#include "base/endian.h"
 #include "codec/cursor.h"
 
 enum {
@@ -31,19 +32,16 @@ struct ck_section {
 };
 
 struct ck_sections {
-    struct ck_span file;
+    struct ck_slice file;
     struct ck_section headers;
     uint32_t count;
 };
 
 /* Returns false unless the file is a 64-bit little-endian ELF file for CUDA, with its section headers inside
  * it. */
-bool ck_sections_read(struct ck_span file, struct ck_sections *sections);
+bool ck_sections_read(struct ck_slice file, struct ck_sections *sections);
 
 /* An index that is out of range gives an empty section. */
 struct ck_section ck_section_at(const struct ck_sections *sections, uint32_t index);
-
-/* The little-endian number of `size` bytes, at most 8. */
-uint64_t ck_little_endian(const uint8_t *bytes, size_t size);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CK_PACK_ZSTD_PACK_H
 #define CK_PACK_ZSTD_PACK_H
 
-#include "pack/stream.h"
+#include "pack/encode.h"
 
 enum ck_zstd_level {
     CK_ZSTD_FAST = 9,
@@ -10,12 +10,11 @@ enum ck_zstd_level {
 };
 
 /* The prefix may be empty. It costs every load one more frame to unpack, so it is used only if it saves a
- * fifth; `uses_prefix` tells whether it was. Returns false if memory ran out. The caller frees `frame` either
- * way.
+ * fifth; `uses_prefix` tells whether it was.
  *
  * The prefix must not overlap the part, nor end where the part starts. zstd would then search it differently,
  * and the frame would depend on where the two lay in memory. */
-bool ck_zstd_pack(struct ck_span part, struct ck_span prefix, enum ck_zstd_level level,
-                  struct ck_stream *frame, bool *uses_prefix);
+struct ck_slice ck_zstd_pack(struct ck_arena *arena, struct ck_slice part, struct ck_slice prefix,
+                             enum ck_zstd_level level, bool *uses_prefix);
 
 #endif

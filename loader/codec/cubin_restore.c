@@ -4,8 +4,8 @@
 
 struct machine {
     struct ck_cursor script;
-    struct ck_span names;
-    struct ck_span name;
+    struct ck_slice names;
+    struct ck_slice name;
     uint8_t *image;
     uint32_t size;
     uint32_t unwritten; /* how many more bytes may be copied, which keeps the time linear */
@@ -30,15 +30,15 @@ static void restore_instruction(uint8_t *instruction)
     instruction[2] = stored[15]; /* the destination */
 }
 
-static void write_bytes(struct machine *machine, struct ck_span span)
+static void write_bytes(struct machine *machine, struct ck_slice slice)
 {
-    if (span.size > machine->unwritten || (uint64_t)machine->position + span.size > machine->size) {
+    if (slice.size > machine->unwritten || (uint64_t)machine->position + slice.size > machine->size) {
         machine->script.failed = true;
         return;
     }
-    memcpy(machine->image + machine->position, span.bytes, span.size);
-    machine->position += (uint32_t)span.size;
-    machine->unwritten -= (uint32_t)span.size;
+    memcpy(machine->image + machine->position, slice.bytes, slice.size);
+    machine->position += (uint32_t)slice.size;
+    machine->unwritten -= (uint32_t)slice.size;
 }
 
 static void write_word(struct machine *machine, uint32_t offset, uint32_t word)
@@ -56,12 +56,12 @@ static void write_word(struct machine *machine, uint32_t offset, uint32_t word)
 
 static void choose_name(struct machine *machine, uint32_t choice)
 {
-    struct ck_cursor names = {machine->names.bytes, machine->names.bytes + machine->names.size, false};
+    struct ck_cursor names = ck_cursor(machine->names);
     if (choice == CK_SCRIPT_NEXT_NAME)
         names.next = machine->name.bytes + machine->name.size;
     else
         ck_cursor_bytes(&names, choice - CK_SCRIPT_NAME_AT);
-    machine->name = ck_cursor_span(&names);
+    machine->name = ck_cursor_slice(&names);
     machine->script.failed |= names.failed;
 }
 
@@ -108,7 +108,7 @@ static void run_operation(struct machine *machine)
     }
 }
 
-bool ck_cubin_restore(struct ck_span script, struct ck_code_range code, uint8_t *image, uint32_t size)
+bool ck_cubin_restore(struct ck_slice script, struct ck_code_range code, uint8_t *image, uint32_t size)
 {
     if ((uint64_t)code.offset + code.size > size || code.size % CK_INSTRUCTION_SIZE != 0)
         return false;
@@ -119,12 +119,12 @@ bool ck_cubin_restore(struct ck_span script, struct ck_code_range code, uint8_t 
     memset(image + code_end, 0, size - code_end);
 
     struct machine machine = {
-        .script = {script.bytes, script.bytes + script.size, false},
+        .script = ck_cursor(script),
         .image = image,
         .size = size,
         .unwritten = size,
     };
-    machine.names = ck_cursor_span(&machine.script);
+    machine.names = ck_cursor_slice(&machine.script);
     machine.name.bytes = machine.names.bytes;
     while (machine.script.next < machine.script.end && !machine.script.failed)
         run_operation(&machine);

@@ -45,6 +45,6 @@ struct ck_code_range {
  *
  * Any script and range are safe, and the time is linear in the two sizes. Returns false if they are
  * malformed. A well-formed script can still give the wrong bytes, so the caller must check their hash. */
-bool ck_cubin_restore(struct ck_span script, struct ck_code_range code, uint8_t *image, uint32_t size);
+bool ck_cubin_restore(struct ck_slice script, struct ck_code_range code, uint8_t *image, uint32_t size);
 
 #endif

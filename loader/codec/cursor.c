@@ -13,18 +13,18 @@ uint32_t ck_cursor_number(struct ck_cursor *cursor)
     return 0;
 }
 
-struct ck_span ck_cursor_bytes(struct ck_cursor *cursor, size_t size)
+struct ck_slice ck_cursor_bytes(struct ck_cursor *cursor, size_t size)
 {
-    struct ck_span span = {cursor->next, size};
+    struct ck_slice slice = {cursor->next, size};
     if (size > (size_t)(cursor->end - cursor->next)) {
         cursor->failed = true;
-        span.size = 0;
+        slice.size = 0;
     }
-    cursor->next += span.size;
-    return span;
+    cursor->next += slice.size;
+    return slice;
 }
 
-struct ck_span ck_cursor_span(struct ck_cursor *cursor)
+struct ck_slice ck_cursor_slice(struct ck_cursor *cursor)
 {
     return ck_cursor_bytes(cursor, ck_cursor_number(cursor));
 }

@@ -6,8 +6,8 @@ struct reader {
     struct ck_cursor tokens;
     uint8_t *text;
     size_t room;
-    struct ck_span name;
-    struct ck_span label;
+    struct ck_slice name;
+    struct ck_slice label;
     uint8_t cleared; /* bit i is set once class i has been cleared for this function */
     struct ck_ptx_numbers classes[CK_PTX_CLASSES];
 };
@@ -69,28 +69,28 @@ static void restore_number(struct reader *reader, unsigned token)
     write_decimal(reader, read_number(&reader->tokens, numbers, token % CK_PTX_CODES));
 }
 
-static void restore_span(struct reader *reader, unsigned token)
+static void restore_string(struct reader *reader, unsigned token)
 {
-    const struct ck_span span = ck_cursor_span(&reader->tokens);
+    const struct ck_slice slice = ck_cursor_slice(&reader->tokens);
     if (token == CK_PTX_QUOTE) {
-        write_text(reader, span.bytes, span.size);
+        write_text(reader, slice.bytes, slice.size);
     } else if (token == CK_PTX_ARRAY) {
-        for (size_t i = 0; i < span.size; i++) {
+        for (size_t i = 0; i < slice.size; i++) {
             write_text(reader, ", ", i > 0 ? 2 : 0);
-            write_decimal(reader, span.bytes[i]);
+            write_decimal(reader, slice.bytes[i]);
         }
     } else if (token == CK_PTX_SET_NAME) {
-        reader->name = span;
+        reader->name = slice;
         reader->cleared = 0;
     } else {
-        reader->label = span;
+        reader->label = slice;
     }
 }
 
-bool ck_ptx_restore(struct ck_span tokens, uint8_t *text, uint32_t size)
+bool ck_ptx_restore(struct ck_slice tokens, uint8_t *text, uint32_t size)
 {
     struct reader reader = {
-        .tokens = {tokens.bytes, tokens.bytes + tokens.size, false},
+        .tokens = ck_cursor(tokens),
         .text = text,
         .room = size,
         .name = {tokens.bytes, 0},
@@ -103,7 +103,7 @@ bool ck_ptx_restore(struct ck_span tokens, uint8_t *text, uint32_t size)
         else if (*token == CK_PTX_NAME)
             write_text(&reader, reader.name.bytes, reader.name.size);
         else if (*token >= CK_PTX_QUOTE && *token <= CK_PTX_SET_LABEL)
-            restore_span(&reader, *token);
+            restore_string(&reader, *token);
         else
             write_text(&reader, token, 1);
     }

@@ -51,6 +51,6 @@ struct ck_ptx_numbers {
  *
  * Any input is safe, and the time is linear in the two sizes. Returns false if it is malformed. Well-formed
  * input can still give the wrong bytes, so the caller must check their hash. */
-bool ck_ptx_restore(struct ck_span tokens, uint8_t *text, uint32_t size);
+bool ck_ptx_restore(struct ck_slice tokens, uint8_t *text, uint32_t size);
 
 #endif

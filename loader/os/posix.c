@@ -68,7 +68,8 @@ static size_t huge_size(size_t size)
     return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
 }
 
-/* A fault for each page would cost more than unpacking does. Either advice may fail, which costs only time. */
+/* A fault for each page would cost more than unpacking does. Either advice may fail, which costs only time.
+ */
 void *ck_os_pages_allocate(size_t size)
 {
     if (size < SMALLEST_MAPPING)

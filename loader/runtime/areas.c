@@ -6,37 +6,50 @@
 #include <string.h>
 
 /* Reads the next area, and makes its module. */
-static cukiln_status add_area(cukiln_runtime *runtime, struct ck_source source)
+static cukiln_status add_area(cukiln_runtime *runtime, struct ck_source source, cukiln_unpack_fn *lzma)
 {
     struct ck_area *area = &runtime->table.areas.items[runtime->table.areas.count];
-    const cukiln_status status = ck_area_read(source, area);
+    const cukiln_status status = ck_area_open(source, area);
     if (status)
         return status;
     struct ck_module *module = &runtime->modules[runtime->table.areas.count++];
     ck_os_mutex_init(&module->lock);
     module->area = area;
     module->handle = ck_area_handle(area);
-    module->slot_count = area->kernels.count;
+    module->slot_count = area->blob->index.kernel_count;
     module->slots = calloc(module->slot_count + 1, sizeof *module->slots);
     if (!module->slots)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", area->name);
+    area->blob->lzma = lzma;
+    if (area->blob->needs_lzma && !lzma)
+        return cukiln_fail(CUKILN_ERROR_FORMAT,
+                           "table \"%s\" was built with --compress smallest: link cukiln::lzma, and give "
+                           "cukiln_lzma_unpack as the option lzma",
+                           area->table);
     return CUKILN_OK;
 }
 
 static cukiln_status check_table(const cukiln_table *table, const struct ck_source *file)
 {
-    const cukiln_status status = ck_format_check(table->format);
+    const cukiln_status status = ck_format_check(table->format & ~CUKILN_TABLE_NAMES_LZMA);
     if (status)
         return status;
     if (table->area_count == 0 || table->area_count > CK_MAX_AREAS)
         return cukiln_fail(CUKILN_ERROR_DAMAGED, "table \"%s\" claims %u areas", table->name,
                            table->area_count);
-    if (!table->areas && !file)
+    if (!file && (!table->areas || !table->areas[0].bytes))
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "table \"%s\" was built with --embed file: give %s.cukiln to cukiln_open_file or "
                            "cukiln_open_bytes",
                            table->name, table->name);
     return CUKILN_OK;
+}
+
+static cukiln_unpack_fn *find_lzma(const cukiln_runtime *runtime, const cukiln_table *table)
+{
+    if (runtime->options.lzma || !(table->format & CUKILN_TABLE_NAMES_LZMA) || !table->areas)
+        return runtime->options.lzma;
+    return *(cukiln_unpack_fn *const *)table->areas[table->area_count].bytes;
 }
 
 cukiln_status ck_areas_open(cukiln_runtime *runtime, const cukiln_table *table, const struct ck_source *file)
@@ -54,8 +67,9 @@ cukiln_status ck_areas_open(cukiln_runtime *runtime, const cukiln_table *table, 
     struct ck_source rest = file ? *file : (struct ck_source){0};
     bool in_place = true;
     for (uint32_t i = 0; i < table->area_count && in_place; i++) {
-        status =
-            add_area(runtime, file ? rest : ck_source_in_memory(table->areas[i].bytes, table->areas[i].size));
+        const struct ck_source source =
+            file ? rest : ck_source_in_memory(table->areas[i].bytes, table->areas[i].size);
+        status = add_area(runtime, source, find_lzma(runtime, table));
         if (status)
             return status;
         if (file)

@@ -60,12 +60,15 @@ cukiln_status ck_slot_find_cold(cukiln_runtime *runtime, cukiln_kernel kernel, s
         kernel.index >= runtime->modules[kernel.area_index].slot_count)
         return ck_refuse_handle(runtime, "kernel");
     struct ck_module *module = &runtime->modules[kernel.area_index];
+    cukiln_status status = ck_module_index(runtime, module);
+    if (status)
+        return status;
     const struct ck_kernel *record = &module->area->kernels.items[kernel.index];
     *slot = &module->slots[kernel.index];
     const uint64_t check = (*slot)->function ? (*slot)->check : ck_kernel_handle(module->area, record).check;
     if (kernel.check != check)
         return ck_refuse_handle(runtime, "kernel");
-    const cukiln_status status = ck_module_use(runtime, module);
+    status = ck_module_use(runtime, module);
     return status ? status : ck_slot_fill(runtime, module, record);
 }
 

@@ -1,16 +1,30 @@
 #include "runtime/module.h"
 
 #include "runtime/areas.h"
+#include "runtime/context.h"
 #include "runtime/report.h"
-#include "table/blob.h"
-
-#include <stdlib.h>
+#include "table/reader.h"
 
 cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *image)
 {
     const double start = ck_os_milliseconds();
-    const cukiln_status status = ck_unpack(module->area, image->artifact, &image->bytes);
+    cukiln_status status = ck_area_read_index(module->area);
+    if (!status)
+        status = ck_unpack(module->area, image->artifact, &image->memory);
     image->milliseconds = ck_os_milliseconds() - start;
+    return status;
+}
+
+cukiln_status ck_module_index(cukiln_runtime *runtime, struct ck_module *module)
+{
+    if (atomic_load_explicit(&module->loaded, memory_order_acquire))
+        return CUKILN_OK;
+    cukiln_status status = ck_context_check(runtime); /* a forked child may have inherited the lock held */
+    if (status)
+        return status;
+    ck_os_lock(&module->lock);
+    status = ck_area_read_index(module->area);
+    ck_os_unlock(&module->lock);
     return status;
 }
 
@@ -22,7 +36,8 @@ static cukiln_status give_to_driver(cukiln_runtime *runtime, struct ck_module *m
     void *values[] = {log,
                       (void *)(sizeof log - 1)}; /* NOLINT(performance-no-int-to-ptr): the driver's way */
     struct CUmod_st *loaded = NULL;
-    const unsigned result = runtime->driver.cuModuleLoadDataEx(&loaded, image->bytes, 2, options, values);
+    const unsigned result =
+        runtime->driver.cuModuleLoadDataEx(&loaded, image->memory.bytes, 2, options, values);
     cukiln_status status = cukiln_driver_status(result, "cuModuleLoadDataEx");
     if (status == CUKILN_OK) {
         module->artifact = image->artifact;
@@ -43,15 +58,14 @@ cukiln_status ck_module_load(cukiln_runtime *runtime, struct ck_module *module, 
     cukiln_status status = CUKILN_OK;
     ck_os_lock(&module->lock);
     const struct ck_artifact *fixed = module->artifact;
-    if (!fixed && !image->bytes)
+    if (!fixed && !image->memory.bytes)
         status = ck_image_unpack(module, image);
     const double start = ck_os_milliseconds();
     if (!fixed && !status)
         status = give_to_driver(runtime, module, image);
     const double driver_time = ck_os_milliseconds() - start;
     ck_os_unlock(&module->lock);
-    free(image->bytes);
-    image->bytes = NULL;
+    ck_memory_free(&image->memory);
 
     if (fixed && exact && fixed != image->artifact)
         status = cukiln_fail(

@@ -3,18 +3,24 @@
 #define CK_MODULE_H
 
 #include "runtime/state.h"
+#include "table/blob.h"
 
 /* An artifact that has been unpacked and verified. */
 struct ck_image {
     const struct ck_artifact *artifact;
-    uint8_t *bytes;
+    struct ck_memory memory;
     double milliseconds;
 };
 
+/* Unpacks the module's index too. Its lock must be held. */
 cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *image);
 
-/* Loads `image->artifact` unless it is loaded already, and frees the image's bytes, which may still be
- * packed (NULL). If `exact`, any other identity being fixed is a conflict. The context must be current. */
+/* Makes sure that the area has its kernels and variables, and loads nothing. _DAMAGED or _FORMAT. */
+cukiln_status ck_module_index(cukiln_runtime *runtime, struct ck_module *module);
+
+/* Loads `image->artifact` unless it is loaded already, and frees the image's memory, which is empty
+ * if it is still packed. If `exact`, any other identity being fixed is a conflict. The context must be
+ * current. */
 cukiln_status ck_module_load(cukiln_runtime *runtime, struct ck_module *module, struct ck_image *image,
                              bool exact);
 

@@ -74,9 +74,11 @@ cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, con
     if (status)
         return status;
     struct ck_module *module = &runtime->modules[area_handle.index];
-    const struct ck_kernel *found = ck_area_find_kernel(module->area, kernel, UINT64_MAX);
     status = ck_module_use(runtime, module);
-    if (!status && !found)
+    if (status)
+        return status;
+    const struct ck_kernel *found = ck_area_find_kernel(module->area, kernel, UINT64_MAX);
+    if (!found)
         status = find_by_source_name(module, kernel, &found);
     if (!status)
         status = ck_slot_fill(runtime, module, found);

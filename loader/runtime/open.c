@@ -9,10 +9,12 @@
 
 static cukiln_status copy_options(const cukiln_options *given, cukiln_options *options)
 {
-    const cukiln_status status =
-        given ? ck_options_copy(options, offsetof(cukiln_options, reserved), given) : CUKILN_OK;
+    const cukiln_status status = given ? ck_options_copy(options, sizeof *options, given) : CUKILN_OK;
     if (status)
         return status;
+    if (options->reserved[0] || options->reserved[1])
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "the options set a field that this cukiln does not know: link a later one");
     if (options->force_ptx_jit && options->forbid_ptx_jit)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "the options both force and forbid JIT");
     if ((options->tier_limit.number || options->tier_limit.suffix) && !ck_tier_valid(options->tier_limit))

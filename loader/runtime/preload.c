@@ -32,8 +32,11 @@ static void unpack_ahead(void *argument)
         struct job *job = &batch->jobs[i];
         if (!ck_os_try_lock(&job->lock))
             continue;
-        if (!job->claimed)
+        if (!job->claimed) {
+            ck_os_lock(&job->module->lock);
             ck_image_unpack(job->module, &job->image);
+            ck_os_unlock(&job->module->lock);
+        }
         job->claimed = true;
         ck_os_unlock(&job->lock);
     }
@@ -50,7 +53,9 @@ static cukiln_status load_with_functions(cukiln_runtime *runtime, struct job *jo
 {
     struct ck_module *module = job->module;
     cukiln_status status = ck_module_load(runtime, module, &job->image, false);
-    const uint64_t tier = status ? 0 : ck_area_tier_bit(module->area, module->artifact->tier);
+    if (status)
+        return status;
+    const uint64_t tier = ck_area_tier_bit(module->area, module->artifact->tier);
     CK_EACH (const struct ck_kernel, kernel, module->area->kernels)
         if (!status && (kernel->tiers & tier))
             status = ck_slot_fill(runtime, module, kernel);
@@ -123,7 +128,7 @@ cukiln_status ck_preload(cukiln_runtime *runtime, const cukiln_options *wanted)
         runtime->driver.cuCtxPopCurrent_v2(&(struct CUctx_st *){NULL});
     ck_os_threads_join(threads, helpers);
     for (size_t i = 0; i < batch.count; i++) {
-        free(batch.jobs[i].image.bytes);
+        ck_memory_free(&batch.jobs[i].image.memory);
         ck_os_mutex_destroy(&batch.jobs[i].lock);
     }
     free(batch.jobs);

@@ -22,7 +22,7 @@ struct ck_slot {
 struct ck_module {
     struct ck_slot *slots; /* one a kernel */
     size_t slot_count;
-    const struct ck_area *area;
+    struct ck_area *area; /* has its kernels and variables after ck_module_index, or once it is loaded */
     cukiln_area handle;
     struct ck_request request;
     struct ck_mutex lock;              /* held to load the module, and to fill a slot */

@@ -75,6 +75,7 @@ struct ck_area {
         *jit_options; /* the ptxas flags that the cubins got, divided by spaces; NULL if there are none */
 
     /* These are set once the area is part of a table. */
+    uint32_t format;
     const char *table;
     uint32_t position;
     struct ck_digest digest;

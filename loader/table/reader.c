@@ -1,19 +1,40 @@
 #include "table/reader.h"
 
 #include "table/format1.h"
+#include "table/format2.h"
 
 #include <stdlib.h>
 
 cukiln_status ck_format_check(uint32_t format)
 {
-    if (format == CK_FORMAT_1)
+    if (format == CK_FORMAT_1 || format == CK_FORMAT_2)
         return CUKILN_OK;
     return cukiln_fail(CUKILN_ERROR_FORMAT,
-                       "the table has format %u, and this cukiln reads format %d: use a later cukiln", format,
-                       CK_FORMAT_1);
+                       "the table has format %u, and this cukiln reads formats 1 and 2: use a later cukiln",
+                       format);
 }
 
-cukiln_status ck_area_read(struct ck_source source, struct ck_area *area)
+static cukiln_status refuse(const char *fault, uint32_t position, uint32_t area_count, const char *table)
+{
+    if (fault == ck_fault_no_memory)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "%s", fault);
+    const bool is_later = fault == ck_fault_later_format;
+    return cukiln_fail(is_later ? CUKILN_ERROR_FORMAT : CUKILN_ERROR_DAMAGED,
+                       "area %u of %u of table \"%s\" %s: %s", position + 1, area_count, table,
+                       is_later ? "cannot be read" : "is damaged", fault);
+}
+
+static const char *read_blob(const uint8_t *header, struct ck_source source, struct ck_area *area)
+{
+    const char *fault = ck_read_header(header, source, area);
+    if (!fault)
+        fault = area->format == CK_FORMAT_1 ? ck_format1_read(area) : ck_format2_read(area);
+    if (fault)
+        return fault;
+    return ck_name_valid(area->name) ? ck_check_prefixes(area) : "the area's name is not an identifier";
+}
+
+cukiln_status ck_area_open(struct ck_source source, struct ck_area *area)
 {
     *area = (struct ck_area){0};
     uint8_t header[CK_HEADER_SIZE];
@@ -22,19 +43,37 @@ cukiln_status ck_area_read(struct ck_source source, struct ck_area *area)
         return CUKILN_ERROR_DAMAGED;
     }
     cukiln_status status = ck_format_check(ck_get32(header + CK_HEADER_FORMAT));
-    if (!status)
-        status = ck_format1_read(header, source, area);
     if (status)
-        ck_area_free(area);
+        return status;
+    const char *table = (const char *)header + CK_HEADER_TABLE_NAME;
+    if (table[CK_MAX_NAME] != '\0' || !ck_name_valid(table))
+        return cukiln_fail(CUKILN_ERROR_DAMAGED, "an area is damaged: the table's name is not an identifier");
+
+    const char *fault = read_blob(header, source, area);
+    if (!fault)
+        return CUKILN_OK;
+    status = refuse(fault, area->position, ck_get32(header + CK_HEADER_AREA_COUNT), table);
+    ck_area_free(area);
     return status;
 }
 
-/* A reader makes two allocations: the blob with the strings after it, and the payloads with the other lists.
- */
+cukiln_status ck_area_read_index(struct ck_area *area)
+{
+    struct ck_blob *blob = area->blob;
+    const char *fault = blob->index.memory.bytes ? NULL : ck_format2_read_index(area);
+    if (!fault)
+        return CUKILN_OK;
+    ck_memory_free(&blob->index.memory);
+    const cukiln_status status = refuse(fault, area->position, blob->area_count, area->table);
+    return cukiln_fail(status, "%s%s", cukiln_error_message(), ck_source_advice(&blob->source));
+}
+
 void ck_area_free(struct ck_area *area)
 {
-    if (area->blob)
-        free(area->blob->payloads);
-    free(area->blob);
+    if (area->blob) {
+        ck_memory_free(&area->blob->index.memory);
+        free(area->blob->payloads); /* the artifacts and the tiers follow them */
+    }
+    free(area->blob); /* the contents follow it */
     *area = (struct ck_area){0};
 }

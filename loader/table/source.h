@@ -17,6 +17,12 @@ static inline struct ck_source ck_source_in_memory(const void *bytes, size_t siz
     return (struct ck_source){.bytes = bytes, .size = size};
 }
 
+/* What to add to a message about damage that is found after the table was opened. */
+static inline const char *ck_source_advice(const struct ck_source *source)
+{
+    return source->bytes ? "" : "; was its file overwritten while open?";
+}
+
 /* The rest of the source, after `size` of its bytes. */
 struct ck_source ck_source_after(struct ck_source source, uint64_t size);
 

@@ -35,6 +35,11 @@ cukiln_kernel ck_kernel_handle(const struct ck_area *area, const struct ck_kerne
                                  (uint8_t)parameter->size, (uint8_t)(parameter->size >> 8)};
         ck_hash_bytes(&hasher, bytes, sizeof bytes);
     }
+    /* Two parameters of one size may have changed places. Format 1 has no types, so its handles are as ever.
+     */
+    CK_EACH (const struct ck_parameter, parameter, kernel->layout)
+        if (parameter->type)
+            ck_hash_string(&hasher, parameter->type);
     const uint32_t index = (uint32_t)(kernel - area->kernels.items);
     return (cukiln_kernel){area->position, index, ck_get64(ck_hash_end(&hasher).bytes)};
 }

@@ -1,8 +1,10 @@
 /* The codecs, and the choice of their prefixes. */
-#include "codec/lzma_unpack.h"
+#include <cukiln/lzma.h>
+
 #include "pack/lzma_pack.h"
 #include "pack/prefixes.h"
 #include "pack/zstd_pack.h"
+#include "support/fixture.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -15,19 +17,25 @@ enum {
     MOST_ARTIFACTS = 40
 };
 
-static const struct ck_span NO_PREFIX = {NULL, 0};
+static const struct ck_slice NO_PREFIX = {NULL, 0};
+static struct ck_arena arena;
+
+static cukiln_status lzma_unpack(struct ck_slice packed, struct ck_slice prefix, uint8_t *bytes, size_t size)
+{
+    return cukiln_lzma_unpack((cukiln_blob){packed.bytes, packed.size},
+                              (cukiln_blob){prefix.bytes, prefix.size}, bytes, size);
+}
 
 static uint32_t random_below(uint64_t *seed, uint32_t limit)
 {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(*seed >> 33) % limit;
+    return next_random(seed) % limit;
 }
 
-static struct ck_span noise(uint64_t seed, uint8_t bytes[PART_SIZE])
+static struct ck_slice noise(uint64_t seed, uint8_t bytes[PART_SIZE])
 {
     for (size_t i = 0; i < PART_SIZE; i++)
         bytes[i] = (uint8_t)random_below(&seed, 256);
-    return (struct ck_span){bytes, PART_SIZE};
+    return (struct ck_slice){bytes, PART_SIZE};
 }
 
 static void zstd_uses_only_a_prefix_that_pays(void **state)
@@ -36,15 +44,14 @@ static void zstd_uses_only_a_prefix_that_pays(void **state)
     uint8_t bytes[PART_SIZE];
     uint8_t unpacked[PART_SIZE];
     uint8_t prefix[PART_SIZE + 1]; /* the spare byte keeps it apart from the others */
-    const struct ck_span part = noise(1, bytes);
+    const struct ck_slice part = noise(1, bytes);
     noise(1, prefix);
     const enum ck_zstd_level levels[] = {CK_ZSTD_FAST, CK_ZSTD_BEST};
     for (size_t i = 0; i < 2; i++) {
         for (size_t shared = 0; shared <= PART_SIZE; shared += PART_SIZE / 7) {
-            struct ck_stream frame;
             bool uses_prefix;
-            assert_true(
-                ck_zstd_pack(part, (struct ck_span){prefix, shared}, levels[i], &frame, &uses_prefix));
+            const struct ck_slice frame =
+                ck_zstd_pack(&arena, part, (struct ck_slice){prefix, shared}, levels[i], &uses_prefix);
             assert_int_equal(uses_prefix, shared > PART_SIZE / 5);
 
             ZSTD_DCtx *zstd = ZSTD_createDCtx();
@@ -53,7 +60,7 @@ static void zstd_uses_only_a_prefix_that_pays(void **state)
                              PART_SIZE);
             assert_memory_equal(unpacked, bytes, PART_SIZE);
             ZSTD_freeDCtx(zstd);
-            ck_stream_free(&frame);
+            ck_arena_free(&arena);
         }
     }
 }
@@ -63,18 +70,16 @@ static void lzma_round_trips_with_any_prefix(void **state)
     (void)state;
     uint8_t bytes[PART_SIZE];
     uint8_t unpacked[PART_SIZE];
-    const struct ck_span part = noise(2, bytes);
+    const struct ck_slice part = noise(2, bytes);
     const enum ck_lzma_model models[] = {CK_LZMA_BYTES, CK_LZMA_INSTRUCTIONS};
     for (size_t i = 0; i < 2; i++) {
         for (size_t shared = 0; shared <= PART_SIZE; shared += PART_SIZE / 7) {
-            const struct ck_span prefix = {bytes, shared};
-            struct ck_stream packed;
-            assert_true(ck_lzma_pack(part, prefix, models[i], &packed));
+            const struct ck_slice prefix = {bytes, shared};
+            const struct ck_slice packed = ck_lzma_pack(&arena, part, prefix, models[i]);
             assert_in_range(packed.size, PART_SIZE - shared, PART_SIZE - shared + 400);
-            assert_int_equal(ck_lzma_unpack(ck_stream_contents(&packed), prefix, unpacked, PART_SIZE),
-                             CK_LZMA_DONE);
+            assert_int_equal(lzma_unpack(packed, prefix, unpacked, PART_SIZE), CUKILN_OK);
             assert_memory_equal(unpacked, bytes, PART_SIZE);
-            ck_stream_free(&packed);
+            ck_arena_free(&arena);
         }
     }
 }
@@ -84,19 +89,18 @@ static void lzma_refuses_what_is_not_exactly_one_stream(void **state)
     (void)state;
     uint8_t bytes[PART_SIZE];
     uint8_t unpacked[PART_SIZE + 1];
-    const struct ck_span part = noise(3, bytes);
-    struct ck_stream packed;
-    assert_true(ck_lzma_pack(part, part, CK_LZMA_BYTES, &packed));
-    const struct ck_span whole = ck_stream_contents(&packed);
-    assert_int_equal(ck_lzma_unpack(whole, NO_PREFIX, unpacked, PART_SIZE), CK_LZMA_DAMAGED);
-    assert_int_equal(ck_lzma_unpack(whole, part, unpacked, PART_SIZE - 1), CK_LZMA_DAMAGED);
-    assert_int_equal(ck_lzma_unpack(whole, part, unpacked, PART_SIZE + 1), CK_LZMA_DAMAGED);
+    const struct ck_slice part = noise(3, bytes);
+    const struct ck_slice whole = ck_lzma_pack(&arena, part, part, CK_LZMA_BYTES);
+    assert_int_equal(lzma_unpack(whole, NO_PREFIX, unpacked, PART_SIZE), CUKILN_ERROR_DAMAGED);
+    assert_int_equal(lzma_unpack(whole, part, unpacked, PART_SIZE - 1), CUKILN_ERROR_DAMAGED);
+    assert_int_equal(lzma_unpack(whole, part, unpacked, PART_SIZE + 1), CUKILN_ERROR_DAMAGED);
     for (size_t size = 0; size < whole.size; size++)
-        assert_int_equal(ck_lzma_unpack((struct ck_span){whole.bytes, size}, part, unpacked, PART_SIZE),
-                         CK_LZMA_DAMAGED);
-    ck_stream_byte(&packed, 0);
-    assert_int_equal(ck_lzma_unpack(ck_stream_contents(&packed), part, unpacked, PART_SIZE), CK_LZMA_DAMAGED);
-    ck_stream_free(&packed);
+        assert_int_equal(lzma_unpack((struct ck_slice){whole.bytes, size}, part, unpacked, PART_SIZE),
+                         CUKILN_ERROR_DAMAGED);
+    const struct ck_slice packed = {(const uint8_t *)ck_copy(&arena, whole.bytes, whole.size),
+                                    whole.size + 1};
+    assert_int_equal(lzma_unpack(packed, part, unpacked, PART_SIZE), CUKILN_ERROR_DAMAGED);
+    ck_arena_free(&arena);
 }
 
 /* An SM of 0 stands for PTX. */

@@ -23,52 +23,52 @@ static uint8_t *filled(size_t size, uint8_t byte)
     return memset(bytes, byte, size);
 }
 
-static uint8_t *copy_of(struct ck_span span)
+static uint8_t *copy_of(struct ck_slice slice)
 {
-    uint8_t *bytes = filled(span.size, 0);
-    return span.size > 0 ? memcpy(bytes, span.bytes, span.size) : bytes;
+    uint8_t *bytes = filled(slice.size, 0);
+    return slice.size > 0 ? memcpy(bytes, slice.bytes, slice.size) : bytes;
 }
 
-bool ptx_round_trips(struct ck_span input)
+bool ptx_round_trips(struct ck_slice input)
 {
     uint8_t *text = copy_of(input);
-    struct ck_stream tokens;
-    const bool accepted = ck_ptx_transform((struct ck_span){text, input.size}, &tokens) == CK_TRANSFORM_DONE;
+    struct ck_arena arena = {0};
+    struct ck_slice tokens;
+    const bool accepted = ck_ptx_transform(&arena, (struct ck_slice){text, input.size}, &tokens);
     /* Without this, the transform's own comparison would hide a mistake by declining. */
     require(accepted == (input.size > 0 && !memchr(text, 0, input.size)),
             "all text and nothing else to be accepted");
     if (accepted) {
         memset(text, 0, input.size);
-        require(ck_ptx_restore(ck_stream_contents(&tokens), text, (uint32_t)input.size),
-                "the tokens to be valid");
+        require(ck_ptx_restore(tokens, text, (uint32_t)input.size), "the tokens to be valid");
         require(memcmp(text, input.bytes, input.size) == 0, "the same text back");
     }
-    ck_stream_free(&tokens);
+    ck_arena_free(&arena);
     free(text);
     return accepted;
 }
 
-bool cubin_round_trips(struct ck_span input)
+bool cubin_round_trips(struct ck_slice input)
 {
     uint8_t *image = copy_of(input);
+    struct ck_arena arena = {0};
     struct ck_cubin_parts parts;
-    const bool accepted =
-        ck_cubin_transform((struct ck_span){image, input.size}, &parts) == CK_TRANSFORM_DONE;
+    const bool accepted = ck_cubin_transform(&arena, (struct ck_slice){image, input.size}, &parts);
     if (accepted) {
         require(parts.code.size == parts.range.size, "the code to fill its range");
         memset(image, 0xa5, input.size);
         if (parts.code.size > 0)
             memcpy(image + parts.range.offset, parts.code.bytes, parts.code.size);
-        require(ck_cubin_restore(ck_stream_contents(&parts.script), parts.range, image, (uint32_t)input.size),
+        require(ck_cubin_restore(parts.script, parts.range, image, (uint32_t)input.size),
                 "the script to be valid");
         require(memcmp(image, input.bytes, input.size) == 0, "the same cubin back");
     }
-    ck_cubin_parts_free(&parts);
+    ck_arena_free(&arena);
     free(image);
     return accepted;
 }
 
-bool ptx_restores(struct ck_span tokens, uint32_t size)
+bool ptx_restores(struct ck_slice tokens, uint32_t size)
 {
     uint8_t *input = copy_of(tokens);
     uint8_t *first = filled(size, 0);
@@ -84,7 +84,7 @@ bool ptx_restores(struct ck_span tokens, uint32_t size)
     return accepted;
 }
 
-bool cubin_restores(struct ck_span script, struct ck_code_range code, uint32_t size)
+bool cubin_restores(struct ck_slice script, struct ck_code_range code, uint32_t size)
 {
     uint8_t *input = copy_of(script);
     uint8_t *first = filled(size, 0);

@@ -8,12 +8,12 @@
 
 /* Each transforms the input and, unless that is declined, requires that restoring gives it back. Returns
  * whether the input was accepted. */
-bool ptx_round_trips(struct ck_span input);
-bool cubin_round_trips(struct ck_span input);
+bool ptx_round_trips(struct ck_slice input);
+bool cubin_round_trips(struct ck_slice input);
 
 /* Each restores `size` bytes from the input and, unless that is refused, requires that what the buffer held
  * before has no effect on them. Returns whether the input was accepted. */
-bool ptx_restores(struct ck_span tokens, uint32_t size);
-bool cubin_restores(struct ck_span script, struct ck_code_range code, uint32_t size);
+bool ptx_restores(struct ck_slice tokens, uint32_t size);
+bool cubin_restores(struct ck_slice script, struct ck_code_range code, uint32_t size);
 
 #endif

@@ -26,7 +26,7 @@ class Cache(Case):
         old = self.write("old.h", "#define V 1\n")
         self.write("new.h", "#define V 2\n")
         words = ["k.cu", "--tiers", "80,90", "--sms", "80,90"]
-        self.assertEqual(len(self.ran(*words)), 5)
+        self.assertEqual(len(self.ran(*words)), 9)
         times = {path: path.stat().st_mtime_ns for path in (self.dir / "out").rglob("*.*")}
         self.assertEqual(self.ran(*words, env={"NVCC_APPEND_FLAGS": "-DV=9"}, says="NVCC_APPEND_FLAGS is set"), [])
         self.assertEqual(times, {path: path.stat().st_mtime_ns for path in times})
@@ -34,7 +34,9 @@ class Cache(Case):
         before = old.stat()
         old.write_text("#define V 3\n")
         os.utime(old, ns=(before.st_atime_ns, before.st_mtime_ns))
-        self.assertEqual(self.ran(*words), ['area "k"', "k.compute_80.ptx", "k.compute_80.sm_80.cubin"])
+        ran = self.ran(*words)
+        self.assertEqual([title for title in ran if not title.endswith(".packed")], ['area "k"', "k.compute_80.ptx", "k.compute_80.sm_80.cubin"])
+        self.assertIn("k.compute_80.sm_80.cubin.packed", ran)
         self.assertEqual(self.steps["k.compute_80.ptx"], "old.h changed")
         header = self.dir / "out/kernels.h"
         self.assertEqual(header.stat().st_mtime_ns, times[header])
@@ -206,7 +208,7 @@ class Upkeep(Case):
         for damage in (lambda data: data[: len(data) // 2], lambda data: data[:-1] + bytes([data[-1] ^ 1])):
             for entry in (self.dir / "cache/entries").iterdir():
                 entry.write_bytes(damage(entry.read_bytes()))
-            self.assertEqual(self.build("k.cu", *ONE, says="3 of 3 steps ran"), good)
+            self.assertEqual(self.build("k.cu", *ONE, says="5 of 5 steps ran"), good)
 
     def test_the_cache_is_bounded_and_goes_where_it_is_told(self):
         other = self.write("cache/entries/notes.txt", "mine")

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "code/kernels.h"
-#include "pack/pack.h"
+#include "pack/artifact.h"
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {

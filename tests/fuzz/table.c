@@ -5,19 +5,15 @@
 #include "inspect/compare.h"
 #include "inspect/foreign.h"
 #include "pack/blobs.h"
-#include "table/format1.h"
+#include "support/forge.h"
+#include "table/header.h"
 #include "table/select.h"
 
 /* No mutation would get past the hashes, so they are made right, as a forger would. */
-static void mend_hashes(uint8_t *at, const uint8_t *end)
+static void mend_blobs(char *at, const char *end)
 {
     while ((at = memmem(at, (size_t)(end - at), CK_MAGIC, CK_MAGIC_SIZE)) && end - at >= CK_HEADER_SIZE) {
-        const size_t index = ck_get32(at + CK_HEADER_INDEX_SIZE);
-        if (index <= (size_t)(end - at) - CK_HEADER_SIZE)
-            memcpy(at + CK_HEADER_AREA_DIGEST, ck_sha256(at + CK_HEADER_SIZE, index).bytes,
-                   sizeof(struct ck_digest));
-        memcpy(at + CK_HEADER_CHECKSUM, ck_sha256(at, CK_HEADER_CHECKSUM).bytes,
-               CK_HEADER_SIZE - CK_HEADER_CHECKSUM);
+        mend_hashes((struct ck_packed){at, (size_t)(end - at)});
         at += CK_HEADER_SIZE;
     }
 }
@@ -41,7 +37,7 @@ static void use(struct ck_arena *arena, const struct ck_area *area)
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {
-    mend_hashes((uint8_t *)input, (uint8_t *)input + size);
+    mend_blobs(input, input + size);
     struct findings findings = {.arena = arena};
     const cukiln_blob file = {input, size};
     const area_list blobs = scan_blobs(file, &findings);

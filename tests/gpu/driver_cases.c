@@ -52,13 +52,18 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
     uint8_t *image = NULL;
     const cukiln_blob blob = demo_table.areas[DEMO_PROBE.index];
     OK(ck_device_by_ordinal(&core, 0, &device));
-    OK(ck_area_read(ck_source_in_memory(blob.bytes, blob.size), &area));
+    OK(ck_area_open(ck_source_in_memory(blob.bytes, blob.size), &area));
     CK_EACH (const struct ck_artifact, artifact, area.artifacts) {
         const bool wanted =
             runnable ? ck_cubin_runs_on(artifact->sm, device.sm) : artifact->sm / 10 != device.sm / 10;
         if (!image && artifact->kind == CUKILN_KIND_CUBIN && wanted) {
             *size = artifact->size;
-            OK(ck_unpack(&area, artifact, &image));
+            struct ck_memory unpacked;
+            OK(ck_unpack(&area, artifact, &unpacked));
+            image = malloc(*size + 1);
+            CHECK(image);
+            memcpy(image, unpacked.bytes, *size + 1);
+            ck_memory_free(&unpacked);
         }
     }
     ck_area_free(&area);

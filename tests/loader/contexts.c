@@ -200,7 +200,7 @@ CASE(preloading_resolves_functions_and_passes_over_other_gpus_areas)
     assert_ok(cukiln_preload(runtime, (cukiln_area[]){area_of(&fixture, 1), area_of(&fixture, 1)}, 2));
     assert_true(fake_counts().loads == 1 && fake_counts().lookups == 8);
 
-    fixture.packed[1].data[fixture.areas[1].blob->payloads[4].offset + 12] ^= 1;
+    fixture.packed[1].data[fixture.areas[1].blob->payloads[4].parts[CK_PART_MAIN].offset + 12] ^= 1;
     assert_fails(open_on("86", (cukiln_options){.preload_all = true}), CUKILN_ERROR_DAMAGED,
                  "vector.compute_80.sm_86.cubin");
 }

@@ -189,9 +189,10 @@ CASE(a_thousand_cycles_leave_nothing_and_no_image_is_kept)
     const int live_before = live;
     for (int i = 0; i < 1000; i++) {
         assert_ok(open_on(NULL, (cukiln_options){.preload_all = i % 2}));
+        const int index = i % 2 ? 0 : 1; /* which the first use unpacks, and keeps */
         const int opened = live;
         assert_holds(saxpy(), "sm_90");
-        assert_int_equal(live, opened);
+        assert_int_equal(live, opened + index);
         const int warm = allocations;
         saxpy();
         assert_int_equal(allocations, warm);

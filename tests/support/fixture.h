@@ -2,7 +2,7 @@
 #ifndef FIXTURE_H
 #define FIXTURE_H
 
-#include "pack/pack.h"
+#include "pack/artifact.h"
 
 /* Every area has these kernels, unless it brings its own text:
  *   saxpy(int, float, pointer, pointer), none(), wide(70 ints), late() from tier 80 on,

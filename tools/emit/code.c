@@ -154,6 +154,35 @@ static void emit_incbins(struct ck_text *text, const struct ck_table *table)
     ck_print(text, "#ifdef __cplusplus\n}\n#endif\n");
 }
 
+static bool table_needs_lzma(const struct ck_table *table)
+{
+    CK_EACH (const struct ck_area, area, table->areas)
+        if (area->blob->needs_lzma)
+            return true;
+    return false;
+}
+
+static void emit_blob_list(struct ck_text *text, const struct ck_table *table, enum embedding embedding,
+                           bool needs_lzma)
+{
+    if (needs_lzma)
+        ck_print(text,
+                 "\n/* This table needs the library cukiln::lzma (for pkg-config, cukiln-lzma). */\n"
+                 "#include <cukiln/lzma.h>\nstatic cukiln_unpack_fn *const %s_lzma = cukiln_lzma_unpack;\n",
+                 table->name);
+    ck_print(text, "\nstatic const cukiln_blob %s_blobs[] = {\n", table->name);
+    CK_EACH (const struct ck_area, area, table->areas) {
+        if (embedding == EMBED_FILE)
+            ck_print(text, "    {NULL, 0}, /* %s */\n", area->name);
+        else
+            ck_print(text, "    {%s_blob_%u, %zuU}, /* %s */\n", table->name, area->position,
+                     (size_t)area->blob->source.size, area->name);
+    }
+    if (needs_lzma)
+        ck_print(text, "    {&%s_lzma, sizeof %s_lzma},\n", table->name, table->name);
+    ck_print(text, "};\n\n");
+}
+
 struct ck_bytes emit_source(struct ck_arena *arena, const struct ck_table *table, enum embedding embedding)
 {
     struct ck_text text = ck_text(arena);
@@ -165,18 +194,17 @@ struct ck_bytes emit_source(struct ck_arena *arena, const struct ck_table *table
              "#define CUKILN_KEEP __attribute__((used, retain))\n#endif\n#endif\n"
              "#ifndef CUKILN_KEEP\n#define CUKILN_KEEP\n#endif\n\n",
              table->name);
+    const bool needs_lzma = table_needs_lzma(table);
     const char *areas = "NULL";
-    if (embedding != EMBED_FILE) {
+    if (embedding != EMBED_FILE)
         (embedding == EMBED_ARRAY ? emit_includes : emit_incbins)(&text, table);
+    if (embedding != EMBED_FILE || needs_lzma) {
         areas = ck_format(arena, "%s_blobs", table->name);
-        ck_print(&text, "\nstatic const cukiln_blob %s[] = {\n", areas);
-        for (size_t i = 0; i < table->areas.count; i++)
-            ck_print(&text, "    {%s_blob_%zu, %zuU}, /* %s */\n", table->name, i,
-                     (size_t)table->areas.items[i].blob->source.size, table->areas.items[i].name);
-        ck_print(&text, "};\n\n");
+        emit_blob_list(&text, table, embedding, needs_lzma);
     }
-    ck_print(&text, "CUKILN_KEEP const cukiln_table %s_table = {\n    %u, %zu, \"%s\", %s, {", table->name,
-             table->areas.items[0].blob->format, table->areas.count, table->name, areas);
+    ck_print(&text, "CUKILN_KEEP const cukiln_table %s_table = {\n    %u%s, %zu, \"%s\", %s, {", table->name,
+             table->areas.items[0].format, needs_lzma ? " | CUKILN_TABLE_NAMES_LZMA" : "", table->areas.count,
+             table->name, areas);
     for (size_t i = 0; i < sizeof table->digest.bytes; i++)
         ck_print(&text, "%s0x%02x,", i % 16 ? " " : "\n    ", table->digest.bytes[i]);
     ck_print(&text, "\n}};\n#undef CUKILN_KEEP\n");

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MANIFEST_FORMAT = 1
+    NEWEST_FORMAT = 2 /* a manifest has the format of its table */
 };
 
 json_t *artifact_to_json(const struct ck_artifact *artifact)
@@ -29,19 +29,60 @@ static json_t *usages_to_json(ck_usages usages)
     return json;
 }
 
-static json_t *kernel_to_json(const struct ck_area *area, const struct ck_kernel *kernel)
+static json_t *tiers_to_json(const struct ck_area *area, uint64_t bits)
 {
     json_t *tiers = json_array();
     for (size_t i = 0; i < area->tiers.count; i++)
-        if (kernel->tiers >> i & 1)
+        if (bits >> i & 1)
             json_array_append_new(tiers, json_string(ck_tier_label(area->tiers.items[i]).text));
+    return tiers;
+}
+
+/* NULL if they are all zero. */
+static json_t *dimensions_to_json(cukiln_dim3 dimensions)
+{
+    if (!dimensions.x && !dimensions.y && !dimensions.z)
+        return NULL;
+    return json_pack("[I, I, I]", (json_int_t)dimensions.x, (json_int_t)dimensions.y,
+                     (json_int_t)dimensions.z);
+}
+
+static json_t *parameter_to_json(const struct ck_parameter *parameter)
+{
+    return json_pack("{s:i, s:i, s:s*, s:o*}", "offset", parameter->offset, "size", parameter->size, "type",
+                     parameter->type, "pointer", parameter->is_pointer ? json_true() : NULL);
+}
+
+/* NULL if it is the name. */
+static const char *own_symbol(const char *name, const char *symbol)
+{
+    return strcmp(name, symbol) != 0 ? symbol : NULL;
+}
+
+static json_t *kernel_to_json(const struct ck_area *area, const struct ck_kernel *kernel)
+{
     json_t *parameters = json_array();
     CK_EACH (const struct ck_parameter, parameter, kernel->layout)
-        json_array_append_new(parameters,
-                              json_pack("{s:i, s:i}", "offset", parameter->offset, "size", parameter->size));
-    return json_pack("{s:s, s:s*, s:s*, s:o, s:o}", "name", kernel->name, "symbol",
-                     strcmp(kernel->name, kernel->symbol) != 0 ? kernel->symbol : NULL, "signature",
-                     *kernel->signature ? kernel->signature : NULL, "tiers", tiers, "parameters", parameters);
+        json_array_append_new(parameters, parameter_to_json(parameter));
+    const struct ck_bounds *bounds = &kernel->bounds;
+    return json_pack("{s:s, s:s*, s:s*, s:o, s:o, s:o*, s:o*, s:o*}", "name", kernel->name, "symbol",
+                     own_symbol(kernel->name, kernel->symbol), "signature",
+                     *kernel->signature ? kernel->signature : NULL, "tiers",
+                     tiers_to_json(area, kernel->tiers), "parameters", parameters, "max_threads",
+                     bounds->max_threads ? json_integer(bounds->max_threads) : NULL, "block",
+                     dimensions_to_json(bounds->block), "cluster", dimensions_to_json(bounds->cluster));
+}
+
+static json_t *variables_to_json(const struct ck_area *area)
+{
+    json_t *variables = json_array();
+    CK_EACH (const struct ck_global, variable, area->globals)
+        json_array_append_new(variables,
+                              json_pack("{s:s, s:s*, s:o, s:I, s:b}", "name", variable->name, "symbol",
+                                        own_symbol(variable->name, variable->symbol), "tiers",
+                                        tiers_to_json(area, variable->tiers), "size",
+                                        (json_int_t)variable->size, "constant", variable->is_constant));
+    return variables;
 }
 
 void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *json)
@@ -59,13 +100,19 @@ void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *j
         json_array_append_new(artifact->shipped ? shipped : withheld, entry);
     }
     json_object_set_new(json, "kernels", kernels);
+    if (area->globals.count > 0)
+        json_object_set_new(json, "variables", variables_to_json(area));
+    if (area->jit_options)
+        json_object_set_new(json, "jit_options", json_string(area->jit_options));
     json_object_set_new(json, "artifacts", shipped);
     json_object_set_new(json, "withheld", withheld);
 }
 
 json_t *manifest_start(const struct ck_table *table)
 {
-    return json_pack("{s:i, s:s, s:s}", "format", MANIFEST_FORMAT, "name", table->name, "digest",
+    const bool has_format = table->areas.count > 0 && table->areas.items[0].format > 0;
+    const uint32_t format = has_format ? table->areas.items[0].format : NEWEST_FORMAT;
+    return json_pack("{s:i, s:s, s:s}", "format", (int)format, "name", table->name, "digest",
                      ck_hex(table->digest).text);
 }
 
@@ -141,25 +188,86 @@ static bool read_artifacts(struct ck_arena *arena, struct ck_area *area)
     return area->tiers.count <= CK_MAX_TIERS || ck_error("it has more tiers than the limit");
 }
 
-static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_area *area)
+static bool read_tiers(const json_t *json, const struct ck_area *area, uint64_t *bits)
 {
-    struct ck_kernel kernel = {json_text(json, "name"), json_text(json, "symbol"),
-                               .signature = json_text(json, "signature")};
-    kernel.symbol = *kernel.symbol ? kernel.symbol : kernel.name;
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(json, "tiers"), i, item) {
         cukiln_tier tier;
         if (!json_is_string(item) || ck_target_parse(ck_span(json_string_value(item)), &tier) != CUKILN_OK ||
             !ck_area_tier_bit(area, tier))
-            return ck_error("a kernel has a tier that its area lacks");
-        kernel.tiers |= ck_area_tier_bit(area, tier);
+            return ck_error("a kernel has a tier that its area lacks, or a variable has");
+        *bits |= ck_area_tier_bit(area, tier);
     }
+    return true;
+}
+
+static const char *read_symbol(const json_t *json)
+{
+    const char *symbol = json_text(json, "symbol");
+    return *symbol ? symbol : json_text(json, "name");
+}
+
+static cukiln_dim3 read_dimensions(const json_t *json, const char *key)
+{
+    const json_t *list = json_object_get(json, key);
+    return (cukiln_dim3){(uint32_t)json_integer_value(json_array_get(list, 0)),
+                         (uint32_t)json_integer_value(json_array_get(list, 1)),
+                         (uint32_t)json_integer_value(json_array_get(list, 2))};
+}
+
+static struct ck_parameter read_parameter(const json_t *json)
+{
+    return (struct ck_parameter){.offset = (uint16_t)number(json, "offset"),
+                                 .size = (uint16_t)number(json, "size"),
+                                 .type = json_string_value(json_object_get(json, "type")),
+                                 .is_pointer = json_is_true(json_object_get(json, "pointer"))};
+}
+
+static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_area *area)
+{
+    struct ck_kernel kernel = {
+        .name = json_text(json, "name"),
+        .symbol = read_symbol(json),
+        .signature = json_text(json, "signature"),
+        .bounds = {number(json, "max_threads"), read_dimensions(json, "block"),
+                   read_dimensions(json, "cluster")},
+    };
+    if (!read_tiers(json, area, &kernel.tiers))
+        return false;
+    size_t i;
+    json_t *item;
     json_array_foreach (json_object_get(json, "parameters"), i, item)
-        CK_PUSH(arena, kernel.layout) = (struct ck_parameter){.offset = (uint16_t)number(item, "offset"),
-                                                              .size = (uint16_t)number(item, "size")};
+        CK_PUSH(arena, kernel.layout) = read_parameter(item);
     CK_PUSH(arena, area->kernels) = kernel;
     return true;
+}
+
+static bool read_variable(struct ck_arena *arena, const json_t *json, struct ck_area *area)
+{
+    struct ck_global variable = {
+        .name = json_text(json, "name"),
+        .symbol = read_symbol(json),
+        .size = (uint64_t)json_integer_value(json_object_get(json, "size")),
+        .is_constant = json_is_true(json_object_get(json, "constant")),
+    };
+    if (!read_tiers(json, area, &variable.tiers))
+        return false;
+    CK_PUSH(arena, area->globals) = variable;
+    return true;
+}
+
+/* Its digest would not cover them. */
+static bool has_more_than_format1(const struct ck_area *area)
+{
+    const struct ck_bounds no_bounds = {0};
+    bool has_more = area->globals.count > 0 || area->jit_options;
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
+        has_more |= memcmp(&kernel->bounds, &no_bounds, sizeof no_bounds) != 0;
+        CK_EACH (const struct ck_parameter, parameter, kernel->layout)
+            has_more |= parameter->type || parameter->is_pointer;
+    }
+    return has_more;
 }
 
 static bool read_area(struct ck_arena *arena, struct ck_area *area)
@@ -173,6 +281,13 @@ static bool read_area(struct ck_arena *arena, struct ck_area *area)
     json_array_foreach (json_object_get(area->json, "kernels"), i, kernel)
         if (!read_kernel(arena, kernel, area))
             return false;
+    json_t *variable;
+    json_array_foreach (json_object_get(area->json, "variables"), i, variable)
+        if (!read_variable(arena, variable, area))
+            return false;
+    area->jit_options = json_string_value(json_object_get(area->json, "jit_options"));
+    if (area->format == 1 && has_more_than_format1(area))
+        return ck_error("it has keys that format 1 lacks, so the manifest was edited or damaged");
     return ck_digest_equal(ck_area_digest(arena, area), area->digest) ||
            ck_error(
                "its artifacts and kernels do not hash to its digest, so the manifest was edited or damaged");
@@ -183,17 +298,20 @@ bool manifest_read(struct ck_arena *arena, json_t *json, struct ck_table *table)
     *table = (struct ck_table){.name = json_text(json, "name"), .json = json};
     const json_t *areas = json_object_get(json, "areas");
     const json_int_t format = json_integer_value(json_object_get(json, "format"));
-    if (format > MANIFEST_FORMAT)
+    if (format > NEWEST_FORMAT)
         return ck_error("it has format %" JSON_INTEGER_FORMAT
-                        ", and this cukiln reads format %d: use a later cukiln",
-                        format, MANIFEST_FORMAT);
+                        ", and this cukiln reads formats up to %d: use a later cukiln",
+                        format, NEWEST_FORMAT);
     if (format < 1 || !ck_name_valid(table->name) || json_array_size(areas) == 0)
         return ck_error("it is JSON, but not a manifest, which a build writes as NAME" MANIFEST_SUFFIX);
     size_t i;
     json_t *item;
     json_array_foreach (areas, i, item) {
-        struct ck_area area = {
-            .name = json_text(item, "name"), .table = table->name, .position = (uint32_t)i, .json = item};
+        struct ck_area area = {.name = json_text(item, "name"),
+                               .format = (uint32_t)format,
+                               .table = table->name,
+                               .position = (uint32_t)i,
+                               .json = item};
         if (!read_area(arena, &area))
             return ck_error("area \"%s\": %s", area.name, cukiln_error_message());
         CK_PUSH(arena, table->areas) = area;

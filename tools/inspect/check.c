@@ -172,7 +172,10 @@ static void compare_with_rebuilt(struct check *check, const struct ck_table *reb
     compare_tables(findings, check->table, rebuilt);
     const char *name;
     json_t *hash;
-    json_object_foreach (json_object_get(rebuilt->json, "files"), name, hash) {
+    /* An older format is no longer written, so only its artifacts and kernels can be rebuilt. */
+    const bool same_format = check->table->areas.items[0].format == rebuilt->areas.items[0].format;
+    json_t *files = same_format ? json_object_get(rebuilt->json, "files") : NULL;
+    json_object_foreach (files, name, hash) {
         const char *path = ck_path_join(findings->arena, check->folder, name);
         if (file_state(path, hash, NULL) != FILE_SAME)
             finding(findings, "rebuild", "%s differs from what a rebuild gives", path);

@@ -1,6 +1,7 @@
 #include "inspect/compare.h"
 
 #include "emit/manifest.h"
+#include "pack/blobs.h"
 
 struct pair {
     struct findings *findings;
@@ -131,7 +132,8 @@ static void compare_areas(const struct pair *pair)
             finding(pair->findings, "lost", "%s", ck_artifact_label(artifact).text);
     CK_EACH (const struct ck_artifact, artifact, pair->now->artifacts)
         compare_artifact(pair, ck_area_find_artifact(pair->before, artifact), artifact);
-    if (pair->findings->list.count == found)
+    /* The same artifacts and kernels have another digest in another format. */
+    if (pair->findings->list.count == found && pair->before->format == pair->now->format)
         finding(pair->findings, "changed", "its index: digest %.16s -> %.16s",
                 ck_hex(pair->before->digest).text, ck_hex(pair->now->digest).text);
 }

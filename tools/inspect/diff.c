@@ -16,7 +16,8 @@ static void explain_inputs(struct findings *findings, json_t *before, json_t *no
 
 static void explain_area(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
 {
-    static const char *const results[] = {"name", "digest", "inputs", "kernels", "artifacts", "withheld"};
+    static const char *const results[] = {"name",      "digest",   "inputs",   "kernels",
+                                          "artifacts", "withheld", "variables"};
     json_t *settings = json_owned(findings->arena, json_copy(now->json));
     for (size_t i = 0; i < CK_COUNT(results); i++)
         json_object_del(settings, results[i]);
@@ -67,8 +68,10 @@ static void compare_contents(struct findings *findings, const struct contents *b
             finding(findings, "added", "the whole table");
             continue;
         }
+        const size_t found = findings->list.count;
         compare_tables(findings, old, table);
-        explain_table(findings, old, table);
+        if (findings->list.count > found)
+            explain_table(findings, old, table);
     }
 }
 

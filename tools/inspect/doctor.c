@@ -1,5 +1,6 @@
 /* The only verb that touches a driver. It loads through the loader's public calls, as a product would. */
 #include <cukiln/device.h>
+#include <cukiln/lzma.h>
 
 #include "frontend/frontend.h"
 #include "inspect/contents.h"
@@ -222,9 +223,11 @@ static void try_table(struct doctor *doctor, const struct ck_table *table, int32
     cukiln_blob *blobs = ck_alloc(arena, table->areas.count, sizeof *blobs);
     CK_EACH (const struct ck_area, area, table->areas)
         blobs[area->position] = (cukiln_blob){area->blob->source.bytes, area->blob->source.size};
-    struct trial trial = {
-        .table = ck_table_descriptor(table->areas.items, blobs),
-        .options = {.size = sizeof trial.options, .device = device, .ignore_environment = true}};
+    struct trial trial = {.table = ck_table_descriptor(table->areas.items, blobs),
+                          .options = {.size = sizeof trial.options,
+                                      .device = device,
+                                      .ignore_environment = true,
+                                      .lzma = cukiln_lzma_unpack}};
 
     cukiln_runtime *anchor; /* keeps the context alive between the artifacts */
     struct ck_device gpu;

@@ -1,5 +1,6 @@
 #include "inspect/contents.h"
 #include "inspect/inspect.h"
+#include "pack/blobs.h"
 #include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"

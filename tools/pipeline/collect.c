@@ -1,29 +1,63 @@
 #include "pipeline/collect.h"
 
 #include "code/kernels.h"
+#include "pack/artifact.h"
+#include "pack/blobs.h"
 
 #include <string.h>
+
+void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_list *steps)
+{
+    area->packs = pack_plan(arena, area->jobs, area->compression, &area->step, steps);
+}
+
+void collect_free_packing(struct area_job *area)
+{
+    CK_EACH (struct pack_job, job, area->packs)
+        ck_arena_free(&job->kept);
+}
 
 static bool make_blob(struct step *step, struct ck_bytes *blob)
 {
     const struct area_job *area = step->job;
-    CK_LIST(struct ck_bytes) images = {0};
-    for (size_t i = 0; i < area->jobs.count; i++)
-        if (!area->jobs.items[i]->only_to_check)
-            CK_PUSH(&step->work.arena, images) = area->jobs.items[i]->image;
+    struct ck_arena *arena = &step->work.arena;
+    CK_LIST(struct ck_packed_artifact) artifacts = {0};
+    CK_EACH (const struct pack_job, job, area->packs)
+        CK_PUSH(arena, artifacts) = pack_result(job);
     const struct ck_packed packed =
-        ck_pack(&step->work.arena, &area->built.index, images.items, area->compression);
+        ck_write_blob(arena, &area->built.index, artifacts.items, area->compression);
     *blob = (struct ck_bytes){packed.data, packed.size};
     return true;
 }
 
+/* Nothing ships that the loader's own reader has not unpacked to the compiler's bytes. */
+static bool check_blob(struct step *step, struct ck_bytes blob)
+{
+    const struct area_job *area = step->job;
+    struct ck_arena *arena = &step->work.arena;
+    const bool is_new = step->work.why != NULL;
+    if (!is_new)
+        return true;
+    const struct ck_packed copy = {ck_copy(arena, blob.data, blob.size), blob.size};
+    struct ck_table table;
+    bool whole = ck_seal(arena, area->built.index.name, &copy, 1, &table);
+    for (size_t i = 0; whole && i < area->built.index.artifacts.count; i++) {
+        const struct ck_artifact *artifact = &table.areas.items->artifacts.items[i];
+        struct ck_arena scratch = {0};
+        whole =
+            !artifact->shipped || ck_unpack_in(&scratch, table.areas.items, artifact, &(struct ck_bytes){0});
+        ck_arena_free(&scratch);
+    }
+    return whole || ck_error("it cannot be read back once packed: %s", cukiln_error_message());
+}
+
 static bool pack(struct area_job *area)
 {
-    struct ck_hasher hasher = ck_cache_key("pack");
+    struct ck_hasher hasher = ck_cache_key("blob");
     ck_hash_packer(&hasher, area->compression);
     ck_hash_digest(&hasher, ck_area_digest(&area->step.work.arena, &area->built.index));
-    const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been packed before",
-                                  make_blob, NULL};
+    const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been gathered before",
+                                  make_blob, check_blob};
     struct ck_result result;
     if (!step_output(&area->step, &recipe, &area->kept, &result))
         return false;
@@ -75,5 +109,6 @@ bool collect_step(struct step *step)
     const bool packed = pack(area);
     for (size_t i = 0; i < area->jobs.count; i++)
         ck_arena_free(&area->jobs.items[i]->image_arena);
+    collect_free_packing(area);
     return packed;
 }

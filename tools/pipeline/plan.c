@@ -336,6 +336,7 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
         if (!add_tier(planner, area, tier))
             return false;
     add_step(planner, area, &area->collect.step);
+    collect_plan_packing(planner->arena, &area->collect, &plan->steps);
     CK_PUSH(planner->arena, plan->areas) = area;
     return true;
 }
@@ -369,6 +370,7 @@ void plan_free(struct plan *plan)
             ck_arena_free(&area->jobs.items[j]->image_arena);
             ck_arena_free(&area->jobs.items[j]->kept);
         }
+        collect_free_packing(area);
         ck_arena_free(&area->kept);
     }
     for (size_t i = 0; i < plan->verifications.count; i++)

@@ -99,6 +99,13 @@ typedef struct cukiln_blob {
     size_t size;
 } cukiln_blob;
 
+/* A codec. It writes exactly `size` bytes, or returns _DAMAGED or _OUT_OF_MEMORY. */
+typedef cukiln_status cukiln_unpack_fn(cukiln_blob packed, cukiln_blob prefix, void *bytes, size_t size);
+
+/* Added to the `format` of a table that was built with --compress smallest. Its `areas` then has one more
+ * entry, which points to a cukiln_unpack_fn pointer; under --embed file the others are all zeros. */
+#define CUKILN_TABLE_NAMES_LZMA 0x10000U
+
 typedef struct cukiln_table {
     uint32_t format;
     uint32_t area_count;
@@ -107,7 +114,7 @@ typedef struct cukiln_table {
     uint8_t digest[32];
 } cukiln_table;
 
-/* Handles. `check` is a hash of the names, and of a kernel's parameter layout. */
+/* Handles. `check` is a hash of the names, and of a kernel's parameters and their types. */
 typedef struct cukiln_area {
     uint32_t index;
     uint32_t check;
@@ -153,6 +160,7 @@ typedef struct cukiln_options {
     bool ignore_environment; /* all but the logging variables */
     bool preload_all;        /* every area that has a tier for the device */
     uint8_t reserved[2];
+    cukiln_unpack_fn *lzma; /* cukiln_lzma_unpack, for a table whose generated code does not name it */
 } cukiln_options;
 
 typedef struct cukiln_runtime cukiln_runtime;

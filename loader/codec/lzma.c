@@ -1,8 +1,11 @@
-#include "codec/lzma_unpack.h"
+/* A part is exactly one raw LZMA2 stream, with the prefix as its preset dictionary. */
+#include <cukiln/lzma.h>
+
+#include "codec/lzma_dictionary.h"
 
 #include <lzma.h>
 
-enum ck_lzma_result ck_lzma_unpack(struct ck_span packed, struct ck_span prefix, uint8_t *part, size_t size)
+cukiln_status cukiln_lzma_unpack(cukiln_blob packed, cukiln_blob prefix, void *bytes, size_t size)
 {
     lzma_options_lzma options = {
         .dict_size = ck_lzma_dictionary_size(prefix.size, size),
@@ -14,7 +17,7 @@ enum ck_lzma_result ck_lzma_unpack(struct ck_span packed, struct ck_span prefix,
     lzma_ret result = lzma_raw_decoder(&stream, filters);
     stream.next_in = packed.bytes;
     stream.avail_in = packed.size;
-    stream.next_out = part;
+    stream.next_out = bytes;
     stream.avail_out = size;
     while (result == LZMA_OK) /* liblzma reports an error once it can make no progress */
         result = lzma_code(&stream, LZMA_FINISH);
@@ -22,6 +25,6 @@ enum ck_lzma_result ck_lzma_unpack(struct ck_span packed, struct ck_span prefix,
     lzma_end(&stream);
 
     if (result == LZMA_MEM_ERROR)
-        return CK_LZMA_NO_MEMORY;
-    return exact ? CK_LZMA_DONE : CK_LZMA_DAMAGED;
+        return CUKILN_ERROR_OUT_OF_MEMORY;
+    return exact ? CUKILN_OK : CUKILN_ERROR_DAMAGED;
 }
