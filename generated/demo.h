@@ -13,21 +13,21 @@ extern CUKILN_HIDDEN const cukiln_table demo_table;
 #endif
 
 #define DEMO_HOPPER CUKILN_VALUE(cukiln_area, 0U, 0x0144dbbaU)
-#define DEMO_HOPPER_WGMMA CUKILN_VALUE(cukiln_kernel, 0U, 0U, 0x813816d6b05e1d69U) /* argument sizes: 4 8 8 8 */
+#define DEMO_HOPPER_WGMMA CUKILN_VALUE(cukiln_kernel, 0U, 0U, 0x7cce706781c8d364U) /* argument sizes: 4 8 8 8 */
 
 #define DEMO_MATMUL CUKILN_VALUE(cukiln_area, 1U, 0x08e858d2U)
-#define DEMO_MATMUL_F16 CUKILN_VALUE(cukiln_kernel, 1U, 0U, 0x4eefeefe63d44ce1U) /* argument sizes: 4 8 8 8 */
-#define DEMO_MATMUL_TF32 CUKILN_VALUE(cukiln_kernel, 1U, 1U, 0x475087e6f14fdf48U) /* argument sizes: 4 8 8 8 */
+#define DEMO_MATMUL_F16 CUKILN_VALUE(cukiln_kernel, 1U, 0U, 0x4e8491bfa76cdc9bU) /* argument sizes: 4 8 8 8 */
+#define DEMO_MATMUL_TF32 CUKILN_VALUE(cukiln_kernel, 1U, 1U, 0xf17bd7b6968f8a7bU) /* argument sizes: 4 8 8 8 */
 
 #define DEMO_PROBE CUKILN_VALUE(cukiln_area, 2U, 0x787d7152U)
-#define DEMO_PROBE_ARCH CUKILN_VALUE(cukiln_kernel, 2U, 0U, 0xf6a9586cfe86cef8U) /* argument sizes: 8 */
+#define DEMO_PROBE_ARCH CUKILN_VALUE(cukiln_kernel, 2U, 0U, 0x914ff96cc27ff070U) /* argument sizes: 8 */
 
 #define DEMO_REDUCE CUKILN_VALUE(cukiln_area, 3U, 0xe5498e68U)
-#define DEMO_REDUCE_SUM CUKILN_VALUE(cukiln_kernel, 3U, 0U, 0x604005fa5d807237U) /* argument sizes: 4 8 8 */
+#define DEMO_REDUCE_SUM CUKILN_VALUE(cukiln_kernel, 3U, 0U, 0x01ad1d40715e8c96U) /* argument sizes: 4 8 8 */
 
 #define DEMO_VECTOR CUKILN_VALUE(cukiln_area, 4U, 0x1300c635U)
-#define DEMO_VECTOR_ADD_BF16 CUKILN_VALUE(cukiln_kernel, 4U, 0U, 0xf14317856ae08bbdU) /* argument sizes: 4 8 8 */
-#define DEMO_VECTOR_SAXPY CUKILN_VALUE(cukiln_kernel, 4U, 1U, 0xa5055862e52a5571U) /* argument sizes: 4 4 8 8 */
-#define DEMO_VECTOR_SCALE_F32 CUKILN_VALUE(cukiln_kernel, 4U, 2U, 0xdfb857d5767c0b1eU) /* argument sizes: 4 4 8 */
+#define DEMO_VECTOR_ADD_BF16 CUKILN_VALUE(cukiln_kernel, 4U, 0U, 0x857fe3324ad913f8U) /* argument sizes: 4 8 8 */
+#define DEMO_VECTOR_SAXPY CUKILN_VALUE(cukiln_kernel, 4U, 1U, 0x7b3a1c63f1673c25U) /* argument sizes: 4 4 8 8 */
+#define DEMO_VECTOR_SCALE_F32 CUKILN_VALUE(cukiln_kernel, 4U, 2U, 0xd22536e61e9b74a6U) /* argument sizes: 4 4 8 */
 
 #endif
