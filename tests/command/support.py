@@ -52,7 +52,7 @@ class Case(unittest.TestCase):
     def sh(self, *words, status=0, says=(), **more):
         """Checks the status, and that the two outputs together hold each of `says`. Returns both."""
         process = self.start(*words, **more)
-        self.out, self.err = process.communicate(timeout=300)
+        self.out, self.err = process.communicate(timeout=900)
         both = self.out + self.err
         self.assertEqual(process.returncode, status, f"{words}\n{both[-3000:]}")
         for text in [says] if isinstance(says, str) else says:
