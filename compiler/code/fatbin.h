@@ -1,0 +1,49 @@
+/* Reads the headers of an nvcc fatbin. It takes any bytes, allocates nothing and unpacks nothing. */
+#ifndef CK_FATBIN_H
+#define CK_FATBIN_H
+
+#include "support/arena.h"
+
+/* NVIDIA's magic, version 1, and the size of the header. */
+#define CK_FATBIN_START "\x50\xed\x55\xba\x01\x00\x10\x00"
+
+enum ck_entry_kind {
+    CK_ENTRY_PTX,
+    CK_ENTRY_CUBIN,
+    CK_ENTRY_LTO_IR,
+    CK_ENTRY_OTHER
+};
+
+enum ck_entry_packing {
+    CK_ENTRY_STORED,
+    CK_ENTRY_LZ4, /* one raw block */
+    CK_ENTRY_ZSTD,
+    CK_ENTRY_OPAQUE /* encoded in a way that NVIDIA has not published */
+};
+
+struct ck_fatbin_entry {
+    enum ck_entry_kind kind;
+    enum ck_entry_packing packing;
+    cukiln_tier target;     /* as the header has it, so perhaps not a valid one */
+    uint16_t major_version; /* of the PTX language, the cubin's layout or the IR */
+    uint16_t minor_version;
+    struct ck_bytes extras;  /* the rest of the header: a name, ptxas's options, or a cubin's requirements */
+    struct ck_bytes payload; /* as it is stored; no NUL follows it */
+    uint64_t size;           /* what the header says that the payload unpacks to */
+    uint64_t stored_size;    /* with the header and the padding */
+};
+
+struct ck_fatbin {
+    struct ck_bytes bytes;
+    size_t read;       /* the offset of the next entry */
+    uint64_t unread;   /* how many bytes of entries the header still promises */
+    const char *fault; /* why the reading stopped early, or NULL */
+};
+
+/* The bytes may run on past the fatbin. False unless they start with one, whole or cut short. */
+bool ck_fatbin_open(struct ck_bytes bytes, struct ck_fatbin *fatbin);
+
+/* False after the last entry, or at a fault. */
+bool ck_fatbin_next(struct ck_fatbin *fatbin, struct ck_fatbin_entry *entry);
+
+#endif
