@@ -5,7 +5,7 @@ list(TRANSFORM version REPLACE ".* " "")
 list(JOIN version . version)
 project(cukiln VERSION ${version} DESCRIPTION "Ships CUDA kernels as hashed C tables" LANGUAGES C)
 
-option(CUKILN_BUILD_TOOLS "Build the cukiln command and the run-time compiler; the command needs jansson" ON)
+option(CUKILN_BUILD_TOOLS "Build the cukiln command and the run-time compiler; the command needs jansson, libarchive and liblz4" ON)
 option(CUKILN_BUILD_SHARED "Build shared libraries beside the static ones" ${PROJECT_IS_TOP_LEVEL})
 option(CUKILN_BUILD_TESTS "Build the tests and examples; the tests need cmocka" OFF)
 option(CUKILN_INSTALL "Have cmake --install install cukiln" ${PROJECT_IS_TOP_LEVEL})

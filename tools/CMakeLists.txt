@@ -1,14 +1,30 @@
-find_library(CUKILN_JANSSON_LIBRARY jansson)
-find_path(CUKILN_JANSSON_INCLUDE jansson.h)
-mark_as_advanced(CUKILN_JANSSON_LIBRARY CUKILN_JANSSON_INCLUDE)
-if(NOT CUKILN_JANSSON_LIBRARY OR NOT CUKILN_JANSSON_INCLUDE OR NOT TARGET cukiln_packing)
+macro(cukiln_do_without name)
   if(PROJECT_IS_TOP_LEVEL)
-    message(FATAL_ERROR "The cukiln command needs jansson and liblzma (Debian: libjansson-dev, liblzma-dev). "
+    message(FATAL_ERROR "The cukiln command needs lib${name} (Debian: lib${name}-dev). "
       "-DCUKILN_BUILD_TOOLS=OFF builds the loader alone.")
   endif()
-  message(STATUS "cukiln: no jansson or no liblzma, so no cukiln command; GENERATED tables need none")
+  message(STATUS "cukiln: no lib${name}, so no cukiln command; GENERATED tables need none")
   return()
+endmacro()
+
+if(NOT TARGET cukiln_packing)
+  cukiln_do_without(lzma)
 endif()
+
+# The libraries that the command alone needs. Each has a header of its own name.
+set(command_includes "")
+set(command_libraries "")
+foreach(name IN ITEMS jansson archive lz4)
+  string(TOUPPER "CUKILN_${name}" prefix)
+  find_library(${prefix}_LIBRARY ${name})
+  find_path(${prefix}_INCLUDE ${name}.h)
+  mark_as_advanced(${prefix}_LIBRARY ${prefix}_INCLUDE)
+  if(NOT ${prefix}_LIBRARY OR NOT ${prefix}_INCLUDE)
+    cukiln_do_without(${name})
+  endif()
+  list(APPEND command_includes "${${prefix}_INCLUDE}")
+  list(APPEND command_libraries "${${prefix}_LIBRARY}")
+endforeach()
 
 # All of the command but main(), so that tests and fuzzers can call its parts.
 add_library(cukiln_verbs STATIC
@@ -23,12 +39,17 @@ add_library(cukiln_verbs STATIC
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c
   pipeline/jobserver.c pipeline/pack.c
   pipeline/plan.c pipeline/schedule.c pipeline/step.c pipeline/unchanged.c pipeline/verify.c
-  inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c inspect/diff.c inspect/doctor.c
-  inspect/explain.c inspect/extract.c inspect/foreign.c inspect/gpus.c inspect/list.c
+  inspect/archive.c inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c inspect/cyclonedx.c
+  inspect/diff.c inspect/doctor.c inspect/explain.c inspect/extract.c inspect/gpus.c inspect/kernel_sizes.c
+  inspect/list.c inspect/sizes.c inspect/symbols.c inspect/walk.c
+  inspect/foreign/answers.c inspect/foreign/audit.c inspect/foreign/compare.c inspect/foreign/decode.c
+  inspect/foreign/explain.c inspect/foreign/json.c inspect/foreign/links.c inspect/foreign/list.c
+  inspect/foreign/model.c inspect/foreign/ptx_text.c inspect/foreign/reader.c inspect/foreign/rule.c
+  inspect/foreign/scan.c inspect/foreign/sections.c inspect/foreign/unpack.c
   cli/build_verbs.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c cli/verbs.c)
 target_include_directories(cukiln_verbs PUBLIC . ../compiler ../loader
-  "${CUKILN_JANSSON_INCLUDE}" "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
-target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc "${CUKILN_JANSSON_LIBRARY}")
+  ${command_includes} "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
+target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc ${command_libraries})
 
 add_executable(cukiln_command cli/main.c)
 add_executable(cukiln::command ALIAS cukiln_command)

@@ -3,7 +3,6 @@
 
 #include "emit/manifest.h"
 #include "inspect/compare.h"
-#include "inspect/foreign.h"
 #include "pack/blobs.h"
 #include "support/forge.h"
 #include "table/header.h"
@@ -41,7 +40,9 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     struct findings findings = {.arena = arena};
     const cukiln_blob file = {input, size};
     const area_list blobs = scan_blobs(file, &findings);
-    scan_foreign(arena, file, blobs);
+    struct foreign_reader foreign =
+        foreign_reader_open(arena, (struct foreign_options){.depth = FOREIGN_FIND});
+    REQUIRE(foreign_read(&foreign, &(struct member){.name = "input", .bytes = file}, blobs));
 
     struct ck_table tables[2] = {{.name = "a"}, {.name = "b"}};
     for (size_t i = 0; i < blobs.count && i < 2; i++) {

@@ -8,6 +8,8 @@ set_tests_properties(loader.fake_driver PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=
 add_gpu_test(gpu.demo demo)
 add_gpu_test(gpu.demo.jit demo CUKILN_FORCE_PTX_JIT=1)
 add_gpu_test(gpu.demo.tier80 demo CUKILN_TIER=80)
+add_test(NAME gpu.fatbins COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/fatbin_cases.py" $<TARGET_FILE:cukiln::command>)
+set_tests_properties(gpu.fatbins PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 
 if(NOT CUKILN_CUDA_INCLUDE)
   add_skipped_test(gpu.loader "its kernels need the CUDA toolkit")

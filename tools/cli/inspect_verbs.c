@@ -21,19 +21,41 @@ static bool read_driver_option(const struct arguments *arguments, uint32_t *driv
 
 static struct report start_report(struct ck_arena *arena, const struct arguments *arguments)
 {
-    return report_start(arena,
-                        option_given(arguments, OPTION_JSON) || option_given(arguments, OPTION_CYCLONEDX));
+    return report_start(arena, option_given(arguments, OPTION_JSON) ||
+                                   option_given(arguments, OPTION_CYCLONEDX) ||
+                                   option_given(arguments, OPTION_PRINT_MANIFEST));
+}
+
+static bool read_list_style(const struct arguments *arguments, enum list_style *style)
+{
+    static const struct {
+        enum option_id option;
+        enum list_style style;
+    } styles[] = {{OPTION_SHA256SUM, LIST_SHA256SUM},
+                  {OPTION_CYCLONEDX, LIST_CYCLONEDX},
+                  {OPTION_PRINT_MANIFEST, LIST_MANIFEST},
+                  {OPTION_SIZES, LIST_SIZES}};
+    *style = LIST_PLAIN;
+    for (size_t i = 0; i < CK_COUNT(styles); i++) {
+        if (!option_given(arguments, styles[i].option))
+            continue;
+        if (*style != LIST_PLAIN)
+            return ck_error("give only one of --sha256sum, --cyclonedx, --manifest and --sizes");
+        *style = styles[i].style;
+    }
+    if (option_given(arguments, OPTION_JSON) && (*style == LIST_SHA256SUM || *style == LIST_CYCLONEDX))
+        return ck_error("give only one of --json, --sha256sum and --cyclonedx");
+    return true;
 }
 
 enum exit_status run_list(struct ck_arena *arena, const struct arguments *arguments)
 {
-    const struct list_request request = {.file = arguments->operands.items[0],
-                                         .sha256sum = option_given(arguments, OPTION_SHA256SUM),
-                                         .cyclonedx = option_given(arguments, OPTION_CYCLONEDX)};
-    if (option_given(arguments, OPTION_JSON) + request.sha256sum + request.cyclonedx > 1) {
-        ck_error("give only one of --json, --sha256sum and --cyclonedx");
+    struct list_request request = {.file = arguments->operands.items[0],
+                                   .foreign = option_given(arguments, OPTION_FOREIGN),
+                                   .hashes = option_given(arguments, OPTION_HASHES),
+                                   .kernels = option_given(arguments, OPTION_KERNELS)};
+    if (!read_list_style(arguments, &request.style))
         return report_failure(EXIT_USAGE);
-    }
     struct report report = start_report(arena, arguments);
     return conclude(inspect_list(&request, &report), &report);
 }
@@ -43,7 +65,8 @@ enum exit_status run_audit(struct ck_arena *arena, const struct arguments *argum
     struct audit_request request = {.file = arguments->operands.items[0],
                                     .manifests = arguments->values[OPTION_MANIFEST],
                                     .forbid_ptx = option_given(arguments, OPTION_FORBID_PTX),
-                                    .forbid_foreign = option_given(arguments, OPTION_FORBID_FOREIGN)};
+                                    .forbid_foreign = option_given(arguments, OPTION_FORBID_FOREIGN),
+                                    .foreign = option_given(arguments, OPTION_FOREIGN)};
     const char *areas = option_list(arena, arguments, OPTION_ALLOW_UNSERVED);
     for (struct ck_span item; ck_list_next(&areas, &item);)
         ck_strings_add(arena, &request.allow_unserved, ck_copy(arena, item.text, item.length));
@@ -63,7 +86,8 @@ enum exit_status run_audit(struct ck_arena *arena, const struct arguments *argum
 enum exit_status run_extract(struct ck_arena *arena, const struct arguments *arguments)
 {
     const struct extract_request request = {arguments->operands.items[0],
-                                            option_value(arguments, OPTION_OUTPUT)};
+                                            option_value(arguments, OPTION_OUTPUT),
+                                            option_given(arguments, OPTION_FOREIGN)};
     struct report report = start_report(arena, arguments);
     return conclude(inspect_extract(&request, &report), &report);
 }
@@ -72,7 +96,8 @@ enum exit_status run_explain(struct ck_arena *arena, const struct arguments *arg
 {
     struct explain_request request = {.file = arguments->operands.items[0],
                                       .policy.compatible_cubins =
-                                          option_given(arguments, OPTION_COMPATIBLE_CUBINS)};
+                                          option_given(arguments, OPTION_COMPATIBLE_CUBINS),
+                                      .foreign = option_given(arguments, OPTION_FOREIGN)};
     const char *tier = option_value(arguments, OPTION_TIER);
     if (!read_sms_option(arena, arguments, OPTION_SM, &request.sms) ||
         !read_driver_option(arguments, &request.driver) ||
@@ -84,7 +109,8 @@ enum exit_status run_explain(struct ck_arena *arena, const struct arguments *arg
 
 enum exit_status run_diff(struct ck_arena *arena, const struct arguments *arguments)
 {
-    const struct diff_request request = {arguments->operands.items[0], arguments->operands.items[1]};
+    const struct diff_request request = {arguments->operands.items[0], arguments->operands.items[1],
+                                         option_given(arguments, OPTION_FOREIGN)};
     struct report report = start_report(arena, arguments);
     return conclude(inspect_diff(&request, &report), &report);
 }

@@ -54,16 +54,21 @@ enum verb_id {
     X(QUIET, "quiet", 'q', NULL, IN(BUILD), "print only warnings and errors") \
     X(REBUILD, "rebuild", 0, NULL, IN(CHECK), "also compile with no cache, and compare the bytes") \
     X(AGAINST_COMPILER, "against-compiler", 0, NULL, IN(CHECK), "also compile with plain nvcc or NVRTC calls, and compare the code") \
+    X(FOREIGN, "foreign", 0, NULL, IN_ALL & ~(IN_BUILDS | IN(DOCTOR)), "take in the fatbins, cubins and PTX that cukiln did not build") \
     X(MANIFEST, "manifest", 0, "FILE", IN(AUDIT), "a manifest that FILE must match; give one for each table") \
     X(REQUIRE_SMS, "require-sms", 0, "LIST", IN(AUDIT), "SMs that every area must serve, by cubin or JIT") \
     X(REQUIRE_CUBINS, "require-cubins", 0, "LIST", IN(AUDIT), "SMs that every area must serve by cubin") \
-    X(ALLOW_UNSERVED, "allow-unserved", 0, "LIST", IN(AUDIT), "areas made for some GPUs only, which may have no tier for a required SM") \
+    X(ALLOW_UNSERVED, "allow-unserved", 0, "LIST", IN(AUDIT), "areas, or foreign files and targets, made for some GPUs only, which may give a required SM nothing") \
     X(FORBID_PTX, "forbid-ptx", 0, NULL, IN(AUDIT), "fail if any PTX text ships, inside a cubin too") \
     X(FORBID_FOREIGN, "forbid-foreign", 0, NULL, IN(AUDIT), "fail if FILE holds device code outside its tables") \
     X(SM, "sm", 0, "LIST", IN(EXPLAIN), "the GPUs to show; with one, also why each other artifact lost") \
     X(TIER, "tier", 0, "TIER", IN(EXPLAIN), "a tier limit, as the loader's option sets it") \
     X(COMPATIBLE_CUBINS, "compatible-cubins", 0, NULL, IN(EXPLAIN), "as with the loader's option") \
     X(DRIVER, "driver", 0, "VERSION", IN(AUDIT) | IN(EXPLAIN), "the driver's CUDA version, such as 12.8 (default: new enough)") \
+    X(HASHES, "hashes", 0, NULL, IN(LIST), "also unpack and hash each foreign entry") \
+    X(KERNELS, "kernels", 0, NULL, IN(LIST), "also each foreign entry's hash and kernels; with --sizes, every kernel") \
+    X(SIZES, "sizes", 0, NULL, IN(LIST), "show where the bytes go: by file or area, by target and by kernel") \
+    X(PRINT_MANIFEST, "manifest", 0, NULL, IN(LIST), "print a manifest, to which audit can hold a later file") \
     X(SHA256SUM, "sha256sum", 0, NULL, IN(LIST), "print what sha256sum -c checks in an extracted folder") \
     X(CYCLONEDX, "cyclonedx", 0, NULL, IN(LIST), "print a CycloneDX 1.6 bill of materials") \
     X(JSON, "json", 0, NULL, IN_ALL & ~IN(BUILD), "print the result as JSON") \

@@ -17,8 +17,8 @@ const struct verb verbs[VERB_COUNT] = {
                     "cukiln check kernels/cukiln.json -o generated", run_check},
     [VERB_LIST] =
         {"list", "FILE", 1, 1, "list the artifacts and kernels in a file",
-         "FILE is an executable, a library, an object, a table file or a manifest. The hashes shown\n"
-         "are those recorded; audit recomputes them.",
+         "FILE is an executable, a library, an object, a table file, a manifest, a folder, or an archive\n"
+         "such as a wheel. A table's hashes are those recorded; audit recomputes them.",
          "cukiln list ./app --json", run_list},
     [VERB_AUDIT] = {"audit", "FILE", 1, 1, "rehash every artifact in a file, and gate a release",
                     "Unpacks and rehashes every artifact, and requires the file's tables and the manifests\n"
@@ -26,12 +26,13 @@ const struct verb verbs[VERB_COUNT] = {
                     "cukiln audit ./app --manifest demo.manifest.json --require-cubins 80,90", run_audit},
     [VERB_EXTRACT] = {"extract", "FILE -o DIR", 1, 1, "write out the PTX and cubins in a file",
                       "Writes AREA.compute_80.ptx and AREA.compute_80.sm_86.cubin, each verified. Several\n"
-                      "tables get a folder each.",
+                      "tables get a folder each. Foreign code goes to FILE/FATBIN.ENTRY.sm_86.cubin.",
                       "cukiln extract ./app -o artifacts", run_extract},
     [VERB_EXPLAIN] = {"explain", "FILE", 1, 1, "show what each GPU would load, and why",
-                      "Applies the loader's own rule, under the same environment variables, with no GPU.",
+                      "Applies the loader's own rule, under the same environment variables, with no GPU.\n"
+                      "To foreign code it applies the driver's rule.",
                       "cukiln explain ./app --sm 89 --driver 12.8", run_explain},
-    [VERB_DIFF] = {"diff", "OLD NEW", 2, 2, "compare the tables of two files",
+    [VERB_DIFF] = {"diff", "OLD NEW", 2, 2, "compare the device code of two files",
                    "Each is a binary or a manifest. With two manifests it also names the cause. It exits\n"
                    "with 1 if they differ.",
                    "cukiln diff v1/demo.manifest.json v2/demo.manifest.json", run_diff},

@@ -1,6 +1,8 @@
+#include "inspect/foreign/audit.h"
 #include "emit/manifest.h"
 #include "inspect/compare.h"
-#include "inspect/foreign.h"
+#include "inspect/foreign/compare.h"
+#include "inspect/foreign/json.h"
 #include "inspect/gpus.h"
 #include "inspect/inspect.h"
 #include "pack/blobs.h"
@@ -15,6 +17,7 @@ struct audit {
     struct findings notes; /* shaped like findings, but they do not fail the audit */
     struct contents binary;
     size_t rehashed;
+    size_t unchecked; /* foreign entries that were not decoded */
 };
 
 static void check_artifact(struct audit *audit, const struct ck_area *area,
@@ -81,22 +84,39 @@ static void check_against(struct audit *audit, const char *path, const struct ck
     findings->table = NULL;
 }
 
+static void add_pinned_files(struct audit *audit, const struct contents *manifest, foreign_files *pinned)
+{
+    if (manifest->foreign.count > 0 && !audit->request->foreign)
+        finding(audit->findings, "manifest", "%s pins foreign code, which only --foreign checks",
+                manifest->path);
+    else if (!foreign_need_hashes(manifest->foreign, manifest->path))
+        finding(audit->findings, "manifest", "%s", cukiln_error_message());
+    else
+        CK_EACH (const struct foreign_file, file, manifest->foreign)
+            CK_PUSH(audit->findings->arena, *pinned) = *file;
+}
+
 static void check_manifests(struct audit *audit)
 {
     const ck_strings paths = audit->request->manifests;
     ck_strings named = {0};
+    foreign_files pinned = {0};
     for (size_t i = 0; i < paths.count; i++) {
         struct findings not_ours = {.arena = audit->findings->arena};
         struct contents manifest;
-        if (!contents_read(paths.items[i], &not_ours, &manifest))
+        if (!contents_read(paths.items[i], &not_ours, &manifest)) {
             finding(audit->findings, "manifest", "%s", cukiln_error_message());
-        else if (!manifest.is_manifest)
+        } else if (!manifest.is_manifest) {
             finding(audit->findings, "manifest", "%s is not a manifest, which is JSON in UTF-8",
                     paths.items[i]);
-        else
+        } else {
             CK_EACH (const struct ck_table, expected, manifest.tables)
                 check_against(audit, paths.items[i], expected, &named);
+            add_pinned_files(audit, &manifest, &pinned);
+        }
     }
+    if (paths.count > 0 && audit->request->foreign)
+        foreign_compare_with_pins(audit->findings, pinned, audit->binary.foreign);
     CK_EACH (const struct ck_table, table, audit->binary.tables) {
         audit->findings->table = table->name;
         if (paths.count > 0 && !ck_strings_have(named, table->name))
@@ -116,11 +136,12 @@ static void warn_of_unknown_areas(const struct audit *audit)
 {
     for (size_t i = 0; i < audit->request->allow_unserved.count; i++) {
         const char *name = audit->request->allow_unserved.items[i];
-        bool known = false;
+        bool known = audit->request->foreign && foreign_exemption_applies(audit->binary.foreign, name);
         CK_EACH (const struct ck_table, table, audit->binary.tables)
             known |= table_find_area(table, strchr(name, '.') ? strchr(name, '.') + 1 : name) != NULL;
         if (!known)
-            remark(REMARK_WARNING, "--allow-unserved names %s, which is no area of the file", name);
+            remark(REMARK_WARNING, "--allow-unserved names %s, which is no area%s of the file", name,
+                   audit->request->foreign ? ", target or member" : "");
     }
 }
 
@@ -154,46 +175,6 @@ static void check_coverage(struct audit *audit)
     audit->findings->table = audit->findings->area = NULL;
 }
 
-static void check_foreign_ptx(struct audit *audit, foreign_list foreign)
-{
-    size_t reported = 0;
-    for (size_t i = 0; i < foreign.count && reported < MOST_REPORTED; i++) {
-        const struct foreign_code *code = &foreign.items[i];
-        const enum ptx_presence presence = foreign_find_ptx(code);
-        if (presence == PTX_PRESENT)
-            finding(audit->findings, "ptx", "PTX ships outside the tables, at offset %zu%s", code->offset,
-                    code->kind == FOREIGN_CUBIN ? ", in a cubin made with -lineinfo or -G" : "");
-        else if (presence == PTX_UNKNOWN)
-            finding(audit->findings, "ptx", "the %s at offset %zu may hold PTX, and cannot be seen into: %s",
-                    foreign_kind_name(code->kind), code->offset, cukiln_error_message());
-        reported += presence != PTX_ABSENT;
-    }
-}
-
-static json_t *check_foreign(struct audit *audit)
-{
-    struct ck_arena *arena = audit->findings->arena;
-    const foreign_list foreign = scan_foreign(arena, audit->binary.file, audit->binary.blobs);
-    if (audit->request->forbid_ptx)
-        check_foreign_ptx(audit, foreign);
-    json_t *list = json_array();
-    for (size_t i = 0; i < foreign.count && i < MOST_REPORTED; i++) {
-        const char *kind = foreign_kind_name(foreign.items[i].kind);
-        const size_t offset = foreign.items[i].offset;
-        json_array_append_new(list, json_pack("{s:s, s:I}", "kind", kind, "offset", (json_int_t)offset));
-        const char *text = ck_format(
-            arena, "a %s at offset %zu is device code that no table or manifest covers", kind, offset);
-        if (audit->request->forbid_foreign)
-            finding(audit->findings, "foreign", "%s", text);
-        else
-            report_line(audit->report, "note: %s", text);
-    }
-    if (foreign.count > MOST_REPORTED)
-        finding(&audit->notes, "more-foreign", "only the first %d of %zu pieces of foreign code are listed",
-                MOST_REPORTED, foreign.count);
-    return list;
-}
-
 static void report_audit(const struct audit *audit, json_t *foreign)
 {
     const struct report *report = audit->report;
@@ -202,6 +183,8 @@ static void report_audit(const struct audit *audit, json_t *foreign)
     json_t *tables = json_array();
     report_key(report, "tables", tables);
     report_key(report, "rehashed", json_integer((json_int_t)audit->rehashed));
+    if (audit->request->foreign)
+        report_key(report, "unchecked", json_integer((json_int_t)audit->unchecked));
     report_key(report, "manifests", json_integer((json_int_t)manifests));
     report_key(report, "foreign", foreign);
     report_key(report, "notes", findings_to_json(&audit->notes));
@@ -214,25 +197,54 @@ static void report_audit(const struct audit *audit, json_t *foreign)
         report_line(report, "table %s, digest %s", table->name, ck_hex(table->digest).text);
     }
     const size_t count = report->findings.list.count;
-    report_line(report, "%s: %s rehashed, %s, %s", count ? "FAILED" : "passed",
+    report_line(report, "%s: %s rehashed%s, %s, %s", count ? "FAILED" : "passed",
                 count_text(arena, audit->rehashed, "artifact"),
+                audit->unchecked ? ck_format(arena, " and %zu NOT CHECKED", audit->unchecked) : "",
                 manifests ? ck_format(arena, "against %s", count_text(arena, manifests, "manifest"))
                           : "against no manifest, so only damage could show, not tampering",
                 count_text(arena, count, "finding"));
 }
 
+static enum foreign_depth depth_needed(const struct audit_request *request)
+{
+    return request->foreign || request->forbid_ptx ? FOREIGN_KERNELS : FOREIGN_FIND;
+}
+
+static void check_for_faults(struct audit *audit)
+{
+    const struct contents *binary = &audit->binary;
+    struct contents judged = *binary;
+    if (!audit->request->foreign)
+        judged.foreign = (foreign_files){0};
+    contents_report_faults(&judged, audit->findings);
+    if (audit->findings->list.count > 0 || judged.foreign.count > 0 || contents_need_table(binary))
+        return;
+    if (audit->request->foreign && !binary->no_code)
+        finding(audit->findings, "no-code", "%s holds no device code that cukiln can see", binary->path);
+    else
+        finding(audit->findings, "no-table", "%s", cukiln_error_message());
+}
+
 bool inspect_audit(const struct audit_request *request, struct report *report)
 {
     struct audit audit = {request, report, &report->findings, .notes.arena = report->arena};
-    if (!contents_read(request->file, audit.findings, &audit.binary) ||
+    const struct foreign_options options = {request->foreign, .depth = depth_needed(request)};
+    if (!contents_read_with(request->file, options, audit.findings, &audit.binary) ||
         !contents_need_bytes(&audit.binary, "audit"))
         return false;
-    if (audit.findings->list.count == 0 && !contents_need_table(&audit.binary))
-        finding(audit.findings, "no-table", "%s", cukiln_error_message());
+    check_for_faults(&audit);
     warn_of_unknown_areas(&audit);
     check_bytes(&audit);
     check_manifests(&audit);
     check_coverage(&audit);
-    report_audit(&audit, check_foreign(&audit));
+    const struct foreign_audit foreign = {request, &audit.binary, report, &audit.notes};
+    if (request->foreign) {
+        audit.unchecked = foreign_count_unchecked(&foreign);
+        audit.rehashed += foreign_add_up(audit.binary.foreign).entries - audit.unchecked;
+        foreign_check_coverage(&foreign);
+    }
+    if (request->forbid_ptx)
+        foreign_check_ptx(&foreign);
+    report_audit(&audit, foreign_list_pieces(&foreign));
     return true;
 }

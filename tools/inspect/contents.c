@@ -1,9 +1,9 @@
 #include "inspect/contents.h"
 
 #include "emit/manifest.h"
+#include "inspect/foreign/json.h"
 #include "pack/blobs.h"
 #include "support/file.h"
-#include "support/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,17 +26,19 @@ static bool check_and_sort(struct ck_table *table, bool has_every_area)
 }
 
 /* What `list --json` printed is read too. */
-static bool read_manifest(struct ck_arena *arena, struct contents *contents)
+static bool read_manifest(struct ck_arena *arena, cukiln_blob file, struct contents *contents)
 {
-    if (contents->file.size > LARGEST_MANIFEST)
+    if (file.size > LARGEST_MANIFEST)
         return ck_error("%s is larger than a manifest's limit of %d MB", contents->path,
                         LARGEST_MANIFEST >> 20);
-    json_t *json =
-        json_parse(arena, contents->path, (struct ck_bytes){contents->file.bytes, contents->file.size});
+    json_t *json = json_parse(arena, contents->path, (struct ck_bytes){file.bytes, file.size});
     if (!json)
         return false;
     const json_t *tables = json_object_get(json, "tables");
-    for (size_t i = 0; i == 0 || i < json_array_size(tables); i++) {
+    const json_t *foreign = json_object_get(json, "foreign");
+    if (foreign && !foreign_from_json(arena, json, &contents->foreign))
+        return ck_error("%s: %s", contents->path, cukiln_error_message());
+    for (size_t i = 0; (i == 0 && !foreign) || i < json_array_size(tables); i++) {
         struct ck_table table;
         if (!manifest_read(arena, tables ? json_array_get(tables, i) : json, &table) ||
             !check_and_sort(&table, true))
@@ -99,7 +101,7 @@ static struct ck_table gather_table(struct findings *findings, const struct ck_a
     return table;
 }
 
-static const char *why_no_table(cukiln_blob file)
+static const char *why_no_code(cukiln_blob file)
 {
     if (file.size >= 8 && memcmp(file.bytes, "!<thin>\n", 8) == 0)
         return "it is a thin archive, which holds only the paths of its members: name the table's "
@@ -107,26 +109,39 @@ static const char *why_no_table(cukiln_blob file)
     if ((file.size > 4 && memcmp(file.bytes, "BC\xc0\xde", 4) == 0) ||
         memmem(file.bytes, file.size, ".gnu.lto_", 9))
         return "an -flto object holds none until it is linked";
-    return "one built with --embed file is in NAME.cukiln, and a package or compressed file must be unpacked "
-           "first";
+    return NULL;
 }
 
-static void read_binary(struct findings *findings, struct contents *contents)
+/* Another file's copy of a table may have come first. */
+static void add_table(struct findings *findings, struct contents *contents, const struct ck_table *table)
 {
-    contents->blobs = scan_blobs(contents->file, findings);
-    const size_t count = contents->blobs.count;
-    struct ck_area *sorted =
-        (struct ck_area *)ck_copy(findings->arena, contents->blobs.items, count * sizeof *sorted);
+    const struct ck_table *namesake = NULL;
+    CK_EACH (const struct ck_table, known, contents->tables) {
+        if (strcmp(known->name, table->name) != 0)
+            continue;
+        if (ck_digest_equal(known->digest, table->digest))
+            return;
+        namesake = known;
+    }
+    if (namesake)
+        finding(findings, "duplicate-table", "two different tables have this name, with digests %s and %s",
+                ck_hex(namesake->digest).text, ck_hex(table->digest).text);
+    CK_PUSH(findings->arena, contents->tables) = *table;
+}
+
+/* A table must be whole within one file. */
+static void add_tables(struct findings *findings, struct contents *contents, area_list blobs)
+{
+    CK_EACH (const struct ck_area, blob, blobs)
+        CK_PUSH(findings->arena, contents->blobs) = *blob;
+    const size_t count = blobs.count;
+    struct ck_area *sorted = (struct ck_area *)ck_copy(findings->arena, blobs.items, count * sizeof *sorted);
     ck_sort(sorted, count, sizeof *sorted, compare_blobs);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && compare_table_of(&sorted[first], &sorted[end]) == 0)
             end++;
         const struct ck_table table = gather_table(findings, &sorted[first], &sorted[end]);
-        CK_PUSH(findings->arena, contents->tables) = table;
-        if (first > 0 && strcmp(sorted[first - 1].table, table.name) == 0)
-            finding(findings, "duplicate-table",
-                    "two different tables have this name, with digests %s and %s",
-                    ck_hex(sorted[first - 1].blob->table_digest).text, ck_hex(table.digest).text);
+        add_table(findings, contents, &table);
     }
     findings->table = NULL;
 }
@@ -140,38 +155,112 @@ static bool starts_as_json(cukiln_blob file)
     return at < end && *at == '{' && !memchr(at, '\0', (size_t)(end - at));
 }
 
-static void unmap(void *file)
+struct reading {
+    struct contents *contents;
+    struct findings *findings;
+    struct foreign_reader foreign;
+};
+
+static bool read_member(void *context, struct member *member)
 {
-    ck_unmap_file(*(cukiln_blob *)file);
+    struct reading *reading = context;
+    struct contents *contents = reading->contents;
+    struct findings *findings = reading->findings;
+    contents->is_one_file = member->is_whole_input;
+    contents->is_manifest = member->is_whole_input && starts_as_json(member->bytes);
+    if (contents->is_manifest)
+        return read_manifest(findings->arena, member->bytes, contents);
+
+    const size_t earlier = findings->list.count;
+    const area_list blobs = scan_blobs(member->bytes, findings);
+    member->keep = blobs.count > 0;
+    if (blobs.count > 0)
+        add_tables(findings, contents, blobs);
+    for (size_t i = earlier; !member->is_whole_input && i < findings->list.count; i++) {
+        struct finding *item = &findings->list.items[i];
+        item->message = ck_format(findings->arena, "in %s, %s", member->name, item->message);
+    }
+    if (reading->foreign.options.depth != FOREIGN_IGNORE && !foreign_read(&reading->foreign, member, blobs))
+        return false;
+    if (member->is_whole_input && blobs.count == 0 && reading->foreign.files.count == 0)
+        contents->no_code = why_no_code(member->bytes);
+    return true;
+}
+
+static int compare_table_names(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_table *)a)->name, ((const struct ck_table *)b)->name);
+}
+
+static int compare_file_names(const void *a, const void *b)
+{
+    return strcmp(((const struct foreign_file *)a)->name, ((const struct foreign_file *)b)->name);
+}
+
+bool contents_read_with(const char *path, struct foreign_options options, struct findings *findings,
+                        struct contents *contents)
+{
+    *contents = (struct contents){.path = path, .unreadable.arena = findings->arena};
+    struct reading reading = {contents, findings, foreign_reader_open(findings->arena, options)};
+    const struct walk walk = {&contents->unreadable, options.is_wanted, read_member, &reading};
+    if (!walk_files(&walk, path))
+        return false;
+    if (contents->is_manifest)
+        return true;
+    contents->foreign = reading.foreign.files;
+    contents->ptx_marks = reading.foreign.marks;
+    CK_SORT(contents->foreign, compare_file_names);
+    CK_SORT(contents->tables, compare_table_names);
+    return true;
 }
 
 bool contents_read(const char *path, struct findings *findings, struct contents *contents)
 {
-    cukiln_blob *file = ck_own(findings->arena, ck_alloc(findings->arena, 1, sizeof *file), unmap);
-    if (!ck_map_file(path, file))
-        return false;
-    *contents = (struct contents){.path = path, .file = *file, .is_manifest = starts_as_json(*file)};
-    if (contents->is_manifest)
-        return read_manifest(findings->arena, contents);
-    read_binary(findings, contents);
-    return true;
+    return contents_read_with(path, (struct foreign_options){0}, findings, contents);
 }
 
-bool contents_read_intact(struct ck_arena *arena, const char *path, struct contents *contents)
+bool contents_read_intact(struct ck_arena *arena, const char *path, struct foreign_options options,
+                          struct contents *contents)
 {
     struct findings findings = {.arena = arena};
-    if (!contents_read(path, &findings, contents))
+    if (!contents_read_with(path, options, &findings, contents))
         return false;
+    if (!options.is_wanted) {
+        contents->foreign = (foreign_files){0};
+        contents_report_faults(contents, &findings);
+    }
     if (findings.list.count > 0)
         return ck_error("%s: %s; cukiln audit lists all that is wrong", path,
                         finding_text(arena, findings.list.items));
-    return contents_need_table(contents);
+    return (options.is_wanted && !contents->no_code) || contents_need_table(contents);
+}
+
+void contents_report_faults(const struct contents *contents, struct findings *findings)
+{
+    CK_EACH (const struct finding, item, contents->unreadable.list)
+        CK_PUSH(findings->arena, findings->list) = *item;
+    const size_t most = findings->list.count + MOST_REPORTED;
+    CK_EACH (const struct foreign_file, file, contents->foreign) {
+        CK_EACH (const struct foreign_module, module, file->modules) {
+            CK_EACH (const struct foreign_entry, entry, module->entries)
+                if (entry->fault && findings->list.count < most)
+                    finding(findings, "undecodable", "%s: %s",
+                            foreign_place(findings->arena, file, module, entry), entry->fault);
+            if (module->fault && findings->list.count < most)
+                finding(findings, "undecodable", "%s: %s", foreign_place(findings->arena, file, module, NULL),
+                        module->fault);
+        }
+    }
 }
 
 bool contents_need_table(const struct contents *contents)
 {
     return contents->tables.count > 0 ||
-           ck_error("%s holds no cukiln table; %s", contents->path, why_no_table(contents->file));
+           ck_error("%s holds no cukiln table; %s", contents->path,
+                    contents->no_code
+                        ? contents->no_code
+                        : "one built with --embed file is in NAME.cukiln, and --foreign takes in "
+                          "the device code that cukiln did not build");
 }
 
 bool contents_need_bytes(const struct contents *contents, const char *verb)

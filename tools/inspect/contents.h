@@ -1,23 +1,22 @@
-/* The tables in a file, whether a binary or a manifest. The file is untrusted, and is never run. */
+/* The tables and the foreign code in a binary, a folder, an archive or a manifest. It is untrusted, and is
+ * never run. */
 #ifndef CONTENTS_H
 #define CONTENTS_H
 
+#include "inspect/foreign/reader.h"
 #include "pack/area.h"
 #include "report/findings.h"
 
-/* A file may hold any number of things to report, so each sort of report stops here. */
-enum {
-    MOST_REPORTED = 1000
-};
-
-typedef CK_LIST(struct ck_area) area_list;
-
 struct contents {
     const char *path;
-    cukiln_blob file;
     bool is_manifest;
+    bool is_one_file;                /* and so no folder or archive */
+    const char *no_code;             /* why a file of this kind holds no device code, or NULL */
     area_list blobs;                 /* in the file's order, with every copy */
     CK_LIST(struct ck_table) tables; /* identical copies count once; a table's areas are in order of name */
+    foreign_files foreign;           /* in order of name */
+    ptx_marks ptx_marks;
+    struct findings unreadable; /* the files inside that could not be read to their ends */
 };
 
 /* The area of each blob in any bytes. One that cannot be read is a finding. */
@@ -26,8 +25,17 @@ area_list scan_blobs(cukiln_blob file, struct findings *findings);
 /* Fails if the file cannot be read, or is a broken manifest. A binary's faults are findings. */
 bool contents_read(const char *path, struct findings *findings, struct contents *contents);
 
-/* The same, but any fault is a failure, and so is having no table. */
-bool contents_read_intact(struct ck_arena *arena, const char *path, struct contents *contents);
+/* The same, and reads a binary's foreign code as the options say. */
+bool contents_read_with(const char *path, struct foreign_options options, struct findings *findings,
+                        struct contents *contents);
+
+/* The same, but a table's fault is a failure. Unless foreign code is wanted, so is an unreadable file, and so
+ * is having no table. */
+bool contents_read_intact(struct ck_arena *arena, const char *path, struct foreign_options options,
+                          struct contents *contents);
+
+/* Adds a finding for each unreadable file, and for each piece of foreign code that cannot be decoded. */
+void contents_report_faults(const struct contents *contents, struct findings *findings);
 
 /* These fail for a file with no table, and for a manifest. */
 bool contents_need_table(const struct contents *contents);

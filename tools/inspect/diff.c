@@ -1,4 +1,6 @@
 #include "inspect/compare.h"
+#include "inspect/foreign/compare.h"
+#include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
 
 static void explain_inputs(struct findings *findings, json_t *before, json_t *now)
@@ -75,15 +77,32 @@ static void compare_contents(struct findings *findings, const struct contents *b
     }
 }
 
+static bool read_side(struct ck_arena *arena, const char *path, bool foreign, struct contents *contents)
+{
+    const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE};
+    return contents_read_intact(arena, path, options, contents) &&
+           foreign_need_hashes(contents->foreign, path);
+}
+
 bool inspect_diff(const struct diff_request *request, struct report *report)
 {
     struct contents before;
     struct contents now;
-    if (!contents_read_intact(report->arena, request->before, &before) ||
-        !contents_read_intact(report->arena, request->now, &now))
+    if (!read_side(report->arena, request->before, request->foreign, &before) ||
+        !read_side(report->arena, request->now, request->foreign, &now))
         return false;
-    compare_contents(&report->findings, &before, &now);
+    struct findings *findings = &report->findings;
+    compare_contents(findings, &before, &now);
+    findings->table = NULL;
+    foreign_compare_releases(findings, before.foreign, now.foreign);
+    contents_report_faults(&before, findings);
+    contents_report_faults(&now, findings);
     report_findings(report);
-    report_line(report, "the tables %s", report->findings.list.count ? "differ" : "are the same");
+    if (!request->foreign) {
+        report_line(report, "the tables %s", findings->list.count ? "differ" : "are the same");
+        return true;
+    }
+    foreign_report_change(report, before.foreign, now.foreign);
+    report_line(report, "the device code %s", findings->list.count ? "differs" : "is the same");
     return true;
 }

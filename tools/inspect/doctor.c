@@ -270,8 +270,9 @@ static const char *try_file(struct doctor *doctor, const struct contents *conten
 bool inspect_doctor(const struct doctor_request *request, struct report *report)
 {
     struct contents contents;
-    if (request->file && (!contents_read_intact(report->arena, request->file, &contents) ||
-                          !contents_need_bytes(&contents, "doctor")))
+    if (request->file &&
+        (!contents_read_intact(report->arena, request->file, (struct foreign_options){0}, &contents) ||
+         !contents_need_bytes(&contents, "doctor")))
         return false;
     struct doctor doctor = {.report = report, .findings = &report->findings};
     examine_toolkit(&doctor, request->toolkit);

@@ -1,3 +1,4 @@
+#include "inspect/foreign/explain.h"
 #include "emit/manifest.h"
 #include "inspect/contents.h"
 #include "inspect/gpus.h"
@@ -137,6 +138,7 @@ static ck_tiers default_sms(struct ck_arena *arena, const struct contents *conte
             CK_EACH (const struct ck_artifact, artifact, area->artifacts)
                 if (artifact->kind == CUKILN_KIND_CUBIN)
                     tier_list_add(arena, &sms, (cukiln_tier){(uint16_t)artifact->sm, 0});
+    foreign_add_cubin_sms(arena, contents->foreign, &sms);
     return sms;
 }
 
@@ -144,7 +146,9 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
 {
     struct ck_arena *arena = report->arena;
     struct contents contents;
-    if (!contents_read_intact(arena, request->file, &contents))
+    const struct foreign_options options = {request->foreign,
+                                            .depth = request->foreign ? FOREIGN_HEADERS : FOREIGN_IGNORE};
+    if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
     const ck_tiers sms = request->sms.count ? request->sms : default_sms(arena, &contents);
     const struct ck_variables variables = ck_variables_read(false);
@@ -164,6 +168,17 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
             print_reasons(&question);
         else
             print_matrix(&question);
+    }
+    if (request->foreign) {
+        const struct ck_request gpu = {
+            .driver = request->driver,
+            .policy.force_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_PTX_JIT),
+            .policy.forbid_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT)};
+        if (contents.tables.count > 0)
+            report_line(report, "%s", "");
+        foreign_explain(contents.foreign, sms, gpu, report);
+        contents_report_faults(&contents, &report->findings);
+        report_findings(report);
     }
     report_line(report, "variables: %s", in_force.data);
     return true;

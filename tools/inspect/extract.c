@@ -4,42 +4,76 @@
 #include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
+#include "support/system.h"
 
-/* The reader lets only identifiers be names, so no file can land outside the folder. */
-static bool extract_one(const char *path, const struct ck_area *area, const struct ck_artifact *artifact)
+#include <string.h>
+
+struct extraction {
+    const char *folder;
+    struct findings *findings;
+    ck_strings files;
+};
+
+/* A name leads only downward, but a link that is already in the folder could lead anywhere. */
+static bool passes_no_link(struct ck_arena *arena, const char *folder, const char *name)
 {
-    struct ck_arena scratch = {0};
-    struct ck_bytes bytes;
-    const bool done = ck_unpack_in(&scratch, area, artifact, &bytes) &&
-                      ck_make_folders(&scratch, ck_path_folder(&scratch, path)) &&
-                      ck_replace_file(&scratch, path, bytes);
-    ck_arena_free(&scratch);
-    return done;
+    for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+        const char *path = ck_path_join(arena, folder, ck_copy(arena, name, (size_t)(slash - name)));
+        if (ck_link_status(path).kind == CK_FILE_LINK)
+            return ck_error("cannot write %s: %s is a link, which may lead out of the folder", name, path);
+    }
+    return true;
 }
 
+static void write_file(void *context, const char *name, struct ck_bytes bytes)
+{
+    struct extraction *extraction = context;
+    struct ck_arena *arena = extraction->findings->arena;
+    struct ck_arena scratch = {0};
+    const char *path = ck_path_join(&scratch, extraction->folder, name);
+    if (passes_no_link(&scratch, extraction->folder, name) &&
+        ck_make_folders(&scratch, ck_path_folder(&scratch, path)) && ck_replace_file(&scratch, path, bytes))
+        ck_strings_add(arena, &extraction->files, ck_format(arena, "%s", name));
+    else
+        finding(extraction->findings, "not-extracted", "%s", cukiln_error_message());
+    ck_arena_free(&scratch);
+}
+
+static void extract_area(struct extraction *extraction, const struct contents *contents,
+                         const struct ck_area *area)
+{
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
+        if (!artifact->shipped)
+            continue;
+        struct ck_arena scratch = {0};
+        struct ck_bytes bytes;
+        if (ck_unpack_in(&scratch, area, artifact, &bytes))
+            write_file(extraction, artifact_file_name(&scratch, contents, area, artifact), bytes);
+        else
+            finding(extraction->findings, "not-extracted", "%s", cukiln_error_message());
+        ck_arena_free(&scratch);
+    }
+}
+
+/* Foreign entries are written as they are read, since an archive's members do not last. */
 bool inspect_extract(const struct extract_request *request, struct report *report)
 {
     struct ck_arena *arena = report->arena;
+    struct extraction extraction = {request->folder, &report->findings, {0}};
+    const struct foreign_options options = {
+        request->foreign, request->foreign ? FOREIGN_HASHES : FOREIGN_IGNORE, write_file, &extraction};
     struct contents contents;
-    if (!contents_read_intact(arena, request->file, &contents) ||
+    if (!contents_read_intact(arena, request->file, options, &contents) ||
         !contents_need_bytes(&contents, "extract") || !ck_make_folders(arena, request->folder))
         return false;
 
-    ck_strings files = {0};
-    CK_EACH (const struct ck_table, table, contents.tables) {
-        CK_EACH (const struct ck_area, area, table->areas) {
-            CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
-                const char *name = artifact_file_name(arena, &contents, area, artifact);
-                if (artifact->shipped &&
-                    extract_one(ck_path_join(arena, request->folder, name), area, artifact))
-                    ck_strings_add(arena, &files, name);
-                else if (artifact->shipped)
-                    finding(&report->findings, "not-extracted", "%s", cukiln_error_message());
-            }
-        }
-    }
-    report_key(report, "files", json_strings(files));
+    CK_EACH (const struct ck_table, table, contents.tables)
+        CK_EACH (const struct ck_area, area, table->areas)
+            extract_area(&extraction, &contents, area);
+    contents_report_faults(&contents, &report->findings);
+    report_key(report, "files", json_strings(extraction.files));
     report_findings(report);
-    report_line(report, "%s written in %s", count_text(arena, files.count, "file"), request->folder);
+    report_line(report, "%s written in %s", count_text(arena, extraction.files.count, "file"),
+                request->folder);
     return true;
 }

@@ -6,10 +6,20 @@
 #include "report/report.h"
 #include "table/select.h"
 
+enum list_style {
+    LIST_PLAIN,
+    LIST_SHA256SUM,
+    LIST_CYCLONEDX,
+    LIST_MANIFEST,
+    LIST_SIZES
+};
+
 struct list_request {
     const char *file;
-    bool sha256sum;
-    bool cyclonedx;
+    enum list_style style;
+    bool foreign;
+    bool hashes; /* of foreign code; a table's are always shown */
+    bool kernels;
 };
 
 struct audit_request {
@@ -17,15 +27,18 @@ struct audit_request {
     ck_strings manifests;
     ck_tiers required_sms;
     ck_tiers required_cubins;
-    ck_strings allow_unserved; /* each is AREA or TABLE.AREA */
-    uint32_t driver;           /* UINT32_MAX for one that is new enough */
+    ck_strings
+        allow_unserved; /* each is AREA or TABLE.AREA; or for foreign code, a target or a file pattern */
+    uint32_t driver;    /* UINT32_MAX for one that is new enough */
     bool forbid_ptx;
     bool forbid_foreign;
+    bool foreign;
 };
 
 struct extract_request {
     const char *file;
     const char *folder;
+    bool foreign;
 };
 
 struct explain_request {
@@ -33,11 +46,13 @@ struct explain_request {
     ck_tiers sms; /* if empty, the common ones and those that the file has cubins for */
     uint32_t driver;
     struct ck_policy policy; /* before the environment variables */
+    bool foreign;
 };
 
 struct diff_request {
     const char *before;
     const char *now;
+    bool foreign;
 };
 
 struct doctor_request {

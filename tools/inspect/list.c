@@ -1,10 +1,12 @@
+#include "inspect/foreign/list.h"
 #include "emit/manifest.h"
 #include "inspect/contents.h"
+#include "inspect/cyclonedx.h"
+#include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
+#include "inspect/sizes.h"
 #include "report/console.h"
 #include "report/grid.h"
-#include "support/path.h"
-#include "support/version.h"
 
 static void print_area(struct ck_arena *arena, const struct ck_area *area)
 {
@@ -67,67 +69,68 @@ static json_t *table_json(const struct ck_table *table)
     return json;
 }
 
-static json_t *component(const char *type, const char *reference, const char *name, struct ck_digest digest)
+static void add_json(const struct list_request *request, const struct contents *contents,
+                     struct report *report)
 {
-    return json_pack("{s:s, s:s, s:s, s:[{s:s, s:s}]}", "type", type, "bom-ref", reference, "name", name,
-                     "hashes", "alg", "SHA-256", "content", ck_hex(digest).text);
-}
-
-static json_t *artifact_component(struct ck_arena *arena, const struct ck_area *area,
-                                  const struct ck_artifact *artifact)
-{
-    const char *name = ck_format(arena, "%s.%s", area->name, ck_artifact_label(artifact).text);
-    json_t *properties = json_array();
-    json_t *facts = json_owned(arena, artifact_to_json(artifact));
-    json_object_del(facts, "sha256");
-    const char *key;
-    json_t *value;
-    json_object_foreach (facts, key, value)
-        json_array_append_new(properties,
-                              json_pack("{s:s+, s:s}", "name", "cukiln:", key, "value",
-                                        json_is_string(value) ? json_string_value(value)
-                                                              : ck_format(arena, "%" JSON_INTEGER_FORMAT,
-                                                                          json_integer_value(value))));
-    json_t *json = component("file", ck_format(arena, "%s/%s", area->table, name), name, artifact->sha256);
-    json_object_set_new(json, "properties", properties);
-    return json;
-}
-
-static json_t *table_component(struct ck_arena *arena, const struct ck_table *table)
-{
-    json_t *files = json_array();
-    CK_EACH (const struct ck_area, area, table->areas)
-        CK_EACH (const struct ck_artifact, artifact, area->artifacts)
-            if (artifact->shipped)
-                json_array_append_new(files, artifact_component(arena, area, artifact));
-    json_t *json = component("library", table->name, table->name, table->digest);
-    json_object_set_new(json, "components", files);
-    return json;
-}
-
-static json_t *as_json(struct ck_arena *arena, const struct contents *contents, bool cyclonedx)
-{
+    const bool is_manifest = request->style == LIST_MANIFEST;
+    if (is_manifest && request->foreign)
+        report_key(report, "foreign_format", json_integer(FOREIGN_MANIFEST_FORMAT));
     json_t *tables = json_array();
     CK_EACH (const struct ck_table, table, contents->tables)
-        json_array_append_new(tables, cyclonedx ? table_component(arena, table) : table_json(table));
-    if (!cyclonedx)
-        return json_pack("{s:o}", "tables", tables);
-    return json_pack("{s:s, s:s, s:i, s:{s:{s:[{s:s, s:s, s:s}]}, s:{s:s, s:o}}, s:o}", "bomFormat",
-                     "CycloneDX", "specVersion", "1.6", "version", 1, "metadata", "tools", "components",
-                     "type", "application", "name", "cukiln", "version", CUKILN_VERSION, "component", "type",
-                     "file", "name", json_lenient(ck_path_name(contents->path)), "components", tables);
+        json_array_append_new(tables, table_json(table));
+    report_key(report, "tables", tables);
+    if (request->foreign)
+        report_key(report, "foreign", foreign_to_json(contents->foreign, is_manifest));
+    if (request->foreign && !is_manifest)
+        report_findings(report);
+}
+
+static enum foreign_depth depth_needed(const struct list_request *request)
+{
+    if (!request->foreign)
+        return FOREIGN_IGNORE;
+    if (request->kernels || request->style == LIST_SIZES)
+        return FOREIGN_KERNELS;
+    return request->hashes || request->style != LIST_PLAIN ? FOREIGN_HASHES : FOREIGN_HEADERS;
+}
+
+static bool can_list(const struct list_request *request, const struct contents *contents,
+                     const struct findings *faults)
+{
+    if (request->style == LIST_MANIFEST && faults->list.count > 0)
+        return ck_error("%s cannot be pinned: %s; cukiln audit --foreign lists all that is wrong",
+                        request->file, finding_text(faults->arena, faults->list.items));
+    if (request->style == LIST_SIZES)
+        return contents_need_bytes(contents, "--sizes");
+    return request->style == LIST_PLAIN || foreign_need_hashes(contents->foreign, request->file);
 }
 
 bool inspect_list(const struct list_request *request, struct report *report)
 {
+    struct ck_arena *arena = report->arena;
     struct contents contents;
-    if (!contents_read_intact(report->arena, request->file, &contents))
+    const struct foreign_options options = {request->foreign, .depth = depth_needed(request)};
+    if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
-    if (report->as_json)
-        json_object_update_new(report->json, as_json(report->arena, &contents, request->cyclonedx));
-    else if (request->sha256sum)
-        print_sha256sum(report->arena, &contents);
-    else
-        print_tables(report->arena, &contents);
+    contents_report_faults(&contents, &report->findings);
+    if (!can_list(request, &contents, &report->findings))
+        return false;
+
+    if (request->style == LIST_SIZES) {
+        if (!report_sizes(&contents, request->kernels, report))
+            return false;
+    } else if (request->style == LIST_CYCLONEDX) {
+        json_object_update_new(report->json, bill_of_materials(arena, &contents));
+    } else if (request->style == LIST_SHA256SUM) {
+        print_sha256sum(arena, &contents);
+        foreign_print_sha256sum(contents.foreign);
+    } else if (report->as_json) {
+        add_json(request, &contents, report);
+    } else {
+        print_tables(arena, &contents);
+        if (request->foreign)
+            foreign_print_list(contents.foreign, contents.tables.count > 0);
+    }
+    report_findings_aside(report);
     return true;
 }

@@ -30,21 +30,38 @@ void show_progress(size_t done, size_t total, const char *title)
     progress_shown = true;
 }
 
+static void replace_controls(char *text, const char *allowed)
+{
+    for (unsigned char *at = (unsigned char *)text; *at; at++) {
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* the second set of controls, in UTF-8 */
+            at[0] = at[1] = '?';
+        if ((*at < ' ' && !strchr(allowed, *at)) || *at == 0x7f)
+            *at = '?';
+    }
+}
+
 CUKILN_PRINTF(3, 0)
 static void write_line(FILE *stream, const char *lead, const char *format, va_list arguments)
 {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         ck_exhausted(&(struct ck_arena){0});
-    for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) /* the second set of controls, in UTF-8 */
-            at[0] = at[1] = '?';
-        if ((*at < ' ' && *at != '\n') || *at == 0x7f)
-            *at = '?';
-    }
+    replace_controls(text, "\n");
     clear_progress();
     fprintf(stream, "%s%s\n", lead, text);
     free(text);
+}
+
+void show_progress_in_bytes(uint64_t done, uint64_t total, const char *name)
+{
+    static uint64_t last_megabytes;
+    const uint64_t megabytes = done / 1000000;
+    if (megabytes == last_megabytes)
+        return;
+    last_megabytes = megabytes;
+    struct ck_label title = ck_label("MB of %s", name);
+    replace_controls(title.text, "");
+    show_progress(megabytes, total / 1000000, title.text);
 }
 
 void remark(enum remark kind, const char *format, ...)
@@ -87,5 +104,7 @@ const char *size_text(struct ck_arena *arena, uint64_t bytes)
 
 const char *count_text(struct ck_arena *arena, size_t count, const char *noun)
 {
+    if (count != 1 && ck_ends_with(noun, "ry"))
+        return ck_format(arena, "%zu %.*sies", count, (int)strlen(noun) - 1, noun);
     return ck_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -4,6 +4,11 @@
 
 #include "report/json.h"
 
+/* A file may hold any number of things to report, so each sort of report stops here. */
+enum {
+    MOST_REPORTED = 1000
+};
+
 struct finding {
     const char *kind;  /* a word for scripts, which never changes */
     const char *table; /* these two may be NULL */

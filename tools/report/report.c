@@ -28,3 +28,9 @@ void report_findings(const struct report *report)
     report_key(report, "ok", json_boolean(report->findings.list.count == 0));
     report_key(report, "findings", findings_to_json(&report->findings));
 }
+
+void report_findings_aside(const struct report *report)
+{
+    CK_EACH (const struct finding, item, report->findings.list)
+        remark(REMARK_ERROR, "%s: %s", item->kind, finding_text(report->arena, item));
+}

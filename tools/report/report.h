@@ -19,6 +19,9 @@ void report_line(const struct report *report, const char *format, ...) CUKILN_PR
 /* Takes the reference to `value`. */
 void report_key(const struct report *report, const char *key, json_t *value);
 
+/* Prints each finding as an error, for a verb whose standard output is meant for a program or a file. */
+void report_findings_aside(const struct report *report);
+
 /* A line for each finding, and the keys "ok" and "findings". */
 void report_findings(const struct report *report);
 

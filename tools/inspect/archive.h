@@ -1,0 +1,41 @@
+/* Where libarchive meets the arena: the members of a zip, tar, deb, static library or compressed file.
+ */
+#ifndef INSPECT_ARCHIVE_H
+#define INSPECT_ARCHIVE_H
+
+#include "support/arena.h"
+
+enum archive_sort {
+    ARCHIVE_SORT_NONE,
+    ARCHIVE_SORT_STATIC_LIBRARY,
+    ARCHIVE_SORT_PACKAGE /* or a compressed file */
+};
+
+enum archive_step {
+    ARCHIVE_STEP_MEMBER,
+    ARCHIVE_STEP_TOO_LARGE, /* the member has a name and a cost, and no bytes */
+    ARCHIVE_STEP_END,
+    ARCHIVE_STEP_FAULT /* the thread's message says why */
+};
+
+struct archive_member {
+    const char *name; /* as the archive has it */
+    cukiln_blob bytes;
+    uint64_t cost; /* how many bytes were unpacked for it, or would have been */
+};
+
+/* By its first bytes, whatever its name. */
+enum archive_sort archive_recognize(cukiln_blob file);
+
+/* For a file that is an archive. The reader lasts until the arena is freed. NULL on failure. */
+struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name);
+
+/* Unpacks the next member, unless it costs more than `limit`. Its bytes lie in a nameless file under TMPDIR,
+ * so that a large one takes no heap, and last until the arena is freed. */
+enum archive_step archive_next(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
+                               struct archive_member *member);
+
+/* For a mapping of ck_map_file's. */
+void unmap_with_arena(struct ck_arena *arena, cukiln_blob mapping);
+
+#endif

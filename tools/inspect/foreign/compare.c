@@ -1,0 +1,262 @@
+#include "inspect/foreign/compare.h"
+
+#include "inspect/symbols.h"
+#include "report/console.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    WHEEL_HASH_LENGTH = 8 /* auditwheel renames a library that it bundles to libx-0123abcd.so */
+};
+
+/* JSON objects serve here as sets and maps with names for keys. */
+static json_t *new_map(struct ck_arena *arena)
+{
+    return json_owned(arena, json_object());
+}
+
+static json_int_t add_to_count(json_t *counts, const char *key, json_int_t change)
+{
+    const json_int_t count = json_integer_value(json_object_get(counts, key)) + change;
+    json_object_set_new(counts, key, json_integer(count));
+    return count;
+}
+
+static ck_strings missing_from(struct ck_arena *arena, ck_strings list, ck_strings others)
+{
+    json_t *known = new_map(arena);
+    for (size_t i = 0; i < others.count; i++)
+        json_object_set_new(known, others.items[i], json_true());
+    ck_strings missing = {0};
+    for (size_t i = 0; i < list.count; i++)
+        if (!json_object_get(known, list.items[i]))
+            ck_strings_add(arena, &missing, list.items[i]);
+    return missing;
+}
+
+static const char *size_change_text(struct ck_arena *arena, foreign_files before, foreign_files now)
+{
+    const uint64_t old_size = foreign_add_up(before).stored_size;
+    const uint64_t new_size = foreign_add_up(now).stored_size;
+    const bool shrank = new_size < old_size;
+    return ck_format(arena, "%s -> %s (%c%s)", size_text(arena, old_size), size_text(arena, new_size),
+                     shrank ? '-' : '+',
+                     size_text(arena, shrank ? old_size - new_size : new_size - old_size));
+}
+
+static struct ck_hex module_digest(const struct foreign_module *module)
+{
+    struct ck_hasher hasher = ck_hasher();
+    CK_EACH (const struct foreign_entry, entry, module->entries) {
+        ck_hash_string(&hasher, foreign_target(entry).text);
+        ck_hash_bytes(&hasher, &entry->sha256, sizeof entry->sha256);
+    }
+    return ck_hex(ck_hash_end(&hasher));
+}
+
+/* How many of the file's modules the other lacks. `first` is set to the first of them. */
+static size_t count_unmatched(struct ck_arena *arena, const struct foreign_file *file,
+                              const struct foreign_file *other, const struct foreign_module **first)
+{
+    json_t *counts = new_map(arena);
+    CK_EACH (const struct foreign_module, module, other->modules)
+        add_to_count(counts, module_digest(module).text, 1);
+    size_t unmatched = 0;
+    CK_EACH (const struct foreign_module, module, file->modules)
+        if (add_to_count(counts, module_digest(module).text, -1) < 0 && unmatched++ == 0)
+            *first = module;
+    return unmatched;
+}
+
+/* From each kernel's title to the set of its targets. Titles, unlike symbols, hold no hash of a path. */
+static json_t *kernel_targets(struct ck_arena *arena, const struct foreign_file *file)
+{
+    json_t *by_title = new_map(arena);
+    json_t *by_symbol = new_map(arena);
+    CK_EACH (const struct foreign_module, module, file->modules) {
+        CK_EACH (const struct foreign_entry, entry, module->entries) {
+            const struct ck_label target = foreign_target(entry);
+            CK_EACH (const struct kernel_size, kernel, entry->facts.kernels) {
+                if (!json_object_get(by_symbol, kernel->symbol)) {
+                    const char *title = symbol_title(arena, kernel->symbol);
+                    if (!json_object_get(by_title, title))
+                        json_object_set_new_nocheck(by_title, title, json_object());
+                    json_object_set(by_symbol, kernel->symbol, json_object_get(by_title, title));
+                }
+                json_object_set_new(json_object_get(by_symbol, kernel->symbol), target.text, json_true());
+            }
+        }
+    }
+    return by_title;
+}
+
+/* One side of a comparison. */
+struct side {
+    ck_strings targets;
+    json_t *kernels; /* NULL unless both sides have them */
+};
+
+/* Reports what `side` has and `other` lacks. A kernel's targets are named only where the other file has them.
+ */
+static void report_extras(struct findings *findings, struct ck_arena *scratch, const char *kind,
+                          const char *name, const struct side *side, const struct side *other)
+{
+    const ck_strings targets = missing_from(scratch, side->targets, other->targets);
+    for (size_t i = 0; i < targets.count; i++)
+        finding(findings, kind, "%s: target %s", name, targets.items[i]);
+    const char *title;
+    json_t *its_targets;
+    json_object_foreach (side->kernels, title, its_targets) {
+        const json_t *other_targets = json_object_get(other->kernels, title);
+        ck_strings extra = {0};
+        for (size_t i = 0; other_targets && i < other->targets.count; i++) {
+            const char *target = other->targets.items[i];
+            if (json_object_get(its_targets, target) && !json_object_get(other_targets, target))
+                ck_strings_add(scratch, &extra, target);
+        }
+        if (!other_targets)
+            finding(findings, kind, "%s: kernel %s", name, title);
+        else if (extra.count > 0)
+            finding(findings, kind, "%s: kernel %s for %s", name, title,
+                    ck_strings_join(scratch, extra, ", "));
+    }
+}
+
+/* `kind` is that of the finding that sums the differences up. */
+static void compare_files(struct findings *findings, const char *kind, const struct foreign_file *before,
+                          const struct foreign_file *now)
+{
+    struct ck_arena scratch = {0};
+    const struct foreign_module *first = NULL;
+    const size_t gone = count_unmatched(&scratch, before, now, &first);
+    const size_t fresh = count_unmatched(&scratch, now, before, &first);
+    if (gone + fresh > 0) {
+        const char *noun = foreign_noun(foreign_only(now));
+        finding(findings, kind, "%s: %zu of %s new or changed%s, and %zu of %zu gone or changed; %s",
+                now->name, fresh, count_text(&scratch, now->modules.count, noun),
+                fresh ? ck_format(&scratch, " (first, number %zu)", foreign_module_number(now, first)) : "",
+                gone, before->modules.count,
+                size_change_text(&scratch, foreign_only(before), foreign_only(now)));
+        const bool has_kernels = before->has_kernels && now->has_kernels;
+        const struct side old_side = {foreign_targets(&scratch, foreign_only(before)),
+                                      has_kernels ? kernel_targets(&scratch, before) : NULL};
+        const struct side new_side = {foreign_targets(&scratch, foreign_only(now)),
+                                      has_kernels ? kernel_targets(&scratch, now) : NULL};
+        report_extras(findings, &scratch, "lost", now->name, &old_side, &new_side);
+        report_extras(findings, &scratch, "added", now->name, &new_side, &old_side);
+    }
+    ck_arena_free(&scratch);
+}
+
+static const char *name_as_it_is(struct ck_arena *arena, const char *name)
+{
+    (void)arena;
+    return name;
+}
+
+/* "x-1.2/libx-0123abcd.so.1.2" becomes "x/libx.so". */
+static const char *name_without_versions(struct ck_arena *arena, const char *name)
+{
+    struct ck_text text = ck_text(arena);
+    while (*name) {
+        if (*name == '-' && strspn(name + 1, "0123456789abcdef") == WHEEL_HASH_LENGTH)
+            name += 1 + WHEEL_HASH_LENGTH;
+        else if ((*name == '-' || *name == '.') && isdigit((unsigned char)name[1]))
+            name += 1 + strspn(name + 1, "0123456789");
+        else
+            ck_append(&text, name++, 1);
+    }
+    return ck_text_bytes(&text).data;
+}
+
+/* Which earlier file each present one is. */
+struct pairing {
+    const struct foreign_file **earlier; /* for each present file; NULL for a new one */
+    bool *is_paired;                     /* for each earlier file */
+};
+
+static void pair_by(struct ck_arena *arena, const char *(*key_of)(struct ck_arena *, const char *),
+                    foreign_files before, foreign_files now, const struct pairing *pairing)
+{
+    json_t *indexes = new_map(arena);
+    for (size_t i = 0; i < before.count; i++)
+        if (!pairing->is_paired[i])
+            json_object_set_new(indexes, key_of(arena, before.items[i].name), json_integer((json_int_t)i));
+    for (size_t i = 0; i < now.count; i++) {
+        const json_t *found = json_object_get(indexes, key_of(arena, now.items[i].name));
+        const json_int_t index = json_integer_value(found);
+        if (found && !pairing->earlier[i] && !pairing->is_paired[index]) {
+            pairing->earlier[i] = &before.items[index];
+            pairing->is_paired[index] = true;
+        }
+    }
+}
+
+static struct pairing pair_by_name(struct ck_arena *arena, foreign_files before, foreign_files now)
+{
+    const struct pairing pairing = {ck_alloc(arena, now.count, sizeof *pairing.earlier),
+                                    ck_alloc(arena, before.count, sizeof *pairing.is_paired)};
+    if (before.count == 1 && now.count == 1) {
+        pairing.earlier[0] = before.items;
+        pairing.is_paired[0] = true;
+    }
+    pair_by(arena, name_as_it_is, before, now, &pairing);
+    return pairing;
+}
+
+static const char *whole_file_text(struct ck_arena *arena, const struct foreign_file *file)
+{
+    return ck_format(arena, "%s: the whole file, with %s for %s", file->name,
+                     size_text(arena, foreign_add_up(foreign_only(file)).stored_size),
+                     ck_strings_join(arena, foreign_targets(arena, foreign_only(file)), " "));
+}
+
+void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now)
+{
+    const struct pairing pairing = pair_by_name(findings->arena, before, now);
+    pair_by(findings->arena, name_without_versions, before, now, &pairing);
+    for (size_t i = 0; i < before.count; i++)
+        if (!pairing.is_paired[i])
+            finding(findings, "lost", "%s", whole_file_text(findings->arena, &before.items[i]));
+    for (size_t i = 0; i < now.count; i++) {
+        if (pairing.earlier[i])
+            compare_files(findings, "changed", pairing.earlier[i], &now.items[i]);
+        else
+            finding(findings, "added", "%s", whole_file_text(findings->arena, &now.items[i]));
+    }
+}
+
+void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found)
+{
+    const struct pairing pairing = pair_by_name(findings->arena, pinned, found);
+    for (size_t i = 0; i < pinned.count; i++)
+        if (!pairing.is_paired[i])
+            finding(findings, "missing-foreign", "%s: a manifest pins its device code, and that is not there",
+                    pinned.items[i].name);
+    for (size_t i = 0; i < found.count; i++) {
+        if (pairing.earlier[i])
+            compare_files(findings, "mismatch", pairing.earlier[i], &found.items[i]);
+        else
+            finding(findings, "unlisted-foreign", "%s: no manifest pins its device code",
+                    found.items[i].name);
+    }
+}
+
+void foreign_report_change(struct report *report, foreign_files before, foreign_files now)
+{
+    struct ck_arena *arena = report->arena;
+    const ck_strings old_targets = foreign_targets(arena, before);
+    const ck_strings new_targets = foreign_targets(arena, now);
+    const ck_strings gained = missing_from(arena, new_targets, old_targets);
+    const ck_strings lost = missing_from(arena, old_targets, new_targets);
+    report_key(report, "foreign",
+               json_pack("{s:o, s:o, s:I, s:I}", "targets_gained", json_strings(gained), "targets_lost",
+                         json_strings(lost), "old_size", (json_int_t)foreign_add_up(before).stored_size,
+                         "new_size", (json_int_t)foreign_add_up(now).stored_size));
+    if (gained.count > 0)
+        report_line(report, "targets gained: %s", ck_strings_join(arena, gained, " "));
+    if (lost.count > 0)
+        report_line(report, "targets lost: %s", ck_strings_join(arena, lost, " "));
+    report_line(report, "size of the foreign code: %s", size_change_text(arena, before, now));
+}

@@ -1,0 +1,210 @@
+#include "inspect/foreign/decode.h"
+
+#include "code/cubin.h"
+#include "code/cubin_target.h"
+#include "code/ptx.h"
+#include "inspect/foreign/ptx_text.h"
+#include "inspect/foreign/unpack.h"
+#include "inspect/walk.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RELEASE_NOTE "Cuda compilation tools, release "
+
+enum {
+    NEW_LAYOUT = 8,             /* a cubin's ABI version, from CUDA 12.8 for SM 100, and from 13 for all */
+    NEW_LAYOUT_RELEASE = 12080, /* the first to write it */
+    ZSTD_DRIVER = 12040,        /* the first to unpack zstd entries */
+    FIRST_LOOK = 128 << 10      /* one block of zstd's */
+};
+
+struct decoder decoder_open(struct ck_arena *arena, enum foreign_depth depth)
+{
+    return (struct decoder){arena, depth, unpacker_open(arena), json_owned(arena, json_object()),
+                            json_owned(arena, json_object())};
+}
+
+void decoder_start_file(const struct decoder *decoder)
+{
+    json_object_clear(decoder->drivers);
+}
+
+/* The toolkit's major release, from as little as the start of a cubin; or 0 if that much does not say. The
+ * new layout has it in a note, which lies after the symbols and before the code. */
+static bool read_release(struct ck_bytes start, uint32_t *release)
+{
+    Elf64_Ehdr header = {0};
+    memcpy(&header, start.data, start.size < sizeof header ? start.size : sizeof header);
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_CUDA)
+        return ck_error("it is not a cubin");
+    if (header.e_ident[EI_ABIVERSION] < NEW_LAYOUT) {
+        *release = header.e_version / 10 % 100 * 1000; /* 11.8 is written as 118 */
+        return true;
+    }
+    const char *note = memmem(start.data, start.size, RELEASE_NOTE, strlen(RELEASE_NOTE));
+    const char *number = note ? note + strlen(RELEASE_NOTE) : start.data + start.size;
+    char digits[3] = {0};
+    if (start.data + start.size - number >= 2)
+        memcpy(digits, number, 2);
+    *release = (uint32_t)strtoul(digits, NULL, 10) % 100 * 1000;
+    return true;
+}
+
+/* Unpacks ever more of the cubin, until it has said. `bytes` is what has been unpacked so far. */
+static bool find_cubin_driver(const struct decoder *decoder, struct foreign_entry *entry,
+                              struct ck_bytes bytes)
+{
+    const struct ck_fatbin_entry *header = &entry->header;
+    uint32_t release = 0;
+    do {
+        const uint64_t wanted = bytes.size < FIRST_LOOK ? FIRST_LOOK : bytes.size * 4;
+        if (bytes.size < header->size && !unpack_entry(decoder->unpacker, header, wanted, &bytes))
+            return false;
+        if (!read_release(bytes, &release))
+            return false;
+    } while (release == 0 && bytes.size < header->size);
+    entry->min_driver = ck_cubin_min_driver(release ? release : NEW_LAYOUT_RELEASE);
+    return true;
+}
+
+/* A bare cubin takes its target from its own bytes. One in a fatbin must be for the SM that its header names.
+ */
+static bool read_cubin_target(enum foreign_form form, struct ck_bytes cubin, struct ck_fatbin_entry *header)
+{
+    struct ck_cubin_target own;
+    if (!ck_cubin_read_target(cubin, &own))
+        return false;
+    if (form == FOREIGN_CUBIN)
+        header->target = own.tier;
+    return own.tier.number == header->target.number || ck_error("its code is for sm_%u", own.tier.number);
+}
+
+/* To reach the notes of every cubin would take most of a listing's time. With the new layout, each major
+ * release writes other headers, so within a file one cubin is read for all that have its sort of header. */
+static bool find_cubin_driver_by_header(const struct decoder *decoder, struct foreign_entry *entry)
+{
+    const struct ck_fatbin_entry *header = &entry->header;
+    const struct ck_label sort =
+        ck_label("%u.%u %u %s", header->major_version, header->minor_version, header->target.number,
+                 ck_hex(ck_sha256(header->extras.data, header->extras.size)).text);
+    entry->min_driver = (uint32_t)json_integer_value(json_object_get(decoder->drivers, sort.text));
+    if (entry->min_driver)
+        return true;
+    if (!find_cubin_driver(decoder, entry, ck_string_bytes("")))
+        return false;
+    json_object_set_new(decoder->drivers, sort.text, json_integer(entry->min_driver));
+    return true;
+}
+
+/* The driver goes by an entry's header, so that stands in for the text's own. */
+static bool identify_ptx(enum foreign_form form, struct foreign_entry *entry)
+{
+    struct ck_fatbin_entry *header = &entry->header;
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    if (form == FOREIGN_PTX) {
+        text = ptx_module_header(header->payload);
+        text.data = ck_copy(&scratch, text.data, text.size);
+    } else {
+        text = ck_string_bytes(ck_format(&scratch, ".version %u.%u\n.target sm_%s\n", header->major_version,
+                                         header->minor_version, ck_tier_label(header->target).text));
+    }
+    struct ck_ptx ptx;
+    const bool known = ck_ptx_read(&scratch, text, &ptx);
+    ck_arena_free(&scratch);
+    if (!known)
+        return ck_error("its PTX version or its target cannot be right");
+    header->target = ptx.target;
+    entry->min_driver = ptx.min_driver;
+    return true;
+}
+
+static bool identify(const struct decoder *decoder, enum foreign_form form, struct foreign_entry *entry,
+                     struct ck_bytes unpacked)
+{
+    const struct ck_fatbin_entry *header = &entry->header;
+    if (header->kind == CK_ENTRY_PTX)
+        return identify_ptx(form, entry);
+    if (unpacked.size == 0 && header->packing == CK_ENTRY_ZSTD && header->minor_version >= NEW_LAYOUT)
+        return find_cubin_driver_by_header(decoder, entry);
+    if (form == FOREIGN_CUBIN)
+        unpacked = header->payload;
+    return (unpacked.size == 0 || read_cubin_target(form, unpacked, &entry->header)) &&
+           find_cubin_driver(decoder, entry, unpacked);
+}
+
+static bool read_kernels(const struct decoder *decoder, struct foreign_entry *entry, struct ck_bytes code)
+{
+    struct ck_arena scratch = {0};
+    struct code_facts facts = {0};
+    const bool read = entry->header.kind == CK_ENTRY_CUBIN ? measure_cubin(&scratch, code, &facts)
+                                                           : measure_ptx(&scratch, code, &facts);
+    entry->facts.holds_ptx = facts.holds_ptx;
+    entry->facts.kernels.count = facts.kernels.count;
+    entry->facts.kernels.items = ck_alloc(decoder->arena, facts.kernels.count, sizeof *facts.kernels.items);
+    for (size_t i = 0; i < facts.kernels.count; i++) {
+        const char *symbol =
+            json_string_value(json_owned(&scratch, json_lenient(facts.kernels.items[i].symbol)));
+        if (!json_object_get(decoder->symbols, symbol))
+            json_object_set_new(decoder->symbols, symbol, json_null());
+        entry->facts.kernels.items[i] = (struct kernel_size){
+            json_object_iter_key(json_object_iter_at(decoder->symbols, symbol)), facts.kernels.items[i].size};
+    }
+    ck_arena_free(&scratch);
+    return read;
+}
+
+static struct ck_bytes without_final_nuls(struct ck_bytes text)
+{
+    while (text.size > 0 && text.data[text.size - 1] == '\0')
+        text.size--;
+    return text;
+}
+
+/* A fatbin keeps a NUL after PTX, which is no part of the text. */
+static uint64_t size_of_ptx(const struct ck_fatbin_entry *header, struct ck_bytes unpacked)
+{
+    if (header->packing == CK_ENTRY_STORED)
+        return without_final_nuls(header->payload).size;
+    if (unpacked.size > 0)
+        return without_final_nuls(unpacked).size;
+    return header->size > 0 ? header->size - 1 : 0;
+}
+
+static bool decode_code(const struct decoder *decoder, enum foreign_form form, struct foreign_entry *entry,
+                        uint64_t *allowance, struct ck_bytes *code)
+{
+    struct ck_fatbin_entry *header = &entry->header;
+    const uint64_t wanted = decoder->depth >= FOREIGN_HASHES ? header->size : 0;
+    if (!allowance_spend(allowance, header->size))
+        return false;
+    if ((wanted > 0 || header->packing == CK_ENTRY_OPAQUE) &&
+        !unpack_entry(decoder->unpacker, header, wanted, code))
+        return false;
+    if (!identify(decoder, form, entry, *code))
+        return false;
+    if (header->packing == CK_ENTRY_ZSTD && entry->min_driver < ZSTD_DRIVER)
+        entry->min_driver = ZSTD_DRIVER;
+    if (header->kind == CK_ENTRY_PTX)
+        header->size = size_of_ptx(header, *code);
+    code->size = wanted > 0 ? header->size : 0;
+    return decoder->depth < FOREIGN_KERNELS || read_kernels(decoder, entry, *code);
+}
+
+struct ck_bytes foreign_decode(const struct decoder *decoder, enum foreign_form form,
+                               struct foreign_entry *entry, uint64_t *allowance)
+{
+    struct ck_bytes code = {"", 0};
+    if (foreign_is_opaque(entry)) {
+        code = entry->header.payload;
+        entry->header.size = code.size;
+    } else if (!entry->fault && !decode_code(decoder, form, entry, allowance, &code)) {
+        entry->fault = ck_format(decoder->arena, "%s", cukiln_error_message());
+    }
+    entry->is_hashed = decoder->depth >= FOREIGN_HASHES && !entry->fault;
+    if (entry->is_hashed)
+        entry->sha256 = ck_sha256(code.data, code.size);
+    return code;
+}

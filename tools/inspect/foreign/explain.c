@@ -1,0 +1,178 @@
+#include "inspect/foreign/explain.h"
+
+#include "inspect/foreign/answers.h"
+#include "inspect/gpus.h"
+#include "project/targets.h"
+#include "report/console.h"
+#include "report/grid.h"
+
+static const char *const load_titles[LOADS_COUNT] = {
+    [LOADS_CUBIN] = "cubin", [LOADS_JIT] = "JIT", [LOADS_NOTHING] = "nothing", [LOADS_UNKNOWN] = "unknown"};
+
+struct question {
+    struct ck_arena *arena;
+    ck_tiers sms;
+    struct ck_request gpu;
+};
+
+/* What one GPU gets from some files. */
+struct tally {
+    size_t modules;
+    size_t counts[LOADS_COUNT];
+    uint32_t min_driver; /* of all that loads */
+};
+
+void foreign_add_cubin_sms(struct ck_arena *arena, foreign_files files, ck_tiers *sms)
+{
+    CK_EACH (const struct foreign_file, file, files)
+        CK_EACH (const struct foreign_module, module, file->modules)
+            CK_EACH (const struct foreign_entry, entry, module->entries)
+                if (entry->header.kind == CK_ENTRY_CUBIN && ck_tier_valid(entry->header.target))
+                    tier_list_add(arena, sms, (cukiln_tier){entry->header.target.number, 0});
+}
+
+static foreign_answers ask(struct ck_arena *arena, const struct question *question,
+                           const struct foreign_file *file, uint32_t sm)
+{
+    struct ck_request request = question->gpu;
+    request.sm = sm;
+    return foreign_ask(arena, file, &request);
+}
+
+static struct tally tally_of(const struct question *question, foreign_files files, uint32_t sm)
+{
+    struct tally tally = {0};
+    CK_EACH (const struct foreign_file, file, files) {
+        struct ck_arena scratch = {0};
+        const foreign_answers answers = ask(&scratch, question, file, sm);
+        CK_EACH (const struct foreign_answer, answer, answers) {
+            tally.modules++;
+            tally.counts[answer->load]++;
+            if (answer->min_driver > tally.min_driver)
+                tally.min_driver = answer->min_driver;
+        }
+        ck_arena_free(&scratch);
+    }
+    return tally;
+}
+
+static json_t *tallies_json(const struct question *question, foreign_files files)
+{
+    json_t *gpus = json_array();
+    CK_EACH (const cukiln_tier, sm, question->sms) {
+        const struct tally tally = tally_of(question, files, sm->number);
+        json_t *json = json_pack("{s:i, s:s}", "sm", sm->number, "gpu", gpu_name(sm->number));
+        for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
+            json_object_set_new(json, foreign_load_name(load), json_integer((json_int_t)tally.counts[load]));
+        if (tally.min_driver)
+            json_object_set_new(json, "min_driver", json_string(ck_version_label(tally.min_driver).text));
+        json_array_append_new(gpus, json);
+    }
+    return gpus;
+}
+
+static json_t *answer_json(const struct foreign_file *file, const struct foreign_answer *answer)
+{
+    const struct foreign_entry *entry = answer->entry;
+    return json_pack(
+        "{s:I, s:s, s:o?, s:o?, s:o}", "number", (json_int_t)foreign_module_number(file, answer->module),
+        "loads", foreign_load_name(answer->load), "entry",
+        entry ? json_integer((json_int_t)foreign_entry_number(answer->module, entry)) : NULL, "target",
+        entry ? json_string(foreign_target(entry).text) : NULL, "reason", json_lenient(answer->reason));
+}
+
+static json_t *file_json(const struct question *question, const struct foreign_file *file)
+{
+    json_t *json =
+        json_pack("{s:s, s:o}", "file", file->name, "gpus", tallies_json(question, foreign_only(file)));
+    if (question->sms.count != 1)
+        return json;
+    json_t *modules = json_array();
+    const foreign_answers answers = ask(question->arena, question, file, question->sms.items[0].number);
+    CK_EACH (const struct foreign_answer, answer, answers)
+        json_array_append_new(modules, answer_json(file, answer));
+    json_object_set_new(json, "modules", modules);
+    return json;
+}
+
+static void print_totals(const struct question *question, foreign_files files)
+{
+    struct ck_arena *arena = question->arena;
+    struct grid grid = {.arena = arena};
+    size_t counted = 0;
+    GRID_ROW(&grid, "GPU", load_titles[LOADS_CUBIN], load_titles[LOADS_JIT], load_titles[LOADS_NOTHING],
+             load_titles[LOADS_UNKNOWN], "oldest driver");
+    CK_EACH (const cukiln_tier, sm, question->sms) {
+        const struct tally tally = tally_of(question, files, sm->number);
+        GRID_ROW(&grid, gpu_label(arena, sm->number));
+        for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
+            grid_cell(&grid, ck_label("%zu", tally.counts[load]).text);
+        grid_cell(&grid, tally.min_driver ? ck_version_label(tally.min_driver).text : "");
+        counted = tally.modules;
+    }
+    const size_t inputs = foreign_add_up(files).modules - counted;
+    print_line("What each GPU gets from the %s in %s%s:", count_text(arena, counted, foreign_noun(files)),
+               files.count == 1 ? files.items->name : count_text(arena, files.count, "file"),
+               inputs ? ck_format(arena, ", not counting %s to links", count_text(arena, inputs, "input"))
+                      : "");
+    grid_print(&grid, "  ");
+}
+
+static const char *cell_text(struct ck_arena *arena, struct tally tally)
+{
+    for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
+        if (tally.counts[load] == tally.modules)
+            return load == LOADS_NOTHING ? "-" : load_titles[load];
+    return ck_format(arena, "%zu/%zu/%zu%s", tally.counts[LOADS_CUBIN], tally.counts[LOADS_JIT],
+                     tally.counts[LOADS_NOTHING], tally.counts[LOADS_UNKNOWN] ? "/?" : "");
+}
+
+static void print_files(const struct question *question, foreign_files files)
+{
+    struct ck_arena *arena = question->arena;
+    struct grid grid = {.arena = arena};
+    GRID_ROW(&grid, "file");
+    CK_EACH (const cukiln_tier, sm, question->sms)
+        grid_cell(&grid, ck_label("%u", sm->number).text);
+    CK_EACH (const struct foreign_file, file, files) {
+        GRID_ROW(&grid, file->name);
+        CK_EACH (const cukiln_tier, sm, question->sms)
+            grid_cell(&grid, cell_text(arena, tally_of(question, foreign_only(file), sm->number)));
+    }
+    print_line("By file and SM, where - is nothing, and a mixture is cubin/JIT/nothing:");
+    grid_print(&grid, "  ");
+}
+
+static void print_reasons(const struct question *question, const struct foreign_file *file)
+{
+    struct ck_arena *arena = question->arena;
+    const uint32_t sm = question->sms.items[0].number;
+    const answer_groups groups = group_answers(arena, file, ask(arena, question, file, sm));
+    struct grid grid = {.arena = arena};
+    CK_EACH (const struct answer_group, group, groups)
+        GRID_ROW(&grid, load_titles[group->load], group->modules, group->reason);
+    print_line("%s on %s:", file->name, gpu_label(arena, sm));
+    grid_print(&grid, "  ");
+}
+
+void foreign_explain(foreign_files files, ck_tiers sms, struct ck_request gpu, struct report *report)
+{
+    const struct question question = {report->arena, sms, gpu};
+    if (report->as_json) {
+        json_t *list = json_array();
+        CK_EACH (const struct foreign_file, file, files)
+            json_array_append_new(list, file_json(&question, file));
+        report_key(report, "foreign", list);
+        report_key(report, "foreign_totals", tallies_json(&question, files));
+    } else if (files.count == 0) {
+        print_line("no foreign device code");
+    } else if (sms.count == 1) {
+        CK_EACH (const struct foreign_file, file, files)
+            print_reasons(&question, file);
+    } else {
+        print_totals(&question, files);
+        if (files.count > 1)
+            print_files(&question, files);
+        print_line("--sm with one SM gives the reasons.");
+    }
+}

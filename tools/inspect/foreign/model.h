@@ -1,0 +1,97 @@
+/* Device code that cukiln did not build: a file holds modules, and a module holds entries. */
+#ifndef FOREIGN_MODEL_H
+#define FOREIGN_MODEL_H
+
+#include "base/sha256.h"
+#include "code/fatbin.h"
+#include "inspect/kernel_sizes.h"
+
+enum foreign_form {
+    FOREIGN_FATBIN,
+    FOREIGN_CUBIN,
+    FOREIGN_PTX
+};
+
+enum foreign_role {
+    FOREIGN_ALONE,
+    FOREIGN_LINKED,    /* made by a device link, and so without PTX */
+    FOREIGN_LINK_INPUT /* what the driver links again, if the linked module has nothing for a GPU */
+};
+
+struct foreign_entry {
+    struct ck_fatbin_entry header; /* its payload and extras are empty once the file has been read */
+    uint32_t min_driver;           /* 0 where it is not known */
+    bool is_hashed;
+    struct ck_digest sha256; /* of what extract writes */
+    struct code_facts facts;
+    const char *fault; /* why it cannot be decoded, or NULL */
+};
+
+/* What the driver is handed as one image: a fatbin, or a bare cubin or PTX text, which is its only entry. */
+struct foreign_module {
+    enum foreign_form form;
+    enum foreign_role role;
+    size_t offset;
+    CK_LIST(struct foreign_entry) entries;
+    const char *fault; /* why there may be more entries than these, or NULL */
+};
+
+struct foreign_file {
+    const char *name;
+    bool has_kernels;                       /* whether they were read */
+    CK_LIST(struct foreign_module) modules; /* in order of offset */
+};
+
+typedef CK_LIST(struct foreign_file) foreign_files;
+
+/* A .target directive outside any fatbin, whether in a module or in a mere fragment of PTX. */
+struct ptx_mark {
+    const char *file;
+    size_t offset;
+};
+
+typedef CK_LIST(struct ptx_mark) ptx_marks;
+
+/* Messages, file names and JSON all count modules and entries from 1. */
+size_t foreign_module_number(const struct foreign_file *file, const struct foreign_module *module);
+size_t foreign_entry_number(const struct foreign_module *module, const struct foreign_entry *entry);
+
+/* LTO IR, or a kind that is newer than this release: its stored bytes are all that can be known. */
+bool foreign_is_opaque(const struct foreign_entry *entry);
+
+/* "sm_90a", "compute_90" or "lto_90", as nvcc's -gencode spells them. */
+struct ck_label foreign_target(const struct foreign_entry *entry);
+
+/* "fatbin", "cubin" or "PTX text" */
+const char *foreign_form_name(enum foreign_form form);
+
+/* "libx.so, fatbin 3", and with an entry, "libx.so, fatbin 3, entry 2 (sm_80)". */
+const char *foreign_place(struct ck_arena *arena, const struct foreign_file *file,
+                          const struct foreign_module *module, const struct foreign_entry *entry);
+
+/* Where extract puts it: "libx.so/3.2.sm_80.cubin". */
+const char *foreign_entry_path(struct ck_arena *arena, const struct foreign_file *file,
+                               const struct foreign_module *module, const struct foreign_entry *entry);
+
+struct foreign_totals {
+    size_t modules;
+    size_t fatbins;
+    size_t entries;
+    uint64_t stored_size;
+};
+
+struct foreign_totals foreign_add_up(foreign_files files);
+
+/* "fatbin", or "module" if any of them is bare. */
+const char *foreign_noun(foreign_files files);
+
+/* A list of just this one. */
+foreign_files foreign_only(const struct foreign_file *file);
+
+/* Cubins, then PTX, then the rest; each kind from its lowest target up. */
+int foreign_compare_targets(const struct foreign_entry *a, const struct foreign_entry *b);
+
+/* In that order, with no repeats. */
+ck_strings foreign_targets(struct ck_arena *arena, foreign_files files);
+
+#endif

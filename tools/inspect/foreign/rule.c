@@ -1,0 +1,133 @@
+#include "inspect/foreign/rule.h"
+
+const char *foreign_load_name(enum foreign_load load)
+{
+    static const char *const names[] = {[LOADS_CUBIN] = "cubin",
+                                        [LOADS_JIT] = "jit",
+                                        [LOADS_NOTHING] = "nothing",
+                                        [LOADS_UNKNOWN] = "unknown"};
+    return names[load];
+}
+
+static bool runs_on(const struct ck_fatbin_entry *header, uint32_t sm)
+{
+    return ck_tier_runs_on(header->target, sm) &&
+           (header->kind == CK_ENTRY_PTX || ck_cubin_runs_on(header->target.number, sm));
+}
+
+/* NULL if the GPU can run none of this kind. */
+static const struct foreign_entry *best_of_kind(const struct foreign_module *module, enum ck_entry_kind kind,
+                                                uint32_t sm)
+{
+    const struct foreign_entry *best = NULL;
+    CK_EACH (const struct foreign_entry, entry, module->entries) {
+        if (entry->header.kind != kind || !runs_on(&entry->header, sm))
+            continue;
+        const int order = best ? ck_tier_compare(entry->header.target, best->header.target) : 1;
+        if (order > 0 || (order == 0 && kind == CK_ENTRY_PTX))
+            best = entry;
+    }
+    return best;
+}
+
+/* Whether the driver might take an entry that this rule cannot weigh. */
+static bool has_unknown_entry(const struct foreign_module *module)
+{
+    CK_EACH (const struct foreign_entry, entry, module->entries)
+        if (entry->header.kind == CK_ENTRY_OTHER || !ck_tier_valid(entry->header.target))
+            return true;
+    return false;
+}
+
+static struct foreign_answer no_load(const struct foreign_module *module, enum foreign_load load,
+                                     const char *reason)
+{
+    return (struct foreign_answer){.module = module, .load = load, .reason = reason};
+}
+
+static struct foreign_answer weigh_winner(struct ck_arena *arena, const struct foreign_module *module,
+                                          const struct foreign_entry *winner,
+                                          const struct ck_request *request)
+{
+    const struct ck_label target = foreign_target(winner);
+    if (winner->fault)
+        return no_load(module, LOADS_UNKNOWN,
+                       ck_format(arena, "%s cannot be decoded: %s", target.text, winner->fault));
+    if (winner->min_driver > request->driver)
+        return no_load(module, LOADS_NOTHING,
+                       ck_format(arena, "%s needs a driver of CUDA %s", target.text,
+                                 ck_version_label(winner->min_driver).text));
+    if (winner->header.kind == CK_ENTRY_CUBIN)
+        return (struct foreign_answer){module,
+                                       LOADS_CUBIN,
+                                       winner,
+                                       false,
+                                       ck_format(arena, "the cubin %s", target.text),
+                                       winner->min_driver};
+    if (request->policy.forbid_jit)
+        return no_load(module, LOADS_NOTHING,
+                       ck_format(arena, "%s needs JIT, which is disabled", target.text));
+    return (struct foreign_answer){
+        module, LOADS_JIT, winner, false, ck_format(arena, "JIT of %s", target.text), winner->min_driver};
+}
+
+static struct foreign_answer ask_module(struct ck_arena *arena, const struct foreign_module *module,
+                                        const struct ck_request *request)
+{
+    if (module->fault)
+        return no_load(module, LOADS_UNKNOWN, module->fault);
+    const struct foreign_entry *cubin = best_of_kind(module, CK_ENTRY_CUBIN, request->sm);
+    const bool skips_cubins = request->policy.force_jit && module->form == FOREIGN_FATBIN;
+    if (cubin && !skips_cubins)
+        return weigh_winner(arena, module, cubin, request);
+    if (has_unknown_entry(module))
+        return no_load(module, LOADS_UNKNOWN, "it has an entry whose kind or target cukiln does not know");
+    const struct foreign_entry *ptx = best_of_kind(module, CK_ENTRY_PTX, request->sm);
+    if (ptx)
+        return weigh_winner(arena, module, ptx, request);
+    struct foreign_answer answer = no_load(module, LOADS_NOTHING,
+                                           cubin ? "JIT is forced, and it has no PTX that this GPU can run"
+                                                 : "it has no cubin or PTX that this GPU can run");
+    answer.lacks_target = true;
+    return answer;
+}
+
+/* What comes of linking the file's inputs again. The answer has no module. */
+static struct foreign_answer ask_link_inputs(struct ck_arena *arena, const struct foreign_file *file,
+                                             const struct ck_request *request)
+{
+    struct foreign_answer link = no_load(NULL, LOADS_NOTHING, "it has no cubin for this GPU, and no inputs");
+    uint32_t min_driver = 0;
+    CK_EACH (const struct foreign_module, module, file->modules) {
+        if (module->role != FOREIGN_LINK_INPUT)
+            continue;
+        link = ask_module(arena, module, request);
+        if (link.load == LOADS_NOTHING || link.load == LOADS_UNKNOWN) {
+            link.reason =
+                ck_format(arena, "it has no cubin for this GPU, and fatbin %zu cannot be linked again: %s",
+                          foreign_module_number(file, module), link.reason);
+            return link;
+        }
+        min_driver = link.min_driver > min_driver ? link.min_driver : min_driver;
+        link = (struct foreign_answer){
+            .load = LOADS_JIT, .reason = "JIT, which links its inputs again", .min_driver = min_driver};
+    }
+    return link;
+}
+
+foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *file,
+                            const struct ck_request *request)
+{
+    const struct foreign_answer link = ask_link_inputs(arena, file, request);
+    foreign_answers answers = {0};
+    CK_EACH (const struct foreign_module, module, file->modules) {
+        if (module->role == FOREIGN_LINK_INPUT)
+            continue;
+        struct foreign_answer answer = ask_module(arena, module, request);
+        if (module->role == FOREIGN_LINKED && answer.lacks_target)
+            answer = link;
+        answer.module = module;
+        CK_PUSH(arena, answers) = answer;
+    }
+    return answers;
+}

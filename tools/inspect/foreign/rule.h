@@ -1,0 +1,43 @@
+/* What the driver loads from a module. This is the driver's rule, which is not the rule of cukiln's loader:
+ *
+ * 1. Any cubin that the GPU can run comes before any PTX, even one for an earlier SM of its family.
+ * 2. Within a kind, the highest target wins, and 90a is above 90. On a tie, the first cubin or the last PTX.
+ * 3. If the winner is too new for the driver, the load fails. The driver tries no other entry.
+ * 4. LTO IR is never loaded.
+ * 5. If a device link has no cubin for the GPU, the driver links its inputs again, if each has something.
+ *
+ * tests/gpu/fatbin_cases.py holds it against the real driver. */
+#ifndef FOREIGN_RULE_H
+#define FOREIGN_RULE_H
+
+#include "inspect/foreign/model.h"
+#include "table/select.h"
+
+enum foreign_load {
+    LOADS_CUBIN,
+    LOADS_JIT,
+    LOADS_NOTHING,
+    LOADS_UNKNOWN,
+    LOADS_COUNT
+};
+
+struct foreign_answer {
+    const struct foreign_module *module;
+    enum foreign_load load;
+    const struct foreign_entry *entry; /* what loads, or NULL; a link that is made again has none */
+    bool lacks_target;                 /* nothing loads, and no other driver would change that */
+    const char *reason;
+    uint32_t min_driver; /* of what loads */
+};
+
+typedef CK_LIST(struct foreign_answer) foreign_answers;
+
+/* One for each module but the inputs of links. Of the request's policy, only forced and forbidden JIT count.
+ */
+foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *file,
+                            const struct ck_request *request);
+
+/* "cubin", "jit", "nothing" or "unknown" */
+const char *foreign_load_name(enum foreign_load load);
+
+#endif

@@ -1,0 +1,22 @@
+/* The sections of a 64-bit little-endian ELF or PE file, such as a library. */
+#ifndef FOREIGN_SECTIONS_H
+#define FOREIGN_SECTIONS_H
+
+#include "support/arena.h"
+
+struct section {
+    struct ck_span name; /* PE keeps only its first 8 characters */
+    uint64_t address;
+    struct ck_bytes bytes; /* empty if it takes no room in the file, or lies outside it */
+};
+
+typedef CK_LIST(struct section) section_list;
+
+/* Takes any bytes, and gives none for another kind of file. The result points into them. */
+section_list sections_read(struct ck_arena *arena, struct ck_bytes file);
+
+/* How far an ELF file reaches, going by its tables of sections and segments, which a cubin has last. It is 0
+ * if they do not lie within `bytes`. */
+size_t elf_extent(struct ck_bytes bytes);
+
+#endif
