@@ -9,7 +9,7 @@ cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOUR
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
   runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c
-  runtime/globals.c)
+  runtime/globals.c runtime/search.c table/spelling.c table/tokens.c)
 
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
   device/access.c device/memory.c device/query.c device/stream.c device/upload.c)

@@ -2,7 +2,7 @@
 #include "base/suggest.h"
 #include "runtime/lookup.h"
 #include "runtime/module.h"
-#include "table/signature.h"
+#include "runtime/search.h"
 
 #include <string.h>
 
@@ -36,32 +36,32 @@ static cukiln_status refuse_name(const struct ck_area *area, const char *name)
                        ck_advice(&near).text);
 }
 
-/* `*found` starts as NULL. */
+/* A kernel's own name may be an "instantiate" expression, in which spaces do not count. */
+static enum ck_match match_kernel(const struct ck_kernel *kernel, const char *name)
+{
+    if (strcmp(kernel->symbol, name) == 0 || ck_equal_but_for_spaces(kernel->name, name))
+        return CK_MATCH_WHOLE;
+    return ck_signature_match(kernel->signature, name);
+}
+
 static cukiln_status find_by_source_name(const struct ck_module *module, const char *name,
                                          const struct ck_kernel **found)
 {
-    char overloads[2048];
-    struct ck_text out = ck_text_in(overloads, sizeof overloads);
-    const uint64_t loaded = ck_area_tier_bit(module->area, module->artifact->tier);
-    bool ambiguous = false;
-    uint64_t tiers = 0;
+    struct ck_search search;
+    ck_search_start(&search, module);
     CK_EACH (const struct ck_kernel, kernel, module->area->kernels) {
-        if (strcmp(kernel->symbol, name) != 0 && !ck_signature_matches(kernel->signature, name))
-            continue;
-        tiers |= kernel->tiers;
-        if (!(kernel->tiers & loaded) || (*found && strcmp((*found)->symbol, kernel->symbol) == 0))
-            continue;
-        ck_print(&out, "\n  %s", kernel->signature);
-        ambiguous = *found != NULL;
-        *found = kernel;
+        const char *title = *kernel->signature ? kernel->signature : kernel->name;
+        if (ck_search_offer(&search, (struct ck_candidate){kernel->symbol, title, kernel->tiers},
+                            match_kernel(kernel, name)))
+            *found = kernel;
     }
-    if (ambiguous)
+    if (search.ambiguous)
         return cukiln_fail(CUKILN_ERROR_AMBIGUOUS,
                            "\"%s\" names several kernels of area \"%s\"; ask for one of:%s", name,
-                           module->area->name, overloads);
-    if (*found)
+                           module->area->name, search.choices.data);
+    if (search.found.symbol)
         return CUKILN_OK;
-    return tiers ? ck_refuse_tier(module, name, tiers) : refuse_name(module->area, name);
+    return search.tiers ? ck_refuse_tier(module, name, search.tiers) : refuse_name(module->area, name);
 }
 
 cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, const char *kernel,

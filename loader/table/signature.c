@@ -1,25 +1,46 @@
 #include "table/signature.h"
 
+#include "table/spelling.h"
+
 #include <string.h>
 
 #define ANONYMOUS "(anonymous namespace)::"
 
+enum {
+    DEEPEST_NESTING = 48 /* of brackets. It bounds the stack; a deeper name must be typed as it is printed */
+};
+
+/* A part of the signature, and the part of the name that is to stand for it. */
+struct pair {
+    struct ck_span signature;
+    struct ck_span name;
+    unsigned depth;
+};
+
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
 static const char *skip_ignored(const char *text)
 {
-    for (;;) {
-        if (*text == ' ')
-            text++;
-        else if (strncmp(text, ANONYMOUS, strlen(ANONYMOUS)) == 0)
-            text += strlen(ANONYMOUS);
-        else
-            return text;
+    for (text = skip_spaces(text); strncmp(text, ANONYMOUS, strlen(ANONYMOUS)) == 0;)
+        text = skip_spaces(text + strlen(ANONYMOUS));
+    return text;
+}
+
+bool ck_equal_but_for_spaces(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_spaces(a);
+        b = skip_spaces(b);
+        if (*a != *b || *a == '\0')
+            return *a == *b;
     }
 }
 
-bool ck_signature_matches(const char *signature, const char *name)
+static bool is_prefix(const char *signature, const char *name)
 {
-    if (*skip_ignored(name) == '\0')
-        return false;
     for (int depth = 0;; signature++, name++) {
         signature = skip_ignored(signature);
         name = skip_ignored(name);
@@ -31,8 +52,146 @@ bool ck_signature_matches(const char *signature, const char *name)
     }
 }
 
+static enum ck_match worse_of(enum ck_match a, enum ck_match b)
+{
+    return a < b ? a : b;
+}
+
+static bool is_empty(struct ck_span text)
+{
+    return ck_token_peek(text).kind == CK_TOKEN_END;
+}
+
+static bool take_sign(struct ck_span *text, char sign)
+{
+    const bool is_next = ck_token_starts(ck_token_peek(*text), sign);
+    if (is_next)
+        ck_token_take(text);
+    return is_next;
+}
+
+/* What follows the '&' of a function's address is "f", or "(void f<int>(int))" for a template's. This gives
+ * it without the outer parentheses and the return type. */
+static struct ck_span function_after_ampersand(struct ck_span text)
+{
+    const struct ck_token outer = ck_token_peek(text);
+    if (outer.kind != CK_TOKEN_GROUP)
+        return text;
+    struct ck_span rest = ck_token_inside(outer);
+    struct ck_span function = rest;
+    while (!is_empty(rest)) {
+        const struct ck_span from = rest;
+        const struct ck_token token = ck_token_take(&rest);
+        if (token.kind == CK_TOKEN_WORD && !token.follows_scope)
+            function = from;
+    }
+    return function;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): names nest, and DEEPEST_NESTING bounds the recursion */
+
+static enum ck_match match_item(struct pair item);
+
+/* Template arguments may stop early, as they do where the rest have defaults. Parameters may not. */
+static enum ck_match match_groups(struct ck_token in_signature, struct ck_token in_name, unsigned depth)
+{
+    if (*in_signature.span.text != *in_name.span.text || depth == DEEPEST_NESTING)
+        return CK_MATCH_NONE;
+    const bool are_template_arguments = ck_token_starts(in_signature, '<');
+    struct ck_span signature = ck_token_inside(in_signature);
+    struct ck_span name = ck_token_inside(in_name);
+    if (!are_template_arguments && is_empty(signature) && ck_span_is(name, "void"))
+        return CK_MATCH_RESPELLED;
+
+    enum ck_match match = CK_MATCH_RESPELLED;
+    while (match && !is_empty(name)) {
+        const struct pair item = {ck_item_take(&signature), ck_item_take(&name), depth + 1};
+        match = worse_of(match, match_item(item));
+    }
+    if (is_empty(signature))
+        return match;
+    return are_template_arguments ? worse_of(match, CK_MATCH_SHORTENED) : CK_MATCH_NONE;
+}
+
+static enum ck_match match_tokens(struct ck_token in_signature, struct ck_token in_name, unsigned depth)
+{
+    if (in_signature.kind != in_name.kind)
+        return CK_MATCH_NONE;
+    if (in_signature.kind == CK_TOKEN_GROUP)
+        return match_groups(in_signature, in_name, depth);
+    return ck_words_equal(in_signature.span, in_name.span) ? CK_MATCH_RESPELLED : CK_MATCH_NONE;
+}
+
+enum subject {
+    FUNCTION, /* its parameters may be left out */
+    TYPE      /* its specifiers are compared apart, since their order is free */
+};
+
+static enum ck_match match_sequence(struct pair pair, enum subject subject)
+{
+    enum ck_match match = CK_MATCH_RESPELLED;
+    for (bool among_specifiers = subject == TYPE; match;) {
+        if (among_specifiers) {
+            ck_specifiers_skip(&pair.signature);
+            ck_specifiers_skip(&pair.name);
+        }
+        const struct ck_token token = ck_token_take(&pair.signature);
+        const struct ck_token typed = ck_token_peek(pair.name);
+        const bool are_parameters =
+            subject == FUNCTION && ck_token_starts(token, '(') && is_empty(pair.signature);
+        if (typed.kind == CK_TOKEN_END && (token.kind == CK_TOKEN_END || are_parameters))
+            break;
+        if (ck_token_starts(token, '<') && !ck_token_starts(typed, '<'))
+            match = worse_of(match, CK_MATCH_SHORTENED);
+        else
+            match = worse_of(match, match_tokens(token, ck_token_take(&pair.name), pair.depth));
+        if (token.kind == CK_TOKEN_SIGN)
+            among_specifiers = false;
+    }
+    return match;
+}
+
+/* A template argument or a parameter: an integer, an address, or a type. */
+static enum ck_match match_item(struct pair item)
+{
+    struct ck_integer value;
+    struct ck_integer typed;
+    if (ck_integer_read(item.signature, &value)) {
+        const bool equal = ck_integer_read(item.name, &typed) && typed.negative == value.negative &&
+                           typed.magnitude == value.magnitude;
+        return equal ? CK_MATCH_RESPELLED : CK_MATCH_NONE;
+    }
+    if (take_sign(&item.signature, '&')) {
+        item.signature = function_after_ampersand(item.signature);
+        if (take_sign(&item.name, '&'))
+            item.name = function_after_ampersand(item.name);
+        return match_sequence(item, FUNCTION);
+    }
+    return ck_specifiers_equal(item.signature, item.name) ? match_sequence(item, TYPE) : CK_MATCH_NONE;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+enum ck_match ck_signature_match(const char *signature, const char *name)
+{
+    /* A profiler prints "void k<int>(int)", and an expression may be "&k<int>". */
+    name = skip_spaces(name);
+    if (strncmp(name, "void ", strlen("void ")) == 0)
+        name += strlen("void ");
+    else if (*name == '&')
+        name++;
+
+    if (!*signature || !*skip_ignored(name))
+        return CK_MATCH_NONE;
+    if (ck_equal_but_for_spaces(signature, name))
+        return CK_MATCH_WHOLE;
+    if (is_prefix(signature, name))
+        return CK_MATCH_PREFIX;
+    return match_sequence((struct pair){ck_span(signature), ck_span(name), 0}, FUNCTION);
+}
+
 struct ck_span ck_signature_stem(const char *signature)
 {
-    signature = skip_ignored(signature);
-    return (struct ck_span){signature, strcspn(signature, "<(")};
+    const char *start = ck_token_peek(ck_span(signature)).span.text;
+    return (struct ck_span){start, strcspn(start, "<(")};
 }

@@ -26,7 +26,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
         REQUIRE(!strpbrk(ck_strings_join(arena, settings.flags, ""), "$`\"';&|\n"));
     struct ck_suggestions near = {.wanted = words.count ? words.items[0] : ""};
     for (size_t i = 1; i < words.count; i++) {
-        ck_signature_matches(words.items[i], near.wanted);
+        ck_signature_match(words.items[i], near.wanted);
         ck_suggest(&near, ck_signature_stem(words.items[i]));
     }
     ck_advice(&near);

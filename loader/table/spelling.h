@@ -1,0 +1,25 @@
+/* The many ways in which C++ spells one integer, or one built-in type. */
+#ifndef CK_SPELLING_H
+#define CK_SPELLING_H
+
+#include "table/tokens.h"
+
+struct ck_integer {
+    bool negative;
+    unsigned long long magnitude;
+};
+
+/* Reads 64, 64u, 0x40, -1, true, 'a' or nullptr, with or without a cast before it. False for other text. */
+bool ck_integer_read(struct ck_span text, struct ck_integer *integer);
+
+/* Whether two types have the same specifiers, in whatever order: "const unsigned" and "unsigned int const"
+ * do, and so do "uint8_t" and "unsigned char". Only the words before any '*' or '&' count. */
+bool ck_specifiers_equal(struct ck_span a, struct ck_span b);
+
+/* Takes any such specifiers off the start of `*text`. */
+void ck_specifiers_skip(struct ck_span *text);
+
+/* Whether the words are the same, or are two of CUDA's names for one type, such as half and __half. */
+bool ck_words_equal(struct ck_span a, struct ck_span b);
+
+#endif
