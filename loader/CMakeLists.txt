@@ -9,10 +9,12 @@ cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOUR
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
   runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c
-  runtime/globals.c runtime/search.c table/spelling.c table/tokens.c)
+  runtime/call.c runtime/check.c runtime/globals.c runtime/kernel_info.c runtime/pointers.c runtime/refusal.c
+  runtime/search.c runtime/stream.c table/spelling.c table/tokens.c)
 
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
-  device/access.c device/memory.c device/query.c device/stream.c device/upload.c)
+  device/access.c device/copy.c device/event.c device/fill.c device/memory.c device/pinned.c device/query.c
+  device/stream.c device/upload.c)
 
 # The codec of --compress smallest. The command needs it; a loader built alone does without if liblzma is absent.
 find_path(CUKILN_LZMA_INCLUDE lzma.h)

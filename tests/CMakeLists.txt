@@ -5,7 +5,7 @@ find_library(CUKILN_CMOCKA_LIBRARY cmocka REQUIRED)
 include_directories(. ../loader)
 
 # In a folder of its own, so that no program finds it unless a test points there.
-add_library(fake_cuda SHARED fake/contexts.c fake/memory.c fake/modules.c)
+add_library(fake_cuda SHARED fake/contexts.c fake/images.c fake/launches.c fake/memory.c fake/modules.c fake/streams.c)
 set(fake_folder "${PROJECT_BINARY_DIR}/fake")
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY "${fake_folder}")
 target_include_directories(fake_cuda PRIVATE ../loader/include)
@@ -14,7 +14,7 @@ target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
 add_library(fixture STATIC support/fixture.c support/forge.c)
 target_link_libraries(fixture PUBLIC cukiln_verbs)
 
-foreach(suite IN ITEMS selection identity contexts launches names faults integrity format1 format2 rtc)
+foreach(suite IN ITEMS selection identity contexts launches host names faults integrity format1 format2 rtc)
   add_executable(test_${suite} loader/${suite}.c loader/harness.c)
   target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
   target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver
@@ -36,7 +36,7 @@ endforeach()
 set_tests_properties(loader.rtc PROPERTIES SKIP_REGULAR_EXPRESSION "[0-9] SKIPPED")
 
 if(CUKILN_CUDA_INCLUDE)
-  add_executable(test_declarations loader/declarations.c)
+  add_executable(test_declarations loader/declarations.c loader/older_declarations.c)
   target_include_directories(test_declarations SYSTEM PRIVATE "${CUKILN_CUDA_INCLUDE}")
   target_link_libraries(test_declarations PRIVATE cukiln_verbs)
   add_test(NAME loader.declarations COMMAND test_declarations)

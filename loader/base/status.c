@@ -61,6 +61,7 @@ const char *cukiln_status_name(cukiln_status status)
         NAMED(CUKILN_ERROR_FILE);
         NAMED(CUKILN_ERROR_NO_COMPILER);
         NAMED(CUKILN_ERROR_COMPILE);
+        NAMED(CUKILN_ERROR_UNREACHABLE);
     }
     return "an unknown cukiln status";
 }

@@ -1,4 +1,4 @@
-/* Device memory: allocation, the default pool, and single copies. */
+/* Device memory: allocation, and the default pool. */
 #include "device/access.h"
 
 /* `*pool` is NULL on a device with none. */
@@ -17,13 +17,15 @@ static cukiln_status access_pool(cukiln_runtime *runtime, struct CUstream_st *st
     return status || !supported ? status : CK_CALL(access->driver, cuDeviceGetDefaultMemPool, pool, handle);
 }
 
-static cukiln_status release(const struct ck_device_driver *driver, struct CUstream_st *stream,
+static cukiln_status release(const struct ck_access *access, struct CUstream_st *stream,
                              const cukiln_buffer *buffer)
 {
     if (buffer->pooled)
-        return CK_CALL(driver, cuMemFreeAsync, buffer->address, stream);
-    const cukiln_status status = CK_CALL(driver, cuStreamSynchronize, stream);
-    return status ? status : CK_CALL(driver, cuMemFree_v2, buffer->address);
+        return CK_CALL_RELAXED(access->driver, cuMemFreeAsync, buffer->address, stream);
+    cukiln_status status = ck_refuse_capture(access, stream, "a free on a device with no memory pools");
+    if (!status)
+        status = CK_CALL_RELAXED(access->driver, cuStreamSynchronize, stream);
+    return status ? status : CK_CALL_RELAXED(access->driver, cuMemFree_v2, buffer->address);
 }
 
 static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size, bool zeroed,
@@ -39,8 +41,8 @@ static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *strea
         return status;
 
     unsigned long long address = 0;
-    status = pool ? CK_CALL(access.driver, cuMemAllocFromPoolAsync, &address, size, pool, stream)
-                  : CK_CALL(access.driver, cuMemAlloc_v2, &address, size);
+    status = pool ? CK_CALL_RELAXED(access.driver, cuMemAllocFromPoolAsync, &address, size, pool, stream)
+                  : CK_CALL_RELAXED(access.driver, cuMemAlloc_v2, &address, size);
     if (status)
         return cukiln_fail(status, "cannot allocate %zu bytes on device %d (%s): %s", size,
                            access.info.device, access.info.device_name, cukiln_error_message());
@@ -49,7 +51,7 @@ static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *strea
     if (zeroed)
         status = CK_CALL(access.driver, cuMemsetD8Async, address, 0, size, stream);
     if (status)
-        release(access.driver, stream, &made);
+        release(&access, stream, &made);
     else
         *buffer = made;
     return status;
@@ -67,13 +69,6 @@ cukiln_status cukiln_alloc_zeroed(cukiln_runtime *runtime, struct CUstream_st *s
     return allocate(runtime, stream, size, true, buffer);
 }
 
-static cukiln_status access_range(cukiln_runtime *runtime, struct CUstream_st *stream, cukiln_transfer range,
-                                  struct ck_access *access)
-{
-    const cukiln_status status = ck_access(runtime, stream, access);
-    return status ? status : ck_access_check(access, &range);
-}
-
 cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream, cukiln_buffer *buffer)
 {
     if (!buffer || !buffer->address)
@@ -81,9 +76,9 @@ cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream, c
     if (!buffer->context)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "the buffer is not from cukiln_alloc");
     struct ck_access access;
-    cukiln_status status = access_range(runtime, stream, (cukiln_transfer){.buffer = buffer}, &access);
+    cukiln_status status = ck_access_range(runtime, stream, (struct ck_range){.buffer = buffer}, &access);
     if (!status)
-        status = release(access.driver, stream, buffer);
+        status = release(&access, stream, buffer);
     if (!status)
         *buffer = (cukiln_buffer){0};
     return status;
@@ -96,7 +91,8 @@ cukiln_status cukiln_pool_set_release_threshold(cukiln_runtime *runtime, uint64_
     const cukiln_status status = access_pool(runtime, NULL, &access, &pool);
     if (status || !pool)
         return status;
-    return CK_CALL(access.driver, cuMemPoolSetAttribute, pool, CK_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
+    return CK_CALL_RELAXED(access.driver, cuMemPoolSetAttribute, pool, CK_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                           &bytes);
 }
 
 cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *figures)
@@ -118,28 +114,7 @@ cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *fi
     struct CUmemPoolHandle_st *pool;
     cukiln_status status = access_pool(runtime, NULL, &access, &pool);
     for (size_t i = 0; !status && pool && i < CK_COUNT(fields); i++)
-        status = CK_CALL(access.driver, cuMemPoolGetAttribute, pool, fields[i].attribute, fields[i].value);
+        status =
+            CK_CALL_RELAXED(access.driver, cuMemPoolGetAttribute, pool, fields[i].attribute, fields[i].value);
     return status;
-}
-
-cukiln_status cukiln_copy_to_device(cukiln_runtime *runtime, struct CUstream_st *stream,
-                                    const cukiln_buffer *buffer, size_t offset, const void *host, size_t size)
-{
-    struct ck_access access;
-    const cukiln_status status =
-        access_range(runtime, stream, (cukiln_transfer){buffer, offset, host, size}, &access);
-    if (status || size == 0)
-        return status;
-    return CK_CALL(access.driver, cuMemcpyHtoDAsync_v2, buffer->address + offset, host, size, stream);
-}
-
-cukiln_status cukiln_copy_to_host(cukiln_runtime *runtime, struct CUstream_st *stream,
-                                  const cukiln_buffer *buffer, size_t offset, void *host, size_t size)
-{
-    struct ck_access access;
-    cukiln_status status =
-        access_range(runtime, stream, (cukiln_transfer){buffer, offset, host, size}, &access);
-    if (!status && size > 0)
-        status = CK_CALL(access.driver, cuMemcpyDtoHAsync_v2, host, buffer->address + offset, size, stream);
-    return status ? status : CK_CALL(access.driver, cuStreamSynchronize, stream);
 }

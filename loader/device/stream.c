@@ -27,8 +27,10 @@ struct CUstream_st *cukiln_thread_stream(void)
 cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream_st *stream)
 {
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, stream, &access);
-    return status ? status : CK_CALL(access.driver, cuStreamSynchronize, stream);
+    cukiln_status status = ck_access(runtime, stream, &access);
+    if (!status)
+        status = ck_refuse_capture(&access, stream, "a wait of the host");
+    return status ? status : CK_CALL_RELAXED(access.driver, cuStreamSynchronize, stream);
 }
 
 cukiln_status cukiln_synchronize(cukiln_runtime *runtime)

@@ -69,7 +69,7 @@ static unsigned send_stretch(const struct batch *batch, struct place place, size
     const cukiln_uploader *uploader = batch->uploader;
     const struct ck_device_driver *driver = batch->access.driver;
     uint8_t *staged = uploader->pinned + slot * uploader->slot_bytes;
-    unsigned result = driver->cuEventSynchronize(uploader->drained[slot]);
+    unsigned result = CK_RELAXED(driver, cuEventSynchronize, uploader->drained[slot]);
     for (size_t room = uploader->slot_bytes; !result && room > 0 && place.transfer < batch->count;) {
         const cukiln_transfer *transfer = &batch->transfers[place.transfer];
         const size_t offset = place.offset;
@@ -124,6 +124,13 @@ static cukiln_status hand_over(const struct batch *batch, struct CUstream_st *fr
     return status ? status : CK_CALL(batch->access.driver, cuStreamWaitEvent, to, event, 0);
 }
 
+static cukiln_status check_transfer(const struct ck_access *access, const cukiln_transfer *transfer)
+{
+    if (!transfer->host && transfer->size)
+        return ck_refuse_null("a copy");
+    return ck_access_check(access, (struct ck_range){transfer->buffer, transfer->offset, transfer->size});
+}
+
 cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
                             const cukiln_transfer *transfers, size_t count)
 {
@@ -133,11 +140,13 @@ cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *strea
     cukiln_status status = ck_access(uploader->runtime, stream, &batch.access);
     size_t bytes = 0;
     for (size_t i = 0; !status && i < count; i++) {
-        status = ck_access_check(&batch.access, &transfers[i]);
+        status = check_transfer(&batch.access, &transfers[i]);
         if (status)
             return cukiln_fail(status, "transfer %zu: %s", i, cukiln_error_message());
         bytes += transfers[i].size;
     }
+    if (!status)
+        status = ck_refuse_capture(&batch.access, stream, "an upload");
     if (!status)
         status = hand_over(&batch, stream, uploader->stream);
     if (status)
@@ -160,7 +169,7 @@ static cukiln_status create_resources(cukiln_uploader *uploader)
     for (size_t i = 0; !status && i < SLOTS; i++)
         status = CK_CALL(access.driver, cuEventCreate, &uploader->drained[i], CK_CU_EVENT_DISABLE_TIMING);
     if (!status)
-        status = CK_CALL(access.driver, cuMemHostAlloc, &pinned, uploader->slot_bytes * SLOTS, 0);
+        status = CK_CALL_RELAXED(access.driver, cuMemHostAlloc, &pinned, uploader->slot_bytes * SLOTS, 0);
     uploader->pinned = pinned;
     return status;
 }
@@ -193,6 +202,7 @@ void cukiln_uploader_destroy(cukiln_uploader *uploader)
     if (uploader && uploader->stream && ck_device_driver(&access.driver) == CUKILN_OK &&
         cukiln_info(uploader->runtime, &access.info) == CUKILN_OK &&
         access.driver->cuCtxPushCurrent_v2(access.info.context) == 0) {
+        ck_relax(access.driver);
         access.driver->cuStreamSynchronize(uploader->stream);
         access.driver->cuStreamDestroy_v2(uploader->stream);
         if (uploader->handover)
@@ -201,6 +211,7 @@ void cukiln_uploader_destroy(cukiln_uploader *uploader)
             access.driver->cuEventDestroy_v2(uploader->drained[i]);
         if (uploader->pinned)
             access.driver->cuMemFreeHost(uploader->pinned);
+        ck_unrelax(access.driver, 0);
         access.driver->cuCtxPopCurrent_v2(&access.info.context);
     }
     free(uploader);

@@ -94,22 +94,3 @@ cukiln_status cukiln_bind(cukiln_runtime *runtime)
     ck_thread_was_bound = status == CUKILN_OK;
     return status;
 }
-
-cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream)
-{
-    if (!runtime)
-        return ck_refuse_null("a call that needs a runtime");
-    cukiln_status status = cukiln_bind(runtime);
-    if (status || !stream)
-        return status;
-    struct CUctx_st *context = NULL;
-    status = CK_CALL(&runtime->driver, cuStreamGetCtx, stream, &context);
-    if (status || context == runtime->context)
-        return status;
-    struct ck_device other;
-    status = ck_device_of_context(&runtime->driver, context, &other);
-    return status ? status
-                  : cukiln_fail(CUKILN_ERROR_WRONG_DEVICE,
-                                "the stream belongs to another context, on %s, and the runtime is on %s",
-                                other.label, runtime->device.label);
-}

@@ -5,6 +5,7 @@
 
 #include "base/arguments.h"
 
+struct CUgreenCtx_st;
 struct CUlaunchConfig_st;
 
 /* X(name in cuda.h, value) */
@@ -16,18 +17,39 @@ struct CUlaunchConfig_st;
     X(CUDA_ERROR_NO_DEVICE, 100)                                 \
     X(CUDA_ERROR_INVALID_DEVICE, 101)                            \
     X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)                  \
+    X(CUDA_ERROR_INVALID_HANDLE, 400)                            \
     X(CUDA_ERROR_NOT_FOUND, 500)                                 \
+    X(CUDA_ERROR_NOT_READY, 600)                                 \
     X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                      \
+    X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
+    X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                    \
+    X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                     \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)              \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)          \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)          \
+    X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)            \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                    \
+    X(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, 2)                     \
+    X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                     \
+    X(CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                             \
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)        \
+    X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11)              \
+    X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 12)             \
+    X(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 13)              \
     X(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)   \
+    X(CU_GRAPH_NODE_TYPE_MEM_ALLOC, 10)                          \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                     \
     X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                        \
-    X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)
+    X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                  \
+    X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)  \
+    X(CU_LAUNCH_ATTRIBUTE_PRIORITY, 8)                           \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                    \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
+    X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)
 
 #define CK_DECLARE_CONSTANT(name, value) CK_##name = (value),
 enum {
@@ -62,6 +84,12 @@ enum {
     X(cuLaunchKernel, struct CUfunc_st *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,   \
       unsigned, struct CUstream_st *, void **, void **)                                                 \
     X(cuLaunchKernelEx, const struct CUlaunchConfig_st *, struct CUfunc_st *, void **, void **)
+
+/* These are looked up where they are called, since few programs need them. */
+#define CK_GREEN_ENTRIES(X) \
+    X(cuStreamGetCtx_v2, struct CUstream_st *, struct CUctx_st **, struct CUgreenCtx_st **)
+#define CK_OCCUPANCY_ENTRIES(X) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, struct CUfunc_st *, int, size_t)
 
 #define CK_DECLARE_ENTRY(name, ...) unsigned (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
 

@@ -44,8 +44,7 @@ cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, co
     ck_os_lock(&module->lock);
     if (!slot->function) {
         slot->check = ck_kernel_handle(area, kernel).check;
-        slot->parameters = in_tier->layout.items;
-        slot->parameter_count = (uint32_t)in_tier->layout.count;
+        slot->kernel = in_tier;
         atomic_store_explicit(&slot->function, function, memory_order_release);
     }
     ck_os_unlock(&module->lock);

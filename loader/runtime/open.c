@@ -12,7 +12,7 @@ static cukiln_status copy_options(const cukiln_options *given, cukiln_options *o
     const cukiln_status status = given ? ck_options_copy(options, sizeof *options, given) : CUKILN_OK;
     if (status)
         return status;
-    if (options->reserved[0] || options->reserved[1])
+    if (options->reserved[0])
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "the options set a field that this cukiln does not know: link a later one");
     if (options->force_ptx_jit && options->forbid_ptx_jit)
@@ -65,6 +65,7 @@ static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_varia
 static cukiln_status read_environment(cukiln_runtime *runtime)
 {
     const struct ck_variables variables = ck_variables_read(runtime->options.ignore_environment);
+    runtime->options.check_launches |= ck_variable_is_on(&variables, CK_VARIABLE_CHECK);
     const cukiln_status status = set_policies(runtime, &variables);
     return status ? status : start_log(runtime, &variables);
 }

@@ -13,9 +13,10 @@
 struct ck_slot {
     _Atomic(struct CUfunc_st *) function;
     uint64_t check;
-    const struct ck_parameter *parameters;
-    uint32_t parameter_count;
+    const struct ck_kernel *kernel;  /* as the loaded tier has it */
     _Atomic uint32_t shared_allowed; /* dynamic bytes that need no further opt-in */
+    _Atomic bool prepared;           /* its own cluster size has any opt-in that it needs */
+    _Atomic uint8_t warnings;        /* a bit for each that the checks of a launch have logged */
 };
 
 /* An area's state. A warm lookup reads only this and a slot, never the area itself. */

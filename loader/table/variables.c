@@ -9,6 +9,9 @@ const char *const ck_variable_names[CK_VARIABLE_COUNT] = {
     [CK_VARIABLE_TIER] = "CUKILN_TIER",
     [CK_VARIABLE_CUDA_FORCE_PTX_JIT] = "CUDA_FORCE_PTX_JIT",
     [CK_VARIABLE_CUDA_DISABLE_PTX_JIT] = "CUDA_DISABLE_PTX_JIT",
+    [CK_VARIABLE_CUDA_FORCE_JIT] = "CUDA_FORCE_JIT",
+    [CK_VARIABLE_CUDA_DISABLE_JIT] = "CUDA_DISABLE_JIT",
+    [CK_VARIABLE_CHECK] = "CUKILN_CHECK",
     [CK_VARIABLE_LOG] = "CUKILN_LOG",
     [CK_VARIABLE_LOG_FILE] = "CUKILN_LOG_FILE",
 };
@@ -24,6 +27,10 @@ struct ck_variables ck_variables_read(bool logging_only)
     struct ck_variables variables = {0};
     for (size_t i = logging_only ? CK_VARIABLE_LOG : 0; i < CK_VARIABLE_COUNT; i++)
         variables.values[i] = ck_os_variable(ck_variable_names[i]);
+    if (variables.values[CK_VARIABLE_CUDA_FORCE_PTX_JIT])
+        variables.values[CK_VARIABLE_CUDA_FORCE_JIT] = NULL;
+    if (variables.values[CK_VARIABLE_CUDA_DISABLE_PTX_JIT])
+        variables.values[CK_VARIABLE_CUDA_DISABLE_JIT] = NULL;
     return variables;
 }
 
@@ -141,9 +148,12 @@ static cukiln_status apply_variable(const struct ck_policy_scope *scope, enum ck
         return apply_list(scope, value, apply_tier);
     if (variable != CK_VARIABLE_LOG_FILE && !is_word(value, "1"))
         return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "write 1 or 0");
-    tighten(scope, &(struct selector){"", ""},
-            (struct ck_policy){.force_jit = variable == CK_VARIABLE_CUDA_FORCE_PTX_JIT,
-                               .forbid_jit = variable == CK_VARIABLE_CUDA_DISABLE_PTX_JIT});
+    const struct ck_policy change = {
+        .force_jit = variable == CK_VARIABLE_CUDA_FORCE_PTX_JIT || variable == CK_VARIABLE_CUDA_FORCE_JIT,
+        .forbid_jit =
+            variable == CK_VARIABLE_CUDA_DISABLE_PTX_JIT || variable == CK_VARIABLE_CUDA_DISABLE_JIT,
+    };
+    tighten(scope, &(struct selector){"", ""}, change);
     return CUKILN_OK;
 }
 
@@ -161,7 +171,8 @@ cukiln_status ck_variables_apply(const struct ck_variables *variables, const str
             return cukiln_fail(
                 CUKILN_ERROR_ENVIRONMENT,
                 "JIT is both forced and forbidden for area \"%s\": drop CUKILN_FORCE_PTX_JIT, "
-                "CUDA_FORCE_PTX_JIT or force_ptx_jit, or else CUDA_DISABLE_PTX_JIT or forbid_ptx_jit",
+                "CUDA_FORCE_PTX_JIT, CUDA_FORCE_JIT or force_ptx_jit, or else CUDA_DISABLE_PTX_JIT, "
+                "CUDA_DISABLE_JIT or forbid_ptx_jit",
                 scope->table->areas.items[i].name);
     return CUKILN_OK;
 }

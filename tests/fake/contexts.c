@@ -51,6 +51,7 @@ void fake_reset(struct fake_config config)
     started_in = 0;
     failing_call = 0;
     depth = 0;
+    thread_capture_mode = 0;
     configured = true;
 }
 
@@ -158,6 +159,19 @@ static int attribute_of(unsigned attribute, int device)
         return !fake.config.no_pools;
     case CK_CU_DEVICE_ATTRIBUTE_INTEGRATED:
         return fake.sms[device] == 87;
+    case CK_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+        return fake.config.pageable_access;
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 1:
+        return 1024;
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + 2:
+        return 64;
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+        return INT32_MAX;
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + 1:
+    case CK_CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X + 2:
+        return 65535;
     default:
         abort();
     }
@@ -178,18 +192,25 @@ unsigned cuDeviceTotalMem_v2(size_t *bytes, int device) GUARDED((*bytes = (size_
     return alive;
 }
 
+struct CUctx_st *root_of(struct CUctx_st *context)
+{
+    return context->primary ? context->primary : context;
+}
+
 unsigned current_owner(struct owner *owner)
 {
     if (depth == 0)
         return INVALID_CONTEXT;
     *owner = (struct owner){stack[depth - 1], stack[depth - 1]->id};
-    return owner->id ? 0 : CONTEXT_DESTROYED;
+    return owner->id ? root_of(owner->context)->fault : CONTEXT_DESTROYED;
 }
 
 static unsigned retain(struct CUctx_st **context, int device)
 {
     *context = &primaries[device];
-    primaries[device].id = primaries[device].id ? primaries[device].id : ++last_id;
+    if (primaries[device].id == 0)
+        primaries[device] =
+            (struct CUctx_st){.device = device, .id = ++last_id, .retains = primaries[device].retains};
     primaries[device].retains++;
     fake.counts.retains++;
     return 0;
@@ -229,7 +250,8 @@ static unsigned set_current(struct CUctx_st *context)
 static unsigned get_id(struct CUctx_st *context, unsigned long long *id)
 {
     struct owner owner = {context, context ? context->id : 0};
-    const unsigned result = context ? (owner.id ? 0 : CONTEXT_DESTROYED) : current_owner(&owner);
+    const unsigned result =
+        context ? (owner.id ? root_of(context)->fault : CONTEXT_DESTROYED) : current_owner(&owner);
     *id = owner.id;
     return result;
 }
@@ -245,8 +267,22 @@ static unsigned get_device(int *device)
 static unsigned create(struct CUctx_st **context, int device)
 {
     *context = keep(sizeof **context);
-    **context = (struct CUctx_st){device, ++last_id, 0};
+    **context = (struct CUctx_st){.device = device, .id = ++last_id};
     return push(*context);
+}
+
+/* A green context's handle is that of the context which stands for it. It takes no share of the device. */
+static unsigned create_green(struct CUgreenCtx_st **green, int device)
+{
+    struct CUctx_st *context = keep(sizeof *context);
+    *context = (struct CUctx_st){.device = device, .id = ++last_id, .primary = &primaries[device]};
+    *green = (struct CUgreenCtx_st *)context;
+    return 0;
+}
+
+static unsigned create_green_stream(struct CUstream_st **stream, struct CUctx_st *context)
+{
+    return create_stream(stream, (struct owner){context, context->id});
 }
 
 static unsigned destroy(struct CUctx_st *context)
@@ -269,11 +305,17 @@ unsigned cuCtxSetCurrent(struct CUctx_st *context) GUARDED(set_current(context))
 unsigned cuCtxPushCurrent_v2(struct CUctx_st *context) GUARDED(push(context))
 unsigned cuCtxPopCurrent_v2(struct CUctx_st **context) GUARDED(pop(context))
 unsigned cuCtxGetDevice(int *device) GUARDED(get_device(device))
-unsigned cuCtxSynchronize(void) GUARDED(current_owner(&(struct owner){0}))
+
+unsigned cuDeviceGetDevResource(int device, void *resource, unsigned type) GUARDED(resource && type == 1 ? check_device(device) : INVALID_VALUE)
+unsigned cuDevResourceGenerateDesc(void **description, void *resources, unsigned count) GUARDED((*description = resources, count ? 0 : INVALID_VALUE))
+unsigned cuGreenCtxCreate(struct CUgreenCtx_st **green, void *description, int device, unsigned flags) GUARDED(description && flags == 1 ? create_green(green, device) : INVALID_VALUE)
+unsigned cuCtxFromGreenCtx(struct CUctx_st **context, struct CUgreenCtx_st *green) GUARDED((*context = (struct CUctx_st *)green, 0))
+unsigned cuGreenCtxStreamCreate(struct CUstream_st **stream, struct CUgreenCtx_st *green, unsigned flags, int priority)
+    GUARDED(flags == 1 && priority == 0 ? create_green_stream(stream, (struct CUctx_st *)green) : INVALID_VALUE)
 
 /* The real driver exports these too, with other prototypes or meanings. Calling one is a fault. */
 #define OUTDATED(name) void name(void); void name(void) { abort(); }
 OUTDATED(cuDevicePrimaryCtxRelease) OUTDATED(cuCtxPushCurrent) OUTDATED(cuCtxPopCurrent) OUTDATED(cuModuleGetGlobal)
 OUTDATED(cuDeviceTotalMem) OUTDATED(cuMemAlloc) OUTDATED(cuMemFree) OUTDATED(cuMemGetInfo) OUTDATED(cuStreamDestroy)
-OUTDATED(cuMemcpyHtoDAsync) OUTDATED(cuMemcpyDtoHAsync) OUTDATED(cuStreamGetCtx_v2) OUTDATED(cuCtxSynchronize_v2)
+OUTDATED(cuMemcpyHtoDAsync) OUTDATED(cuMemcpyDtoHAsync) OUTDATED(cuMemcpyDtoDAsync) OUTDATED(cuCtxSynchronize_v2)
     /* clang-format on */

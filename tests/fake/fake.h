@@ -3,7 +3,7 @@
  *
  * A program that does not call fake_reset is configured by FAKE_CUDA_SMS (default "90"; "" for no device),
  * FAKE_CUDA_VERSION (default 13000) and FAKE_CUDA_STUB; FAKE_CUDA_WRONG_LAYOUT makes it misreport parameters.
- * Beside real cubins it takes "CUBIN sm\n" and PTX. */
+ * Beside real cubins it takes "CUBIN sm\n" and PTX. A kernel whose body is "{ trap; }" faults. */
 #ifndef FAKE_H
 #define FAKE_H
 
@@ -14,6 +14,7 @@ struct fake_config {
     int version;
     bool stub;
     bool no_pools;
+    bool pageable_access; /* the devices reach all host memory, as with HMM */
     unsigned load_microseconds;
 };
 
@@ -22,6 +23,7 @@ struct fake_counts {
     int loads;
     int lookups;
     int launches;
+    int waits;     /* for a stream or a context */
     int switches;  /* of a thread's context */
     int dead_uses; /* of a handle that a reset or an unload has ended */
     int modules;   /* this and the rest count what is alive */
@@ -36,6 +38,8 @@ struct fake_launch {
     cukiln_dim3 block;
     cukiln_dim3 cluster;
     bool cooperative;
+    int priority;
+    uint32_t attributes; /* bit N is set if it had the attribute whose id is N */
     uint8_t parameters[1024];
 };
 

@@ -1,9 +1,12 @@
-/* Streams, events and memory. Device memory is the host's, and all work is done at once. */
+/* Memory, and what the driver knows of a pointer. Device memory is the host's. */
 #include "fake/state.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    DEVICE_BYTES = 1 << 30
+};
 
 struct CUmemPoolHandle_st {
     uint64_t attributes[9];
@@ -11,122 +14,196 @@ struct CUmemPoolHandle_st {
 
 static struct CUmemPoolHandle_st the_pool;
 
-unsigned stream_owner(struct CUstream_st *stream, struct owner *owner)
-{
-    if ((uintptr_t)stream <= 2)
-        return current_owner(owner);
-    *owner = stream->owner;
-    return is_alive(*owner) ? 0 : INVALID_HANDLE;
-}
-
-static unsigned check_stream(struct CUstream_st *stream)
-{
-    return stream_owner(stream, &(struct owner){0});
-}
-
-/* An event is a stream here, since both are only handles. */
-static unsigned create(struct CUstream_st **stream)
-{
-    *stream = keep(sizeof **stream);
-    const unsigned result = current_owner(&(*stream)->owner);
-    fake.counts.streams += !result;
-    return result;
-}
-
-static unsigned destroy(struct CUstream_st *stream)
-{
-    const unsigned result = check_stream(stream);
-    stream->owner.id = 0;
-    fake.counts.streams -= !result;
-    return result;
-}
-
-static unsigned context_of(struct CUstream_st *stream, struct CUctx_st **context)
-{
-    struct owner owner = {0};
-    const unsigned result = stream_owner(stream, &owner);
-    *context = owner.context;
-    return result;
-}
-
 static void *at(unsigned long long address)
 {
     return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static unsigned allocate(unsigned long long *address, size_t size, struct CUstream_st *stream)
+void add_range(const void *bytes, size_t size, int device)
 {
-    const unsigned refusal = size == 0                ? INVALID_VALUE
-                             : size > (size_t)1 << 30 ? NO_MEMORY
-                                                      : check_stream(stream);
-    void *bytes = refusal ? NULL : malloc(size);
-    if (!bytes)
-        return refusal ? refusal : NO_MEMORY;
-    *address = (uintptr_t)memset(bytes, 0xa5, size);
-    fake.counts.allocations++;
-    return 0; /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
+    struct range *range = keep(sizeof *range);
+    *range = (struct range){fake.ranges, (uintptr_t)bytes, size, device, false};
+    fake.ranges = range;
 }
 
-static unsigned release(void *bytes)
+/* The link that points to the range with this byte in it, or to NULL. */
+static struct range **find_range(unsigned long long address)
 {
-    free(bytes);
-    fake.counts.allocations--;
+    struct range **link = &fake.ranges;
+    while (*link && (address < (*link)->address || address - (*link)->address >= (*link)->size))
+        link = &(*link)->next;
+    return link;
+}
+
+static unsigned check_allocation(size_t size, struct CUstream_st *stream, struct owner *owner)
+{
+    if (size == 0 || size > DEVICE_BYTES)
+        return size ? NO_MEMORY : INVALID_VALUE;
+    const unsigned refusal = stream_owner(stream, owner);
+    return refusal || capture_of(stream) ? refusal : check_no_capture();
+}
+
+/* Its memory is unknown to the driver until the graph is launched, which in the fake it never is. */
+static unsigned capture_allocation(unsigned long long *address, size_t size, struct CUgraph_st *graph)
+{
+    struct CUgraphNode_st *node = keep(sizeof *node);
+    *address = (uintptr_t)keep(size);
+    *node = (struct CUgraphNode_st){graph->allocations, *address, size};
+    graph->allocations = node;
     return 0;
+}
+
+static unsigned allocate(unsigned long long *address, size_t size, struct CUstream_st *stream)
+{
+    struct owner owner;
+    const unsigned refusal = check_allocation(size, stream, &owner);
+    if (refusal || capture_of(stream))
+        return refusal ? refusal : capture_allocation(address, size, capture_of(stream));
+    void *bytes = malloc(size);
+    if (!bytes)
+        return NO_MEMORY;
+    *address = (uintptr_t)memset(bytes, 0xa5, size);
+    add_range(bytes, size, owner.context->device);
+    fake.counts.allocations++;
+    return 0; /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
 }
 
 static unsigned allocate_pooled(unsigned long long *address, size_t size, struct CUmemPoolHandle_st *pool,
                                 struct CUstream_st *stream)
 {
     const unsigned result = allocate(address, size, stream);
-    pool->attributes[CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += result ? 0 : malloc_usable_size(at(*address));
+    if (!result && !capture_of(stream))
+        pool->attributes[CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT] += size;
     return result;
+}
+
+/* Pinned or managed. It is never freed, since a test may make the call that frees it fail. */
+static unsigned allocate_shared(void **bytes, size_t size)
+{
+    struct owner owner;
+    const unsigned refusal = check_allocation(size, NULL, &owner);
+    if (refusal)
+        return refusal;
+    *bytes = keep(size);
+    add_range(*bytes, size, owner.context->device);
+    fake.ranges->shared = true;
+    fake.counts.allocations++;
+    fake.counts.pinned_bytes = size;
+    return 0;
+}
+
+static unsigned allocate_managed(unsigned long long *address, size_t size)
+{
+    void *bytes = NULL;
+    const unsigned result = allocate_shared(&bytes, size);
+    *address = (uintptr_t)bytes;
+    return result;
+}
+
+static unsigned release(unsigned long long address, struct CUmemPoolHandle_st *pool)
+{
+    struct range **link = find_range(address);
+    const struct range *range = *link;
+    if (!range || range->address != address)
+        return INVALID_VALUE;
+    if (check_no_capture())
+        return CAPTURE_UNSUPPORTED;
+    if (pool)
+        pool->attributes[CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= range->size;
+    if (!range->shared)
+        free(at(address));
+    *link = range->next;
+    fake.counts.allocations--;
+    return 0;
 }
 
 static unsigned release_pooled(unsigned long long address, struct CUstream_st *stream)
 {
-    the_pool.attributes[CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT] -= malloc_usable_size(at(address));
-    release(at(address));
+    const unsigned refusal = check_stream(stream);
+    return refusal || capture_of(stream) ? refusal : release(address, &the_pool);
+}
+
+static unsigned pointer_attribute(void *value, unsigned attribute, unsigned long long address)
+{
+    struct owner owner;
+    const struct range *range = *find_range(address);
+    const unsigned refusal = current_owner(&owner);
+    if (refusal || !range)
+        return refusal ? refusal : INVALID_VALUE;
+    if (attribute == CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+        *(int *)value = range->device;
+        return 0;
+    }
+    *(unsigned long long *)value = address;
+    const bool reachable = range->shared || range->device == owner.context->device;
+    return attribute == CK_CU_POINTER_ATTRIBUTE_DEVICE_POINTER && reachable ? 0 : INVALID_VALUE;
+}
+
+static unsigned list_nodes(const struct CUgraph_st *graph, struct CUgraphNode_st **nodes, size_t *count)
+{
+    size_t listed = 0;
+    for (struct CUgraphNode_st *node = graph->allocations; node && (!nodes || listed < *count);
+         node = node->next) {
+        if (nodes)
+            nodes[listed] = node;
+        listed++;
+    }
+    *count = listed;
+    return 0;
+}
+
+static unsigned describe_node(const struct CUgraphNode_st *node, struct ck_allocation_node *description)
+{
+    *description = (struct ck_allocation_node){.size = node->size, .address = node->address};
+    return 0;
+}
+
+/* Writes `count` values, each `step` bytes after the last. */
+static unsigned fill(unsigned long long address, const void *value, size_t size, size_t step, size_t count,
+                     struct CUstream_st *stream)
+{
+    if (address % size != 0)
+        return INVALID_VALUE;
+    if (!capture_of(stream) && step == 1)
+        memset(at(address), *(const uint8_t *)value, count);
+    for (size_t i = 0; !capture_of(stream) && step > 1 && i < count; i++)
+        memcpy(at(address + i * step), value, size);
     return check_stream(stream);
 }
 
-static unsigned allocate_pinned(void **bytes, size_t size)
+static unsigned copy(void *to, const void *from, size_t size, struct CUstream_st *stream)
 {
-    const unsigned result = check_stream(NULL);
-    *bytes = result ? NULL : keep(size); /* a test may make the call that frees it fail */
-    fake.counts.allocations += !result;
-    fake.counts.pinned_bytes = size;
-    return result;
+    if (!capture_of(stream))
+        memcpy(to, from, size);
+    return check_stream(stream);
 }
 
 /* clang-format off */
-unsigned cuStreamCreate(struct CUstream_st **stream, unsigned flags) GUARDED(flags > 1 ? INVALID_VALUE : create(stream))
-unsigned cuStreamDestroy_v2(struct CUstream_st *stream) GUARDED(destroy(stream))
-unsigned cuStreamGetCtx(struct CUstream_st *stream, struct CUctx_st **context) GUARDED(context_of(stream, context))
-unsigned cuStreamSynchronize(struct CUstream_st *stream) GUARDED(check_stream(stream))
-unsigned cuStreamWaitEvent(struct CUstream_st *stream, struct CUevent_st *event, unsigned flags)
-    GUARDED(flags | check_stream(stream) | check_stream((struct CUstream_st *)event))
-unsigned cuStreamBeginCapture_v2(struct CUstream_st *stream, unsigned mode) GUARDED(mode | check_stream(stream))
-unsigned cuStreamEndCapture(struct CUstream_st *stream, struct CUgraph_st **graph) GUARDED((*graph = NULL, check_stream(stream)))
-unsigned cuEventCreate(struct CUevent_st **event, unsigned flags) GUARDED(flags > 2 ? INVALID_VALUE : create((struct CUstream_st **)event))
-unsigned cuEventDestroy_v2(struct CUevent_st *event) GUARDED(destroy((struct CUstream_st *)event))
-unsigned cuEventRecord(struct CUevent_st *event, struct CUstream_st *stream) GUARDED(check_stream(stream) | check_stream((struct CUstream_st *)event))
-unsigned cuEventSynchronize(struct CUevent_st *event) GUARDED(check_stream((struct CUstream_st *)event))
-
 unsigned cuDeviceGetDefaultMemPool(struct CUmemPoolHandle_st **pool, int device) GUARDED((*pool = &the_pool, fake.config.no_pools || device < 0 ? INVALID_VALUE : 0))
-unsigned cuMemPoolGetAttribute(struct CUmemPoolHandle_st *pool, unsigned attribute, void *value) GUARDED((*(uint64_t *)value = pool->attributes[attribute], 0))
-unsigned cuMemPoolSetAttribute(struct CUmemPoolHandle_st *pool, unsigned attribute, void *value) GUARDED((pool->attributes[attribute] = *(uint64_t *)value, 0))
-unsigned cuMemGetInfo_v2(size_t *available, size_t *total) GUARDED((*available = (size_t)1 << 29, *total = (size_t)1 << 30, check_stream(NULL)))
+unsigned cuMemPoolGetAttribute(struct CUmemPoolHandle_st *pool, unsigned attribute, void *value) GUARDED((*(uint64_t *)value = pool->attributes[attribute], check_no_capture()))
+unsigned cuMemPoolSetAttribute(struct CUmemPoolHandle_st *pool, unsigned attribute, void *value) GUARDED((pool->attributes[attribute] = *(uint64_t *)value, check_no_capture()))
+unsigned cuMemGetInfo_v2(size_t *available, size_t *total) GUARDED((*available = DEVICE_BYTES / 2, *total = DEVICE_BYTES, check_stream(NULL)))
 unsigned cuMemAlloc_v2(unsigned long long *address, size_t size) GUARDED(allocate(address, size, NULL))
-unsigned cuMemFree_v2(unsigned long long address) GUARDED(release(at(address)))
+unsigned cuMemAllocManaged(unsigned long long *address, size_t size, unsigned flags) GUARDED(flags != 1 ? INVALID_VALUE : allocate_managed(address, size))
+unsigned cuMemFree_v2(unsigned long long address) GUARDED(release(address, NULL))
 unsigned cuMemAllocFromPoolAsync(unsigned long long *address, size_t size, struct CUmemPoolHandle_st *pool, struct CUstream_st *stream)
     GUARDED(allocate_pooled(address, size, pool, stream))
 unsigned cuMemFreeAsync(unsigned long long address, struct CUstream_st *stream) GUARDED(release_pooled(address, stream))
-unsigned cuMemHostAlloc(void **bytes, size_t size, unsigned flags) GUARDED(flags ? INVALID_VALUE : allocate_pinned(bytes, size))
-unsigned cuMemFreeHost(void *bytes) GUARDED((fake.counts.allocations--, bytes ? 0 : INVALID_VALUE))
-unsigned cuMemsetD8Async(unsigned long long address, unsigned char value, size_t size, struct CUstream_st *stream)
-    GUARDED((memset(at(address), value, size), check_stream(stream)))
-unsigned cuMemcpyHtoDAsync_v2(unsigned long long address, const void *host, size_t size, struct CUstream_st *stream)
-    GUARDED((memcpy(at(address), host, size), check_stream(stream)))
-unsigned cuMemcpyDtoHAsync_v2(void *host, unsigned long long address, size_t size, struct CUstream_st *stream)
-    GUARDED((memcpy(host, at(address), size), check_stream(stream)))
+unsigned cuMemHostAlloc(void **bytes, size_t size, unsigned flags) GUARDED(flags > 1 ? INVALID_VALUE : allocate_shared(bytes, size))
+unsigned cuMemFreeHost(void *bytes) GUARDED(release((uintptr_t)bytes, NULL))
+
+unsigned cuPointerGetAttribute(void *value, unsigned attribute, unsigned long long address) GUARDED(pointer_attribute(value, attribute, address))
+unsigned cuGraphGetNodes(struct CUgraph_st *graph, struct CUgraphNode_st **nodes, size_t *count) GUARDED(list_nodes(graph, nodes, count))
+unsigned cuGraphNodeGetType(struct CUgraphNode_st *node, unsigned *type) GUARDED((*type = CK_CU_GRAPH_NODE_TYPE_MEM_ALLOC, node ? 0 : INVALID_VALUE))
+unsigned cuGraphMemAllocNodeGetParams(struct CUgraphNode_st *node, struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st *parameters)
+    GUARDED(describe_node(node, (struct ck_allocation_node *)parameters))
+
+unsigned cuMemsetD8Async(unsigned long long address, unsigned char value, size_t count, struct CUstream_st *stream) GUARDED(fill(address, &value, 1, 1, count, stream))
+unsigned cuMemsetD16Async(unsigned long long address, unsigned short value, size_t count, struct CUstream_st *stream) GUARDED(fill(address, &value, 2, 2, count, stream))
+unsigned cuMemsetD32Async(unsigned long long address, unsigned value, size_t count, struct CUstream_st *stream) GUARDED(fill(address, &value, 4, 4, count, stream))
+unsigned cuMemsetD2D32Async(unsigned long long address, size_t pitch, unsigned value, size_t width, size_t height, struct CUstream_st *stream)
+    GUARDED(width != 1 ? INVALID_VALUE : fill(address, &value, 4, pitch, height, stream))
+unsigned cuMemcpyHtoDAsync_v2(unsigned long long to, const void *from, size_t size, struct CUstream_st *stream) GUARDED(copy(at(to), from, size, stream))
+unsigned cuMemcpyDtoHAsync_v2(void *to, unsigned long long from, size_t size, struct CUstream_st *stream) GUARDED(copy(to, at(from), size, stream))
+unsigned cuMemcpyDtoDAsync_v2(unsigned long long to, unsigned long long from, size_t size, struct CUstream_st *stream) GUARDED(copy(at(to), at(from), size, stream))
     /* clang-format on */

@@ -1,79 +1,18 @@
-/* Loading, lookups and launches. It reads images in its own way, so that it checks cukiln's readers. */
-#include "fake/state.h"
+/* Loading and lookups. */
+#include "fake/images.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    MOST_PARAMETERS = 80
-};
-
-struct CUmod_st {
-    struct owner owner;
-    struct CUfunc_st *functions;
-    char origin[48];
-    bool has_counter;
-    uint32_t counter;
-};
-
-struct CUfunc_st {
-    struct CUfunc_st *next;
-    struct CUmod_st *module;
-    int dynamic_shared;
-    bool large_clusters;
-    size_t count;
-    uint16_t offsets[MOST_PARAMETERS];
-    uint16_t sizes[MOST_PARAMETERS];
-    char name[];
-};
-
-static struct CUfunc_st *add_function(struct CUmod_st *module, const char *name, size_t length)
-{
-    struct CUfunc_st *function = keep(sizeof *function + length + 1);
-    *function = (struct CUfunc_st){module->functions, module, .dynamic_shared = SHARED_DEFAULT};
-    memcpy(function->name, name, length);
-    return module->functions = function;
-}
-
-static unsigned number_after(const char *text, const char *end, const char *word, unsigned otherwise)
-{
-    const char *found = memmem(text, (size_t)(end - text), word, strlen(word));
-    return found ? (unsigned)strtoul(found + strlen(word), NULL, 10) : otherwise;
-}
-
-static void read_entries(struct CUmod_st *module, const char *text)
-{
-    while ((text = strstr(text, ".entry "))) {
-        text += strlen(".entry ");
-        struct CUfunc_st *function = add_function(module, text, strcspn(text, "(\n "));
-        const char *close = strchr(text, ')');
-        for (unsigned end = 0; (text = strpbrk(text, "(,)")) < close && text[1] != ')' && text[2] != ')';
-             text++) {
-            const char *next = strpbrk(text + 1, ",)");
-            const unsigned element =
-                (number_after(text, next, " .u", 0) + number_after(text, next, " .f", 0) +
-                 number_after(text, next, " .b", 0)) /
-                8;
-            const unsigned alignment = element == 1 ? number_after(text, next, ".align ", 1)
-                                       : element    ? element
-                                                    : 1;
-            end = (end + alignment - 1) / alignment * alignment;
-            function->offsets[function->count] = (uint16_t)end;
-            end += function->sizes[function->count++] =
-                (uint16_t)(element * number_after(text, next, "[", 1));
-        }
-        text = close;
-    }
-}
 
 static unsigned check_ptx(const char *text, unsigned sm, char *log)
 {
     const char *version = strstr(text, ".version ");
     const char *target = strstr(text, ".target sm_");
     const char *disabled = getenv("CUDA_DISABLE_PTX_JIT");
+    if (!disabled)
+        disabled = getenv("CUDA_DISABLE_JIT");
     if (!version || !target)
         return INVALID_IMAGE;
     char *suffix;
@@ -94,34 +33,6 @@ static unsigned check_ptx(const char *text, unsigned sm, char *log)
     return fault ? INVALID_PTX : 0;
 }
 
-/* Each kernel's .nv.info section has a record for each parameter: its ordinal, offset and size. */
-static void read_parameters(struct CUfunc_st *function, const uint8_t *info, size_t size)
-{
-    for (size_t at = 0; at < size;
-         at += 4 + (info[at] == 4 ? (size_t)(info[at + 2] | info[at + 3] << 8) : 0)) {
-        uint16_t words[6];
-        if (info[at] != 4 || info[at + 1] != 0x17)
-            continue;
-        memcpy(words, info + at + 4, sizeof words);
-        function->offsets[words[2]] = words[3];
-        function->sizes[words[2]] = words[5] >> 2;
-        function->count++;
-    }
-}
-
-static unsigned read_cubin(struct CUmod_st *module, const Elf64_Ehdr *header)
-{
-    const char *bytes = (const char *)header;
-    const Elf64_Shdr *sections = (const void *)(bytes + header->e_shoff);
-    for (size_t i = 0; i < header->e_shnum && header->e_type == ET_EXEC; i++) {
-        const char *name = bytes + sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
-        if (strncmp(name, ".nv.info.", 9) == 0)
-            read_parameters(add_function(module, name + 9, strlen(name + 9)),
-                            (const uint8_t *)bytes + sections[i].sh_offset, sections[i].sh_size);
-    }
-    return header->e_ident[EI_ABIVERSION] >= 8 ? header->e_flags >> 8 & 0xff : header->e_flags & 0xff;
-}
-
 static unsigned load(struct CUmod_st **result, const char *image, char *log)
 {
     struct CUmod_st *module = keep(sizeof *module);
@@ -129,8 +40,8 @@ static unsigned load(struct CUmod_st **result, const char *image, char *log)
     if (refusal || (uintptr_t)image % 8 != 0)
         return refusal ? refusal : INVALID_IMAGE;
     const int device = module->owner.context->device;
-    const bool elf = strncmp(image, ELFMAG, SELFMAG) == 0;
-    unsigned built = elf ? read_cubin(module, (const void *)image) : 0;
+    const bool elf = strncmp(image, "\177ELF", 4) == 0;
+    unsigned built = elf ? read_cubin(module, image) : 0;
     if (strncmp(image, "CUBIN ", 6) == 0)
         built = (unsigned)strtoul(image + 6, NULL, 10);
     refusal = !built ? check_ptx(image, fake.sms[device], log)
@@ -147,9 +58,10 @@ static unsigned load(struct CUmod_st **result, const char *image, char *log)
              kind, device);
     if (!elf) {
         snprintf(fake.last_text, sizeof fake.last_text, "%s", image);
-        read_entries(module, image);
-        module->has_counter = strstr(image, " counter;") != NULL;
+        read_ptx(module, image);
     }
+    for (const struct variable *variable = module->variables; variable; variable = variable->next)
+        add_range(variable->bytes, variable->size, device);
     fake.counts.loads++;
     fake.counts.modules++;
     *result = module;
@@ -190,18 +102,14 @@ static unsigned look_up(struct CUfunc_st **function, struct CUmod_st *module, co
 static unsigned find_global(unsigned long long *address, size_t *size, struct CUmod_st *module,
                             const char *name)
 {
-    *address = (uintptr_t)&module->counter;
-    *size = sizeof module->counter;
-    return module->has_counter && strcmp(name, "counter") == 0 ? 0 : NOT_FOUND;
-}
-
-static unsigned set_attribute(struct CUfunc_st *function, unsigned attribute, int value)
-{
-    if (attribute == CK_CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
-        function->large_clusters = value;
-    else if (value <= SHARED_OPT_IN)
-        function->dynamic_shared = value;
-    return value <= SHARED_OPT_IN ? 0 : INVALID_VALUE;
+    for (const struct variable *variable = module->variables; variable; variable = variable->next) {
+        if (strcmp(variable->name, name) == 0) {
+            *address = (uintptr_t)variable->bytes;
+            *size = variable->size;
+            return 0;
+        }
+    }
+    return NOT_FOUND;
 }
 
 static unsigned parameter_info(struct CUfunc_st *function, size_t index, size_t *offset, size_t *size)
@@ -213,38 +121,6 @@ static unsigned parameter_info(struct CUfunc_st *function, size_t index, size_t 
     return 0;
 }
 
-static unsigned launch(const struct ck_launch_config *config, struct CUfunc_st *function, void **values)
-{
-    struct owner owner;
-    const unsigned refusal = stream_owner(config->stream, &owner);
-    if (refusal)
-        return refusal;
-    if (!is_alive(function->module->owner) || owner.context != function->module->owner.context)
-        return INVALID_HANDLE;
-    struct fake_launch made = {config->grid, config->block, {0}, false, {0}};
-    for (const struct ck_launch_attribute *at = config->attributes;
-         at && at < config->attributes + config->attribute_count; at++) {
-        if (at->id == CK_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-            made.cooperative = at->value.words[0];
-        else
-            made.cluster = (cukiln_dim3){at->value.words[0], at->value.words[1], at->value.words[2]};
-    }
-    const unsigned threads = made.block.x * made.block.y * made.block.z;
-    if ((int)config->shared_bytes > function->dynamic_shared || threads == 0 || threads > 1024 ||
-        made.grid.x * made.grid.y * made.grid.z == 0 || (made.cluster.x > 8 && !function->large_clusters))
-        return INVALID_VALUE;
-    for (size_t i = 0; i < function->count; i++)
-        memcpy(made.parameters + function->offsets[i], values[i], function->sizes[i]);
-    fake.last_launch = made;
-    fake.counts.launches++;
-    return 0;
-}
-
-struct fake_launch fake_last_launch(void)
-{
-    return fake.last_launch;
-}
-
 const char *fake_last_text(void)
 {
     return fake.last_text;
@@ -252,7 +128,7 @@ const char *fake_last_text(void)
 
 const char *fake_describe(struct CUfunc_st *function)
 {
-    static _Thread_local char text[300];
+    static _Thread_local char text[1000];
     snprintf(text, sizeof text, "%s %s", function->name, function->module->origin);
     return text;
 }
@@ -262,16 +138,6 @@ unsigned cuModuleUnload(struct CUmod_st *module) GUARDED(unload(module))
 unsigned cuModuleGetFunction(struct CUfunc_st **function, struct CUmod_st *module, const char *name) GUARDED(look_up(function, module, name))
 unsigned cuModuleGetGlobal_v2(unsigned long long *address, size_t *size, struct CUmod_st *module, const char *name)
     GUARDED(find_global(address, size, module, name))
-unsigned cuFuncGetAttribute(int *value, unsigned attribute, struct CUfunc_st *function)
-    GUARDED((*value = attribute == CK_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES ? 0 : function->dynamic_shared, 0))
-unsigned cuFuncSetAttribute(struct CUfunc_st *function, unsigned attribute, int value) GUARDED(set_attribute(function, attribute, value))
 unsigned cuFuncGetParamInfo(struct CUfunc_st *function, size_t index, size_t *offset, size_t *size)
     GUARDED(parameter_info(function, index, offset, size))
-unsigned cuOccupancyMaxPotentialBlockSize(int *grid, int *block, struct CUfunc_st *function, size_t (*by_block)(int), size_t shared, int most)
-    GUARDED((*grid = 80, *block = 1024, by_block || most || (int)shared > function->dynamic_shared ? INVALID_VALUE : 0))
-unsigned cuLaunchKernelEx(const struct CUlaunchConfig_st *config, struct CUfunc_st *function, void **values, void **extra)
-    GUARDED(extra ? INVALID_VALUE : launch((const struct ck_launch_config *)config, function, values))
-unsigned cuLaunchKernel(struct CUfunc_st *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                        unsigned shared, struct CUstream_st *stream, void **values, void **extra)
-    GUARDED(extra ? INVALID_VALUE : launch(&(struct ck_launch_config){{gx, gy, gz}, {bx, by, bz}, shared, stream, NULL, 0}, function, values))
     /* clang-format on */

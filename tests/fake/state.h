@@ -21,6 +21,10 @@ enum result {
     INVALID_HANDLE = 400,
     NOT_FOUND = 500,
     CONTEXT_DESTROYED = 709,
+    LAUNCH_FAILED = 719,
+    CAPTURE_UNSUPPORTED = 900,
+    CAPTURE_WAS_INVALIDATED = 901,
+    INVALID_CLUSTER_SIZE = 912,
     UNKNOWN = 999
 };
 
@@ -34,6 +38,9 @@ struct CUctx_st {
     int device;
     unsigned long long id; /* 0 while it is destroyed */
     int retains;
+    struct CUctx_st *primary; /* of a green context */
+    unsigned coming_fault;    /* a kernel's, which the next wait finds */
+    unsigned fault;           /* what calls fail with from then on */
 };
 
 /* What a context held when something was made in it. */
@@ -42,8 +49,30 @@ struct owner {
     unsigned long long id;
 };
 
+struct CUgraphNode_st {
+    struct CUgraphNode_st *next;
+    unsigned long long address;
+    size_t size;
+};
+
+struct CUgraph_st {
+    struct CUgraphNode_st *allocations;
+    bool invalidated;
+};
+
 struct CUstream_st {
     struct owner owner;
+    struct CUgraph_st *capture;
+    struct CUstream_st *next;
+};
+
+/* Memory that the driver knows. */
+struct range {
+    struct range *next;
+    unsigned long long address;
+    size_t size;
+    int device;
+    bool shared; /* pinned or managed, so every device reaches it */
 };
 
 struct fake {
@@ -53,9 +82,12 @@ struct fake {
     struct fake_counts counts;
     struct fake_launch last_launch;
     char last_text[1000];
+    struct CUstream_st *streams;
+    struct range *ranges;
 };
 
 extern struct fake fake;
+extern _Thread_local unsigned thread_capture_mode;
 
 /* Takes the one lock, which `leave` gives back. Returns what every call would now fail with, or 0. */
 unsigned enter(void);
@@ -65,6 +97,22 @@ unsigned leave(unsigned result);
 unsigned current_owner(struct owner *owner);
 unsigned stream_owner(struct CUstream_st *stream, struct owner *owner);
 bool is_alive(struct owner owner);
+
+/* A green context's primary context, and any other context itself. */
+struct CUctx_st *root_of(struct CUctx_st *context);
+
+unsigned create_stream(struct CUstream_st **stream, struct owner owner);
+unsigned check_stream(struct CUstream_st *stream);
+
+/* NULL unless the stream is capturing. */
+struct CUgraph_st *capture_of(const struct CUstream_st *stream);
+void invalidate_capture(const struct CUstream_st *stream);
+
+/* For a call that is unsafe during a capture: unless the thread is relaxed, it fails and invalidates them
+ * all. */
+unsigned check_no_capture(void);
+
+void add_range(const void *bytes, size_t size, int device);
 
 /* Zeroed memory that lasts until the next fake_reset, so that a dead handle can be told from a live one. */
 void *keep(size_t size);

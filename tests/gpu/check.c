@@ -9,6 +9,7 @@ enum {
 
 struct ck_driver core;
 struct ck_device_driver more;
+struct ck_check_driver checks;
 struct test_driver extra;
 
 void check_equal(long long got, long long expected, const char *text, const char *file, int line)
@@ -35,6 +36,28 @@ int in_child(void (*run)(void))
     return status;
 }
 
+bool make_green_stream(struct CUctx_st **context, struct CUstream_st **stream)
+{
+    struct green_driver {
+        TEST_GREEN_ENTRIES(CK_DECLARE_ENTRY)
+    } driver;
+#define ENTRY(name, ...) {#name, offsetof(struct green_driver, name)},
+    static const struct ck_entry entries[] = {TEST_GREEN_ENTRIES(ENTRY)};
+    if (ck_find_entries(entries, CK_COUNT(entries), &driver) != CUKILN_OK) {
+        printf("skipped green contexts: %s\n", cukiln_error_message());
+        return false;
+    }
+    uint64_t resource[64] = {0}; /* room for a CUdevResource */
+    void *description;
+    struct CUgreenCtx_st *green;
+    OK(driver.cuDeviceGetDevResource(0, resource, 1));
+    OK(driver.cuDevResourceGenerateDesc(&description, resource, 1));
+    OK(driver.cuGreenCtxCreate(&green, description, 0, 1));
+    OK(driver.cuCtxFromGreenCtx(context, green));
+    OK(driver.cuGreenCtxStreamCreate(stream, green, 1, 0));
+    return true;
+}
+
 static void name_the_device(void)
 {
     struct ck_device device;
@@ -51,9 +74,13 @@ static void run_current(void)
 {
 #define FIND_CORE(name, ...) OK(cukiln_driver_symbol(#name, &core.name));
 #define FIND_MORE(name, ...) OK(cukiln_driver_symbol(#name, &more.name));
+#define FIND_CHECKS(name, ...) OK(cukiln_driver_symbol(#name, &checks.name));
 #define FIND_EXTRA(name, ...) OK(cukiln_driver_symbol(#name, &extra.name));
     CK_DRIVER_ENTRIES(FIND_CORE)
     CK_DEVICE_ENTRIES(FIND_MORE)
+    CK_OLDER_DEVICE_ENTRIES(FIND_MORE)
+    CK_CHECK_ENTRIES(FIND_CHECKS)
+    CK_OLDER_CHECK_ENTRIES(FIND_CHECKS)
     TEST_ENTRIES(FIND_EXTRA)
     current->run();
 }

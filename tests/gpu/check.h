@@ -28,9 +28,14 @@ int in_child(void (*run)(void));
 /* The driver's entry points, for a case to call around the loader. */
 extern struct ck_driver core;
 extern struct ck_device_driver more;
+extern struct ck_check_driver checks;
 extern struct test_driver {
     TEST_ENTRIES(CK_DECLARE_ENTRY)
 } extra;
+
+/* Makes a green context of all of device 0's multiprocessors, and a stream of it. False, after saying that
+ * the case is skipped, if the driver is too old. */
+bool make_green_stream(struct CUctx_st **context, struct CUstream_st **stream);
 
 #define EQUAL(got, expected) check_equal((long long)(got), (long long)(expected), #got, __FILE__, __LINE__)
 #define CHECK(condition) EQUAL(!!(condition), 1)

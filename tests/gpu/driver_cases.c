@@ -112,6 +112,22 @@ static void jit_disabled(void)
     EQUAL(load(EMPTY), 223);
 }
 
+static void jit_disabled_by_the_short_name(void)
+{
+    setenv("CUDA_DISABLE_JIT", "1", 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    start();
+    EQUAL(load(EMPTY), 223);
+}
+
+static void the_long_name_wins_even_if_empty(void)
+{
+    setenv("CUDA_DISABLE_JIT", "1", 1);
+    setenv("CUDA_DISABLE_PTX_JIT", "", 1);
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
+    start_with_kernel();
+}
+
 static void a_cubin_is_copied_and_ignores_forced_jit(void)
 {
     size_t size = 0;
@@ -236,14 +252,227 @@ static void parameter_layout(void)
     size_t offset;
     size_t size;
     start();
-    OK(load(HEAD ".visible .entry k(.param .u8 a, .param .align 8 .b8 b[16], .param .u16 c,\n"
-                 ".param .align 16 .b8 d[16], .param .u64 e)\n{ ret; }\n"));
+    OK(load(HEAD ".visible .entry k(.param .u8 a, .param .align 0b1000 .b8 b[0x10], .param .u16 c,\n"
+                 ".param .align 020 .b8 d[0b10000], .param .u64 e)\n{ ret; }\n"));
     OK(core.cuModuleGetFunction(&function, module, "k"));
     for (size_t i = 0; i < 5; i++) {
         OK(extra.cuFuncGetParamInfo(function, i, &offset, &size));
         CHECK(offset == expected[i][0] && size == expected[i][1]);
     }
     EQUAL(extra.cuFuncGetParamInfo(function, 5, &offset, &size), 1);
+}
+
+static bool is_reachable(unsigned long long address)
+{
+    unsigned long long mapped = 0;
+    int device = -1;
+    const unsigned result =
+        checks.cuPointerGetAttribute(&mapped, CK_CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address);
+    EQUAL(checks.cuPointerGetAttribute(&device, CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address), result);
+    CHECK(result == 1 || (result == 0 && mapped == address && device == 0));
+    return result == 0;
+}
+
+static unsigned long long from_the_pool(size_t size)
+{
+    struct CUmemPoolHandle_st *pool;
+    unsigned long long address;
+    OK(more.cuDeviceGetDefaultMemPool(&pool, 0));
+    OK(more.cuMemAllocFromPoolAsync(&address, size, pool, stream));
+    return address;
+}
+
+static void what_is_known_of_pointers(void)
+{
+    unsigned long long address;
+    void *pinned;
+    start();
+    OK(more.cuStreamCreate(&stream, 1));
+    CHECK(!is_reachable(0) && !is_reachable(1000) && !is_reachable((uintptr_t)&address));
+    OK(more.cuMemAlloc_v2(&address, 1000));
+    CHECK(is_reachable(address) && is_reachable(address + 999) && !is_reachable(address + 1000));
+    OK(more.cuMemFree_v2(address));
+    CHECK(!is_reachable(address));
+    address = from_the_pool(1000);
+    CHECK(is_reachable(address + 999) && !is_reachable(address + 1000));
+    OK(more.cuMemFreeAsync(address, stream));
+    CHECK(!is_reachable(address));
+    OK(extra.cuMemAllocManaged(&address, 4096, 1));
+    OK(more.cuMemHostAlloc(&pinned, 4096, 0));
+    CHECK(is_reachable(address) && is_reachable((uintptr_t)pinned));
+    OK(load(HEAD ".const .u32 gain[3];\n.visible .entry k()\n{ ret; }\n"));
+    size_t size = 0;
+    OK(core.cuModuleGetGlobal_v2(&address, &size, module, "gain"));
+    CHECK(is_reachable(address) && size == 12);
+}
+
+static void only_the_graph_knows_a_captured_allocation(void)
+{
+    struct CUgraph_st *graph;
+    struct CUgraphNode_st *node;
+    struct ck_allocation_node allocation;
+    unsigned answer;
+    size_t count = 1;
+    start();
+    OK(more.cuStreamCreate(&stream, 1));
+    OK(extra.cuStreamBeginCapture_v2(stream, 0));
+    const unsigned long long address = from_the_pool(1000);
+    CHECK(!is_reachable(address));
+    OK(checks.cuStreamGetCaptureInfo_v2(stream, &answer, NULL, &graph, NULL, NULL));
+    EQUAL(answer, CK_CU_STREAM_CAPTURE_STATUS_ACTIVE);
+    OK(checks.cuGraphGetNodes(graph, &node, &count));
+    OK(checks.cuGraphNodeGetType(node, &answer));
+    EQUAL(answer, CK_CU_GRAPH_NODE_TYPE_MEM_ALLOC);
+    OK(checks.cuGraphMemAllocNodeGetParams(node, (struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st *)&allocation));
+    CHECK(allocation.address == address && allocation.size == 1000);
+    OK(extra.cuStreamEndCapture(stream, &graph));
+}
+
+static unsigned make_an_unsafe_call(int which, struct CUevent_st *event)
+{
+    struct CUmemPoolHandle_st *pool;
+    OK(more.cuDeviceGetDefaultMemPool(&pool, 0));
+    switch (which) {
+    case 0:
+        return more.cuMemPoolGetAttribute(pool, CK_CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &id);
+    case 1:
+        return more.cuMemPoolSetAttribute(pool, CK_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &id);
+    case 2:
+        return more.cuMemHostAlloc(&(void *){NULL}, 64, 0);
+    case 3:
+        return more.cuMemAlloc_v2(&id, 64);
+    case 4:
+        return more.cuEventQuery(event);
+    default:
+        return more.cuStreamSynchronize(NULL);
+    }
+}
+
+static void unsafe_calls_end_a_capture_unless_relaxed(void)
+{
+    struct CUevent_st *event;
+    struct CUgraph_st *graph;
+    start();
+    OK(more.cuStreamCreate(&stream, 1));
+    OK(more.cuEventCreate(&event, 0));
+    OK(more.cuEventRecord(event, NULL));
+    OK(more.cuCtxSynchronize());
+    for (int relaxed = 0; relaxed < 2; relaxed++) {
+        for (int which = 0; which < 6; which++) {
+            OK(extra.cuStreamBeginCapture_v2(stream, 0));
+            EQUAL(make_an_unsafe_call(which, event), relaxed ? 0 : 900);
+            EQUAL(extra.cuStreamEndCapture(stream, &graph), relaxed ? 0 : 901);
+        }
+        OK(more.cuThreadExchangeStreamCaptureMode(&(unsigned){CK_CU_STREAM_CAPTURE_MODE_RELAXED}));
+    }
+    OK(extra.cuStreamBeginCapture_v2(stream, 0));
+    EQUAL(more.cuStreamSynchronize(stream), 900);
+    EQUAL(extra.cuStreamEndCapture(stream, &graph), 901);
+}
+
+static unsigned launch_sized(const char *name, unsigned blocks, cukiln_dim3 block)
+{
+    OK(core.cuModuleGetFunction(&function, module, name));
+    return core.cuLaunchKernel(function, blocks, 1, 1, block.x, block.y, block.z, 0, stream, NULL, NULL);
+}
+
+static int attribute(unsigned which)
+{
+    int value = -1;
+    OK(core.cuFuncGetAttribute(&value, which, function));
+    return value;
+}
+
+static void launch_bounds(void)
+{
+    start();
+    OK(load(EMPTY ".visible .entry most()\n.maxntid 256, 1, 1\n{ ret; }\n"
+                  ".visible .entry exact()\n.reqntid 128, 1, 1\n{ ret; }\n"));
+    EQUAL(launch_sized("k", 1, (cukiln_dim3){32, 32, 32}), 1);
+    EQUAL(launch_sized("k", 1, (cukiln_dim3){1, 1, 128}), 1);
+    EQUAL(launch_sized("most", 1, (cukiln_dim3){512, 1, 1}), 1);
+    OK(launch_sized("most", 1, (cukiln_dim3){16, 16, 1}));
+    EQUAL(attribute(CK_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 256);
+    EQUAL(launch_sized("exact", 1, (cukiln_dim3){64, 2, 1}), 1);
+    OK(launch_sized("exact", 1, (cukiln_dim3){128, 1, 1}));
+    OK(launch_sized("exact", 1, (cukiln_dim3){1, 1, 1}));
+    EQUAL(attribute(CK_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK), 1024);
+}
+
+static void a_large_cluster_needs_an_opt_in(void)
+{
+    const cukiln_dim3 block = {1, 1, 1};
+    struct ck_device device;
+    struct CUgraph_st *graph;
+    start();
+    OK(ck_device_by_ordinal(&core, 0, &device));
+    if (device.sm != 90) {
+        puts("skipped clusters of 16, which need sm_90");
+        return;
+    }
+    OK(load(".version 8.0\n.target sm_90\n.address_size 64\n"
+            ".visible .entry k()\n.explicitcluster\n.reqnctapercluster 16, 1, 1\n{ ret; }\n"));
+    OK(more.cuStreamCreate(&stream, 1));
+    OK(extra.cuStreamBeginCapture_v2(stream, 0));
+    EQUAL(launch_sized("k", 16, block), 912);
+    EQUAL(extra.cuStreamEndCapture(stream, &graph), 901);
+    EQUAL(attribute(CK_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH), 16);
+    OK(core.cuFuncSetAttribute(function, CK_CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+    OK(launch_sized("k", 16, block));
+    EQUAL(launch_sized("k", 15, block), 912);
+}
+
+static void a_green_context_shares_the_primary_one(void)
+{
+    struct {
+        CK_GREEN_ENTRIES(CK_DECLARE_ENTRY)
+    } driver;
+    struct CUctx_st *green;
+    struct CUctx_st *found;
+    struct CUgreenCtx_st *handle;
+    start_with_kernel();
+    if (!make_green_stream(&green, &stream))
+        return;
+    OK(cukiln_driver_symbol("cuStreamGetCtx_v2", &driver.cuStreamGetCtx_v2));
+    OK(core.cuStreamGetCtx(stream, &found));
+    CHECK(found == green && green != context);
+    OK(driver.cuStreamGetCtx_v2(stream, &found, &handle));
+    CHECK(found == context && handle);
+    OK(launch(0, stream));
+    OK(core.cuCtxSetCurrent(green));
+    OK(driver.cuStreamGetCtx_v2(NULL, &found, &handle));
+    CHECK(found == context && handle);
+}
+
+static void events_that_give_no_time(void)
+{
+    struct CUevent_st *timed;
+    struct CUevent_st *untimed;
+    struct CUctx_st *other;
+    float milliseconds;
+    start();
+    OK(more.cuEventCreate(&timed, 0));
+    OK(more.cuEventCreate(&untimed, CK_CU_EVENT_DISABLE_TIMING));
+    OK(more.cuEventQuery(timed));
+    EQUAL(more.cuEventElapsedTime(&milliseconds, timed, timed), 400);
+    OK(more.cuEventRecord(timed, NULL));
+    OK(more.cuEventRecord(untimed, NULL));
+    OK(more.cuEventSynchronize(untimed));
+    OK(more.cuEventElapsedTime(&milliseconds, timed, timed));
+    EQUAL(more.cuEventElapsedTime(&milliseconds, timed, untimed), 400);
+    OK(extra.cuCtxCreate_v2(&other, 0, 0));
+    EQUAL(more.cuEventRecord(timed, NULL), 400);
+    OK(more.cuStreamWaitEvent(NULL, timed, 0));
+}
+
+static void a_fault_shows_at_the_wait_and_stays(void)
+{
+    start();
+    OK(load(HEAD ".visible .entry k()\n{ trap; }\n"));
+    OK(launch_sized("k", 1, (cukiln_dim3){1, 1, 1}));
+    const unsigned fault = more.cuStreamSynchronize(NULL);
+    CHECK(fault >= 700 && fault < 720);
+    EQUAL(core.cuCtxGetId(NULL, &id), fault);
 }
 
 int main(void)
@@ -253,6 +482,8 @@ int main(void)
         CASE(no_visible_device),
         CASE(refused_images),
         CASE(jit_disabled),
+        CASE(jit_disabled_by_the_short_name),
+        CASE(the_long_name_wins_even_if_empty),
         CASE(a_cubin_is_copied_and_ignores_forced_jit),
         CASE(a_thread_with_no_context),
         CASE(another_context_current),
@@ -263,6 +494,14 @@ int main(void)
         CASE(during_capture),
         CASE(shared_memory_past_48_kb),
         CASE(parameter_layout),
+        CASE(what_is_known_of_pointers),
+        CASE(only_the_graph_knows_a_captured_allocation),
+        CASE(unsafe_calls_end_a_capture_unless_relaxed),
+        CASE(launch_bounds),
+        CASE(a_large_cluster_needs_an_opt_in),
+        CASE(a_green_context_shares_the_primary_one),
+        CASE(events_that_give_no_time),
+        CASE(a_fault_shows_at_the_wait_and_stays),
     };
     return run_cases(cases, sizeof cases / sizeof *cases);
 }

@@ -89,6 +89,25 @@ static void use_kernels(void)
     SURVIVE(cukiln_function_named(runtime, "gemm", "ns::lone", &(struct CUfunc_st *){NULL}));
 }
 
+static void use_the_host_side(struct CUstream_st *stream, const cukiln_buffer *buffer)
+{
+    struct CUevent_st *event;
+    void *pinned;
+    SURVIVE(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "none"), &(cukiln_kernel_info){0}));
+    SURVIVE(cukiln_event_create(runtime, &event));
+    SURVIVE(cukiln_pinned_alloc(runtime, 2, &pinned));
+    SURVIVE(cukiln_fill(runtime, stream, buffer, 0, 2, "xy", 2));
+    SURVIVE(cukiln_copy_on_device(runtime, stream, buffer, 2, buffer, 0, 2));
+    SURVIVE(cukiln_copy_to_host_async(runtime, stream, buffer, 2, pinned, 2));
+    SURVIVE(cukiln_event_record(runtime, stream, event));
+    SURVIVE(cukiln_stream_wait(runtime, NULL, event));
+    SURVIVE(cukiln_event_query(runtime, event, &(bool){false}));
+    SURVIVE(cukiln_event_elapsed(runtime, event, event, &(float){0}));
+    assert_memory_equal(pinned, "xy", 2);
+    SURVIVE(cukiln_pinned_free(runtime, pinned));
+    SURVIVE(cukiln_event_destroy(runtime, event));
+}
+
 /* Returns the number of driver calls before the closing began, whose failures no caller could act on. */
 static int use_everything(void)
 {
@@ -104,6 +123,7 @@ static int use_everything(void)
     SURVIVE(cukiln_upload(uploader, stream, &(cukiln_transfer){&buffer, 0, "abc", 4}, 1));
     SURVIVE(cukiln_copy_to_host(runtime, stream, &buffer, 0, text, 4));
     assert_string_equal(text, "abc");
+    use_the_host_side(stream, &buffer);
     SURVIVE(cukiln_pool_usage(runtime, &(cukiln_pool_figures){0}));
     SURVIVE(cukiln_free(runtime, stream, &buffer));
     SURVIVE(cukiln_stream_destroy(runtime, stream));

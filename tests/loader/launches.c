@@ -67,6 +67,90 @@ CASE(shared_memory_clusters_and_cooperation)
     assert_true(threads == 1024 && blocks == 80);
 }
 
+CASE(any_attribute_reaches_the_driver)
+{
+    enum {
+        CARVEOUT = 14
+    };
+    const cukiln_kernel kernel = kernel_of(&fixture, 0, "none");
+    const struct ck_launch_attribute more[] = {{CARVEOUT, {{50}}},
+                                               {CK_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {{16, 1, 1}}}};
+    cukiln_launch_config config = {.grid = {.x = 16}, .block = {.x = 1}, .priority = -2};
+    assert_ok(open_on("90", DEFAULTS));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+    assert_int_equal(fake_last_launch().priority, -2);
+    config.priority = 0;
+    config.programmatic_serialization = true;
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+    assert_int_equal(fake_last_launch().attributes,
+                     1 << CK_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+
+    config.programmatic_serialization = false;
+    config.attribute_count = CK_COUNT(more);
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config), CUKILN_ERROR_INVALID_ARGUMENT, "no attributes");
+    config.attributes = (const struct CUlaunchAttribute_st *)more;
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+    assert_true(fake_last_launch().attributes >> CARVEOUT == 1 && fake_last_launch().cluster.x == 16);
+    config.attribute_count = CUKILN_MAX_LAUNCH_ATTRIBUTES + 1;
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config), CUKILN_ERROR_INVALID_ARGUMENT, "the limit is 28");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.reserved_end = {[19] = 1}}),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
+}
+
+static void open_bounded_kernels(void)
+{
+    const char *text = ".entry plain() {}\n"
+                       ".entry bounded()\n.maxntid 256, 1, 1\n{}\n"
+                       ".entry exact()\n.reqntid 32, 4\n{}\n"
+                       ".entry clustered()\n.explicitcluster\n.reqnctapercluster 16, 1, 1\n{}\n";
+    fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "k", "90", .text = text}, {0}});
+    assert_ok(open_on("90", DEFAULTS));
+}
+
+static cukiln_status launch_as(const char *kernel, cukiln_dim3 grid, cukiln_dim3 block)
+{
+    const cukiln_launch_config config = {.grid = grid, .block = block};
+    return CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, kernel), &config);
+}
+
+CASE(a_refused_launch_gives_the_count_and_the_limit)
+{
+    open_bounded_kernels();
+    assert_fails(launch_as("plain", one.grid, (cukiln_dim3){32, 32, 32}), CUKILN_ERROR_DRIVER,
+                 "32768 threads, and the limit is 1024, set by the device");
+    assert_fails(launch_as("bounded", one.grid, (cukiln_dim3){.x = 512}), CUKILN_ERROR_DRIVER,
+                 "512 threads, and the limit is 256", "__launch_bounds__");
+    assert_fails(launch_as("plain", one.grid, (cukiln_dim3){1, 1, 128}), CUKILN_ERROR_DRIVER,
+                 "the block's z is 128, and the device's limit on it is 64");
+    assert_fails(launch_as("plain", (cukiln_dim3){1, 70000, 1}, one.block), CUKILN_ERROR_DRIVER,
+                 "the grid's y is 70000", "65535");
+    assert_fails(launch_as("plain", (cukiln_dim3){0}, one.block), CUKILN_ERROR_DRIVER, "the grid is empty");
+    assert_fails(launch_as("clustered", (cukiln_dim3){.x = 24}, one.block), CUKILN_ERROR_DRIVER,
+                 "not a whole number of clusters of 16x1x1");
+    const cukiln_launch_config pairs = {.grid = {.x = 16}, .block = {.x = 1}, .cluster = {.x = 2}};
+    assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "clustered"), &pairs), CUKILN_ERROR_DRIVER,
+                 "is 2x1x1", "demands 16x1x1");
+}
+
+CASE(a_kernels_own_large_cluster_launches_at_the_first_try)
+{
+    cukiln_launch_config config = {.grid = {.x = 32}, .block = {.x = 1}};
+    cukiln_kernel_info info;
+    open_bounded_kernels();
+    assert_ok(cukiln_stream_create(runtime, &config.stream));
+    assert_int_equal(cuStreamBeginCapture_v2(config.stream, 0), 0);
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "clustered"), &config));
+    assert_int_equal(cuStreamEndCapture(config.stream, &(struct CUgraph_st *){NULL}), 0);
+    assert_ok(cukiln_stream_destroy(runtime, config.stream));
+
+    assert_ok(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "clustered"), &info));
+    assert_true(info.required_cluster.x == 16 && info.required_cluster.z == 1 && info.max_threads == 1024);
+    assert_ok(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "bounded"), &info));
+    assert_true(info.required_cluster.x == 0 && info.max_threads == 256 && info.registers == 4 &&
+                info.max_dynamic_shared_bytes == 232448);
+    assert_string_equal(info.name, "bounded");
+}
+
 CASE(devices_are_listed_without_a_context)
 {
     int32_t count;
@@ -210,6 +294,9 @@ int main(void)
         TEST(arguments_and_dimensions_reach_the_driver),
         TEST(wrong_arguments_are_refused_before_the_launch),
         TEST(shared_memory_clusters_and_cooperation),
+        TEST(any_attribute_reaches_the_driver),
+        TEST(a_refused_launch_gives_the_count_and_the_limit),
+        TEST(a_kernels_own_large_cluster_launches_at_the_first_try),
         TEST(devices_are_listed_without_a_context),
         TEST(memory_works_with_and_without_pools),
         TEST(a_plain_buffer_does_not_outlast_its_context),

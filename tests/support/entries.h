@@ -4,6 +4,7 @@
 #define ENTRIES_H
 
 #include "device/access.h"
+#include "runtime/pointers.h"
 
 #define TEST_ENTRIES(X)                                                   \
     X(cuGetErrorName, unsigned, const char **)                            \
@@ -12,16 +13,29 @@
     X(cuCtxDestroy_v2, struct CUctx_st *)                                 \
     X(cuDevicePrimaryCtxReset_v2, int)                                    \
     X(cuFuncGetParamInfo, struct CUfunc_st *, size_t, size_t *, size_t *) \
+    X(cuMemAllocManaged, unsigned long long *, size_t, unsigned)          \
     X(cuStreamBeginCapture_v2, struct CUstream_st *, unsigned)            \
     X(cuStreamEndCapture, struct CUstream_st *, struct CUgraph_st **)
 
-struct CUgraph_st;
+/* A driver before CUDA 12.5 lacks these. */
+#define TEST_GREEN_ENTRIES(X)                                                               \
+    X(cuDeviceGetDevResource, int, void *, unsigned)                                        \
+    X(cuDevResourceGenerateDesc, void **, void *, unsigned)                                 \
+    X(cuGreenCtxCreate, struct CUgreenCtx_st **, void *, int, unsigned)                     \
+    X(cuCtxFromGreenCtx, struct CUctx_st **, struct CUgreenCtx_st *)                        \
+    X(cuGreenCtxStreamCreate, struct CUstream_st **, struct CUgreenCtx_st *, unsigned, int) \
+    CK_GREEN_ENTRIES(X)
 
 #define TEST_PROTOTYPE(name, ...) unsigned name(__VA_ARGS__);
-/* NOLINTBEGIN(readability-redundant-declaration): the two lists share a few */
+/* NOLINTBEGIN(readability-redundant-declaration): the lists share a few */
 CK_DRIVER_ENTRIES(TEST_PROTOTYPE)
 CK_DEVICE_ENTRIES(TEST_PROTOTYPE)
+CK_CHECK_ENTRIES(TEST_PROTOTYPE)
 /* NOLINTEND(readability-redundant-declaration) */
+CK_OCCUPANCY_ENTRIES(TEST_PROTOTYPE)
+CK_OLDER_CHECK_ENTRIES(TEST_PROTOTYPE)
+CK_OLDER_DEVICE_ENTRIES(TEST_PROTOTYPE)
 TEST_ENTRIES(TEST_PROTOTYPE)
+TEST_GREEN_ENTRIES(TEST_PROTOTYPE)
 
 #endif

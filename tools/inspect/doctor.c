@@ -235,9 +235,9 @@ static void try_table(struct doctor *doctor, const struct ck_table *table, int32
     if (cukiln_open(&trial.table, &trial.options, &anchor) == CUKILN_OK &&
         ck_device_by_ordinal(&doctor->driver, device, &gpu) == CUKILN_OK) {
         const struct ck_variables variables = ck_variables_read(false);
-        const struct ck_policy policy = {.forbid_jit =
-                                             ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT),
-                                         .compatible_cubins = true};
+        const bool no_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT) ||
+                            ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_JIT);
+        const struct ck_policy policy = {.forbid_jit = no_jit, .compatible_cubins = true};
         trial.request = (struct ck_request){gpu.sm, doctor->driver.version, gpu.label, policy};
         CK_EACH (const struct ck_area, area, table->areas) {
             trial.area = area;

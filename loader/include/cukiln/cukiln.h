@@ -1,6 +1,6 @@
 /* cukiln: loads exactly the right artifact of a generated kernel table, with only the NVIDIA driver.
  *
- * Every call returns a status, and a failure leaves its explanation in cukiln_error_message(). Any call
+ * A call that can fail returns a status, and leaves its explanation in cukiln_error_message(). Any such call
  * that takes a runtime can fail with CUKILN_ERROR_INVALID_ARGUMENT, _OUT_OF_MEMORY, _DRIVER, _RESET,
  * _FORKED or _SHUTDOWN, and one that takes a handle with _STALE_HANDLE; each comment names the rest.
  * Any number of threads may use one runtime at once, except that cukiln_close() must be its last use.
@@ -37,11 +37,13 @@
 extern "C" {
 #endif
 
-/* The driver's handles, under the tags that cuda.h gives CUcontext, CUmodule, CUfunction and CUstream. */
+/* The driver's handles, under the tags that cuda.h gives CUcontext, CUmodule, CUfunction and CUstream,
+ * and its CUlaunchAttribute. */
 struct CUctx_st;
 struct CUmod_st;
 struct CUfunc_st;
 struct CUstream_st;
+struct CUlaunchAttribute_st;
 
 /* ---- Failures ---- */
 
@@ -67,7 +69,7 @@ typedef enum cukiln_status {
     CUKILN_ERROR_REFUSED = 17,          /* the driver refused the artifact; the message has its log */
     CUKILN_ERROR_NOT_LOADED = 18,
     CUKILN_ERROR_NOT_FOUND = 19,   /* no such area, kernel, variable or driver symbol */
-    CUKILN_ERROR_AMBIGUOUS = 20,   /* a source name that several kernels share */
+    CUKILN_ERROR_AMBIGUOUS = 20,   /* a source name that several kernels or variables share */
     CUKILN_ERROR_NOT_CURRENT = 21, /* under require_current */
     CUKILN_ERROR_RESET = 22,       /* the device was reset: close the runtime and open another */
     CUKILN_ERROR_FORKED = 23,      /* CUDA was started before this process was forked */
@@ -78,7 +80,8 @@ typedef enum cukiln_status {
     CUKILN_ERROR_DEVICE_MEMORY = 28,
     CUKILN_ERROR_FILE = 29,
     CUKILN_ERROR_NO_COMPILER = 30, /* NVRTC cannot be opened */
-    CUKILN_ERROR_COMPILE = 31
+    CUKILN_ERROR_COMPILE = 31,
+    CUKILN_ERROR_UNREACHABLE = 32 /* under check_launches: a pointer that the device cannot use */
 } cukiln_status;
 
 /* This thread's last failure, or "". Valid until the thread's next failure. */
@@ -159,7 +162,8 @@ typedef struct cukiln_options {
     bool require_current;    /* never switch a thread's context; fail instead */
     bool ignore_environment; /* all but the logging variables */
     bool preload_all;        /* every area that has a tier for the device */
-    uint8_t reserved[2];
+    bool check_launches;     /* as CUKILN_CHECK=1; see cukiln_launch */
+    uint8_t reserved[1];
     cukiln_unpack_fn *lzma; /* cukiln_lzma_unpack, for a table whose generated code does not name it */
 } cukiln_options;
 
@@ -204,7 +208,8 @@ CUKILN_API cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_inf
 /* Makes the runtime's context current on this thread, as every lookup and launch does. _NOT_CURRENT. */
 CUKILN_API cukiln_status cukiln_bind(cukiln_runtime *runtime);
 
-/* Binds, and makes sure that the stream is of the runtime's context. _WRONG_DEVICE. */
+/* Binds, and makes sure that the stream is of the runtime's context. A green context counts as the primary
+ * context that it is a share of. _WRONG_DEVICE. */
 CUKILN_API cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream);
 
 /* ---- Identities ---- */
@@ -251,8 +256,10 @@ CUKILN_API cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_ar
 CUKILN_API cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel kernel,
                                          struct CUfunc_st **function);
 
-/* `kernel` is an entry's symbol, a name given by "instantiate", or a C++ kernel's qualified source name,
- * with as much of its template arguments and parameters as tells it from the others. _AMBIGUOUS. */
+/* `kernel` is an entry's symbol, a name or an expression from "instantiate", or a C++ kernel's qualified
+ * source name, with as many of its template arguments and parameters as tell it from the others. Spell them
+ * as your source does: "map<twice, const float, 64>" finds what `cukiln list` prints as "map<&(anonymous
+ * namespace)::twice, float const, 64u, true>(float const*)". _AMBIGUOUS. */
 CUKILN_API cukiln_status cukiln_function_named(cukiln_runtime *runtime, const char *area, const char *kernel,
                                                struct CUfunc_st **function);
 
@@ -260,7 +267,8 @@ CUKILN_API cukiln_status cukiln_function_named(cukiln_runtime *runtime, const ch
 CUKILN_API cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, const char *kernel,
                                              cukiln_kernel *handle);
 
-/* A __device__ or __constant__ variable, by its symbol. `size` may be NULL. */
+/* A __device__, __constant__ or __managed__ variable, by its symbol or by its source name, such as
+ * "ns::gain". A table of format 1 knows only the symbols. `size` may be NULL. _AMBIGUOUS. */
 CUKILN_API cukiln_status cukiln_global(cukiln_runtime *runtime, cukiln_area area, const char *name,
                                        uint64_t *address, size_t *size);
 
@@ -275,14 +283,25 @@ typedef struct cukiln_dim3 {
     uint32_t x, y, z; /* a y or z of 0 means 1 */
 } cukiln_dim3;
 
+#define CUKILN_MAX_LAUNCH_ATTRIBUTES 28
+
+/* Zero means the default in every field. */
 typedef struct cukiln_launch_config {
     cukiln_dim3 grid; /* in blocks */
     cukiln_dim3 block;
-    cukiln_dim3 cluster;        /* in blocks; all zero for none */
+    cukiln_dim3 cluster;        /* in blocks; all zero for none, or for the kernel's own __cluster_dims__ */
     uint32_t shared_bytes;      /* dynamic; the opt-in past 48 KB is made for you */
     struct CUstream_st *stream; /* NULL for the default stream */
     bool cooperative;
-    uint8_t reserved[39]; /* zeros */
+    uint8_t reserved[2];
+    /* Programmatic dependent launch: the kernel may start before the one ahead of it in the stream has ended,
+     * and must call cudaGridDependencySynchronize() before it reads that one's results. */
+    bool programmatic_serialization;
+    int32_t priority; /* lower is more urgent, so -1 is ahead of the default; 0 keeps the stream's */
+    /* Any other attributes, as an array of cuda.h's CUlaunchAttribute. It is read only during the call. */
+    const struct CUlaunchAttribute_st *attributes;
+    uint32_t attribute_count; /* at most CUKILN_MAX_LAUNCH_ATTRIBUTES */
+    uint8_t reserved_end[20];
 } cukiln_launch_config;
 
 typedef struct cukiln_argument {
@@ -291,15 +310,42 @@ typedef struct cukiln_argument {
 } cukiln_argument;
 
 /* Looks the kernel up, checks the number and sizes of the arguments against its parameters, and queues it.
- * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. */
+ * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. Where the driver refuses a grid, block or cluster, the
+ * status is _DRIVER, and the message gives the limit.
+ *
+ * Under options.check_launches or CUKILN_CHECK=1, it first asks the driver about each pointer argument but
+ * NULL, and fails with _UNREACHABLE if the device cannot use one. Unless the stream is capturing, it also
+ * waits for the stream before and after, so that a fault is reported by the launch that caused it. A kernel
+ * that waits for the host, or for a later launch from this thread, then never ends. */
 CUKILN_API cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel,
                                        const cukiln_launch_config *config, const cukiln_argument *arguments,
                                        size_t count);
 
 /* The block size that gives the kernel its best occupancy with this much dynamic shared memory, and the
- * number of such blocks that fills the device. `blocks` may be NULL. _SHARED_MEMORY. */
+ * number of such blocks that fills the device. A kernel with a required block gets that one's size. `blocks`
+ * may be NULL. _SHARED_MEMORY. */
 CUKILN_API cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel,
                                            uint32_t shared_bytes, uint32_t *threads, uint32_t *blocks);
+
+/* A kernel's attributes, as it is loaded on the runtime's device. */
+typedef struct cukiln_kernel_info {
+    const char *name; /* as `cukiln list` prints it; the strings live as long as the runtime */
+    const char *symbol;
+    uint32_t parameter_count;
+    uint32_t max_threads;              /* in a block, given its registers and __launch_bounds__ */
+    uint32_t registers;                /* of each thread */
+    uint32_t local_bytes;              /* of each thread: its stack, and spilled registers */
+    uint32_t constant_bytes;           /* of __constant__ variables */
+    uint32_t static_shared_bytes;      /* of each block */
+    uint32_t max_dynamic_shared_bytes; /* the most that a launch's shared_bytes may be */
+    cukiln_dim3 required_block;        /* from .reqntid, or zeros; a table of format 1 does not tell */
+    cukiln_dim3 required_cluster;      /* from __cluster_dims__, or zeros */
+    uint8_t reserved[60];
+} cukiln_kernel_info;
+
+/* Looks the kernel up, and can fail as that does. */
+CUKILN_API cukiln_status cukiln_kernel_query(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                             cukiln_kernel_info *info);
 
 /* ---- Diagnostics and the driver ---- */
 
@@ -315,6 +361,28 @@ CUKILN_API cukiln_status cukiln_driver_symbol(const char *name, void *function);
  * into "cuMemAlloc_v2". */
 #define CUKILN_DRIVER_SYMBOL(name, function) cukiln_driver_symbol(CUKILN_TEXT_(name), function)
 #define CUKILN_TEXT_(name) #name
+
+/* The same, but it does not compile unless `function` points to a pointer of the type that cuda.h declares:
+ *
+ *     CUKILN_DRIVER_TYPE(cuMemAlloc) allocate;
+ *     cukiln_status status = CUKILN_DRIVER_FUNCTION(cuMemAlloc, &allocate);
+ *
+ * Neither macro makes the program link the driver. In C they need __typeof__, which GCC, Clang and MSVC from
+ * 19.39 on have. */
+#ifdef __cplusplus
+#define CUKILN_DRIVER_TYPE(name) decltype(&(name))
+#define CUKILN_DRIVER_FUNCTION(name, function) \
+    cukiln_driver_function_<CUKILN_DRIVER_TYPE(name)>(CUKILN_TEXT_(name), function)
+extern "C++" template <class Pointer>
+inline cukiln_status cukiln_driver_function_(const char *name, Pointer *function)
+{
+    return cukiln_driver_symbol(name, function);
+}
+#else
+#define CUKILN_DRIVER_TYPE(name) __typeof__(&(name))
+#define CUKILN_DRIVER_FUNCTION(name, function) \
+    cukiln_driver_symbol(CUKILN_TEXT_(name), _Generic((function), CUKILN_DRIVER_TYPE(name) * : (function)))
+#endif
 
 /* Turns the CUresult of your own call into a status, and a message that names `call`. */
 CUKILN_API cukiln_status cukiln_driver_status(unsigned result, const char *call);

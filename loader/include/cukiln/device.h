@@ -1,8 +1,12 @@
-/* The rest of a driver-only host program: devices, streams, memory and copies. Link cukiln::device.
+/* The rest of a driver-only host program: devices, streams, events, memory and copies. Link
+ * cukiln::device.
  *
  * A call that takes a runtime binds its context, as a lookup does, and can fail as cukiln_bind does. A
  * stream or buffer of another context is _WRONG_DEVICE. NULL is the default stream. All calls are safe from
  * any thread, but an uploader serves one thread at a time.
+ *
+ * A stream's capture into a graph survives every call here, on that stream or another, unless the call's
+ * comment says otherwise. A call that no graph can hold is _INVALID_ARGUMENT on a capturing stream.
  */
 #ifndef CUKILN_DEVICE_H
 #define CUKILN_DEVICE_H
@@ -12,6 +16,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+struct CUevent_st; /* CUevent, and cudaEvent_t */
 
 /* ---- Devices ---- */
 
@@ -46,9 +52,40 @@ CUKILN_API cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct C
 /* A handle that means the calling thread's own stream, on whichever thread it is used. Never destroyed. */
 CUKILN_API struct CUstream_st *cukiln_thread_stream(void);
 
-/* Waits for one stream, or for all of the context's, and reports a kernel's fault. */
+/* Waits for the stream, and reports a kernel's fault. Not for a capturing stream. */
 CUKILN_API cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream_st *stream);
+
+/* The same for all of the context's streams. If one is capturing, this fails, and so does the capture. */
 CUKILN_API cukiln_status cukiln_synchronize(cukiln_runtime *runtime);
+
+/* ---- Events ---- */
+
+/* An event marks a point in a stream. An untimed one is cheaper to record and to wait for. */
+CUKILN_API cukiln_status cukiln_event_create(cukiln_runtime *runtime, struct CUevent_st **event);
+CUKILN_API cukiln_status cukiln_event_create_untimed(cukiln_runtime *runtime, struct CUevent_st **event);
+
+/* Streams that wait for it still do. Accepts NULL. */
+CUKILN_API cukiln_status cukiln_event_destroy(cukiln_runtime *runtime, struct CUevent_st *event);
+
+/* Marks the end of the work that the stream has so far, in place of the event's earlier mark. An event of
+ * another context is _WRONG_DEVICE. */
+CUKILN_API cukiln_status cukiln_event_record(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                             struct CUevent_st *event);
+
+/* Makes the stream's later work wait for the event, which may be of another device. The host does not wait.
+ */
+CUKILN_API cukiln_status cukiln_stream_wait(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                            struct CUevent_st *event);
+
+/* The next three are not for an event that was last recorded during a capture: they fail, and so does the
+ * capture. The first waits for the event, and the second only asks. One that was never recorded is done. */
+CUKILN_API cukiln_status cukiln_event_synchronize(cukiln_runtime *runtime, struct CUevent_st *event);
+CUKILN_API cukiln_status cukiln_event_query(cukiln_runtime *runtime, struct CUevent_st *event, bool *done);
+
+/* Waits for both events, and gives the device's time from one to the other, to about half a microsecond.
+ * _INVALID_ARGUMENT if either is untimed, or was never recorded. */
+CUKILN_API cukiln_status cukiln_event_elapsed(cukiln_runtime *runtime, struct CUevent_st *start,
+                                              struct CUevent_st *end, float *milliseconds);
 
 /* ---- Memory ---- */
 
@@ -91,7 +128,25 @@ typedef struct cukiln_pool_figures {
 /* Does not synchronise. All zeros on a device with no pools. */
 CUKILN_API cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *figures);
 
-/* ---- Copies ---- */
+/* Host memory that every device can reach: a kernel may take its address, and a copy to or from it runs while
+ * the host goes on. A size of 0 gives NULL. _OUT_OF_MEMORY. */
+CUKILN_API cukiln_status cukiln_pinned_alloc(cukiln_runtime *runtime, size_t size, void **host);
+
+/* Call it once no queued work uses the memory, and before the runtime closes. Accepts NULL. */
+CUKILN_API cukiln_status cukiln_pinned_free(cukiln_runtime *runtime, void *host);
+
+/* ---- Fills and copies ---- */
+
+/* Queues the filling of `size` bytes with a value of 1, 2, 4 or 8 bytes, which is read during the call. The
+ * range's address and size must be multiples of `value_size`. */
+CUKILN_API cukiln_status cukiln_fill(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                     const cukiln_buffer *buffer, size_t offset, size_t size,
+                                     const void *value, size_t value_size);
+
+/* Queues a copy from one range of device memory to another. Ranges that overlap are _INVALID_ARGUMENT. */
+CUKILN_API cukiln_status cukiln_copy_on_device(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                               const cukiln_buffer *to, size_t to_offset,
+                                               const cukiln_buffer *from, size_t from_offset, size_t size);
 
 typedef struct cukiln_transfer {
     const cukiln_buffer *buffer;
@@ -101,15 +156,23 @@ typedef struct cukiln_transfer {
 } cukiln_transfer;
 
 /* Queues a copy in the stream's order. Ordinary host memory may be reused on return; pinned memory must
- * stay unchanged until the stream has passed the copy. */
+ * stay unchanged until the stream has passed the copy. A capturing stream copies nothing yet: the graph reads
+ * `host` at each of its launches, so memory of either kind must outlive the graph, and not be reused. */
 CUKILN_API cukiln_status cukiln_copy_to_device(cukiln_runtime *runtime, struct CUstream_st *stream,
                                                const cukiln_buffer *buffer, size_t offset, const void *host,
                                                size_t size);
 
-/* Copies after the stream's earlier work, and waits until the bytes have arrived. */
+/* Copies after the stream's earlier work, and waits until the bytes have arrived. Not for a capturing
+ * stream. */
 CUKILN_API cukiln_status cukiln_copy_to_host(cukiln_runtime *runtime, struct CUstream_st *stream,
                                              const cukiln_buffer *buffer, size_t offset, void *host,
                                              size_t size);
+
+/* Queues that copy. The bytes have arrived once the stream has passed it, which an event can tell. Only with
+ * pinned memory is the host sure not to wait. A graph writes to `host` at each of its launches. */
+CUKILN_API cukiln_status cukiln_copy_to_host_async(cukiln_runtime *runtime, struct CUstream_st *stream,
+                                                   const cukiln_buffer *buffer, size_t offset, void *host,
+                                                   size_t size);
 
 typedef struct cukiln_uploader cukiln_uploader;
 

@@ -1,0 +1,57 @@
+#include "device/access.h"
+
+#include <string.h>
+
+union value {
+    uint8_t byte;
+    uint16_t half_word;
+    uint32_t words[2];
+};
+
+/* The driver has no fill of 8 bytes. So the range is taken as rows of two words, and each column is filled.
+ */
+static cukiln_status fill_pairs(const struct ck_device_driver *driver, struct CUstream_st *stream,
+                                uint64_t address, size_t count, const uint32_t words[2])
+{
+    if (words[0] == words[1])
+        return CK_CALL(driver, cuMemsetD32Async, address, words[0], count * 2, stream);
+    cukiln_status status = CUKILN_OK;
+    for (size_t column = 0; !status && column < 2; column++)
+        status = CK_CALL(driver, cuMemsetD2D32Async, address + column * sizeof *words, 2 * sizeof *words,
+                         words[column], 1, count, stream);
+    return status;
+}
+
+cukiln_status cukiln_fill(cukiln_runtime *runtime, struct CUstream_st *stream, const cukiln_buffer *buffer,
+                          size_t offset, size_t size, const void *value, size_t value_size)
+{
+    if (!value)
+        return ck_refuse_null("cukiln_fill");
+    if (value_size != 1 && value_size != 2 && value_size != 4 && value_size != 8)
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "a fill's value has 1, 2, 4 or 8 bytes, and not %zu", value_size);
+    struct ck_access access;
+    const cukiln_status status =
+        ck_access_range(runtime, stream, (struct ck_range){buffer, offset, size}, &access);
+    if (status || size == 0)
+        return status;
+    const uint64_t address = buffer->address + offset;
+    if (address % value_size != 0 || size % value_size != 0)
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "%zu bytes at offset %zu are not a whole number of aligned values of %zu bytes",
+                           size, offset, value_size);
+
+    union value given = {0};
+    memcpy(&given, value, value_size);
+    const size_t count = size / value_size;
+    switch (value_size) {
+    case 1:
+        return CK_CALL(access.driver, cuMemsetD8Async, address, given.byte, count, stream);
+    case 2:
+        return CK_CALL(access.driver, cuMemsetD16Async, address, given.half_word, count, stream);
+    case 4:
+        return CK_CALL(access.driver, cuMemsetD32Async, address, given.words[0], count, stream);
+    default:
+        return fill_pairs(access.driver, stream, address, count, given.words);
+    }
+}

@@ -1,0 +1,131 @@
+#include "runtime/check.h"
+
+#include "runtime/pointers.h"
+#include "runtime/report.h"
+
+#include <string.h>
+
+/* Bits of a slot's `warnings`. */
+enum warning {
+    WARNED_OF_ZERO_Y = 1 << 0,
+    WARNED_OF_UNKNOWN_TYPES = 1 << 1,
+    WARNED_OF_END_POINTER = 1 << 2
+};
+
+/* Once a kernel. Whoever turns the checks on wants to see this, so with no log it goes to standard error. */
+static void warn(const struct ck_call *call, enum warning warning, struct ck_label text)
+{
+    if (atomic_fetch_or(&call->slot->warnings, (uint8_t)warning) & warning)
+        return;
+    const cukiln_runtime *runtime = call->runtime;
+    char buffer[1600];
+    struct ck_text line = ck_text_in(buffer, sizeof buffer);
+    const bool has_log = runtime->options.log || runtime->log_by_variable;
+    ck_print(&line, "%skernel \"%.1000s\" of area \"%s\": %s\n",
+             has_log ? "" : "cukiln: ", ck_kernel_title(call->slot->kernel),
+             runtime->modules[call->area_index].area->name, text.text);
+    if (has_log)
+        ck_log(runtime, "%s", buffer);
+    else
+        ck_os_append(NULL, buffer);
+}
+
+/* A y of 0 means 1. Beside a z, it is more likely a size that came out as 0 than one that was left out. */
+static void check_dimensions(const struct ck_call *call, const char *what, cukiln_dim3 size)
+{
+    if (size.y == 0 && size.z != 0)
+        warn(call, WARNED_OF_ZERO_Y,
+             ck_label("its %s has a y of 0 beside a z of %u, and runs with a y of 1", what, size.z));
+}
+
+static cukiln_status find_site(const struct ck_call *call, struct CUstream_st *stream,
+                               struct ck_launch_site *site)
+{
+#define ENTRY(name, ...) {#name, offsetof(struct ck_check_driver, name)},
+    static const struct ck_entry entries[] = {CK_CHECK_ENTRIES(ENTRY) CK_OLDER_CHECK_ENTRIES(ENTRY)};
+    static _Thread_local struct ck_check_driver driver;
+    static _Thread_local bool found;
+    *site = (struct ck_launch_site){call->runtime, &driver, NULL};
+    cukiln_status status = found ? CUKILN_OK : ck_find_entries(entries, CK_COUNT(entries), &driver);
+    found = status == CUKILN_OK;
+
+    unsigned capture_status = 0;
+    struct CUgraph_st *graph = NULL;
+    if (!status)
+        status =
+            CK_CALL(&driver, cuStreamGetCaptureInfo_v2, stream, &capture_status, NULL, &graph, NULL, NULL);
+    if (!status && capture_status == CK_CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        site->capture = graph;
+    return status;
+}
+
+/* In its default mode, the driver ends every capture in the process when any stream is waited for. */
+static cukiln_status wait_unless_capturing(const struct ck_launch_site *site, struct CUstream_st *stream)
+{
+    if (site->capture)
+        return CUKILN_OK;
+    unsigned mode = CK_CU_STREAM_CAPTURE_MODE_RELAXED;
+    cukiln_status status = CK_CALL(site->driver, cuThreadExchangeStreamCaptureMode, &mode);
+    if (status)
+        return status;
+    status = CK_CALL(site->driver, cuStreamSynchronize, stream);
+    site->driver->cuThreadExchangeStreamCaptureMode(&mode);
+    return status;
+}
+
+static cukiln_status check_argument(const struct ck_call *call, const struct ck_launch_site *site,
+                                    size_t index, const void *value)
+{
+    const struct ck_parameter *parameter = &call->slot->kernel->layout.items[index];
+    if (!parameter->is_pointer && !parameter->type && parameter->size == sizeof(uint64_t))
+        warn(
+            call, WARNED_OF_UNKNOWN_TYPES,
+            ck_label("its pointers go unchecked, since the table does not say which parameters they are; one "
+                     "of format 1 never does"));
+    if (!parameter->is_pointer || parameter->size != sizeof(uint64_t))
+        return CUKILN_OK;
+
+    uint64_t address;
+    memcpy(&address, value, sizeof address);
+    bool past_the_end = false;
+    const cukiln_status status = ck_pointer_check(site, address, &past_the_end);
+    if (status)
+        return cukiln_fail(status, "parameter %zu (%.200s): %s", index + 1,
+                           parameter->type ? parameter->type : "a pointer", cukiln_error_message());
+    if (past_the_end)
+        warn(call, WARNED_OF_END_POINTER,
+             ck_label(
+                 "parameter %zu points just past the end of an allocation: that is right for the end of a "
+                 "range, and wrong for a buffer that was freed",
+                 index + 1));
+    return CUKILN_OK;
+}
+
+cukiln_status ck_check_before_launch(const struct ck_call *call, const cukiln_launch_config *config,
+                                     void *const *values)
+{
+    check_dimensions(call, "grid", config->grid);
+    check_dimensions(call, "block", config->block);
+    check_dimensions(call, "cluster", config->cluster);
+    struct ck_launch_site site;
+    cukiln_status status = cukiln_stream_check(call->runtime, config->stream);
+    if (!status)
+        status = find_site(call, config->stream, &site);
+    for (size_t i = 0; !status && i < call->slot->kernel->layout.count; i++)
+        status = check_argument(call, &site, i, values[i]);
+    if (status)
+        return status;
+    status = wait_unless_capturing(&site, config->stream);
+    return status ? cukiln_fail(status, "it was not launched, since earlier work failed: %s",
+                                cukiln_error_message())
+                  : status;
+}
+
+cukiln_status ck_check_after_launch(const struct ck_call *call, struct CUstream_st *stream)
+{
+    struct ck_launch_site site;
+    cukiln_status status = find_site(call, stream, &site);
+    if (!status)
+        status = wait_unless_capturing(&site, stream);
+    return status ? cukiln_fail(status, "it failed as it ran: %s", cukiln_error_message()) : status;
+}
