@@ -220,8 +220,38 @@ class Consumers(Case):
             found += [f"{soname} {name}" for name in re.findall(r" [B-Z] (\S+)", self.sh("nm", "-D", "--defined-only", path))]
         self.assertEqual(sorted(found), sorted(released))
 
+    def linked_by(self, *calls):
+        """The object that a program with just these calls takes from the static libraries."""
+        libraries = [BUILD / "lib/libcukiln_device.a", BUILD / "lib/libcukiln.a"]
+        self.sh("ld", "-r", *(f"-ucukiln_{call}" for call in ("open", "close", *calls)), *libraries, "-o", "linked.o")
+        return "linked.o"
+
+    def test_each_part_is_linked_only_if_called(self):
+        parts = ["launch", "kernel_named", "global", "kernel_query", "alloc", "event_create", "pinned_alloc", "fill", "copy_on_device", "upload"]
+        for part in "function", *parts:
+            defined = self.sh("nm", "--defined-only", self.linked_by(part))
+            found = [other for other in parts if f" cukiln_{other}\n" in defined]
+            self.assertEqual(found, [part] if part in parts else [])
+
+    @needs_toolkit
+    def test_a_driver_function_of_the_wrong_type_does_not_compile(self):
+        include = next(self.toolkit().rglob("nvrtc.h")).parent
+        self.write("entry.c", """#include <cuda.h>
+            #include <cukiln/cukiln.h>
+            typedef CUresult (*older)(unsigned *, unsigned);
+            int main(void) {
+                POINTER allocate;
+                CUdeviceptr address;
+                return CUKILN_DRIVER_FUNCTION(cuMemAlloc, &allocate) || allocate(&address, 4) != CUDA_ERROR_NOT_INITIALIZED;
+            }\n""")
+        for compiler in "gcc -std=c11", "clang -std=c11", "g++ -xc++ -std=c++17", "clang++ -xc++ -std=c++17":
+            flags = [*compiler.split(), f"-isystem{include}", LOADER[0], "entry.c"]
+            self.sh(*flags, "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-DPOINTER=CUKILN_DRIVER_TYPE(cuMemAlloc)", "-xnone", *LOADER[1:])
+            self.sh("./a.out", env=FAKE)
+            self.sh(*flags, "-fsyntax-only", "-DPOINTER=older", status=1, says="CUKILN_DRIVER_FUNCTION")
+
     def test_the_core_is_small_and_runs_nothing_by_itself(self):
-        sizes = re.findall(r"^\.(?:text|rodata)\S* +(\d+)", self.sh("size", "-A", BUILD / "lib/libcukiln.a"), re.M)
+        sizes = re.findall(r"^\.(?:text|rodata)\S* +(\d+)", self.sh("size", "-A", self.linked_by("function")), re.M)
         self.assertIn(sum(map(int, sizes)), range(1, 48 * 1024))
         self.assertNotRegex(self.sh("readelf", "-SW", BUILD / "lib/libcukiln.a", says=".text"), r"\.(init|fini)_array")
         self.assertNotRegex(self.sh("nm", "-u", BUILD / "lib/libcukiln.a", says=" U dlopen\n"), r" (_?exit|abort|atexit|getenv|cu[A-Z]\w+)\n")
