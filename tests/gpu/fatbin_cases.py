@@ -3,7 +3,8 @@
 usage: python3 fatbin_cases.py [CUKILN]
 
 It needs nvcc, and runs from any folder. Every entry's kernel writes a number of its own, so a launch tells
-which entry of a fatbin the driver took. Without a GPU it exits with 77, or fails under CUKILN_REQUIRE_GPU=1.
+which entry of a fatbin the driver took. It may be run under CUDA_FORCE_PTX_JIT=1 or CUDA_DISABLE_PTX_JIT=1
+too. Without a GPU it exits with 77, or fails under CUKILN_REQUIRE_GPU=1.
 """
 
 import ctypes
@@ -151,6 +152,21 @@ def check_fatbins(cukiln, gpu, entries):
     return wrong
 
 
+def check_bare_code(cukiln, gpu, entries):
+    wrong = 0
+    Path("one").write_bytes(b"".join(fatbin([entry]) for entry in entries if not entry.name.startswith("lto")))
+    sh(cukiln, "extract", "--foreign", "one", "-o", "bare")
+    paths = sorted(Path("bare/one").iterdir())
+    for path in paths:
+        [answer] = explain(cukiln, gpu, path)
+        got = gpu.run(path.read_bytes())
+        if (answer["entry"] is not None) != isinstance(got, int):
+            wrong += 1
+            print(f"FAILED {path.name}: predicted {answer['loads']}, and the driver gave {got}")
+    print(f"{len(paths) - wrong} of {len(paths)} bare cubins and PTX texts loaded as predicted")
+    return wrong
+
+
 def check_linked_programs(cukiln, gpu, tools):
     """A device-linked program has PTX only in the fatbins that it was linked from."""
     Path("main.cu").write_text(MAIN)
@@ -189,7 +205,9 @@ def main():
     tools = Path(nvcc).resolve().parent
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        wrong = check_fatbins(cukiln, gpu, make_entries(tools, gpu.sm)) + check_linked_programs(cukiln, gpu, tools)
+        entries = make_entries(tools, gpu.sm)
+        wrong = check_fatbins(cukiln, gpu, entries) + check_bare_code(cukiln, gpu, entries)
+        wrong += check_linked_programs(cukiln, gpu, tools)
     return 1 if wrong else 0
 
 
