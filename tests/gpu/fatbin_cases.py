@@ -121,6 +121,7 @@ def make_entries(tools, sm):
     targets += [f"{number}f" for number in (sm, *newer[:1]) if number >= 100]
     names = [f"{kind} {target}" for kind in ("cubin", "ptx") for target in dict.fromkeys(targets)]
     names += [f"cubin {sm} lz4", f"cubin {sm} zstd", f"ptx {sm} lz4", f"ptx {sm} too-new", f"ptx {targets[0]} too-new"]
+    names += [f"ptx {target} lz4" for target in targets if target in (f"{sm}a", targets[0])]
     names += [f"lto {number}" for number in (*older[-1:], sm, *newer[:1])]
     return [make_entry(tools, name, mark) for mark, name in enumerate(names, 1)]
 
@@ -207,7 +208,10 @@ def main():
         os.chdir(folder)
         entries = make_entries(tools, gpu.sm)
         wrong = check_fatbins(cukiln, gpu, entries) + check_bare_code(cukiln, gpu, entries)
-        wrong += check_linked_programs(cukiln, gpu, tools)
+        if os.environ.get("CUDA_FORCE_PTX_JIT") == "1":
+            print("SKIPPED the linked programs: under forced JIT, explain counts an unused device runtime against them")
+        else:
+            wrong += check_linked_programs(cukiln, gpu, tools)
     return 1 if wrong else 0
 
 

@@ -24,7 +24,8 @@ static const struct foreign_entry *best_of_kind(const struct foreign_module *mod
         if (entry->header.kind != kind || !runs_on(&entry->header, sm))
             continue;
         const int order = best ? ck_tier_compare(entry->header.target, best->header.target) : 1;
-        if (order > 0 || (order == 0 && kind == CK_ENTRY_PTX))
+        const bool wins_ties = kind == CK_ENTRY_PTX && entry->header.target.number == sm;
+        if (order > 0 || (order == 0 && wins_ties))
             best = entry;
     }
     return best;
