@@ -124,6 +124,14 @@ class Listing(Foreign):
         self.assertEqual(self.entries(self.write("k.py", f'SOURCE = """{PTX % (80, "k")}"""')), [])
         self.assertEqual(self.findings("audit", "k.py", "--forbid-ptx"), ["no-code", "ptx"])
 
+    def test_kernels_of_ptx_that_the_build_could_not_read(self):
+        kernel = '.entry b(.param .future x) .pragma "{"; { // }\n { ret; } /* } */ }'
+        text = PTX % (80, "a") + f"// .entry no {{}}\n.extern .entry c();\n.global .u8 d[] = {{1}};\n{kernel}\n.func f() {{ ret; }}"
+        [found] = self.entries(self.write("f", text), "--kernels")
+        self.assertEqual([kernel["name"] for kernel in found["kernels"]], ["a", "b"])
+        self.assertEqual(found["kernels"][1]["size"], len(kernel))
+        self.assertEqual(self.findings("audit", self.write("f", text[:-1])), ["undecodable"])
+
     def test_what_cannot_be_decoded_never_passes(self):
         broken = [LZ4[:-99], LZ4[:100] + bytes(len(LZ4) - 100), STORED[:20] + b"\xff" * 4 + STORED[24:], CUBIN[:-200],
                   fatbin(entry(2, 80, b"no cubin")), fatbin(cubin(21)), fatbin(entry(1, 80, b"\x28\xb5\x2f\xfd junk", 0x8000, unpacked=99)),
@@ -159,7 +167,8 @@ class Listing(Foreign):
 
     def test_a_name_that_demangles_to_terabytes_stays_mangled(self):
         name = "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-        self.write("f", fatbin(ptx(80, name)))
+        variable = PTX % (80, "k") + f".global .u32 {name};"
+        self.write("f", fatbin(ptx(80, name), entry(1, 80, variable.encode())))
         self.sh("sh", "-c", 'ulimit -t 5; exec "$0" list --foreign --kernels f', CUKILN, says=name)
 
     def test_progress_shows_on_a_terminal_alone(self):

@@ -1,8 +1,8 @@
 #include "inspect/kernel_sizes.h"
 
 #include "code/cubin.h"
-#include "code/ptx.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,19 +14,10 @@ static int compare_symbols(const void *a, const void *b)
     return strcmp(((const struct kernel_size *)a)->symbol, ((const struct kernel_size *)b)->symbol);
 }
 
-static int compare_with_name(const void *key, const void *item)
+static struct kernel_size *find_kernel(kernel_sizes kernels, const char *symbol)
 {
-    const struct ck_span *name = key;
-    const char *symbol = ((const struct kernel_size *)item)->symbol;
-    const int order = strncmp(name->text, symbol, name->length);
-    return order ? order : -(symbol[name->length] != '\0');
-}
-
-static struct kernel_size *find_kernel(kernel_sizes kernels, struct ck_span name)
-{
-    if (kernels.count == 0)
-        return NULL;
-    return bsearch(&name, kernels.items, kernels.count, sizeof *kernels.items, compare_with_name);
+    const struct kernel_size key = {symbol, 0};
+    return kernels.count ? bsearch(&key, kernels.items, kernels.count, sizeof key, compare_symbols) : NULL;
 }
 
 /* A kernel's own sections end in its symbol: .text.SYMBOL, .nv.info.SYMBOL, .nv.constant0.SYMBOL and more. */
@@ -46,7 +37,7 @@ bool measure_cubin(struct ck_arena *arena, struct ck_bytes cubin, struct code_fa
         const char *dot = strrchr(section->name, '.');
         if (!dot || section->contents.size == 0 || section->contents.data < counted_to)
             continue;
-        struct kernel_size *kernel = find_kernel(facts->kernels, ck_span(dot + 1));
+        struct kernel_size *kernel = find_kernel(facts->kernels, dot + 1);
         if (kernel) {
             kernel->size += section->contents.size;
             counted_to = section->contents.data + section->contents.size;
@@ -55,42 +46,65 @@ bool measure_cubin(struct ck_arena *arena, struct ck_bytes cubin, struct code_fa
     return true;
 }
 
-/* Past the brace that closes the first one to open, or at the end of the text. */
-static const char *end_of_body(const char *at)
+/* Past the comment or the string that starts here, or else past this one character. */
+static const char *step_over(const char *at)
 {
-    size_t depth = 0;
-    while (*(at += strcspn(at, "{}"))) {
-        if (*at++ == '{')
-            depth++;
-        else if (depth == 0 || --depth == 0)
-            break;
+    if (at[0] == '/' && at[1] == '/')
+        return strchrnul(at, '\n');
+    if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        return end ? end + 2 : strchr(at, '\0');
     }
-    return at;
+    if (at[0] != '"')
+        return at + 1;
+    const char *end = at + 1 + strcspn(at + 1, "\"\n");
+    return *end ? end + 1 : end;
 }
 
+/* Past the brace that closes the one at `at`. NULL if none does. */
+static const char *end_of_braces(const char *at)
+{
+    size_t depth = 0;
+    for (; *(at += strcspn(at, "{}/\"")); at = step_over(at)) {
+        if (*at == '{')
+            depth++;
+        else if (*at == '}' && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+static struct kernel_size kernel_between(struct ck_arena *arena, const char *entry, const char *end)
+{
+    const char *name = entry + strlen(ENTRY) + strspn(entry + strlen(ENTRY), SPACE);
+    return (struct kernel_size){ck_copy(arena, name, strcspn(name, SPACE "({./")), (uint64_t)(end - entry)};
+}
+
+/* Only names and extents are read. The build's reader would refuse what it does not know, and other people's
+ * PTX may be newer than cukiln. */
 bool measure_ptx(struct ck_arena *arena, struct ck_bytes text, struct code_facts *facts)
 {
-    text.data = ck_copy(arena, text.data, text.size);
-    struct ck_ptx read;
-    if (!ck_ptx_read(arena, text, &read))
-        return false;
     *facts = (struct code_facts){.holds_ptx = true};
-    CK_EACH (const struct ck_kernel, kernel, read.kernels)
-        if (facts->kernels.count == 0 || strcmp(kernel[-1].symbol, kernel->symbol) != 0)
-            CK_PUSH(arena, facts->kernels) = (struct kernel_size){kernel->symbol, 0};
-    CK_SORT(facts->kernels, compare_symbols);
-
-    const char *text_end = text.data + text.size;
-    for (const char *at = text.data; (at = memmem(at, (size_t)(text_end - at), ENTRY, strlen(ENTRY)));) {
-        const char *name = at + strlen(ENTRY) + strspn(at + strlen(ENTRY), SPACE);
-        const size_t length = strcspn(name, SPACE "({.");
-        struct kernel_size *kernel = find_kernel(facts->kernels, (struct ck_span){name, length});
-        const char *end = kernel ? name + strcspn(name, "{;") : name;
-        if (kernel && *end == '{') { /* and so it is no mere declaration */
-            end = end_of_body(end);
-            kernel->size += (uint64_t)(end - at);
+    const char *at = ck_copy(arena, text.data, text.size);
+    if (strlen(at) != text.size || !strstr(at, ".target"))
+        return ck_error("it is not PTX");
+    const char *entry = NULL; /* the directive that the next body would belong to */
+    while (*(at += strcspn(at, "./\"{="))) {
+        if (*at == '{') {
+            at = end_of_braces(at);
+            if (!at)
+                return ck_error("its PTX is cut short");
+            if (entry)
+                CK_PUSH(arena, facts->kernels) = kernel_between(arena, entry, at);
+            entry = NULL;
+            continue;
         }
-        at = end;
+        if (ck_starts_with(at, ENTRY) && isspace((unsigned char)at[strlen(ENTRY)]))
+            entry = at;
+        else if (*at == '=' || ck_starts_with(at, ".func") || ck_starts_with(at, ".section"))
+            entry = NULL; /* so that one was only declared */
+        at = step_over(at);
     }
+    CK_SORT(facts->kernels, compare_symbols);
     return true;
 }
