@@ -88,6 +88,33 @@ class Inspect(Case):
         component = json.loads(self.out)["components"][0]["components"][0]
         self.assertEqual(component["hashes"][0]["content"], manifest["areas"][0]["artifacts"][0]["sha256"])
 
+    @needs_toolkit
+    def test_list_shows_variables_bounds_registers_and_spills_under_names_that_the_loader_finds(self):
+        self.write("k.cu", """namespace ns { __constant__ float gain[4]; }
+            __device__ int total;
+            namespace { template <int N> __global__ void __launch_bounds__(1024, 2) heavy(float *p) {
+                float v[N];
+                _Pragma("unroll") for (int i = 0; i < N; i++) v[i] = ((volatile float *)p)[i] * ns::gain[1];
+                _Pragma("unroll") for (int i = 0; i < N; i++) ((volatile float *)p)[i] = v[N - 1 - i]; } }
+            void use() { heavy<64><<<1, 1>>>(0); }
+            extern "C" __global__ void __cluster_dims__(2, 1, 1) light() { total++; }""")
+        self.build("k.cu", "--tiers", "90", "--sms", "90", "--embed", "file")
+        listed = self.cukiln("list", "out/kernels.cukiln", says=["at most 1024 threads", "cluster 2x1x1"])
+        self.assertRegex(listed, r"\n  ns::gain +90 +16 +constant\n  total +90 +4 +global\n")
+        self.assertNotIn("registers", listed)
+        self.assertRegex(self.cukiln("list", "out/kernels.manifest.json"), r"heavy<64>\(float\*\) +32( \(\d+ spills\))?\n  light +\d+\n")
+
+        names = [line.split("  ")[1] for line in listed[listed.index("  kernel  ") : listed.index("  variable  ")].splitlines()[1:]]
+        self.assertEqual(len(names), 2)
+        main = self.write("main.c", """#include "kernels.h"
+            int main(int argc, char **argv) {
+                cukiln_runtime *r; struct CUfunc_st *f;
+                int s = cukiln_open_file(&kernels_table, "out/kernels.cukiln", NULL, &r);
+                for (int i = 1; i < argc; i++) s = s || cukiln_function_named(r, "k", argv[i], &f);
+                cukiln_close(r); return s; }""")
+        self.sh("cc", *CFLAGS, main, "out/kernels.c", "-Iout", *LOADER)
+        self.sh("./a.out", *names, env={**FAKE, "FAKE_CUDA_SMS": "90"})
+
     def test_the_tables_and_the_manifests_must_be_one_set(self):
         data = SAMPLE_FILE.read_bytes()
         one, two = blobs(data)

@@ -1,35 +1,12 @@
 #include "inspect/foreign/list.h"
 #include "emit/manifest.h"
+#include "inspect/area_text.h"
 #include "inspect/contents.h"
 #include "inspect/cyclonedx.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
 #include "inspect/sizes.h"
 #include "report/console.h"
-#include "report/grid.h"
-
-static void print_area(struct ck_arena *arena, const struct ck_area *area)
-{
-    struct grid artifacts = {.arena = arena};
-    GRID_ROW(&artifacts, "kind", "tier", "SM", "bytes", "driver", "sha256");
-    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
-        const bool cubin = artifact->kind == CUKILN_KIND_CUBIN;
-        const char *kind = cubin ? "cubin" : "PTX";
-        GRID_ROW(&artifacts, artifact->shipped ? kind : "withheld", ck_tier_label(artifact->tier).text,
-                 cubin ? ck_format(arena, "%u", artifact->sm) : "", ck_format(arena, "%u", artifact->size),
-                 ck_version_label(artifact->min_driver).text, ck_hex(artifact->sha256).text);
-    }
-
-    struct grid kernels = {.arena = arena};
-    GRID_ROW(&kernels, "kernel", "tiers", "parameters");
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        GRID_ROW(&kernels, ck_kernel_title(kernel), ck_tiers_text(area->tiers, kernel->tiers).text,
-                 ck_layout_text(arena, kernel->layout));
-
-    print_line("\narea %s", area->name);
-    grid_print(&artifacts, "  ");
-    grid_print(&kernels, "  ");
-}
 
 static void print_tables(struct ck_arena *arena, const struct contents *contents)
 {
@@ -37,7 +14,7 @@ static void print_tables(struct ck_arena *arena, const struct contents *contents
         print_line("%stable %s, %s, digest %s", table == contents->tables.items ? "" : "\n", table->name,
                    count_text(arena, table->areas.count, "area"), ck_hex(table->digest).text);
         CK_EACH (const struct ck_area, area, table->areas)
-            print_area(arena, area);
+            print_area(area);
     }
 }
 
