@@ -24,8 +24,9 @@ static json_t *usages_to_json(ck_usages usages)
     json_t *json = json_object();
     CK_EACH (const struct ck_usage, usage, usages)
         json_object_set_new(json, usage->symbol,
-                            json_pack("{s:I, s:I, s:I}", "registers", (json_int_t)usage->registers, "shared",
-                                      (json_int_t)usage->shared, "stack", (json_int_t)usage->stack));
+                            json_pack("{s:I, s:I, s:I, s:I}", "registers", (json_int_t)usage->registers,
+                                      "shared", (json_int_t)usage->shared, "stack", (json_int_t)usage->stack,
+                                      "spills", (json_int_t)usage->spills));
     return json;
 }
 
@@ -333,8 +334,9 @@ ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area, co
     ck_usages usages = {0};
     const char *symbol;
     json_object_foreach (resources, symbol, json)
-        CK_PUSH(arena, usages) = (struct ck_usage){symbol, number(json, "registers"), number(json, "shared"),
-                                                   .stack = number(json, "stack")};
+        CK_PUSH(arena, usages) =
+            (struct ck_usage){symbol, number(json, "registers"), number(json, "shared"),
+                              .stack = number(json, "stack"), .spills = number(json, "spills")};
     CK_SORT(usages, ck_usage_compare);
     return usages;
 }
