@@ -278,7 +278,8 @@ function(_cukiln_generate target name project folder loader)
   cmake_language(EVAL CODE # a deferred call would expand its arguments too late
     "cmake_language(DEFER CALL _cukiln_write_script ${target} [====[${script}]====] [====[${folder}]====] ${loader})")
   add_custom_command(OUTPUT "${folder}.stamp"
-    BYPRODUCTS "${folder}/${name}.c" "${folder}/${name}.h" "${folder}/${name}.manifest.json"
+    BYPRODUCTS "${folder}/${name}.c" "${folder}/${name}.h" "${folder}/${name}_launch.h"
+      "${folder}/${name}.manifest.json"
     COMMAND ${prefix} "${CMAKE_COMMAND}" -P "${script}"
     DEPENDS "${command}" "${project}" "${script}" ${arg_DEPENDS}
     DEPFILE "${folder}.d"

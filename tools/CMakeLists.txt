@@ -32,8 +32,9 @@ add_library(cukiln_verbs STATIC
   project/flags.c project/instantiate.c project/load.c project/project.c project/project_file.c project/recipe.c
   project/settings.c project/targets.c
   emit/code.c emit/depfile.c emit/folder.c emit/manifest.c emit/output.c
-  emit/compile_commands.c
-  frontend/cicc_declarations.c frontend/frontend.c frontend/kernel_heads.c frontend/nvrtc_declarations.c
+  emit/compile_commands.c emit/handles.c emit/host_types.c emit/launch_header.c emit/prototype.c
+  frontend/cicc_declarations.c frontend/frontend.c frontend/host_headers.c frontend/kernel_heads.c
+  frontend/nvrtc_declarations.c
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c

@@ -200,8 +200,9 @@ static bool read_type(struct reader *reader, struct shape *shape)
             return false;
         if (ck_span_is(word, ".ptr"))
             shape->builtin_type = "void*";
-        else if (ck_span_is(word, ".shared") || ck_span_is(word, ".local") || ck_span_is(word, ".const"))
-            shape->builtin_type = NULL; /* an offset in such a space is no address */
+        else if (ck_span_is(word, ".shared") || ck_span_is(word, ".local") || ck_span_is(word, ".const") ||
+                 opaque_size(word) > 0)
+            shape->builtin_type = NULL; /* it holds an offset or a handle, and no address */
         if (shape->size > 0)
             continue; /* what follows the type describes the memory that the parameter points to */
         lanes = ck_span_is(word, ".v2") ? 2 : ck_span_is(word, ".v4") ? 4 : lanes;

@@ -310,7 +310,7 @@ class Inspect(Case):
             section = bytes.fromhex("".join(re.findall(r"^  0x\w{8} (.{35})", self.out, re.MULTILINE)))
             # Each parameter has a record of attribute 0x17: its ordinal, its offset, and its size in the top 14 bits.
             records = sorted(struct.unpack("<4xHHI", found) for found in re.findall(rb"\x04\x17\x0c\x00(.{12})", section, re.DOTALL))
-            self.assertEqual(kernel["parameters"], [{"offset": offset, "size": bits >> 18} for _, offset, bits in records], kind)
+            self.assertEqual([(p["offset"], p["size"]) for p in kernel["parameters"]], [(offset, bits >> 18) for _, offset, bits in records], kind)
         self.cukiln("doctor", "out/kernels.cukiln", env={**FAKE, "FAKE_CUDA_SMS": "80"}, says="passed")
 
     @needs_toolkit

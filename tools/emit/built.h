@@ -4,8 +4,18 @@
 
 #include "cache/inputs.h"
 #include "code/cubin.h"
+#include "emit/host_types.h"
 #include "project/project.h"
 #include "report/json.h"
+
+/* The headers that an area's "host_header" names. Areas that read them alike share one of these. */
+struct host_headers {
+    const char *includes; /* the #include lines */
+    ck_strings command;   /* the compiler that reads them, with its options */
+    ck_inputs inputs;
+    /* The spelling of each type of a parameter that they declare; NULL if they are not of that language. */
+    json_t *types[LANGUAGE_COUNT];
+};
 
 struct built_area {
     const struct area_spec *spec;
@@ -13,11 +23,14 @@ struct built_area {
     ck_usages *usages; /* one an artifact */
     ck_inputs inputs;  /* of all its tiers */
     struct ck_packed packed;
+    struct host_headers *host; /* NULL if it has none */
 };
+
+typedef CK_LIST(struct built_area *) built_areas;
 
 struct built_table {
     const struct project *project;
-    CK_LIST(const struct built_area *) areas;
+    built_areas areas;
     json_t *toolchain;         /* the versions */
     ck_strings tool_files;     /* the compilers themselves */
     ck_strings system_folders; /* whose headers a manifest leaves out */

@@ -2,87 +2,39 @@
 
 #include "base/endian.h"
 #include "pack/blobs.h"
-#include "report/json.h"
 
-#include <ctype.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <openssl/crypto.h>
 #include <string.h>
 
-struct header {
-    struct ck_text text;
-    json_t *taken; /* what has each identifier */
-};
-
-/* NULL if it is taken. */
-static const char *claim(struct header *header, const char *name, const char *what)
+static void emit_kernel(struct ck_text *text, const struct kernel_handle *handle)
 {
-    char *identifier = ck_copy(header->text.owner, name, strlen(name));
-    for (char *at = identifier; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    const char *other = json_text(header->taken, identifier);
-    if (*other) {
-        ck_error("%s and %s would both be %s in the header: rename one", other, what, identifier);
-        return NULL;
-    }
-    json_object_set_new(header->taken, identifier, json_string(what));
-    return identifier;
+    const cukiln_kernel value = handle->value;
+    ck_print(text, "#define %s CUKILN_VALUE(cukiln_kernel, %uU, %uU, 0x%016" PRIx64 "U) /* argument sizes:",
+             handle->identifier, value.area_index, value.index, value.check);
+    CK_EACH (const struct ck_parameter, parameter, handle->kernel->layout)
+        ck_print(text, " %u", parameter->size);
+    ck_print(text, "%s */\n", handle->kernel->layout.count ? "" : " none");
 }
 
-static bool emit_kernel(struct header *header, const struct ck_area *area, const struct ck_kernel *kernel)
+struct ck_bytes emit_header(struct ck_arena *arena, const struct table_handles *handles)
 {
-    struct ck_arena *arena = header->text.owner;
-    const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_starts_with(kernel->name, "_Z");
-    if (mangled || !ck_is_identifier(kernel->name) ||
-        kernel != ck_area_find_kernel(area, kernel->name, UINT64_MAX))
-        return true;
-    const char *identifier =
-        claim(header, ck_format(arena, "%s_%s_%s", area->table, area->name, kernel->name),
-              ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, area->name));
-    if (!identifier)
-        return false;
-    const cukiln_kernel handle = ck_kernel_handle(area, kernel);
-    ck_print(&header->text,
-             "#define %s CUKILN_VALUE(cukiln_kernel, %uU, %uU, 0x%016" PRIx64 "U) /* argument sizes:",
-             identifier, handle.area_index, handle.index, handle.check);
-    CK_EACH (const struct ck_parameter, parameter, kernel->layout)
-        ck_print(&header->text, " %u", parameter->size);
-    ck_print(&header->text, "%s */\n", kernel->layout.count ? "" : " none");
-    return true;
-}
-
-static bool emit_area(struct header *header, const struct ck_area *area)
-{
-    struct ck_arena *arena = header->text.owner;
-    const char *identifier = claim(header, ck_format(arena, "%s_%s", area->table, area->name),
-                                   ck_format(arena, "area \"%s\"", area->name));
-    if (!identifier)
-        return false;
-    const cukiln_area handle = ck_area_handle(area);
-    ck_print(&header->text, "\n#define %s CUKILN_VALUE(cukiln_area, %uU, 0x%08xU)\n", identifier,
-             handle.index, handle.check);
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        if (!emit_kernel(header, area, kernel))
-            return false;
-    return true;
-}
-
-bool emit_header(struct ck_arena *arena, const struct ck_table *table, struct ck_bytes *text)
-{
-    struct header header = {ck_text(arena), json_owned(arena, json_object())};
-    ck_print(&header.text,
+    struct ck_text text = ck_text(arena);
+    ck_print(&text,
              GENERATED_BANNER
              "#ifndef CUKILN_GENERATED_%s\n#define CUKILN_GENERATED_%s\n\n"
              "#include <cukiln/cukiln.h>\n\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
              "extern CUKILN_HIDDEN const cukiln_table %s_table;\n#ifdef __cplusplus\n}\n#endif\n",
-             table->name, table->name, table->name);
-    for (size_t i = 0; i < table->areas.count; i++)
-        if (!emit_area(&header, &table->areas.items[i]))
-            return false;
-    ck_print(&header.text, "\n#endif\n");
-    *text = ck_text_bytes(&header.text);
-    return true;
+             handles->table, handles->table, handles->table);
+    CK_EACH (const struct area_handles, area, handles->areas) {
+        ck_print(&text, "\n#define %s CUKILN_VALUE(cukiln_area, %uU, 0x%08xU)\n", area->identifier,
+                 area->value.index, area->value.check);
+        CK_EACH (const struct kernel_handle, handle, area->kernels)
+            emit_kernel(&text, handle);
+    }
+    ck_print(&text, "\n#endif\n");
+    return ck_text_bytes(&text);
 }
 
 /* The assembler finds an .incbin's file by -I, so its name is one that no other blob can have. */

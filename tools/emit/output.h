@@ -2,10 +2,11 @@
 #ifndef OUTPUT_H
 #define OUTPUT_H
 
-#include "emit/built.h"
 #include "emit/folder.h"
+#include "emit/handles.h"
 
 /* Gives the table's digest. */
-bool output_write(const struct built_table *built, struct output_folder *folder, struct ck_digest *digest);
+bool output_write(const struct built_table *built, const struct table_handles *handles,
+                  struct output_folder *folder, struct ck_digest *digest);
 
 #endif

@@ -68,6 +68,9 @@ static const char *read_parameter(struct scanner *scanner)
     bool in_default = false;
     for (; scanner->token.length > 0 && !at_any_of(scanner, ",)"); advance(scanner)) {
         const char *word = token_text(scanner);
+        if (ck_starts_with(scanner->token.text, "(*") && has_type && !in_default)
+            name = ck_copy(scanner->arena, scanner->token.text + 2,
+                           strspn(scanner->token.text + 2, NAME_CHARACTERS));
         if (at_any_of(scanner, "([{"))
             skip_brackets(scanner, "([{", ")]}");
         else if (at_any_of(scanner, "=") || in_default)

@@ -278,24 +278,6 @@ static void advise_on_tiers(struct advisor *advisor)
         warn(advisor, "", " withholds PTX, but -lineinfo or -G has put that text inside its cubins");
 }
 
-/* A first kernel often lacks its extern "C", and the C compiler's complaint would not say so. */
-static void advise_on_names(const struct plan *plan)
-{
-    const struct ck_kernel *example = NULL;
-    for (size_t i = 0; i < plan->areas.count; i++) {
-        CK_EACH (const struct ck_kernel, kernel, plan->areas.items[i]->collect.built.index.kernels) {
-            if (!ck_starts_with(kernel->name, "_Z"))
-                return;
-            example = kernel;
-        }
-    }
-    if (example)
-        messages_say(plan->messages, REMARK_NOTE,
-                     "%s.h names no kernel, since all have C++ linkage, such as %s: add extern \"C\" or use "
-                     "\"instantiate\", unless you look them up by name",
-                     plan->project->name, ck_kernel_title(example));
-}
-
 static bool check_min_driver(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
@@ -340,7 +322,6 @@ bool advise(const struct plan *plan)
                ck_format(plan->arena, " %s ", name)))
         messages_say(plan->messages, REMARK_WARNING,
                      "the generated %s.h will hide the standard header of that name: rename the table", name);
-    advise_on_names(plan);
     if (!advise_on_areas(plan))
         return false;
     size_t packed = 0;

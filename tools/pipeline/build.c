@@ -3,6 +3,7 @@
 #include "emit/compile_commands.h"
 #include "emit/depfile.h"
 #include "emit/output.h"
+#include "frontend/host_headers.h"
 #include "os/os.h"
 #include "pipeline/advise.h"
 #include "pipeline/schedule.h"
@@ -82,7 +83,44 @@ static bool prepare(struct build *build)
                                         .system_folders = build->toolchain.system_folders};
     for (size_t i = 0; i < plan->areas.count; i++)
         CK_PUSH(arena, build->built.areas) = &plan->areas.items[i]->collect.built;
-    return true;
+    return host_headers_open(&build->toolchain, plan->project->root, build->built.areas);
+}
+
+/* The depfile and the manifest list them with the sources, since the typed functions depend on them. */
+static void add_host_inputs(struct ck_arena *arena, built_areas areas)
+{
+    for (size_t i = 0; i < areas.count; i++)
+        if (areas.items[i]->host)
+            CK_EACH (const struct ck_input, input, areas.items[i]->host->inputs)
+                CK_PUSH(arena, areas.items[i]->inputs) = *input;
+}
+
+/* A first kernel may be a template's instance, and the C compiler's complaint would not say why it has no
+ * name. */
+static void advise_on_handles(const struct messages *messages, const struct table_handles *handles)
+{
+    for (size_t i = 0; i < handles->notes.count; i++)
+        messages_say(messages, REMARK_NOTE, "%s", handles->notes.items[i]);
+    size_t count = handles->notes.count;
+    CK_EACH (const struct area_handles, area, handles->areas)
+        count += area->kernels.count;
+    if (count == 0)
+        messages_say(messages, REMARK_NOTE,
+                     "%s.h names no kernel, since none has one plain name, such as %s: use \"instantiate\", "
+                     "unless you look them up by name",
+                     handles->table, ck_kernel_title(handles->areas.items[0].area->index.kernels.items));
+}
+
+static bool write_output(struct build *build, struct ck_digest *digest)
+{
+    struct ck_arena *arena = build->plan.arena;
+    struct table_handles handles;
+    if (!handles_choose(arena, &build->built, &handles) ||
+        !host_headers_find_types(&build->toolchain, build->plan.project->root, build->built.areas))
+        return false;
+    advise_on_handles(&build->messages, &handles);
+    add_host_inputs(arena, build->built.areas);
+    return output_write(&build->built, &handles, &build->folder, digest);
 }
 
 static bool make_table(struct build *build)
@@ -90,11 +128,12 @@ static bool make_table(struct build *build)
     const struct plan *plan = &build->plan;
     const struct schedule schedule = {plan->steps, &build->server, &build->messages, build->options->verbose};
     struct ck_digest digest;
-    const bool made = schedule_run(plan->arena, &schedule, &build->steps) && advise(plan) &&
-                      output_write(&build->built, &build->folder, &digest);
+    const bool made =
+        schedule_run(plan->arena, &schedule, &build->steps) && advise(plan) && write_output(build, &digest);
     if (made) {
         build->summary = summarise(plan, digest);
-        unchanged_store(plan, build->folder.hashes, build->summary);
+        if (!build->folder.lacks_a_file)
+            unchanged_store(plan, build->folder.hashes, build->summary);
     }
     ck_cache_trim(plan->arena, &build->cache); /* a failed build has added to the cache too */
     if (build->cache.unwritable)
@@ -109,9 +148,13 @@ static bool run(struct build *build)
     struct ck_arena *arena = build->plan.arena;
     const double start = ck_os_milliseconds();
     const struct depfile_request rule = {options->depfile, options->stamp, options->output, ck_file_clock()};
-    if (!prepare(build) ||
-        (!unchanged_find(&build->plan, options->output, &build->summary) && !make_table(build)) ||
-        !depfile_write(arena, &build->built, &rule))
+    if (!prepare(build))
+        return false;
+    if (unchanged_find(&build->plan, options->output, &build->summary))
+        add_host_inputs(arena, build->built.areas);
+    else if (!make_table(build))
+        return false;
+    if (!depfile_write(arena, &build->built, &rule))
         return false;
     if (!options->quiet)
         print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", build->summary,

@@ -24,6 +24,11 @@ static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const st
     const struct matrix *matrix = &area->spec->settings.matrix; /* the advice on an arch list reads these */
     ck_hash_bytes(hasher, &matrix->from_archs, sizeof matrix->from_archs);
     ck_hash_string(hasher, tier_list_text(arena, matrix->real_archs));
+    const struct host_headers *host = area->collect.built.host;
+    for (size_t i = 0; host && i < host->inputs.count; i++) {
+        ck_hash_string(hasher, host->inputs.items[i].path);
+        ck_hash_digest(hasher, host->inputs.items[i].sha256);
+    }
     for (size_t i = 0; i < area->collect.jobs.count; i++) {
         const struct artifact_job *job = area->collect.jobs.items[i];
         struct ck_found found = {.key = job->ptx ? job->unit->ptxas_key : job->cache_key};

@@ -1,0 +1,233 @@
+#include "emit/handles.h"
+
+#include "code/demangled.h"
+#include "table/table.h"
+
+#include <ctype.h>
+#include <string.h>
+
+struct chooser {
+    struct ck_arena *arena;
+    json_t *taken; /* what has each identifier */
+    struct table_handles *handles;
+};
+
+/* A C++ kernel that would get a handle from its source name. */
+struct candidate {
+    const char *identifier;
+    const char *what;
+    struct area_handles *area;
+    const struct ck_kernel *kernel;
+};
+
+typedef CK_LIST(struct candidate) candidate_list;
+
+static const char *joined_in_upper_case(struct ck_arena *arena, const char *first, const char *second)
+{
+    char *identifier = ck_format(arena, "%s_%s", first, second);
+    for (char *at = identifier; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return identifier;
+}
+
+const char *identifier_in(struct ck_arena *arena, const struct area_handles *area, const char *name)
+{
+    return joined_in_upper_case(arena, area->identifier, name);
+}
+
+const char *family_chooser_identifier(struct ck_arena *arena, const struct area_handles *area,
+                                      const struct family *family)
+{
+    return joined_in_upper_case(arena, identifier_in(arena, area, family->name), "kernel");
+}
+
+const char *family_variable_identifier(struct ck_arena *arena, const struct area_handles *area,
+                                       const struct family *family, const struct family_variable *variable)
+{
+    return joined_in_upper_case(arena, identifier_in(arena, area, family->name), variable->name);
+}
+
+const char *family_value_identifier(struct ck_arena *arena, const char *variable_identifier,
+                                    const struct family_value *value)
+{
+    return joined_in_upper_case(arena, variable_identifier, value->label);
+}
+
+static bool claim(struct chooser *chooser, const char *identifier, const char *what)
+{
+    const char *other = json_text(chooser->taken, identifier);
+    if (*other)
+        return ck_error("%s and %s would both be %s in the header: rename one", other, what, identifier);
+    json_object_set_new(chooser->taken, identifier, json_string(what));
+    return true;
+}
+
+/* An index is sealed into a table only when it is written, and a handle depends on its place there. */
+static struct ck_area placed_index(const struct chooser *chooser, const struct area_handles *area)
+{
+    struct ck_area index = area->area->index;
+    index.table = chooser->handles->table;
+    index.position = (uint32_t)(area - chooser->handles->areas.items);
+    return index;
+}
+
+static void add_handle(struct chooser *chooser, struct area_handles *area, const char *identifier,
+                       const struct ck_kernel *kernel)
+{
+    const struct ck_area index = placed_index(chooser, area);
+    CK_PUSH(chooser->arena, area->kernels) =
+        (struct kernel_handle){identifier, kernel, ck_kernel_handle(&index, kernel)};
+}
+
+static bool is_first_of_its_name(const struct ck_area *index, const struct ck_kernel *kernel)
+{
+    return !kernel->is_expression && kernel == ck_area_find_kernel(index, kernel->name, UINT64_MAX);
+}
+
+/* Those with C linkage, and those that "instantiate" names. */
+static bool name_kernels(struct chooser *chooser, struct area_handles *area)
+{
+    struct ck_arena *arena = chooser->arena;
+    const struct ck_area *index = &area->area->index;
+    CK_EACH (const struct ck_kernel, kernel, index->kernels) {
+        const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_starts_with(kernel->name, "_Z");
+        if (mangled || !ck_is_identifier(kernel->name) || !is_first_of_its_name(index, kernel))
+            continue;
+        const char *identifier = identifier_in(arena, area, kernel->name);
+        if (!claim(chooser, identifier,
+                   ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, index->name)))
+            return false;
+        add_handle(chooser, area, identifier, kernel);
+    }
+    return true;
+}
+
+static bool name_family(struct chooser *chooser, const struct area_handles *area, const struct family *family)
+{
+    struct ck_arena *arena = chooser->arena;
+    const char *what = ck_format(arena, "family \"%s\" of area \"%s\"", family->name, area->area->index.name);
+    ck_strings identifiers = {0};
+    ck_strings_add(arena, &identifiers, identifier_in(arena, area, family->name));
+    ck_strings_add(arena, &identifiers, family_chooser_identifier(arena, area, family));
+    CK_EACH (const struct family_variable, variable, family->variables) {
+        if (variable->kind != VARIABLE_LABELLED)
+            continue;
+        const char *type = family_variable_identifier(arena, area, family, variable);
+        ck_strings_add(arena, &identifiers, type);
+        CK_EACH (const struct family_value, value, variable->values)
+            ck_strings_add(arena, &identifiers, family_value_identifier(arena, type, value));
+    }
+    for (size_t i = 0; i < identifiers.count; i++)
+        if (!claim(chooser, identifiers.items[i], what))
+            return false;
+    return true;
+}
+
+static bool name_area(struct chooser *chooser, struct area_handles *area)
+{
+    const struct ck_area index = placed_index(chooser, area);
+    area->identifier = joined_in_upper_case(chooser->arena, index.table, index.name);
+    area->value = ck_area_handle(&index);
+    if (!claim(chooser, area->identifier, ck_format(chooser->arena, "area \"%s\"", index.name)) ||
+        !name_kernels(chooser, area))
+        return false;
+    CK_EACH (const struct family, family, area->area->spec->families)
+        if (!name_family(chooser, area, family))
+            return false;
+    return true;
+}
+
+/* "nn_norm" for nn::norm(float*). NULL for a template, or a kernel with C linkage. */
+static const char *plain_name(struct ck_arena *arena, const struct ck_kernel *kernel)
+{
+    const char *signature = ck_without_hidden_scopes(arena, kernel->signature);
+    char *const name = ck_copy(arena, signature, ck_length_before_parameters(signature));
+    for (char *scope = name; (scope = strstr(scope, "::"));) {
+        *scope = '_';
+        memmove(scope + 1, scope + 2, strlen(scope + 2) + 1);
+    }
+    return ck_is_identifier(name) ? name : NULL;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    int order = strcmp(a->identifier, b->identifier);
+    order = order ? order : strcmp(a->what, b->what);
+    return order ? order : strcmp(a->kernel->name, b->kernel->name);
+}
+
+static candidate_list find_candidates(const struct chooser *chooser)
+{
+    struct ck_arena *arena = chooser->arena;
+    candidate_list candidates = {0};
+    CK_EACH (struct area_handles, area, chooser->handles->areas) {
+        const struct ck_area *index = &area->area->index;
+        CK_EACH (const struct ck_kernel, kernel, index->kernels) {
+            const char *name = plain_name(arena, kernel);
+            if (name && is_first_of_its_name(index, kernel))
+                CK_PUSH(arena, candidates) = (struct candidate){
+                    identifier_in(arena, area, name),
+                    ck_format(arena, "%s of area \"%s\"", kernel->signature, index->name), area, kernel};
+        }
+    }
+    CK_SORT(candidates, compare_candidates);
+    return candidates;
+}
+
+static bool is_unnamed(const struct ck_kernel *kernel)
+{
+    return strcmp(kernel->name, kernel->symbol) == 0;
+}
+
+/* `rivals` want one identifier. A kernel appears once for each name that it has, and needs no note if the
+ * user gave it one. */
+static void settle(struct chooser *chooser, candidate_list rivals)
+{
+    struct ck_arena *arena = chooser->arena;
+    const struct candidate *first = rivals.items;
+    const char *owner = json_text(chooser->taken, first->identifier);
+    ck_strings claimants = {0};
+    bool needs_note = false;
+    CK_EACH (const struct candidate, rival, rivals) {
+        ck_strings_add(arena, &claimants, rival->what);
+        needs_note |= is_unnamed(rival->kernel);
+    }
+    ck_strings_sort(&claimants);
+    if (claimants.count == 1 && !*owner) {
+        add_handle(chooser, first->area, first->identifier, first->kernel);
+        return;
+    }
+    if (!needs_note)
+        return;
+    const char *list = ck_strings_join(arena, claimants, " and ");
+    const char *fault =
+        *owner ? ck_format(arena, "%s is the %s, so it cannot also be %s", first->identifier, owner, list)
+               : ck_format(arena, "no kernel is %s, since that could be %s", first->identifier, list);
+    ck_strings_add(arena, &chooser->handles->notes,
+                   ck_format(arena, "%s; for a handle, give a name under \"instantiate\"", fault));
+}
+
+static void name_plain_kernels(struct chooser *chooser)
+{
+    const candidate_list all = find_candidates(chooser);
+    for (size_t first = 0, next = 0; first < all.count; first = next) {
+        while (next < all.count && strcmp(all.items[next].identifier, all.items[first].identifier) == 0)
+            next++;
+        settle(chooser, (candidate_list){all.items + first, next - first, 0});
+    }
+}
+
+bool handles_choose(struct ck_arena *arena, const struct built_table *built, struct table_handles *handles)
+{
+    *handles = (struct table_handles){.table = built->project->name};
+    struct chooser chooser = {arena, json_owned(arena, json_object()), handles};
+    for (size_t i = 0; i < built->areas.count; i++)
+        CK_PUSH(arena, handles->areas) = (struct area_handles){.area = built->areas.items[i]};
+    CK_EACH (struct area_handles, area, handles->areas)
+        if (!name_area(&chooser, area))
+            return false;
+    name_plain_kernels(&chooser);
+    return true;
+}
