@@ -11,7 +11,7 @@ int main(void)
     void *device;
     MUST(cudaMalloc(&device, sizeof x));
     MUST(cudaMemcpy(device, x, sizeof x, cudaMemcpyHostToDevice));
-    MUST(CUKILN_LAUNCH(runtime, DEMO_VECTOR_SCALE_F32, &config, (int){4}, (float){2}, device));
+    MUST(demo_vector_scale_f32(runtime, &config, 4, 2.0F, device));
     MUST(cudaMemcpy(x, device, sizeof x, cudaMemcpyDeviceToHost));
     printf("%g %g %g %g\n", x[0], x[1], x[2], x[3]);
     MUST(cudaFree(device));

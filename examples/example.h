@@ -2,9 +2,7 @@
 #ifndef EXAMPLE_H
 #define EXAMPLE_H
 
-#include "demo.h"
-
-#include <cukiln/device.h>
+#include "demo_launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,12 +34,6 @@ static inline cukiln_runtime *open_demo(void)
     require_gpu();
     MUST(cukiln_open(&demo_table, NULL, &runtime));
     return runtime;
-}
-
-/* The device's addresses are numbers to the driver, and pointers to the other libraries. */
-static inline void *as_pointer(const cukiln_buffer *buffer)
-{
-    return (void *)(uintptr_t)buffer->address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 #endif

@@ -28,7 +28,7 @@ int main(void)
     CUgraph graph;
     CUgraphExec executable;
     MUST(begin_capture(config.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    MUST(CUKILN_LAUNCH(runtime, DEMO_VECTOR_SCALE_F32, &config, (int){1}, (float){2}, buffer.address));
+    MUST(demo_vector_scale_f32(runtime, &config, 1, 2.0F, cukiln_pointer(&buffer)));
     MUST(end_capture(config.stream, &graph));
     MUST(instantiate(&executable, graph, 0));
     for (int i = 0; i < 10; i++)

@@ -22,9 +22,9 @@ int main(void)
     MUST(cublasSetStream(blas, config.stream));
 
     float sum = 0;
-    MUST(curandGenerateUniform(generator, as_pointer(&x), (size_t)n));
-    MUST(CUKILN_LAUNCH(runtime, DEMO_VECTOR_SCALE_F32, &config, n, (float){10}, x.address));
-    MUST(cublasSasum(blas, n, as_pointer(&x), 1, &sum));
+    MUST(curandGenerateUniform(generator, cukiln_pointer(&x), (size_t)n));
+    MUST(demo_vector_scale_f32(runtime, &config, n, 10.0F, cukiln_pointer(&x)));
+    MUST(cublasSasum(blas, n, cukiln_pointer(&x), 1, &sum));
     const float mean = sum / (float)n;
     printf("the mean of numbers from 0 to 10 is %.3f\n", mean);
 

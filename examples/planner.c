@@ -8,10 +8,18 @@ enum {
 
 struct plan {
     const char *name;
-    cukiln_kernel kernel;
+    cukiln_status (*multiply)(cukiln_runtime *, const cukiln_launch_config *, int32_t n, const void *a,
+                              const void *b, float *c);
     cukiln_launch_config config;
     size_t element_size;
 };
+
+/* The kernels on halves take untyped pointers already, since C has no __half. */
+static cukiln_status multiply_floats(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n,
+                                     const void *a, const void *b, float *c)
+{
+    return demo_matmul_tf32(runtime, config, n, a, b, c);
+}
 
 /* 0 if the area has nothing for this device. */
 static unsigned loaded_tier(cukiln_runtime *runtime, cukiln_area area)
@@ -30,10 +38,10 @@ static struct plan choose(cukiln_runtime *runtime, const cukiln_device_info *dev
     const cukiln_launch_config warps = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {.x = 32}};
     const cukiln_launch_config groups = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {.x = 128}};
     if (groups.grid.x * groups.grid.y >= device->multiprocessors && loaded_tier(runtime, DEMO_HOPPER))
-        return (struct plan){"wgmma", DEMO_HOPPER_WGMMA, groups, 2};
+        return (struct plan){"wgmma", demo_hopper_wgmma, groups, 2};
     if (!device->integrated && loaded_tier(runtime, DEMO_MATMUL) >= 80) /* it takes twice the memory */
-        return (struct plan){"tf32", DEMO_MATMUL_TF32, warps, 4};
-    return (struct plan){"f16", DEMO_MATMUL_F16, warps, 2};
+        return (struct plan){"tf32", multiply_floats, warps, 4};
+    return (struct plan){"f16", demo_matmul_f16, warps, 2};
 }
 
 int main(void)
@@ -50,7 +58,8 @@ int main(void)
     const void *two = plan.element_size == 2 ? (const void *)&(uint16_t){0x4000} : &(float){2};
     float corner = 0;
     MUST(cukiln_copy_to_device(runtime, NULL, &a, 0, two, plan.element_size));
-    MUST(CUKILN_LAUNCH(runtime, plan.kernel, &plan.config, (int){SIDE}, a.address, a.address, c.address));
+    MUST(plan.multiply(runtime, &plan.config, SIDE, cukiln_pointer(&a), cukiln_pointer(&a),
+                       cukiln_pointer(&c)));
     MUST(cukiln_copy_to_host(runtime, NULL, &c, 0, &corner, sizeof corner));
     printf("%s runs %s, and 2 squared is %g\n", device.name, plan.name, corner);
 

@@ -1,4 +1,5 @@
-/* Compiles a kernel for the running device, around an expression from the command line. */
+/* Compiles a kernel for the running device, around an expression from the command line. Such a kernel has no
+ * generated function, so it is launched by its handle. */
 #include "example.h"
 
 #include <cukiln/rtc.h>

@@ -1,8 +1,6 @@
 /* Runs each sample kernel, checks it against the CPU, and prints the identity that ran. The kernels run on a
  * thread of their own, which starts with no context. */
-#include "demo.h"
-
-#include <cukiln/device.h>
+#include "demo_launch.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -33,10 +31,10 @@ static void must(cukiln_status status)
     }
 }
 
-static uint64_t upload(struct demo *demo, int slot, const void *host, size_t size)
+static void *upload(struct demo *demo, int slot, const void *host, size_t size)
 {
     must(cukiln_copy_to_device(demo->runtime, NULL, &demo->buffers[slot], 0, host, size));
-    return demo->buffers[slot].address;
+    return cukiln_pointer(&demo->buffers[slot]);
 }
 
 static bool holds(struct demo *demo, int slot, const void *expected, size_t size)
@@ -63,7 +61,7 @@ static uint16_t to_f16(float positive)
     return (uint16_t)((bits(positive) >> 13) - ((127 - 15) << 10));
 }
 
-static uint64_t upload_as(struct demo *demo, int slot, const float *values, uint16_t (*convert)(float))
+static void *upload_as(struct demo *demo, int slot, const float *values, uint16_t (*convert)(float))
 {
     uint16_t narrow[COUNT];
     for (int i = 0; i < COUNT; i++)
@@ -75,7 +73,7 @@ static bool run_arch(struct demo *demo)
 {
     const cukiln_launch_config one_thread = {.grid = {.x = 1}, .block = {.x = 1}};
     cukiln_identity identity;
-    must(CUKILN_LAUNCH(demo->runtime, DEMO_PROBE_ARCH, &one_thread, demo->buffers[0].address));
+    must(demo_probe_arch(demo->runtime, &one_thread, cukiln_pointer(&demo->buffers[0])));
     must(cukiln_loaded(demo->runtime, DEMO_PROBE, &identity));
     return holds(demo, 0, &(int){identity.tier.number * 10}, sizeof(int));
 }
@@ -85,9 +83,9 @@ static bool run_saxpy(struct demo *demo)
     float expected[COUNT];
     for (int i = 0; i < COUNT; i++)
         expected[i] = 2 * demo->x[i] + demo->y[i];
-    const uint64_t x = upload(demo, 0, demo->x, sizeof demo->x);
-    const uint64_t y = upload(demo, 1, demo->y, sizeof demo->y);
-    must(CUKILN_LAUNCH(demo->runtime, DEMO_VECTOR_SAXPY, &over_a_vector, (int){COUNT}, (float){2}, x, y));
+    void *x = upload(demo, 0, demo->x, sizeof demo->x);
+    void *y = upload(demo, 1, demo->y, sizeof demo->y);
+    must(demo_vector_saxpy(demo->runtime, &over_a_vector, COUNT, 2.0F, x, y));
     return holds(demo, 1, expected, sizeof expected);
 }
 
@@ -96,8 +94,8 @@ static bool run_scale(struct demo *demo)
     float expected[COUNT];
     for (int i = 0; i < COUNT; i++)
         expected[i] = 3 * demo->x[i];
-    const uint64_t x = upload(demo, 0, demo->x, sizeof demo->x);
-    must(CUKILN_LAUNCH(demo->runtime, DEMO_VECTOR_SCALE_F32, &over_a_vector, (int){COUNT}, (float){3}, x));
+    void *x = upload(demo, 0, demo->x, sizeof demo->x);
+    must(demo_vector_scale_f32(demo->runtime, &over_a_vector, COUNT, 3.0F, x));
     return holds(demo, 0, expected, sizeof expected);
 }
 
@@ -106,9 +104,9 @@ static bool run_add_bf16(struct demo *demo)
     uint16_t expected[COUNT];
     for (int i = 0; i < COUNT; i++)
         expected[i] = to_bf16(demo->x[i] + demo->y[i]);
-    const uint64_t x = upload_as(demo, 0, demo->x, to_bf16);
-    const uint64_t y = upload_as(demo, 1, demo->y, to_bf16);
-    must(CUKILN_LAUNCH(demo->runtime, DEMO_VECTOR_ADD_BF16, &over_a_vector, (int){COUNT}, x, y));
+    void *x = upload_as(demo, 0, demo->x, to_bf16);
+    void *y = upload_as(demo, 1, demo->y, to_bf16);
+    must(demo_vector_add_bf16(demo->runtime, &over_a_vector, COUNT, x, y));
     return holds(demo, 1, expected, sizeof expected);
 }
 
@@ -118,20 +116,19 @@ static bool run_sum(struct demo *demo)
     int expected = 0;
     for (int i = 0; i < COUNT; i++)
         expected += values[i] = (int)demo->x[i];
-    const uint64_t x = upload(demo, 0, values, sizeof values);
-    const uint64_t total = upload(demo, 1, &(int){0}, sizeof(int));
-    must(CUKILN_LAUNCH(demo->runtime, DEMO_REDUCE_SUM, &over_a_vector, (int){COUNT}, x, total));
+    void *x = upload(demo, 0, values, sizeof values);
+    void *total = upload(demo, 1, &(int){0}, sizeof(int));
+    must(demo_reduce_sum(demo->runtime, &over_a_vector, COUNT, x, total));
     return holds(demo, 1, &expected, sizeof expected);
 }
 
+/* The three kernels have parameters of the same sizes, so one launch by handle serves them all. */
 static bool multiply(struct demo *demo, cukiln_kernel kernel, const cukiln_launch_config *config, bool halves)
 {
     float expected[COUNT] = {0};
-    const uint64_t a =
-        halves ? upload_as(demo, 0, demo->x, to_f16) : upload(demo, 0, demo->x, sizeof demo->x);
-    const uint64_t b =
-        halves ? upload_as(demo, 1, demo->y, to_f16) : upload(demo, 1, demo->y, sizeof demo->y);
-    const uint64_t c = upload(demo, 2, expected, sizeof expected);
+    void *a = halves ? upload_as(demo, 0, demo->x, to_f16) : upload(demo, 0, demo->x, sizeof demo->x);
+    void *b = halves ? upload_as(demo, 1, demo->y, to_f16) : upload(demo, 1, demo->y, sizeof demo->y);
+    void *c = upload(demo, 2, expected, sizeof expected);
     for (int i = 0; i < COUNT; i++)
         for (int k = 0; k < SIDE; k++)
             expected[i] += demo->x[i / SIDE * SIDE + k] * demo->y[k * SIDE + i % SIDE];

@@ -3,17 +3,12 @@
 #include "launch.h"
 
 #include "gemm.cuh"
-#include "kernels.h"
+#include "kernels_launch.h"
 
 namespace
 {
 
 using example::Kernel;
-
-template <class Element> Element *elements(const cukiln_buffer &buffer)
-{
-    return reinterpret_cast<Element *>(buffer.address);
-}
 
 /* Each matrix is dense, so its stride is the length of one row or column. */
 Kernel::Arguments make_arguments(const gemm_problem &problem, const cukiln_device_info &device)
@@ -21,11 +16,11 @@ Kernel::Arguments make_arguments(const gemm_problem &problem, const cukiln_devic
     Kernel::Arguments arguments{};
     arguments.mode = cutlass::gemm::GemmUniversalMode::kGemm;
     arguments.problem_shape = {problem.m, problem.n, problem.k};
-    arguments.mainloop.ptr_A = elements<const example::Input>(problem.a);
+    arguments.mainloop.ptr_A = cukiln_pointer(&problem.a);
     arguments.mainloop.dA = {problem.k, cute::_1{}, 0};
-    arguments.mainloop.ptr_B = elements<const example::Input>(problem.b);
+    arguments.mainloop.ptr_B = cukiln_pointer(&problem.b);
     arguments.mainloop.dB = {problem.k, cute::_1{}, 0};
-    arguments.epilogue.ptr_D = elements<example::Output>(problem.d);
+    arguments.epilogue.ptr_D = cukiln_pointer(&problem.d);
     arguments.epilogue.dD = {problem.n, cute::_1{}, 0};
     arguments.hw_info.sm_count = static_cast<int>(device.multiprocessors);
     return arguments;
@@ -77,5 +72,5 @@ cukiln_status gemm_launch(cukiln_runtime *runtime, CUstream stream, const gemm_p
     /* This kernel needs no workspace. A stream-K one does: see Kernel::get_workspace_size. */
     const Kernel::Params parameters = Kernel::to_underlying_arguments(arguments, nullptr);
     const cukiln_launch_config config = make_config(parameters, stream);
-    return CUKILN_LAUNCH(runtime, KERNELS_GEMM_F16, &config, parameters);
+    return kernels_gemm_f16(runtime, &config, parameters);
 }

@@ -1,5 +1,4 @@
-#include "kernels.h"
-#include <cukiln/device.h>
+#include "kernels_launch.h"
 #include <stdio.h>
 
 int main(void)
@@ -10,7 +9,7 @@ int main(void)
     cukiln_buffer buffer;
     if (cukiln_open(&kernels_table, NULL, &gpu) || cukiln_alloc(gpu, NULL, sizeof x, &buffer) ||
         cukiln_copy_to_device(gpu, NULL, &buffer, 0, x, sizeof x) ||
-        CUKILN_LAUNCH(gpu, KERNELS_SAXPY_RUN, &config, (float){2}, buffer.address, buffer.address) ||
+        kernels_saxpy_run(gpu, &config, 2.0F, cukiln_pointer(&buffer), cukiln_pointer(&buffer)) ||
         cukiln_copy_to_host(gpu, NULL, &buffer, 0, x, sizeof x) || cukiln_free(gpu, NULL, &buffer)) {
         fprintf(stderr, "%s\n", cukiln_error_message());
         return 1;
