@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -24,30 +23,67 @@ static char *const *terminated(struct ck_arena *arena, ck_strings list)
     return (char *const *)copy.items;
 }
 
+/* Gives the tool `file` under this number. */
+static bool pass_file(int file, int number)
+{
+    return file >= 0 && dup2(file, number) == number && fcntl(number, F_SETFD, 0) == 0;
+}
+
+/* All that a new process needs, made beforehand since it may not allocate. */
+struct launch {
+    const struct ck_command *command;
+    char *const *arguments;
+    char *const *environment;
+    const int *outputs;
+    int report; /* a pipe for errno's value, which a successful exec closes */
+};
+
+/* It runs in the parent's memory, so it makes only system calls. */
+static _Noreturn void become_tool(const struct launch *launch)
+{
+    enum {
+        SHARED_FOLDER = 3
+    };
+    const int report = fcntl(launch->report, F_DUPFD_CLOEXEC, SHARED_FOLDER + 1);
+    const char *shared = launch->command->shared_folder;
+    sigset_t none;
+    sigemptyset(&none);
+    if (setpgid(0, 0) == 0 && pass_file(launch->outputs[0], STDOUT_FILENO) &&
+        pass_file(launch->outputs[1], STDERR_FILENO) &&
+        pass_file(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) &&
+        (!shared || pass_file(open(shared, O_RDONLY | O_DIRECTORY | O_CLOEXEC), SHARED_FOLDER)) &&
+        chdir(launch->command->folder) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0)
+        execve(launch->arguments[0], launch->arguments, launch->environment);
+    const int fault = errno;
+    _exit(write(report >= 0 ? report : launch->report, &fault, sizeof fault) > 0 ? 127 : 126);
+}
+
+/* posix_spawn cannot change the folder before glibc 2.29, and fork would copy a large build's page tables. */
+static pid_t start_process(const struct launch *launch)
+{
+    const pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (pid == 0)
+        become_tool(launch); /* NOLINT(clang-analyzer-unix.Vfork) */
+    return pid;
+}
+
 /* Returns errno's value, or 0. */
 static int spawn(struct ck_arena *arena, const struct ck_command *command, const int outputs[2], pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, outputs[0], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, outputs[1], STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    if (command->shared_folder)
-        posix_spawn_file_actions_addopen(&actions, 3, command->shared_folder, O_RDONLY | O_DIRECTORY, 0);
-    posix_spawn_file_actions_addchdir_np(&actions, command->folder);
-
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-    const int fault =
-        posix_spawn(pid, command->arguments.items[0], &actions, &attributes,
-                    terminated(arena, command->arguments), terminated(arena, command->environment));
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    struct launch launch = {.command = command,
+                            .arguments = terminated(arena, command->arguments),
+                            .environment = terminated(arena, command->environment),
+                            .outputs = outputs};
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return errno;
+    launch.report = report[1];
+    *pid = start_process(&launch);
+    int fault = *pid < 0 ? errno : 0;
+    close(report[1]);
+    if (*pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &fault, sizeof fault)) > 0)
+        waitpid(*pid, NULL, 0);
+    close(report[0]);
     return fault;
 }
 
