@@ -2,7 +2,7 @@
 #include "demo.h"
 
 /* An audit must find the table, whatever the optimiser and the linker make of its uses. */
-#if defined(__has_attribute)
+#if defined(__ELF__) && defined(__has_attribute)
 #if __has_attribute(retain)
 #define CUKILN_KEEP __attribute__((used, retain))
 #endif

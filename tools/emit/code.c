@@ -89,21 +89,30 @@ static void emit_includes(struct ck_text *text, const struct ck_table *table)
     ck_print(text, "#undef CUKILN_BUILD\n");
 }
 
+static const char INCBIN_MACRO[] =
+    "/* The assembler finds the data by -I. Under -flto it gets none, so compile this file "
+    "with -fno-lto. */\n"
+    "#if defined(_MSC_VER) && !defined(__clang__)\n"
+    "#error \"MSVC has no .incbin: build with --embed array or --embed file\"\n"
+    "#elif defined(_WIN32)\n"
+    "#define CUKILN_INCBIN(symbol, file) \\\n"
+    "    __asm__(\".section .rdata,\\\"dr\\\"\\n.balign 8\\n.globl \" symbol \"\\n\" \\\n"
+    "            symbol \": .incbin \\\"\" file \"\\\"\\n.text\")\n"
+    "#else\n"
+    "#define CUKILN_INCBIN(symbol, file) \\\n"
+    "    __asm__(\".pushsection .rodata.\" symbol \",\\\"a\\\"\\n.balign 8\\n.globl \" symbol \"\\n\" \\\n"
+    "            \".hidden \" symbol \"\\n\" symbol \": .incbin \\\"\" file \"\\\"\\n.popsection\")\n"
+    "#endif\n";
+
 static void emit_incbins(struct ck_text *text, const struct ck_table *table)
 {
-    ck_print(text, "/* The assembler finds the data by -I. Under -flto it gets none, so compile this file "
-                   "with -fno-lto. */\n"
-                   "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    ck_print(text, "%s#ifdef __cplusplus\nextern \"C\" {\n#endif\n", INCBIN_MACRO);
     for (size_t i = 0; i < table->areas.count; i++) {
         const char *symbol = ck_format(text->owner, "%s_blob_%zu", table->name, i);
-        ck_print(text,
-                 "extern CUKILN_HIDDEN const unsigned char %s[];\n"
-                 "__asm__(\".pushsection .rodata.%s,\\\"a\\\"\\n.balign 8\\n.globl %s\\n.hidden %s\\n\"\n"
-                 "        \"%s: .incbin \\\"%s\\\"\\n.popsection\");\n",
-                 symbol, symbol, symbol, symbol, symbol,
-                 data_file_name(text->owner, &table->areas.items[i], EMBED_INCBIN));
+        ck_print(text, "extern CUKILN_HIDDEN const unsigned char %s[];\nCUKILN_INCBIN(\"%s\", \"%s\");\n",
+                 symbol, symbol, data_file_name(text->owner, &table->areas.items[i], EMBED_INCBIN));
     }
-    ck_print(text, "#ifdef __cplusplus\n}\n#endif\n");
+    ck_print(text, "#ifdef __cplusplus\n}\n#endif\n#undef CUKILN_INCBIN\n");
 }
 
 static bool table_needs_lzma(const struct ck_table *table)
@@ -142,7 +151,7 @@ struct ck_bytes emit_source(struct ck_arena *arena, const struct ck_table *table
              GENERATED_BANNER
              "#include \"%s.h\"\n\n"
              "/* An audit must find the table, whatever the optimiser and the linker make of its uses. */\n"
-             "#if defined(__has_attribute)\n#if __has_attribute(retain)\n"
+             "#if defined(__ELF__) && defined(__has_attribute)\n#if __has_attribute(retain)\n"
              "#define CUKILN_KEEP __attribute__((used, retain))\n#endif\n#endif\n"
              "#ifndef CUKILN_KEEP\n#define CUKILN_KEEP\n#endif\n\n",
              table->name);
