@@ -361,7 +361,9 @@ function(cukiln_add_table target)
     CUKILN_MANIFEST "${folder}/${name}.manifest.json"
     CUKILN_TABLE_FILE "${folder}/${name}.cukiln")
   # It is only data, and an audit cannot read an -flto object, nor .incbin find its file from one.
-  target_compile_options(${target} PRIVATE -fno-lto)
+  if(NOT CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+    target_compile_options(${target} PRIVATE -fno-lto)
+  endif()
   set(loader cukiln::cukiln)
   if(arg_SHARED_LOADER)
     set(loader cukiln::cukiln_shared)

@@ -6,7 +6,7 @@ else()
 endif()
 
 add_executable(demo demo.c)
-target_link_libraries(demo PRIVATE demo_table cukiln::device)
+target_link_libraries(demo PRIVATE demo_table cukiln::device -pthread)
 
 if(TARGET cukiln::command) # the only target that writes into the source tree
   add_custom_target(refresh-generated

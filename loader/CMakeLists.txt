@@ -1,14 +1,19 @@
 set(headers "${CMAKE_CURRENT_SOURCE_DIR}/include")
+if(WIN32)
+  set(platform os/windows.c base/sha256_bcrypt.c)
+else()
+  set(platform os/posix.c base/sha256_openssl.c)
+endif()
 
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
-  os/posix.c
+  ${platform}
   base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c
   codec/cubin_restore.c codec/cursor.c codec/ptx_restore.c
   table/blob.c table/format1.c table/format2.c table/header.c
   table/area.c table/reader.c table/select.c table/signature.c
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
-  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c
+  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c runtime/symbols.c
   runtime/call.c runtime/check.c runtime/globals.c runtime/kernel_info.c runtime/pointers.c runtime/refusal.c
   runtime/search.c runtime/stream.c table/spelling.c table/tokens.c)
 

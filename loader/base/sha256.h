@@ -17,6 +17,7 @@ struct ck_hasher {
     uint64_t storage[14]; /* room for the library's own state */
 };
 
+/* On Windows a hasher holds a handle, so code that runs there ends each one once, and copies none. */
 struct ck_hasher ck_hasher(void);
 void ck_hash_bytes(struct ck_hasher *hasher, const void *bytes, size_t size);
 /* With its terminator, so that no two sequences of strings hash alike. */

@@ -1,9 +1,15 @@
-/* Everything that the loader asks of the operating system. Each platform has one file that implements it,
- * and keeps no state. */
+/* Everything that the loader asks of the operating system. Each platform has one file that implements it.
+ * On Windows all text is UTF-8. */
 #ifndef CK_OS_H
 #define CK_OS_H
 
 #include <cukiln/cukiln.h>
+
+#ifdef _WIN32
+#define CK_OS_DRIVER_LIBRARY "nvcuda.dll"
+#else
+#define CK_OS_DRIVER_LIBRARY "libcuda.so.1"
+#endif
 
 struct ck_mutex {
     uint64_t storage[8]; /* room for the platform's own type */
@@ -15,7 +21,8 @@ struct ck_thread {
     void *argument;
 };
 
-/* Opens a library for the rest of the process. On failure, `*reason` says why. */
+/* Opens a library for the rest of the process; on Windows, only from System32. On failure, `*reason` says
+ * why. */
 void *ck_os_library_open(const char *name, const char **reason);
 void *ck_os_library_symbol(void *library, const char *name);
 /* The file that holds this symbol, for as long as its library is open. */

@@ -16,18 +16,27 @@
 #define CUKILN_VERSION_MINOR 1
 #define CUKILN_VERSION_PATCH 0
 
-#if defined(__GNUC__)
+#if defined(__MINGW32__) && !defined(__clang__) /* where "printf" means Microsoft's old one, with no %zu */
+#define CUKILN_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#define CUKILN_COLD __attribute__((cold))
+#elif defined(__GNUC__)
 #define CUKILN_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define CUKILN_COLD __attribute__((cold))
-#define CUKILN_HIDDEN __attribute__((visibility("hidden")))
 #else
 #define CUKILN_PRINTF(format_at, first_at)
 #define CUKILN_COLD
+#endif
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define CUKILN_HIDDEN __attribute__((visibility("hidden")))
+#else
 #define CUKILN_HIDDEN
 #endif
 
 /* Marks what the shared libraries export. Only their own build defines CUKILN_EXPORTS. */
-#if defined(CUKILN_EXPORTS) && defined(__GNUC__)
+#if defined(CUKILN_EXPORTS) && defined(_WIN32)
+#define CUKILN_API __declspec(dllexport)
+#elif defined(CUKILN_EXPORTS) && defined(__GNUC__)
 #define CUKILN_API __attribute__((visibility("default")))
 #else
 #define CUKILN_API
