@@ -25,16 +25,35 @@ function(cukiln_install_pc pc_name pc_description pc_requires pc_libs)
   install(FILES "${PROJECT_BINARY_DIR}/${pc_name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 endfunction()
 
-# The archives are named outright, since -l would prefer the shared libraries beside them.
-cukiln_install_pc(cukiln "${PROJECT_DESCRIPTION}" "libcrypto libzstd" "\${libdir}/libcukiln.a -ldl -pthread")
-cukiln_install_pc(cukiln-device "Devices, streams and memory for cukiln" cukiln "\${libdir}/libcukiln_device.a")
+# Since -l would prefer the shared library, each archive has a second name that no shared library has. A path
+# or -l: would not do, as CMake's and Rust's readers of these files misplace or drop them.
+function(cukiln_install_static_name name)
+  if(NOT WIN32) # where that is its only name
+    set(link "${PROJECT_BINARY_DIR}/lib${name}_static.a")
+    file(CREATE_LINK lib${name}.a "${link}" SYMBOLIC)
+    install(FILES "${link}" TYPE LIB)
+  endif()
+endfunction()
+
+if(WIN32)
+  cukiln_install_pc(cukiln "${PROJECT_DESCRIPTION}" libzstd "-L\${libdir} -lcukiln_static -lbcrypt")
+else()
+  cukiln_install_pc(cukiln "${PROJECT_DESCRIPTION}" "libcrypto libzstd" "-L\${libdir} -lcukiln_static -ldl -lpthread")
+endif()
+cukiln_install_static_name(cukiln)
+cukiln_install_pc(cukiln-device "Devices, streams and memory for cukiln" cukiln "-L\${libdir} -lcukiln_device_static")
+cukiln_install_static_name(cukiln_device)
 if(CUKILN_BUILD_SHARED)
   cukiln_install_pc(cukiln-shared "cukiln's loader as a shared library" "" "-L\${libdir} -lcukiln")
 endif()
 if(CUKILN_BUILD_TOOLS)
   install(DIRECTORY compiler/include/cukiln TYPE INCLUDE)
   cukiln_install_pc(cukiln-rtc "Run-time compilation for cukiln" cukiln-device
-    "\${libdir}/libcukiln_rtc.a -l:libstdc++.so.6")
+    "-L\${libdir} -lcukiln_rtc_static -lcukiln_stdcxx")
+  cukiln_install_static_name(cukiln_rtc)
+  # A plain name for the C++ runtime. -lstdc++ would need a C++ compiler to be installed.
+  file(WRITE "${PROJECT_BINARY_DIR}/libcukiln_stdcxx.so" "/* GNU ld script */\nINPUT(-l:libstdc++.so.6)\n")
+  install(FILES "${PROJECT_BINARY_DIR}/libcukiln_stdcxx.so" TYPE LIB)
 endif()
 
 if(TARGET cukiln_command)
@@ -52,7 +71,7 @@ if(TARGET cukiln_command)
   endif()
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT WIN32)
   set(CPACK_GENERATOR DEB TGZ)
   set(CPACK_PACKAGE_CONTACT "The cukiln project")
   set(CPACK_PACKAGE_VENDOR "The cukiln project")

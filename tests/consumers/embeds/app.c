@@ -1,0 +1,26 @@
+/* Launches a kernel on a buffer, and then prints the message of a failed call of device.h. */
+#include "kernels.h"
+
+#include <cukiln/device.h>
+#include <stdio.h>
+
+int main(void)
+{
+    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+    const float values[2] = {1, 2};
+    cukiln_runtime *runtime;
+    cukiln_buffer buffer;
+    const cukiln_status opened = kernels_table.areas
+                                     ? cukiln_open(&kernels_table, NULL, &runtime)
+                                     : cukiln_open_file(&kernels_table, "kernels.cukiln", NULL, &runtime);
+    if (opened || cukiln_alloc(runtime, NULL, sizeof *values, &buffer) ||
+        CUKILN_LAUNCH(runtime, KERNELS_VECTOR_SCALE, &config, buffer.address)) {
+        fprintf(stderr, "%s\n", cukiln_error_message());
+        return 1;
+    }
+    if (cukiln_copy_to_device(runtime, NULL, &buffer, 0, values, sizeof values))
+        puts(cukiln_error_message());
+    const cukiln_status freed = cukiln_free(runtime, NULL, &buffer);
+    cukiln_close(runtime);
+    return freed != CUKILN_OK;
+}
