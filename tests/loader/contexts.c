@@ -3,8 +3,10 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 CASE(each_kind_of_unusable_driver_has_its_message)
 {
@@ -17,7 +19,7 @@ CASE(each_kind_of_unusable_driver_has_its_message)
                  {{.version = 11080}, CUKILN_ERROR_DRIVER_TOO_OLD, "11.8"}};
     for (size_t i = 0; i < CK_COUNT(cases); i++) {
         fake_reset(cases[i].config);
-        assert_fails(open_on(NULL, DEFAULTS), cases[i].status, cases[i].text, "/libcuda.so.1");
+        assert_fails(open_on(NULL, DEFAULTS), cases[i].status, cases[i].text, CK_OS_DRIVER_LIBRARY);
     }
     assert_fails(open_on("90", (cukiln_options){.device = 1}), CUKILN_ERROR_NO_DEVICE, "no device 1");
 }
@@ -27,9 +29,11 @@ CASE(each_kind_of_unusable_driver_has_its_message)
 CASE(the_symbol_is_the_version_that_the_header_declares)
 {
     unsigned (*allocate)(unsigned long long *, size_t);
+    unsigned (*declared)(unsigned long long *, size_t);
     uint32_t version;
     assert_ok(CUKILN_DRIVER_SYMBOL(cuMemAlloc, &allocate));
-    assert_true(allocate == cuMemAlloc_v2);
+    assert_ok(cukiln_driver_symbol("cuMemAlloc_v2", &declared));
+    assert_true(allocate == declared);
     assert_fails(cukiln_driver_symbol("cuAbsent", &allocate), CUKILN_ERROR_NOT_FOUND, "cuAbsent");
     assert_null(allocate);
     assert_ok(cukiln_driver_start(&version));
@@ -165,6 +169,9 @@ CASE(racing_threads_with_no_context_load_once)
 
 CASE(a_child_forked_during_a_load_waits_on_no_lock)
 {
+#ifdef _WIN32
+    skip(); /* there is no fork */
+#else
     pthread_t thread;
     bool right;
     int status;
@@ -185,6 +192,7 @@ CASE(a_child_forked_during_a_load_waits_on_no_lock)
     waitpid(child, &status, 0);
     pthread_join(thread, NULL);
     assert_true(status == 0 && right);
+#endif
 }
 
 CASE(preloading_resolves_functions_and_passes_over_other_gpus_areas)

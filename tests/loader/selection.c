@@ -165,7 +165,7 @@ CASE(the_log_says_that_jit_ran_why_and_for_how_long)
     unlink(path);
 
     const char *parts[] = {"device 0 (Fake 0, sm_89)",
-                           "libcuda.so.1, CUDA 13.0",
+                           (CK_OS_DRIVER_LIBRARY ", CUDA 13.0"),
                            "CUKILN_TIER=absent:75",
                            "no such area: absent:75",
                            "loaded gemm.compute_80.ptx sha256 ",
