@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
 #include <bcrypt.h>

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WIN32_LEAN_AND_MEAN
 #include <process.h>
 #include <windows.h>
 
@@ -160,6 +159,17 @@ size_t ck_os_processors(void)
     for (; allowed; allowed >>= 1)
         count += allowed & 1;
     return count > 0 ? count : GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); /* it spans groups */
+}
+
+void *ck_os_pages_allocate(size_t size)
+{
+    return malloc(size);
+}
+
+void ck_os_pages_free(void *memory, size_t size)
+{
+    (void)size;
+    free(memory);
 }
 
 /* Only after one of these prefixes may a path be longer than MAX_PATH. */

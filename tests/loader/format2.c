@@ -3,7 +3,9 @@
 
 #include <cukiln/lzma.h>
 
+#ifndef _WIN32 /* manifests are the command's, which is for Linux */
 #include "emit/manifest.h"
+#endif
 #include "support/forge.h"
 #include "table/format2.h"
 
@@ -51,6 +53,7 @@ static struct ck_area pack(const struct ck_area *area, enum ck_compression compr
     return seal(ck_pack(&arena, area, images, compression));
 }
 
+#ifndef _WIN32
 static json_t *manifest_of(struct ck_area *area)
 {
     const struct ck_table table = {"table", .areas = {area, 1, 1}};
@@ -60,6 +63,7 @@ static json_t *manifest_of(struct ck_area *area)
     json_object_set_new(manifest, "areas", json_pack("[o]", entry));
     return manifest;
 }
+#endif
 
 static void assert_is_full(const struct ck_area *area)
 {
@@ -90,6 +94,7 @@ CASE(a_blob_and_a_manifest_both_carry_the_whole_model)
     const struct ck_area area = full_area();
     struct ck_area read = pack(&area, CK_COMPRESS_FAST);
     assert_is_full(&read);
+#ifndef _WIN32
     json_t *manifest = manifest_of(&read);
     struct ck_table listed;
     assert_true(manifest_read(&arena, manifest, &listed));
@@ -99,6 +104,7 @@ CASE(a_blob_and_a_manifest_both_carry_the_whole_model)
     json_object_del(entry, "jit_options");
     assert_false(manifest_read(&arena, manifest, &listed));
     assert_holds(cukiln_error_message(), "edited");
+#endif
 }
 
 CASE(a_handle_changes_when_two_parameters_of_one_size_change_places)

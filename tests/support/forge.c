@@ -1,6 +1,5 @@
 #include "support/forge.h"
 
-#include "inspect/contents.h"
 #include "pack/blobs.h"
 #include "table/format2.h"
 #include "table/reader.h"
@@ -81,12 +80,12 @@ struct ck_packed forge(struct ck_arena *arena, struct ck_packed blob, size_t off
 bool passes_audit(struct ck_packed blob)
 {
     struct ck_arena scratch = {0};
-    struct findings findings = {.arena = &scratch};
-    const area_list blobs = scan_blobs((cukiln_blob){blob.data, blob.size}, &findings);
-    bool passes = blobs.count == 1 && ck_blob_check_packing(blobs.items);
-    for (size_t i = 0; passes && i < blobs.items->artifacts.count; i++) {
-        const struct ck_artifact *artifact = &blobs.items->artifacts.items[i];
-        passes = !artifact->shipped || ck_unpack_in(&scratch, blobs.items, artifact, &(struct ck_bytes){0});
+    struct ck_area area;
+    bool passes =
+        ck_area_read_in(&scratch, blob.data, blob.size, &area) == CUKILN_OK && ck_blob_check_packing(&area);
+    for (size_t i = 0; passes && i < area.artifacts.count; i++) {
+        const struct ck_artifact *artifact = &area.artifacts.items[i];
+        passes = !artifact->shipped || ck_unpack_in(&scratch, &area, artifact, &(struct ck_bytes){0});
     }
     ck_arena_free(&scratch);
     return passes;

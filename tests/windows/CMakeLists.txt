@@ -17,7 +17,7 @@ configure_file(/usr/include/elf.h include/elf.h COPYONLY)
 file(CONFIGURE OUTPUT include/bits/auxv.h CONTENT "")
 include_directories(SYSTEM "${CMAKE_CURRENT_BINARY_DIR}/include")
 include_directories("${tests}" "${compiler}" "${PROJECT_SOURCE_DIR}/loader" "${PROJECT_SOURCE_DIR}/loader/include"
-  "${CUKILN_ZSTD_INCLUDE}")
+  "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_LZMA_INCLUDE}")
 add_library(posix STATIC posix.c)
 target_compile_options(posix PUBLIC -include "${CMAKE_CURRENT_SOURCE_DIR}/posix.h")
 target_link_libraries(posix PUBLIC -pthread)
@@ -32,17 +32,20 @@ execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libstdc++-6.dll
   OUTPUT_VARIABLE demangler OUTPUT_STRIP_TRAILING_WHITESPACE)
 file(GLOB sources CONFIGURE_DEPENDS "${tests}/support/*.c" "${compiler}/pack/*.c")
 add_library(fixture STATIC ${sources} files.c "${tests}/loader/harness.c"
-  "${compiler}/support/arena.c" "${compiler}/code/kernels.c" "${compiler}/code/ptx.c")
-target_link_libraries(fixture PUBLIC cukiln::device fake_cuda posix cmocka "${demangler}")
+  "${compiler}/support/arena.c" "${compiler}/code/declarations.c" "${compiler}/code/demangled.c"
+  "${compiler}/code/kernels.c" "${compiler}/code/ptx.c")
+target_link_libraries(fixture PUBLIC cukiln::device cukiln::lzma fake_cuda posix cmocka "${demangler}")
 
 file(GLOB suites CONFIGURE_DEPENDS "${tests}/loader/*.c")
-list(FILTER suites EXCLUDE REGEX "/(harness|integrity|rtc|declarations)\\.c$")
+list(FILTER suites EXCLUDE REGEX "/(harness|rtc|declarations)\\.c$")
 foreach(source IN LISTS suites ITEMS system.c)
   cmake_path(GET source STEM suite)
   add_executable(test_${suite} "${source}")
   target_link_libraries(test_${suite} PRIVATE fixture)
   add_test(NAME loader.${suite} COMMAND test_${suite})
 endforeach()
+set_tests_properties(loader.format1 PROPERTIES WORKING_DIRECTORY "${tests}/format1")
+set_tests_properties(loader.integrity PROPERTIES WORKING_DIRECTORY "${tests}/codec/samples")
 # With a static libgcc, the memory of thread-local variables would count as the loader's.
 target_link_options(test_faults PRIVATE -shared-libgcc
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)

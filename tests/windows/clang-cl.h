@@ -4,18 +4,18 @@
 #undef _MSC_VER
 #define __GNUC__ 12 /* NOLINT(bugprone-reserved-identifier) */
 #define __GNUC_STDC_INLINE__ 1
-#define WIN32_LEAN_AND_MEAN
 
 #include <inttypes.h>
-#include <process.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef WIN32_LEAN_AND_MEAN /* the build defines it for the files that call Windows */
+#include <process.h>
 #include <windows.h>
 
 #include <bcrypt.h>
+#endif
 
-#undef near /* these two would reach files that do not include windows.h */
-#undef far
 #undef __GNUC__
 #pragma pop_macro("_MSC_VER")

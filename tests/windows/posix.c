@@ -17,6 +17,16 @@ char *strchrnul(const char *text, int character)
     return found ? found : strchr(text, '\0');
 }
 
+char *strsep(char **rest, const char *separators)
+{
+    char *start = *rest;
+    char *end = start ? strpbrk(start, separators) : NULL;
+    *rest = end ? end + 1 : NULL;
+    if (end)
+        *end = '\0';
+    return start;
+}
+
 int setenv(const char *name, const char *value, int overwrite)
 {
     return overwrite || !getenv(name) ? _putenv_s(name, value) : 0;

@@ -10,6 +10,7 @@
 
 void *memmem(const void *bytes, size_t size, const void *part, size_t part_size);
 char *strchrnul(const char *text, int character);
+char *strsep(char **rest, const char *separators);
 int setenv(const char *name, const char *value, int overwrite);
 int unsetenv(const char *name);
 
