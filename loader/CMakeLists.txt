@@ -1,6 +1,7 @@
 set(headers "${CMAKE_CURRENT_SOURCE_DIR}/include")
 if(WIN32)
   set(platform os/windows.c base/sha256_bcrypt.c)
+  set_source_files_properties(${platform} PROPERTIES COMPILE_DEFINITIONS WIN32_LEAN_AND_MEAN)
 else()
   set(platform os/posix.c base/sha256_openssl.c)
 endif()
@@ -14,6 +15,7 @@ cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOUR
   table/source.c table/table.c table/target.c table/variables.c
   runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
   runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c runtime/symbols.c
+  runtime/catalog.c runtime/listing.c
   runtime/call.c runtime/check.c runtime/globals.c runtime/kernel_info.c runtime/pointers.c runtime/refusal.c
   runtime/search.c runtime/stream.c table/spelling.c table/tokens.c)
 

@@ -211,7 +211,7 @@ class Consumers(Case):
         self.assertIn("CUKILN_ERROR_DAMAGED", statuses)
         self.assertLessEqual(statuses, set(expressions))
         prints = "".join(f'printf("{e} = %zu\\n", (size_t){e});\n' for e in expressions)
-        includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/device", "cukiln/rtc", "stdio"))
+        includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/catalog", "cukiln/device", "cukiln/rtc", "stdio"))
         self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/compiler/include")
         found = self.sh("./a.out").splitlines()
         for library in "cukiln", "cukiln_device", "cukiln_rtc":
@@ -227,7 +227,8 @@ class Consumers(Case):
         return "linked.o"
 
     def test_each_part_is_linked_only_if_called(self):
-        parts = ["launch", "kernel_named", "global", "kernel_query", "alloc", "event_create", "pinned_alloc", "fill", "copy_on_device", "upload"]
+        parts = ["launch", "kernel_named", "global", "kernel_query", "alloc", "event_create", "pinned_alloc", "fill", "copy_on_device", "upload",
+                 "catalog_close"]
         for part in "function", *parts:
             defined = self.sh("nm", "--defined-only", self.linked_by(part))
             found = [other for other in parts if f" cukiln_{other}\n" in defined]
