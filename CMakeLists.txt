@@ -46,11 +46,13 @@ if(CUKILN_BUILD_TOOLS)
   add_subdirectory(compiler)
   add_subdirectory(tools)
 endif()
-if(CUKILN_INSTALL)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/wheel.cmake)
+elseif(CUKILN_INSTALL)
   include(cmake/install.cmake)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL AND NOT MSVC) # the demo uses POSIX threads
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD AND NOT MSVC) # the demo uses POSIX threads
   add_subdirectory(kernels)
 endif()
 if(CUKILN_BUILD_TESTS)

@@ -73,6 +73,35 @@ static bool by_program(struct ck_arena *arena, const char *command, const char *
     return true;
 }
 
+/* pip puts the command in bin, below the folder of an environment, a user or a --target. Only a toolkit
+ * beside cukiln's own package counts, so that one cannot replace PATH's for a cukiln that pip did not
+ * install. */
+static bool by_pip(struct ck_arena *arena, struct ck_toolkit *toolkit)
+{
+    const char *program = ck_path_real(arena, "/proc/self/exe");
+    if (!program)
+        return false;
+    const char *prefix = ck_path_folder(arena, ck_path_folder(arena, program));
+    const char *libraries = ck_path_join(arena, prefix, "lib");
+    ck_strings sites = {0};
+    ck_strings_add(arena, &sites, prefix);
+    const ck_strings names = ck_list_folder(arena, libraries);
+    for (size_t i = 0; i < names.count; i++) {
+        if (ck_starts_with(names.items[i], "python")) {
+            ck_strings_add(arena, &sites, ck_format(arena, "%s/%s/site-packages", libraries, names.items[i]));
+            ck_strings_add(arena, &sites, ck_format(arena, "%s/%s/dist-packages", libraries, names.items[i]));
+        }
+    }
+    for (size_t i = 0; i < sites.count; i++) {
+        if (!ck_file_exists(ck_path_join(arena, sites.items[i], "cukiln/__init__.py")))
+            continue;
+        const char *root = find_below(arena, ck_path_join(arena, sites.items[i], "nvidia"));
+        if (root)
+            return by_root(arena, root, "pip's environment", toolkit);
+    }
+    return false;
+}
+
 bool ck_toolkit_find(struct ck_arena *arena, const char *given, struct ck_toolkit *toolkit)
 {
     if (given)
@@ -83,7 +112,8 @@ bool ck_toolkit_find(struct ck_arena *arena, const char *given, struct ck_toolki
         if (value && *value)
             return (i == 0 ? by_program : by_root)(arena, value, variables[i], toolkit);
     }
-    return by_program(arena, "nvcc", "PATH", toolkit) || by_program(arena, "ptxas", "PATH", toolkit) ||
+    return by_pip(arena, toolkit) || by_program(arena, "nvcc", "PATH", toolkit) ||
+           by_program(arena, "ptxas", "PATH", toolkit) ||
            by_root(arena, "/usr/local/cuda", "its usual place", toolkit) ||
            ck_error("no CUDA toolkit found: put nvcc on PATH, set CUDA_HOME, or give --toolkit DIR");
 }

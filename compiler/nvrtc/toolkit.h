@@ -11,7 +11,8 @@ struct ck_toolkit {
 };
 
 /* Takes the first that is set of `given`, CUDACXX, CUDA_HOME and CUDA_PATH, and fails if it is wrong. Else
- * looks for nvcc or ptxas on PATH, and last in /usr/local/cuda. */
+ * looks in the environment that pip installed cukiln into, then for nvcc or ptxas on PATH, and last in
+ * /usr/local/cuda. */
 bool ck_toolkit_find(struct ck_arena *arena, const char *given, struct ck_toolkit *toolkit);
 
 /* Where its ptxas should be. */

@@ -1,0 +1,8 @@
+# What pip installs: the command among the environment's scripts, and the shared loader in the package.
+install(TARGETS cukiln_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+install(DIRECTORY loader/include/cukiln DESTINATION cukiln/include)
+
+# A wheel holds no links, so each library has one name, its soname.
+set(libraries cukiln_cukiln_shared cukiln_device_shared cukiln_lzma_shared)
+set_target_properties(${libraries} PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS ${libraries} LIBRARY DESTINATION cukiln/lib NAMELINK_SKIP)
