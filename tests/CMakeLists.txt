@@ -14,7 +14,7 @@ target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
 add_library(fixture STATIC support/fixture.c support/forge.c)
 target_link_libraries(fixture PUBLIC cukiln_verbs)
 
-foreach(suite IN ITEMS selection identity contexts launches host names faults integrity format1 format2 rtc catalog)
+foreach(suite IN ITEMS selection identity contexts launches checks host names faults integrity format1 format2 rtc catalog)
   add_executable(test_${suite} loader/${suite}.c loader/harness.c)
   target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
   target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver

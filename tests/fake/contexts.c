@@ -68,6 +68,12 @@ void fake_fail_call(int number)
     failing_call = number;
 }
 
+void fake_clear_fault(int device)
+{
+    primaries[device].coming_fault = 0;
+    primaries[device].fault = 0;
+}
+
 static unsigned enter_unstarted(void)
 {
     if (exiting)
@@ -306,9 +312,9 @@ unsigned cuCtxPushCurrent_v2(struct CUctx_st *context) GUARDED(push(context))
 unsigned cuCtxPopCurrent_v2(struct CUctx_st **context) GUARDED(pop(context))
 unsigned cuCtxGetDevice(int *device) GUARDED(get_device(device))
 
-unsigned cuDeviceGetDevResource(int device, void *resource, unsigned type) GUARDED(resource && type == 1 ? check_device(device) : INVALID_VALUE)
-unsigned cuDevResourceGenerateDesc(void **description, void *resources, unsigned count) GUARDED((*description = resources, count ? 0 : INVALID_VALUE))
-unsigned cuGreenCtxCreate(struct CUgreenCtx_st **green, void *description, int device, unsigned flags) GUARDED(description && flags == 1 ? create_green(green, device) : INVALID_VALUE)
+unsigned cuDeviceGetDevResource(int device, struct CUdevResource_st *resource, unsigned type) GUARDED(resource && type == 1 ? check_device(device) : INVALID_VALUE)
+unsigned cuDevResourceGenerateDesc(struct CUdevResourceDesc_st **description, struct CUdevResource_st *resources, unsigned count) GUARDED((*description = (void *)resources, count ? 0 : INVALID_VALUE))
+unsigned cuGreenCtxCreate(struct CUgreenCtx_st **green, struct CUdevResourceDesc_st *description, int device, unsigned flags) GUARDED(description && flags == 1 ? create_green(green, device) : INVALID_VALUE)
 unsigned cuCtxFromGreenCtx(struct CUctx_st **context, struct CUgreenCtx_st *green) GUARDED((*context = (struct CUctx_st *)green, 0))
 unsigned cuGreenCtxStreamCreate(struct CUstream_st **stream, struct CUgreenCtx_st *green, unsigned flags, int priority)
     GUARDED(flags == 1 && priority == 0 ? create_green_stream(stream, (struct CUctx_st *)green) : INVALID_VALUE)

@@ -54,6 +54,9 @@ const char *fake_last_text(void);
 /* The call that brings `calls` to this number fails with error 999. */
 void fake_fail_call(int number);
 
+/* Undoes a kernel's fault, as no real driver can, so that a test can still see that all was released. */
+void fake_clear_fault(int device);
+
 /* "saxpy tier 80 sm_86 device 0", with "JIT" in place of the SM for PTX. */
 const char *fake_describe(struct CUfunc_st *function);
 

@@ -21,3 +21,9 @@ target_link_libraries(test_gpu PRIVATE real demo_table cukiln::rtc)
 add_custom_command(TARGET test_gpu POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E copy "$<TARGET_PROPERTY:real,CUKILN_TABLE_FILE>" "$<TARGET_FILE_DIR:test_gpu>" VERBATIM)
 add_gpu_test(gpu.loader test_gpu)
+
+cukiln_add_table(host SOURCES host.cu exact.ptx TIERS 75 90 SMS 90)
+add_executable(test_gpu_host host_cases.c check.c)
+target_include_directories(test_gpu_host SYSTEM PRIVATE "${CUKILN_CUDA_INCLUDE}")
+target_link_libraries(test_gpu_host PRIVATE host cukiln::device)
+add_gpu_test(gpu.host test_gpu_host)

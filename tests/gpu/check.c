@@ -47,8 +47,9 @@ bool make_green_stream(struct CUctx_st **context, struct CUstream_st **stream)
         printf("skipped green contexts: %s\n", cukiln_error_message());
         return false;
     }
-    uint64_t resource[64] = {0}; /* room for a CUdevResource */
-    void *description;
+    uint64_t room[64] = {0};
+    struct CUdevResource_st *resource = (struct CUdevResource_st *)room;
+    struct CUdevResourceDesc_st *description;
     struct CUgreenCtx_st *green;
     OK(driver.cuDeviceGetDevResource(0, resource, 1));
     OK(driver.cuDevResourceGenerateDesc(&description, resource, 1));

@@ -143,7 +143,8 @@ static struct CUstream_st *green_stream(int device, struct CUctx_st **context)
 {
     struct CUgreenCtx_st *green;
     struct CUstream_st *stream;
-    assert_int_equal(cuGreenCtxCreate(&green, "all multiprocessors", device, 1), 0);
+    struct CUdevResourceDesc_st *description = ck_alloc(&arena, 1, 1); /* the fake never reads it */
+    assert_int_equal(cuGreenCtxCreate(&green, description, device, 1), 0);
     assert_int_equal(cuCtxFromGreenCtx(context, green), 0);
     assert_int_equal(cuGreenCtxStreamCreate(&stream, green, 1, 0), 0);
     return stream;

@@ -119,7 +119,7 @@ CASE(a_refused_launch_gives_the_count_and_the_limit)
     assert_fails(launch_as("plain", one.grid, (cukiln_dim3){32, 32, 32}), CUKILN_ERROR_DRIVER,
                  "32768 threads, and the limit is 1024, set by the device");
     assert_fails(launch_as("bounded", one.grid, (cukiln_dim3){.x = 512}), CUKILN_ERROR_DRIVER,
-                 "512 threads, and the limit is 256", "__launch_bounds__");
+                 "512 threads, and the limit is 256, set by the kernel's __launch_bounds__");
     assert_fails(launch_as("plain", one.grid, (cukiln_dim3){1, 1, 128}), CUKILN_ERROR_DRIVER,
                  "the block's z is 128, and the device's limit on it is 64");
     assert_fails(launch_as("plain", (cukiln_dim3){1, 70000, 1}, one.block), CUKILN_ERROR_DRIVER,
@@ -130,6 +130,20 @@ CASE(a_refused_launch_gives_the_count_and_the_limit)
     const cukiln_launch_config pairs = {.grid = {.x = 16}, .block = {.x = 1}, .cluster = {.x = 2}};
     assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "clustered"), &pairs), CUKILN_ERROR_DRIVER,
                  "is 2x1x1", "demands 16x1x1");
+}
+
+CASE(a_required_block_is_told_and_chosen)
+{
+    cukiln_kernel_info info;
+    uint32_t threads;
+    uint32_t blocks;
+    open_bounded_kernels();
+    assert_fails(launch_as("exact", one.grid, (cukiln_dim3){.x = 64}), CUKILN_ERROR_DRIVER, "64 threads",
+                 ".reqntid demands exactly 32x4x1, which is 128");
+    assert_ok(cukiln_block_size(runtime, kernel_of(&fixture, 0, "exact"), 0, &threads, &blocks));
+    assert_true(threads == 128 && blocks == 640);
+    assert_ok(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "exact"), &info));
+    assert_ok(launch_as("exact", one.grid, info.required_block));
 }
 
 CASE(a_kernels_own_large_cluster_launches_at_the_first_try)
@@ -296,6 +310,7 @@ int main(void)
         TEST(shared_memory_clusters_and_cooperation),
         TEST(any_attribute_reaches_the_driver),
         TEST(a_refused_launch_gives_the_count_and_the_limit),
+        TEST(a_required_block_is_told_and_chosen),
         TEST(a_kernels_own_large_cluster_launches_at_the_first_try),
         TEST(devices_are_listed_without_a_context),
         TEST(memory_works_with_and_without_pools),

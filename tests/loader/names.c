@@ -186,6 +186,34 @@ CASE(a_name_never_finds_another_kernel)
                      "ERROR_AMBIGUOUS");
 }
 
+static size_t size_of(const char *variable)
+{
+    size_t size = 0;
+    cukiln_global(runtime, area_of(&fixture, 0), variable, &(uint64_t){0}, &size);
+    return size;
+}
+
+CASE(variables_are_found_by_their_source_names)
+{
+    open_text("90", ".const .b8 _ZN2ns4gainE[1];\n"
+                    ".global .b8 _ZN41_GLOBAL__N__db086dc1_9_host_n_cu_b714d9566hiddenE[2];\n"
+                    ".global .b8 _Z5tableIfLj4EE[3];\n"
+                    ".global .b8 _Z5tableIfLj8EE[4];\n"
+                    ".global .b8 plain[5];\n"
+                    ".global .b8 _ZN12_GLOBAL__N_15plainE[6];\n"
+                    ".entry k() {}\n");
+    assert_int_equal(size_of("ns::gain"), 1);
+    assert_int_equal(size_of("_ZN2ns4gainE"), 1);
+    assert_int_equal(size_of("hidden"), 2);
+    assert_int_equal(size_of("table<float, 8>"), 4);
+    assert_int_equal(size_of("plain"), 5);
+    const cukiln_area area = area_of(&fixture, 0);
+    assert_fails(cukiln_global(runtime, area, "table<float>", &(uint64_t){0}, NULL), CUKILN_ERROR_AMBIGUOUS,
+                 "table<float, 4u>", "table<float, 8u>");
+    assert_fails(cukiln_global(runtime, area, "ns::gian", &(uint64_t){0}, NULL), CUKILN_ERROR_NOT_FOUND,
+                 "did you mean ns::gain");
+}
+
 CASE(deep_nesting_is_bounded)
 {
     struct ck_text signature = ck_text(&arena);
@@ -204,6 +232,7 @@ int main(void)
         TEST(every_listed_name_finds_its_kernel),
         TEST(names_are_spelled_as_in_the_source),
         TEST(a_name_never_finds_another_kernel),
+        TEST(variables_are_found_by_their_source_names),
         TEST(deep_nesting_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

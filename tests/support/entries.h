@@ -17,13 +17,16 @@
     X(cuStreamBeginCapture_v2, struct CUstream_st *, unsigned)            \
     X(cuStreamEndCapture, struct CUstream_st *, struct CUgraph_st **)
 
+struct CUdevResource_st;
+struct CUdevResourceDesc_st;
+
 /* A driver before CUDA 12.5 lacks these. */
-#define TEST_GREEN_ENTRIES(X)                                                               \
-    X(cuDeviceGetDevResource, int, void *, unsigned)                                        \
-    X(cuDevResourceGenerateDesc, void **, void *, unsigned)                                 \
-    X(cuGreenCtxCreate, struct CUgreenCtx_st **, void *, int, unsigned)                     \
-    X(cuCtxFromGreenCtx, struct CUctx_st **, struct CUgreenCtx_st *)                        \
-    X(cuGreenCtxStreamCreate, struct CUstream_st **, struct CUgreenCtx_st *, unsigned, int) \
+#define TEST_GREEN_ENTRIES(X)                                                                         \
+    X(cuDeviceGetDevResource, int, struct CUdevResource_st *, unsigned)                               \
+    X(cuDevResourceGenerateDesc, struct CUdevResourceDesc_st **, struct CUdevResource_st *, unsigned) \
+    X(cuGreenCtxCreate, struct CUgreenCtx_st **, struct CUdevResourceDesc_st *, int, unsigned)        \
+    X(cuCtxFromGreenCtx, struct CUctx_st **, struct CUgreenCtx_st *)                                  \
+    X(cuGreenCtxStreamCreate, struct CUstream_st **, struct CUgreenCtx_st *, unsigned, int)           \
     CK_GREEN_ENTRIES(X)
 
 #define TEST_PROTOTYPE(name, ...) unsigned name(__VA_ARGS__);

@@ -1,5 +1,6 @@
 #include "support/fixture.h"
 
+#include "code/declarations.h"
 #include "code/kernels.h"
 
 #include <stdio.h>
@@ -59,6 +60,8 @@ static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *s
         } else {
             struct ck_ptx ptx;
             require(ck_ptx_read(arena, image, &ptx));
+            if (sketch->typed)
+                ck_declarations_apply(arena, "", ptx.kernels);
             artifact.min_driver = ptx.min_driver;
             CK_PUSH(arena, tiers) = ptx;
         }

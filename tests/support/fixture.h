@@ -16,6 +16,7 @@ struct sketch {
     uint32_t cubin_driver; /* 12000 by default */
     const char *text;
     enum ck_compression compression;
+    bool typed; /* its kernels' parameters get the types that their symbols tell */
 };
 
 struct fixture {
