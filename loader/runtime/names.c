@@ -36,12 +36,19 @@ static cukiln_status refuse_name(const struct ck_area *area, const char *name)
                        ck_advice(&near).text);
 }
 
-/* A kernel's own name may be an "instantiate" expression, in which spaces do not count. */
-static enum ck_match match_kernel(const struct ck_kernel *kernel, const char *name)
+static void offer_kernels(const struct ck_area *area, const char *name,
+                          enum ck_match (*match)(const char *signature, const char *name),
+                          struct ck_search *search, const struct ck_kernel **found)
 {
-    if (strcmp(kernel->symbol, name) == 0 || ck_equal_but_for_spaces(kernel->name, name))
-        return CK_MATCH_WHOLE;
-    return ck_signature_match(kernel->signature, name);
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
+        /* A kernel's own name may be an "instantiate" expression, in which spaces do not count. */
+        const bool is_named =
+            strcmp(kernel->symbol, name) == 0 || ck_equal_but_for_spaces(kernel->name, name);
+        const char *title = *kernel->signature ? kernel->signature : kernel->name;
+        if (ck_search_offer(search, (struct ck_candidate){kernel->symbol, title, kernel->tiers},
+                            is_named ? CK_MATCH_WHOLE : match(kernel->signature, name)))
+            *found = kernel;
+    }
 }
 
 static cukiln_status find_by_source_name(const struct ck_module *module, const char *name,
@@ -49,12 +56,9 @@ static cukiln_status find_by_source_name(const struct ck_module *module, const c
 {
     struct ck_search search;
     ck_search_start(&search, module);
-    CK_EACH (const struct ck_kernel, kernel, module->area->kernels) {
-        const char *title = *kernel->signature ? kernel->signature : kernel->name;
-        if (ck_search_offer(&search, (struct ck_candidate){kernel->symbol, title, kernel->tiers},
-                            match_kernel(kernel, name)))
-            *found = kernel;
-    }
+    offer_kernels(module->area, name, ck_signature_match_text, &search, found);
+    if (search.best == CK_MATCH_NONE)
+        offer_kernels(module->area, name, ck_signature_match, &search, found);
     if (search.ambiguous)
         return cukiln_fail(CUKILN_ERROR_AMBIGUOUS,
                            "\"%s\" names several kernels of area \"%s\"; ask for one of:%s", name,

@@ -19,12 +19,14 @@ struct pair {
 
 static const char *skip_spaces(const char *text)
 {
-    return text + strspn(text, " \t\r\n");
+    while (*text == ' ' || *text == '\t' || *text == '\r' || *text == '\n')
+        text++;
+    return text;
 }
 
 static const char *skip_ignored(const char *text)
 {
-    for (text = skip_spaces(text); strncmp(text, ANONYMOUS, strlen(ANONYMOUS)) == 0;)
+    for (text = skip_spaces(text); *text == '(' && strncmp(text, ANONYMOUS, strlen(ANONYMOUS)) == 0;)
         text = skip_spaces(text + strlen(ANONYMOUS));
     return text;
 }
@@ -45,7 +47,7 @@ static bool is_prefix(const char *signature, const char *name)
         signature = skip_ignored(signature);
         name = skip_ignored(name);
         if (*name == '\0')
-            return depth == 0 && (*signature == '\0' || *signature == '(' || *signature == '<');
+            return *signature == '\0' || (depth == 0 && (*signature == '(' || *signature == '<'));
         if (*name != *signature)
             return false;
         depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');
@@ -172,22 +174,28 @@ static enum ck_match match_item(struct pair item)
 
 /* NOLINTEND(misc-no-recursion) */
 
-enum ck_match ck_signature_match(const char *signature, const char *name)
+/* A profiler prints "void k<int>(int)", and an expression may be "&k<int>". */
+static const char *skip_preamble(const char *name)
 {
-    /* A profiler prints "void k<int>(int)", and an expression may be "&k<int>". */
     name = skip_spaces(name);
     if (strncmp(name, "void ", strlen("void ")) == 0)
-        name += strlen("void ");
-    else if (*name == '&')
-        name++;
+        return name + strlen("void ");
+    return *name == '&' ? name + 1 : name;
+}
 
-    if (!*signature || !*skip_ignored(name))
+enum ck_match ck_signature_match_text(const char *signature, const char *name)
+{
+    name = skip_preamble(name);
+    if (!*skip_ignored(name) || !is_prefix(signature, name))
         return CK_MATCH_NONE;
-    if (ck_equal_but_for_spaces(signature, name))
-        return CK_MATCH_WHOLE;
-    if (is_prefix(signature, name))
-        return CK_MATCH_PREFIX;
-    return match_sequence((struct pair){ck_span(signature), ck_span(name), 0}, FUNCTION);
+    return ck_equal_but_for_spaces(signature, name) ? CK_MATCH_WHOLE : CK_MATCH_PREFIX;
+}
+
+enum ck_match ck_signature_match(const char *signature, const char *name)
+{
+    const enum ck_match as_text = ck_signature_match_text(signature, name);
+    const struct pair whole = {ck_span(signature), ck_span(skip_preamble(name)), 0};
+    return as_text || is_empty(whole.name) ? as_text : match_sequence(whole, FUNCTION);
 }
 
 struct ck_span ck_signature_stem(const char *signature)

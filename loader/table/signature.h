@@ -15,6 +15,9 @@ enum ck_match {
 
 enum ck_match ck_signature_match(const char *signature, const char *name);
 
+/* The same, and much quicker, but it finds only the two best kinds of fit. */
+enum ck_match ck_signature_match_text(const char *signature, const char *name);
+
 bool ck_equal_but_for_spaces(const char *a, const char *b);
 
 /* "ns::tile" */
