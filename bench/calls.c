@@ -1,6 +1,6 @@
-/* A warm lookup, a checked launch and an upload, each in turns with its peer. Prints "NAME OURS PEER" for
+/* A warm lookup, a typed launch and an upload, each in turns with its peer. Prints "NAME OURS PEER" for
  * every turn, in seconds a call. */
-#include "corpus.h"
+#include "corpus_launch.h"
 #include "timing.h"
 
 #include <cukiln/device.h>
@@ -89,10 +89,11 @@ static void lookups(void)
     many_against_one("arithmetic", time_arithmetic);
 }
 
-static void launches(CUstream stream, uint64_t address)
+static void launches(CUstream stream, const cukiln_buffer *buffer)
 {
     const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 32}, .stream = stream};
-    unsigned long long count = 1;
+    float *address = cukiln_pointer(buffer);
+    uint64_t count = 1;
     struct layout layout = ONE_ELEMENT;
     void *values[] = {&address, &address, &count, &layout};
     CUfunction function;
@@ -103,8 +104,8 @@ static void launches(CUstream stream, uint64_t address)
         const double start = seconds();
         for (int i = 0; i < LAUNCHES; i++)
             MUST(peer ? (int)cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, values, NULL)
-                      : (int)CUKILN_LAUNCH(runtime, CORPUS_UNARY_NEG_F32, &config, address, address, count,
-                                           layout));
+                      : (int)corpus_unary_neg_f32(runtime, &config, address, address, count,
+                                                  CUKILN_ARGUMENT(layout)));
         times[peer] += (seconds() - start) / LAUNCHES / 2;
         MUST(cuStreamSynchronize(stream));
     }
@@ -155,6 +156,6 @@ int main(void)
     for (int turn = 0; turn < TURNS; turn++)
         lookups();
     for (int turn = 0; turn < TURNS * 20; turn++)
-        launches(stream, buffer.address);
+        launches(stream, &buffer);
     uploads(stream, &buffer);
 }
