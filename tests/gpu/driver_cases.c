@@ -61,7 +61,8 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
             struct ck_memory unpacked;
             OK(ck_unpack(&area, artifact, &unpacked));
             image = malloc(*size + 1);
-            CHECK(image);
+            if (!image)
+                abort();
             memcpy(image, unpacked.bytes, *size + 1);
             ck_memory_free(&unpacked);
         }

@@ -1,6 +1,7 @@
 /* What a launch does under CUKILN_CHECK=1 or options.check_launches. */
 #include "loader/harness.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static cukiln_launch_config config;
@@ -164,18 +165,18 @@ CASE(each_warning_comes_once_a_kernel)
 CASE(with_no_log_a_warning_goes_to_standard_error)
 {
     char text[400] = "";
-    int ends[2];
     start(ONE_DEVICE, (cukiln_options){.check_launches = true});
     config.block.z = 2;
+    FILE *file = tmpfile();
+    assert_non_null(file);
     const int saved = dup(STDERR_FILENO);
-    assert_int_equal(pipe(ends), 0);
-    dup2(ends[1], STDERR_FILENO);
+    dup2(fileno(file), STDERR_FILENO);
     const cukiln_status status = scale(0);
     dup2(saved, STDERR_FILENO);
     close(saved);
-    close(ends[1]);
-    assert_true(status == CUKILN_OK && read(ends[0], text, sizeof text - 1) > 0);
-    close(ends[0]);
+    rewind(file);
+    assert_true(status == CUKILN_OK && fread(text, 1, sizeof text - 1, file) > 0);
+    fclose(file);
     assert_holds(text, "cukiln: kernel \"scale(");
     assert_holds(text, "its block has a y of 0");
 }

@@ -37,7 +37,7 @@ add_library(fixture STATIC ${sources} files.c "${tests}/loader/harness.c"
 target_link_libraries(fixture PUBLIC cukiln::device cukiln::lzma fake_cuda posix cmocka "${demangler}")
 
 file(GLOB suites CONFIGURE_DEPENDS "${tests}/loader/*.c")
-list(FILTER suites EXCLUDE REGEX "/(harness|rtc|declarations)\\.c$")
+list(FILTER suites EXCLUDE REGEX "/(harness|rtc|declarations|older_declarations)\\.c$")
 foreach(source IN LISTS suites ITEMS system.c)
   cmake_path(GET source STEM suite)
   add_executable(test_${suite} "${source}")
