@@ -38,7 +38,7 @@ def calls(folder: Path) -> None:
         ("threads", "warm lookup, each of 16 threads / one thread", 1e9, "ns", 1.0),
         ("questions", "  control: cuCtxGetId alone, likewise", 1e9, "ns", None),
         ("arithmetic", "  control: a loop that shares nothing, likewise", 1e9, "ns", None),
-        ("launch", "checked launch / cuLaunchKernel", 1e6, "us", 1.03),
+        ("launch", "typed launch / cuLaunchKernel", 1e6, "us", 1.03),
         ("upload", "upload batch of 1 GB / pageable copies", 1e3, "ms", 0.8),
         ("upload_once", "the same, with the making of the uploader", 1e3, "ms", None),
     ]:
