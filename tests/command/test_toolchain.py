@@ -76,6 +76,13 @@ class Layouts(Compiles):
         self.assertEqual(self.value(env={"CUDACXX": f"{self.nvcc} -DV=4"}), 4)
         self.assertEqual(self.manifest["toolchain"]["nvcc_flags"], "-DV=4")
 
+    def test_a_wrappers_variables_reach_the_preprocessor(self):
+        self.write("k.cu", "#include <v.h>\n" + KERNEL % "V")
+        for value in 2, 3:
+            folder = self.write(f"in{value}/v.h", f"#define V {value}\n").parent
+            wrapper = self.script("bin/nvcc", f'CPATH="{folder}" exec "{self.nvcc}" "$@"')
+            self.assertEqual(self.value(env={"CUDACXX": str(wrapper)}), value)
+
     def test_a_host_compiler_that_changes_behind_its_path(self):
         flags = self.write("flags", "-DV=2")
         words = ["--host-compiler", self.script("bin/gcc", f'exec {shutil.which("gcc")} $(cat "{flags}") "$@"')]

@@ -69,13 +69,40 @@ static bool ask_nvcc(struct toolchain *toolchain, const char *flag,
                     cukiln_error_message());
 }
 
-static bool ask_for_tools(struct toolchain *toolchain, struct dryrun *dryrun)
+/* A wrapper may export variables for the host compiler, which a dry run does not show. nvcc starts that
+ * compiler through a shell, and the shell is asked for them. */
+static bool learn_wrappers_variables(struct toolchain *toolchain, struct ck_hasher *key)
+{
+    static const char *const names[] = {"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH",
+                                        "SOURCE_DATE_EPOCH"};
+    struct ck_arena *arena = toolchain->arena;
+    ck_strings command = {0};
+    ck_strings_extend(arena, &command, toolchain->nvcc);
+    ck_strings_extend(arena, &command,
+                      CK_STRINGS("-E", "-x", "cu", "/dev/null", "-Xcompiler=--version,$(env>&2)"));
+    struct ck_outcome outcome;
+    if (!toolchain_ask_plainly(toolchain, command, NULL, &outcome))
+        return false;
+    const char *said = ck_format(arena, "\n%s", outcome.err.data);
+    for (size_t i = 0; i < CK_COUNT(names); i++) {
+        const char *line = strstr(said, ck_format(arena, "\n%s=", names[i]));
+        if (!line)
+            continue;
+        const char *entry = ck_copy(arena, line + 1, strcspn(line + 1, "\n"));
+        environment_set(arena, &toolchain->environment, entry);
+        ck_hash_string(key, entry);
+    }
+    return true;
+}
+
+static bool ask_for_tools(struct toolchain *toolchain, struct dryrun *dryrun, struct ck_hasher *key)
 {
     struct ck_outcome help;
     if (!ask_nvcc(toolchain, "--help", NULL, &help))
         return false;
     toolchain->nvcc_takes_seed = strstr(help.out.data, "--frandom-seed") != NULL;
-    if (dryrun_ask(toolchain, NULL, (ck_strings){0}, dryrun))
+    if ((!toolchain->always_ask || learn_wrappers_variables(toolchain, key)) &&
+        dryrun_ask(toolchain, NULL, (ck_strings){0}, dryrun))
         return true;
     if (!ck_strings_have(toolchain->nvcc, "-ccbin") && !ck_find_program(toolchain->arena, "gcc"))
         ck_error("nvcc needs a host C++ compiler, and there is no gcc: " WAYS_TO_A_HOST_COMPILER);
@@ -212,7 +239,7 @@ bool nvcc_probe(struct toolchain *toolchain)
     struct dryrun dryrun;
     struct ck_hasher key = ck_hasher();
     ck_hash_digest(&key, toolchain->kept_variables);
-    if (!find_nvcc(toolchain) || !ask_for_tools(toolchain, &dryrun) || !probe_nvcc_itself(toolchain) ||
+    if (!find_nvcc(toolchain) || !ask_for_tools(toolchain, &dryrun, &key) || !probe_nvcc_itself(toolchain) ||
         !ptxas_open(toolchain, dryrun.ptxas.items[0]) || !probe_cicc(toolchain, &dryrun, &key) ||
         !probe_host_compiler(toolchain, &dryrun, &key) || !probe_system_folders(toolchain, &dryrun))
         return false;
