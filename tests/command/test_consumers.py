@@ -28,16 +28,15 @@ class Consumers(Case):
         return re.search(r"digest (\w+)", self.err)[1]
 
     def follows_edits(self, build, program, compiles_main=r"main\.c\.o\b"):
-        """Returns what the builds that did work printed. `compiles_main` is None where one command makes all the program."""
+        """Returns what the builds that did work printed."""
         first_log = self.sh(*build)
         self.assertRegex(first_log, WORK)
         first = self.digest(program)
         self.assertNotRegex(self.sh(*build), WORK)
         self.write("app/include/factor.h", "#define FACTOR 3\n")
         second_log = self.sh(*build)
-        if compiles_main:
-            self.assertRegex(first_log, compiles_main)
-            self.assertNotRegex(second_log, compiles_main)
+        self.assertRegex(first_log, compiles_main)
+        self.assertNotRegex(second_log, compiles_main)
         self.assertNotEqual(self.digest(program), first)
         self.assertNotRegex(self.sh(*build), WORK)
         return first_log + second_log
@@ -150,7 +149,7 @@ class Consumers(Case):
     def test_make_with_pkg_config(self):
         self.install()
         self.copy("make")
-        self.assertNotIn("jobserver", self.follows_edits(["make", "-C", "app", "-j2"], "app/app", compiles_main=None))
+        self.assertNotIn("jobserver", self.follows_edits(["make", "-C", "app", "-j2"], "app/app", compiles_main=r"-o main\.o\b"))
         self.assertNotRegex(self.sh("nm", "app/app", says="cukiln_open"), "cukiln_(alloc|upload|rtc|device)")
 
     @needs_toolkit
