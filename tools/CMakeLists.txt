@@ -30,13 +30,15 @@ endforeach()
 add_library(cukiln_verbs STATIC
   report/console.c report/findings.c report/grid.c report/json.c report/messages.c report/report.c
   project/flags.c project/instantiate.c project/load.c project/project.c project/project_file.c project/recipe.c
-  project/settings.c project/targets.c
+  project/settings.c project/sources.c project/targets.c
   emit/code.c emit/depfile.c emit/folder.c emit/manifest.c emit/output.c
   emit/compile_commands.c emit/handles.c emit/host_types.c emit/launch_header.c emit/prototype.c
   frontend/cicc_declarations.c frontend/frontend.c frontend/host_headers.c frontend/kernel_heads.c
   frontend/nvrtc_declarations.c
   frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
+  frontend/linked.c frontend/nvlink.c frontend/ready.c
+  pipeline/facts.c pipeline/link.c pipeline/resolve.c
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c
   pipeline/jobserver.c pipeline/pack.c
   pipeline/plan.c pipeline/schedule.c pipeline/step.c pipeline/unchanged.c pipeline/verify.c

@@ -1,6 +1,7 @@
 #include "code/compare.h"
 
 #include "code/cubin.h"
+#include "code/demangled.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +14,17 @@ static bool is_path_dependent(const char *part)
 
 static const char *without_path_names(struct ck_arena *arena, const char *text)
 {
-    if (!strstr(text, "_INTERNAL_") && !strstr(text, "_GLOBAL__N_"))
+    if (!strstr(text, "_INTERNAL_") && !strstr(text, "_GLOBAL__N_") && !strstr(text, "__nv_static_"))
         return text;
     struct ck_text out = ck_text(arena);
     while (*text) {
         const size_t digits = strspn(text, "0123456789");
         const size_t length = digits ? strtoul(text, NULL, 10) : 0;
-        if (digits && is_path_dependent(text + digits) && strnlen(text + digits, length) == length) {
+        const char *past_prefix = ck_without_file_prefix(text);
+        if (past_prefix != text) {
+            ck_print(&out, "(file)");
+            text = past_prefix;
+        } else if (digits && is_path_dependent(text + digits) && strnlen(text + digits, length) == length) {
             ck_print(&out, "(path)");
             text += digits + length;
         } else {
@@ -57,9 +62,13 @@ bool ck_ptx_same_code(struct ck_arena *arena, struct ck_bytes ours, struct ck_by
     }
 }
 
-static int compare_names(const void *a, const void *b)
+/* The static kernels of two linked files may have one name. */
+static int compare_sections(const void *left, const void *right)
 {
-    return strcmp(((const struct ck_cubin_section *)a)->name, ((const struct ck_cubin_section *)b)->name);
+    const struct ck_cubin_section *a = left;
+    const struct ck_cubin_section *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order ? order : (a->contents.data > b->contents.data) - (a->contents.data < b->contents.data);
 }
 
 static ck_cubin_sections code_sections(struct ck_arena *arena, struct ck_bytes cubin)
@@ -73,7 +82,7 @@ static ck_cubin_sections code_sections(struct ck_arena *arena, struct ck_bytes c
             ck_starts_with(section->name, ".nv.global") || ck_starts_with(section->name, ".nv.shared"))
             CK_PUSH(arena, list) = *section;
     }
-    CK_SORT(list, compare_names);
+    CK_SORT(list, compare_sections);
     return list;
 }
 

@@ -34,7 +34,7 @@ struct placed_parameter {
 
 typedef CK_LIST(struct placed_parameter) placed_parameters;
 
-static bool is_of_device_runtime(const char *symbol)
+bool ck_is_of_device_runtime(const char *symbol)
 {
     return (ck_starts_with(symbol, "__nv_static_") && strstr(symbol, "_cuda_device_runtime_cu_")) ||
            ck_starts_with(symbol, "cudartError") || strcmp(symbol, "__CNPRT_VERSION_NUMBER__") == 0;
@@ -152,7 +152,7 @@ static bool add_symbol(struct ck_arena *arena, struct ck_elf *elf, Elf64_Sym sym
     if (!is_kernel && ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT)
         return true;
     const char *name = ck_elf_symbol_name(elf, symbol);
-    if (is_of_device_runtime(name))
+    if (ck_is_of_device_runtime(name))
         return true;
     if (is_kernel) {
         if (!is_valid_symbol(name))

@@ -11,6 +11,9 @@ struct ck_cubin_interface {
     ck_globals globals;
 };
 
+/* Whether a kernel or a variable in a cubin came with the device runtime. */
+bool ck_is_of_device_runtime(const char *symbol);
+
 /* Takes any bytes, and fails unless they are a whole, linked cubin. Nothing points into them afterwards. */
 bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,
                              struct ck_cubin_interface *interface);

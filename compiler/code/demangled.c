@@ -4,14 +4,37 @@
 #include <string.h>
 
 #define ANONYMOUS_SCOPE "(anonymous namespace)::"
+#define STATIC_PREFIX "__nv_static_"
 #define INTERNAL_SCOPE "_INTERNAL_"
+
+enum {
+    LONGEST_FILE_PREFIX = 4096
+};
 
 /* From the C++ runtime, whose header C cannot include. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
+/* The prefix is __nv_static_LENGTH_FILE_, where FILE has that length. */
+const char *ck_without_file_prefix(const char *symbol)
+{
+    if (!ck_starts_with(symbol, STATIC_PREFIX))
+        return symbol;
+    char *file;
+    const unsigned long length = strtoul(symbol + strlen(STATIC_PREFIX), &file, 10);
+    const bool fits = *file == '_' && length < LONGEST_FILE_PREFIX &&
+                      strnlen(file, length + 3) == length + 3 && file[length + 1] == '_';
+    return fits ? file + length + 2 : symbol;
+}
+
+bool ck_is_mangled(const char *symbol)
+{
+    return ck_starts_with(ck_without_file_prefix(symbol), "_Z");
+}
+
 const char *ck_demangle(struct ck_arena *arena, const char *symbol)
 {
+    symbol = ck_without_file_prefix(symbol);
     int status = 0;
     char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
@@ -93,6 +116,24 @@ const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name)
             ck_append(&text, name++, 1);
     }
     return ck_text_bytes(&text).data;
+}
+
+/* String literals, the tables of libdevice and the like, which no source names. */
+static bool is_compilers_own(const char *symbol)
+{
+    static const char *const prefixes[] = {"__unnamed_", "__cudart_", "__const_", "_ZT", "_ZG", "__nv_"};
+    for (size_t i = 0; i < CK_COUNT(prefixes); i++)
+        if (ck_starts_with(symbol, prefixes[i]))
+            return true;
+    return strchr(symbol, '$') != NULL;
+}
+
+bool ck_global_name(struct ck_arena *arena, struct ck_global *global)
+{
+    const char *symbol = ck_without_file_prefix(global->symbol);
+    const char *name = ck_without_hidden_scopes(arena, ck_demangle(arena, symbol));
+    global->name = *name ? name : symbol;
+    return !is_compilers_own(symbol);
 }
 
 const char *ck_type_unqualified(struct ck_arena *arena, const char *type)

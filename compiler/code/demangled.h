@@ -3,11 +3,17 @@
 #define CK_DEMANGLED_H
 
 #include "support/arena.h"
+#include "table/area.h"
 
 /* "" for a symbol that is not mangled, or whose name is not plain ASCII. */
 const char *ck_demangle(struct ck_arena *arena, const char *symbol);
 
-/* The same for a kernel, without the return type that a template's symbol has. */
+/* Without the prefix that a static symbol gets when its file is compiled to be linked. */
+const char *ck_without_file_prefix(const char *symbol);
+
+bool ck_is_mangled(const char *symbol);
+
+/* The same as ck_demangle for a kernel, without the return type that a template's symbol has. */
 const char *ck_demangle_kernel(struct ck_arena *arena, const char *symbol);
 
 /* A signature's length up to its parameter list. */
@@ -18,6 +24,9 @@ ck_strings ck_parameter_types(struct ck_arena *arena, const char *signature);
 
 /* Without the scopes that no source spells: anonymous namespaces, and those that nvcc gives static names. */
 const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name);
+
+/* Sets a variable's name from its symbol. False if it is the compiler's own, such as a string literal. */
+bool ck_global_name(struct ck_arena *arena, struct ck_global *global);
 
 /* Without the const, volatile or restrict that applies to the whole type. */
 const char *ck_type_unqualified(struct ck_arena *arena, const char *type);

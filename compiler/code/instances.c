@@ -85,7 +85,7 @@ bool ck_instances_name_symbols(struct ck_arena *arena, ck_instances instances, c
             return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", instance->name);
         named = *found;
         named.name = instance->name;
-        if (strcmp(found->name, found->symbol) == 0 && ck_starts_with(found->symbol, "_Z"))
+        if (strcmp(found->name, found->symbol) == 0 && ck_is_mangled(found->symbol))
             *found = named;
         else if (strcmp(found->name, named.name) != 0)
             CK_PUSH(arena, *kernels) = named;

@@ -137,8 +137,8 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
     if (area->kernels.count == 0)
         return ck_error(
             "it has no kernel, which is a __global__ function.\n"
-            "  If it holds only device functions or data, it cannot be an area: #include it in the "
-            "source whose kernels use them.\n"
+            "  If it holds only device functions or data, it cannot be an area: list it in the area "
+            "whose kernels use them, where it is linked, or #include it there.\n"
             "  If its kernels are templates, name each instance under \"instantiate\" in the "
             "project file.");
     if (area->kernels.count > CK_MAX_KERNELS)

@@ -372,16 +372,6 @@ static uint64_t read_element_count(struct reader *reader)
     return count;
 }
 
-/* String literals, the tables of libdevice and the like, which no source names. */
-static bool is_compilers_own(const char *symbol)
-{
-    static const char *const prefixes[] = {"__unnamed_", "__cudart_", "__const_", "_ZT", "_ZG", "__nv_"};
-    for (size_t i = 0; i < CK_COUNT(prefixes); i++)
-        if (ck_starts_with(symbol, prefixes[i]))
-            return true;
-    return strchr(symbol, '$') != NULL;
-}
-
 static bool read_variables(struct reader *reader, bool is_constant, struct ck_ptx *ptx)
 {
     const uint64_t element_size = read_variable_type(reader);
@@ -394,9 +384,7 @@ static bool read_variables(struct reader *reader, bool is_constant, struct ck_pt
         global.size = element_size * read_element_count(reader);
         if (!skip_variable_value(reader))
             return false;
-        const char *name = ck_without_hidden_scopes(reader->arena, ck_demangle(reader->arena, global.symbol));
-        global.name = *name ? name : global.symbol;
-        if (!is_compilers_own(global.symbol))
+        if (ck_global_name(reader->arena, &global))
             CK_PUSH(reader->arena, ptx->globals) = global;
     } while (take(reader, ","));
     return true;

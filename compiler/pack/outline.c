@@ -140,7 +140,9 @@ void ck_encode_artifacts(struct ck_text *out, const struct ck_area *area)
         char *record = ck_extend(out, CK_ARTIFACT_SIZE);
         ck_put(record + CK_ARTIFACT_TIER, artifact->tier.number, 2);
         ck_put(record + CK_ARTIFACT_SUFFIX, artifact->tier.suffix, 1);
-        ck_put(record + CK_ARTIFACT_SHIPPED, artifact->shipped, 1);
+        const enum ck_shipping withheld =
+            artifact->needs_device_runtime ? CK_WITHHELD_FOR_DEVICE_RUNTIME : CK_WITHHELD;
+        ck_put(record + CK_ARTIFACT_SHIPPED, artifact->shipped ? CK_SHIPPED : withheld, 1);
         ck_put(record + CK_ARTIFACT_SM, artifact->sm, 4);
         ck_put(record + CK_ARTIFACT_MIN_DRIVER, artifact->min_driver, 4);
         ck_put(record + CK_ARTIFACT_BYTES, artifact->size, 4);

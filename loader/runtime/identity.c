@@ -75,9 +75,10 @@ cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identit
         return status;
     const struct ck_artifact *ptx = ck_area_find_ptx(module->area, artifact->tier);
     if (!ptx || !ptx->shipped)
-        return cukiln_fail(CUKILN_ERROR_NO_ARTIFACT,
-                           "JIT is forced, but area \"%s\" has withheld the PTX of tier %s",
-                           module->area->name, ck_tier_label(artifact->tier).text);
+        return cukiln_fail(
+            CUKILN_ERROR_NO_ARTIFACT, "JIT is forced, but area \"%s\" has %s PTX of tier %s%s",
+            module->area->name, ptx ? "withheld the" : "no", ck_tier_label(artifact->tier).text,
+            ptx && ptx->needs_device_runtime ? ", which cannot load without the device runtime" : "");
     *identity = ck_identity(module->area, ptx);
     return CUKILN_OK;
 }

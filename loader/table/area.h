@@ -19,7 +19,8 @@ struct ck_artifact {
     uint32_t sm; /* of a cubin */
     uint32_t min_driver;
     uint32_t size;
-    bool shipped; /* only PTX can be withheld */
+    bool shipped;              /* only PTX can be withheld */
+    bool needs_device_runtime; /* PTX that is withheld since it cannot load without that library */
     struct ck_digest sha256;
 };
 

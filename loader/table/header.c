@@ -61,7 +61,8 @@ static void decode_artifact(const uint8_t *record, struct ck_artifact *artifact)
     artifact->kind = artifact->sm ? CUKILN_KIND_CUBIN : CUKILN_KIND_PTX;
     artifact->min_driver = ck_get32(record + CK_ARTIFACT_MIN_DRIVER);
     artifact->size = ck_get32(record + CK_ARTIFACT_BYTES);
-    artifact->shipped = record[CK_ARTIFACT_SHIPPED] != 0;
+    artifact->needs_device_runtime = record[CK_ARTIFACT_SHIPPED] == CK_WITHHELD_FOR_DEVICE_RUNTIME;
+    artifact->shipped = record[CK_ARTIFACT_SHIPPED] != CK_WITHHELD && !artifact->needs_device_runtime;
     artifact->sha256 = ck_digest_at(record + CK_ARTIFACT_SHA256);
 }
 

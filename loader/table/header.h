@@ -33,6 +33,13 @@ enum ck_header_field {
     CK_HEADER_SIZE = 200
 };
 
+/* The values of an artifact's field CK_ARTIFACT_SHIPPED. */
+enum ck_shipping {
+    CK_WITHHELD = 0,
+    CK_SHIPPED = 1,
+    CK_WITHHELD_FOR_DEVICE_RUNTIME = 2
+};
+
 enum ck_artifact_field {
     CK_ARTIFACT_TIER = 0,
     CK_ARTIFACT_SUFFIX = 2,

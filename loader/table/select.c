@@ -38,7 +38,9 @@ struct ck_label ck_verdict_reason(const struct ck_artifact *artifact, const stru
     case CK_CUBIN_UNDER_FORCED_JIT:
         return ck_label("is a cubin, and JIT is forced");
     case CK_PTX_WITHHELD:
-        return ck_label("was withheld from the table");
+        return ck_label("%s", artifact->needs_device_runtime
+                                  ? "was withheld, since it cannot load without the device runtime"
+                                  : "was withheld from the table");
     case CK_PTX_FORBIDDEN:
         return ck_label("needs JIT, which is forbidden");
     case CK_NEEDS_NEWER_DRIVER:
@@ -122,6 +124,12 @@ static cukiln_status refuse_artifacts(const struct ck_area *area, const struct c
         status = CUKILN_ERROR_DRIVER_TOO_OLD;
     if (status == CUKILN_ERROR_DRIVER_TOO_OLD)
         ck_print(&out, "update the driver, or build with an older toolkit");
+    else if (request->policy.force_jit && ptx && ptx->needs_device_runtime)
+        ck_print(&out, "JIT cannot be forced on an area with nested launches");
+    else if (!ptx && request->policy.force_jit)
+        ck_print(&out, "add that tier's PTX to its sources");
+    else if (!ptx)
+        ck_print(&out, "add a cubin for sm_%u to its sources", request->sm);
     else if (request->policy.force_jit)
         ck_print(&out, "build with that tier in \"ptx\"");
     else if (request->policy.tier_limit.number)

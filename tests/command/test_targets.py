@@ -103,7 +103,7 @@ class Targets(Case):
     def test_what_could_not_load_is_refused(self):
         self.write("k.cu", "extern __device__ int lost();\n" + KERNEL % "lost()")
         self.refused("k.cu", *ONE, says=["lost", "does not define"])
-        self.refused("k.cu", *ONE, "--", "-rdc=true", status=2, says="whole module")
+        self.refused("k.cu", *ONE, "--", "-rdc=true", status=2, says="list the files in one area")
         self.write("k.cu", KERNEL % "1")
         self.refused("k.cu", *ONE, "--", "-Xptxas=-c", says="linking")
         self.write("k.cu", '__global__ void k() {\n#if __CUDA_ARCH__ < 900\nasm("nonsense;");\n#endif\n}')

@@ -52,6 +52,9 @@ static bool read_project_request(struct ck_arena *arena, const struct arguments 
     *request = (struct project_request){
         .operands = arguments->operands,
         .instantiate = arguments->values[OPTION_INSTANTIATE],
+        .area = option_value(arguments, OPTION_AREA),
+        .link = option_given(arguments, OPTION_LINK),
+        .cubin_targets = arguments->values[OPTION_CUBIN_TARGET],
         .root = option_value(arguments, OPTION_ROOT),
         .name = option_value(arguments, OPTION_NAME),
         .compiler = option_value(arguments, OPTION_COMPILER),

@@ -36,6 +36,9 @@ enum verb_id {
     X(DEFINE, "define", 'D', "MACRO", IN_BUILDS, "define a macro, as NAME or NAME=VALUE") \
     X(INSTANTIATE, "instantiate", 0, "[AREA.]NAME=KERNEL", IN_BUILDS, "name a template's instance, an overload or an entry; or a family, in JSON") \
     X(HOST_HEADER, "host-header", 0, "HEADER", IN_BUILDS, "NAME_launch.h includes this, and uses the types that it declares") \
+    X(AREA, "area", 0, "NAME", IN_BUILDS, "with sources: make them one area, of this name") \
+    X(LINK, "link", 0, NULL, IN_BUILDS, "with sources: link them as device code, into one area") \
+    X(CUBIN_TARGET, "cubin-target", 0, "FILE=TARGET", IN_BUILDS, "with sources: the target of a cubin that does not say it") \
     X(ROOT, "root", 0, "DIR", IN_BUILDS, "with sources: record paths relative to this folder") \
     X(EMBED, "embed", 0, "array|incbin|file", IN_BUILDS, "how the product gets the bytes") \
     X(COMPRESS, "compress", 0, "fast|none|best|smallest", IN_BUILDS, "how hard to pack") \

@@ -44,6 +44,8 @@ static ck_strings arguments_for(struct ck_arena *arena, const char *toolkit, con
                       CK_STRINGS("clang++", "-xcuda", "--cuda-device-only", "-nocudalib",
                                  "-Wno-unknown-cuda-version", ck_format(arena, "--cuda-path=%s", toolkit)));
     add_tier(arena, area->tier, &words);
+    if (area->spec->kind == AREA_LINKED)
+        ck_strings_add(arena, &words, "-fgpu-rdc");
     add_language_flags(arena, settings->flags, &words);
     ck_strings_add_each(arena, &words, "-I", settings->include);
     ck_strings_add_each(arena, &words, "-isystem", settings->system_include);
@@ -96,12 +98,14 @@ static bool update(struct ck_arena *arena, const struct compile_commands *comman
     if (!root || !toolkit)
         return ck_error("the folder %s does not exist", root ? commands->toolkit : commands->root);
     CK_EACH (const struct compiled_area, area, commands->areas) {
-        const char *source = ck_path_tidy(arena, ck_path_join(arena, root, area->spec->source));
-        ck_strings arguments = arguments_for(arena, toolkit, area);
-        ck_strings_extend(arena, &arguments, CK_STRINGS("-c", source));
-        put_entry(entries, json_pack("{s:o, s:o, s:o, s:s}", "directory", json_lenient(root), "file",
-                                     json_lenient(source), "arguments", json_strings(arguments), "output",
-                                     ck_format(arena, "%s.ptx", area->spec->name)));
+        CK_EACH (const struct source, source, area->spec->sources) {
+            const char *file = ck_path_tidy(arena, ck_path_join(arena, root, source->path));
+            ck_strings arguments = arguments_for(arena, toolkit, area);
+            ck_strings_extend(arena, &arguments, CK_STRINGS("-c", file));
+            put_entry(entries, json_pack("{s:o, s:o, s:o, s:s}", "directory", json_lenient(root), "file",
+                                         json_lenient(file), "arguments", json_strings(arguments), "output",
+                                         ck_format(arena, "%s.ptx", area->spec->name)));
+        }
     }
     struct ck_bytes text;
     return json_render(arena, entries, &text) &&

@@ -90,7 +90,7 @@ static bool name_kernels(struct chooser *chooser, struct area_handles *area)
     struct ck_arena *arena = chooser->arena;
     const struct ck_area *index = &area->area->index;
     CK_EACH (const struct ck_kernel, kernel, index->kernels) {
-        const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_starts_with(kernel->name, "_Z");
+        const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_is_mangled(kernel->name);
         if (mangled || !ck_is_identifier(kernel->name) || !is_first_of_its_name(index, kernel))
             continue;
         const char *identifier = identifier_in(arena, area, kernel->name);

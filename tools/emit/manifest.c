@@ -13,10 +13,11 @@ enum {
 json_t *artifact_to_json(const struct ck_artifact *artifact)
 {
     const bool cubin = artifact->kind == CUKILN_KIND_CUBIN;
-    return json_pack("{s:s, s:s, s:o*, s:I, s:s, s:s}", "kind", cubin ? "cubin" : "ptx", "tier",
+    return json_pack("{s:s, s:s, s:o*, s:I, s:s, s:s, s:o*}", "kind", cubin ? "cubin" : "ptx", "tier",
                      ck_tier_label(artifact->tier).text, "sm", cubin ? json_integer(artifact->sm) : NULL,
                      "size", (json_int_t)artifact->size, "sha256", ck_hex(artifact->sha256).text,
-                     "min_driver", ck_version_label(artifact->min_driver).text);
+                     "min_driver", ck_version_label(artifact->min_driver).text, "needs_device_runtime",
+                     artifact->needs_device_runtime ? json_true() : NULL);
 }
 
 static json_t *usages_to_json(ck_usages usages)
@@ -152,6 +153,7 @@ static bool read_artifact(const json_t *json, struct ck_artifact *artifact)
 {
     const char *kind = json_text(json, "kind");
     *artifact = (struct ck_artifact){.sm = number(json, "sm"), .size = number(json, "size")};
+    artifact->needs_device_runtime = json_is_true(json_object_get(json, "needs_device_runtime"));
     if (strcmp(kind, "cubin") == 0)
         artifact->kind = CUKILN_KIND_CUBIN;
     else if (strcmp(kind, "ptx") == 0)

@@ -12,7 +12,6 @@
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
-    FILE_WORDS = 3,       /* INPUT -o OUTPUT */
     REDIRECTION_WORDS = 3 /* > FILE 2>FILE, which --threads adds */
 };
 
@@ -43,18 +42,28 @@ static ck_strings without_side_outputs(struct ck_arena *arena, ck_strings flags,
     return rest;
 }
 
+/* What nvcc is asked to make. */
+struct goal {
+    ck_strings words;
+    const cukiln_tier *tier; /* NULL for nvcc's default */
+    const char *code;        /* "sm" or "lto" */
+    size_t commands;         /* that this should take */
+};
+
 /* --keep gives the intermediate files fixed names. The macros come after the flags, so that a -U among those
  * undoes none of them. */
-static ck_strings question(const struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags)
+static ck_strings question(const struct toolchain *toolchain, const struct goal *goal, ck_strings flags)
 {
     struct ck_arena *arena = toolchain->arena;
     ck_strings words = {0};
     ck_strings_extend(arena, &words, toolchain->nvcc);
-    ck_strings_extend(arena, &words, CK_STRINGS("--dryrun", "--keep", "-cubin", "unit.cu"));
-    if (tier) {
-        const struct ck_label label = ck_tier_label(*tier);
-        ck_strings_add(arena, &words,
-                       ck_format(arena, "-gencode=arch=compute_%s,code=sm_%s", label.text, label.text));
+    ck_strings_extend(arena, &words, CK_STRINGS("--dryrun", "--keep"));
+    ck_strings_extend(arena, &words, goal->words);
+    if (goal->tier) {
+        const struct ck_label label = ck_tier_label(*goal->tier);
+        ck_strings_add(
+            arena, &words,
+            ck_format(arena, "-gencode=arch=compute_%s,code=%s_%s", label.text, goal->code, label.text));
     }
     ck_strings_extend(arena, &words, flags);
     if (toolchain->nvcc_takes_seed && !has_flag(words, "--frandom-seed -frandom-seed"))
@@ -78,57 +87,113 @@ static bool find_program(struct ck_arena *arena, ck_strings environment, const c
     return *program || ck_error("nvcc would run %s, which is not a program here", name);
 }
 
-static bool read_command(struct ck_arena *arena, const char *line, ck_strings environment,
-                         ck_strings *command)
+static bool refuse_line(const char *line)
 {
-    const bool split = ck_split_words(arena, line, command);
+    return ck_error("nvcc would run a command that cukiln does not know: %s", line);
+}
+
+static bool read_whole_command(struct ck_arena *arena, const char *line, ck_strings environment,
+                               ck_strings *command)
+{
+    if (!ck_split_words(arena, line, command) || command->count == 0)
+        return refuse_line(line);
     if (command->count > REDIRECTION_WORDS &&
         strcmp(command->items[command->count - REDIRECTION_WORDS], ">") == 0)
         command->count -= REDIRECTION_WORDS;
-    if (!split || command->count <= FILE_WORDS || strcmp(command->items[command->count - 2], "-o") != 0)
-        return ck_error("nvcc would run a command that cukiln does not know: %s", line);
-    command->count -= FILE_WORDS;
     return find_program(arena, environment, &command->items[0]);
 }
 
-static bool ends_with_ptxas(const struct ck_outcome *outcome)
+/* Leaves out the last word that starts with "unit." before the -o, which is the input, and the output. */
+static bool read_command(struct ck_arena *arena, const char *line, ck_strings environment,
+                         ck_strings *command)
 {
-    const char *ptxas = strstr(outcome->err.data, "ptxas");
-    return ptxas && ck_ends_with(ptxas, "\n");
+    ck_strings words = {0};
+    if (!read_whole_command(arena, line, environment, &words))
+        return false;
+    size_t output = words.count - 1;
+    while (output > 0 && strcmp(words.items[output], "-o") != 0)
+        output--;
+    size_t input = output;
+    while (input > 0 && !ck_starts_with(words.items[input], "unit."))
+        input--;
+    if (input == 0 || output + 1 == words.count)
+        return refuse_line(line);
+    *command = (ck_strings){0};
+    for (size_t i = 0; i < words.count; i++)
+        if (i != input && i != output && i != output + 1)
+            ck_strings_add(arena, command, words.items[i]);
+    return true;
 }
 
-bool dryrun_ask(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags, struct dryrun *dryrun)
+static bool ends_with_output(const struct ck_outcome *outcome)
+{
+    const char *output = strstr(outcome->err.data, ".cubin\"");
+    output = output ? output : strstr(outcome->err.data, "--create=");
+    return output && ck_ends_with(output, "\n");
+}
+
+/* Fills in all but the commands, and gives the lines of those. */
+static bool ask(struct toolchain *toolchain, const struct goal *goal, ck_strings flags, struct dryrun *dryrun,
+                ck_strings *lines)
 {
     struct ck_arena *arena = toolchain->arena;
     struct ck_outcome outcome;
     *dryrun = (struct dryrun){0};
     flags = without_side_outputs(arena, flags, &dryrun->warnings);
-    if (!toolchain_ask_plainly(toolchain, question(toolchain, tier, flags),
-                               flags.count ? NULL : ends_with_ptxas, &outcome))
+    if (!toolchain_ask_plainly(toolchain, question(toolchain, goal, flags),
+                               flags.count ? NULL : ends_with_output, &outcome))
         return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),
                                       cukiln_error_message())
                            : false;
 
     ck_strings_extend(arena, &dryrun->environment, toolchain->environment);
-    ck_strings commands = {0};
     for (char *rest = ck_format(arena, "%s", outcome.err.data), *line; (line = strsep(&rest, "\n"));) {
         const char *text = ck_starts_with(line, LINE_MARK) ? line + strlen(LINE_MARK) : NULL;
         if (text && text[strspn(text, NAME_CHARACTERS)] == '=')
             environment_set(arena, &dryrun->environment, text);
         else if (text)
-            ck_strings_add(arena, &commands, text);
+            ck_strings_add(arena, lines, text);
         else if (ck_starts_with(line, "nvcc warning"))
             ck_strings_add(arena, &dryrun->warnings, ck_format(arena, "nvcc%s", strchrnul(line, ':')));
     }
-    if (commands.count != 3)
-        return ck_error(
-            "with the flags \"%s\", nvcc would not just preprocess, compile and assemble one source",
-            ck_strings_join(arena, flags, " "));
+    if (lines->count != goal->commands)
+        return ck_error("with the flags \"%s\", nvcc would not just %s", ck_strings_join(arena, flags, " "),
+                        goal->commands == 1 ? "link" : "preprocess, compile and assemble one source");
     const char *folder = environment_get(dryrun->environment, "NVVMIR_LIBRARY_DIR");
     dryrun->libdevice = ck_format(arena, "%s/libdevice.10.bc", folder ? folder : "");
-    return read_command(arena, commands.items[0], dryrun->environment, &dryrun->preprocessor) &&
-           read_command(arena, commands.items[1], dryrun->environment, &dryrun->cicc) &&
-           read_command(arena, commands.items[2], dryrun->environment, &dryrun->ptxas);
+    return true;
+}
+
+static bool read_compile(struct ck_arena *arena, ck_strings lines, struct dryrun *dryrun)
+{
+    return read_command(arena, lines.items[0], dryrun->environment, &dryrun->preprocessor) &&
+           read_command(arena, lines.items[1], dryrun->environment, &dryrun->cicc);
+}
+
+bool dryrun_ask(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags, struct dryrun *dryrun)
+{
+    const struct goal goal = {CK_STRINGS("-cubin", "unit.cu"), tier, "sm", 3};
+    ck_strings lines = {0};
+    return ask(toolchain, &goal, flags, dryrun, &lines) && read_compile(toolchain->arena, lines, dryrun) &&
+           read_command(toolchain->arena, lines.items[2], dryrun->environment, &dryrun->ptxas);
+}
+
+bool dryrun_ask_object(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags, struct dryrun *dryrun)
+{
+    const struct goal goal = {CK_STRINGS("-rdc=true", "-fatbin", "unit.cu"), &tier, "lto", 3};
+    ck_strings lines = {0};
+    return ask(toolchain, &goal, flags, dryrun, &lines) && read_compile(toolchain->arena, lines, dryrun) &&
+           read_whole_command(toolchain->arena, lines.items[2], dryrun->environment, &dryrun->fatbinary);
+}
+
+bool dryrun_ask_link(struct toolchain *toolchain, const cukiln_tier *tier, ck_strings flags,
+                     ck_strings *command)
+{
+    const struct goal goal = {CK_STRINGS("-dlink", "-cubin", "unit.o"), tier, "sm", 1};
+    struct dryrun dryrun;
+    ck_strings lines = {0};
+    return ask(toolchain, &goal, flags, &dryrun, &lines) &&
+           read_command(toolchain->arena, lines.items[0], dryrun.environment, command);
 }
 
 void dryrun_replace(struct ck_arena *arena, ck_strings *command, const char *stand_in, ck_strings words)

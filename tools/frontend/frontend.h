@@ -1,33 +1,37 @@
-/* A front end turns an area's source into the PTX of one tier. Each is one file in this folder. */
+/* A front end turns a source into one tier's PTX, or into an object to be linked, or takes it as it is. Each
+ * is one file in this folder. */
 #ifndef FRONTEND_H
 #define FRONTEND_H
 
 #include "cache/inputs.h"
-#include "frontend/workspace.h"
+#include "frontend/nvlink.h"
 #include "project/project.h"
 
-/* One area at one tier. */
+/* One source of an area, at one tier. */
 struct unit {
     const struct area_spec *area;
+    const struct source *source;
     cukiln_tier tier;
 
     /* Set by the front end's `plan`. */
     ck_strings preprocessor;       /* its command, if it runs apart from the compiler */
     ck_strings compiler;           /* its command, or NVRTC's flags */
-    ck_strings environment;        /* of those two */
+    ck_strings packager;           /* the command that makes an object of the compiler's output, if any */
+    ck_strings environment;        /* of those */
     ck_strings ptxas_flags;        /* a lone "-arch=" stands for the target */
     struct ck_digest compiler_key; /* of the compiler and its command */
     struct ck_digest ptxas_key;    /* likewise; set by the planner */
     ck_strings warnings;           /* about flags */
+    struct linker linker;          /* of a linked area */
 };
 
 struct compiled {
-    struct ck_bytes ptx;
+    struct ck_bytes output;   /* PTX, an object or a cubin */
     const char *declarations; /* see code/declarations.h; NULL if it knows none */
     struct ck_trace trace;
 };
 
-/* The PTX and the declarations are cached as one result, with a NUL between them. */
+/* The declarations and the output are cached as one result, with a NUL between them. */
 struct ck_bytes compiled_join(struct ck_arena *arena, const struct compiled *compiled);
 void compiled_split(struct ck_bytes joined, struct compiled *compiled);
 
@@ -35,6 +39,7 @@ void compiled_split(struct ck_bytes joined, struct compiled *compiled);
 struct plain_output {
     struct ck_bytes ptx;
     struct ck_bytes *cubins; /* one for each SM asked for; left empty where the compiler cannot make it */
+    const char *why_not;     /* the reason for any that is left empty */
 };
 
 struct frontend {
@@ -42,6 +47,9 @@ struct frontend {
 
     /* Finds its tools, asks what they are, and sets the toolchain's keys, record and summary. */
     bool (*open)(struct toolchain *toolchain);
+
+    /* For a source that has a target of its own; NULL in a front end that compiles to any tier. */
+    bool (*read_tier)(const struct source *source, const char *path, cukiln_tier *tier);
 
     /* Turns the area's flags into commands, on the main thread, or refuses them. */
     bool (*plan)(struct toolchain *toolchain, struct unit *unit);
@@ -54,7 +62,9 @@ struct frontend {
 
 extern const struct frontend nvcc_frontend;
 extern const struct frontend nvrtc_frontend;
+extern const struct frontend linked_frontend;
 extern const struct frontend ptx_frontend;
+extern const struct frontend ready_frontend;
 
 /* Not for users: a build runs NVRTC in copies of this program, as it runs any other compiler. */
 #define NVRTC_STEP_VERB "nvrtc-step"

@@ -44,7 +44,8 @@ static ck_strings options_of(const struct toolchain *toolchain, const struct are
     ck_strings options = {0};
     ck_strings_add(arena, &options, "-I.");
     ck_strings_add_each(arena, &options, "-I", area->settings.include);
-    ck_strings_add_each(arena, &options, "-I", CK_STRINGS(ck_path_folder(arena, area->source)));
+    CK_EACH (const struct source, source, area->sources)
+        ck_strings_add_each(arena, &options, "-I", CK_STRINGS(ck_path_folder(arena, source->path)));
     ck_strings_add_each(arena, &options, "-isystem", area->settings.system_include);
     add_toolkit_folders(toolchain, &options);
     ck_strings_add_each(arena, &options, "-D", macros_in_force(arena, area->settings.define));

@@ -1,10 +1,9 @@
 /* The nvcc front end. It runs the two commands that nvcc would: the host's preprocessor, in the project's
  * root, and then cicc on that text alone, under a fixed name and apart from the sources. So neither the
  * checkout's path nor a file's time reaches the PTX, and a launcher needs nothing but the step's folder. */
-#include "frontend/frontend.h"
+#include "frontend/nvcc.h"
 
 #include "frontend/cicc_declarations.h"
-#include "frontend/dryrun.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
@@ -43,62 +42,61 @@ static ck_strings macro_options(struct ck_arena *arena, const struct unit *unit)
 }
 
 /* With a stub, which holds the instances, the source is included before it. */
-static ck_strings preinclude_options(struct ck_arena *arena, const struct area_spec *area, bool with_stub)
+static ck_strings preinclude_options(struct ck_arena *arena, const struct unit *unit, bool with_stub)
 {
     ck_strings files = {0};
-    ck_strings_extend(arena, &files, area->settings.preinclude);
+    ck_strings_extend(arena, &files, unit->area->settings.preinclude);
     if (with_stub)
-        ck_strings_add(arena, &files, area->source);
+        ck_strings_add(arena, &files, unit->source->path);
     return path_options(arena, "-include", files);
 }
 
-static bool needs_stub(const struct area_spec *area)
+static bool needs_stub(const struct unit *unit)
 {
-    return area->instances.count > 0;
+    return unit->source->instances.count > 0;
 }
 
 static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
     const struct area_spec *area = unit->area;
     /* From the last to the first, so that no text of the user's is taken for a stand-in. */
-    dryrun_replace(arena, &command, DRYRUN_PREINCLUDE, preinclude_options(arena, area, needs_stub(area)));
+    dryrun_replace(arena, &command, DRYRUN_PREINCLUDE, preinclude_options(arena, unit, needs_stub(unit)));
     dryrun_replace(arena, &command, DRYRUN_DEFINE, macro_options(arena, unit));
     dryrun_replace(arena, &command, DRYRUN_SYSTEM_INCLUDE,
                    path_options(arena, "-isystem", area->settings.system_include));
     dryrun_replace(arena, &command, DRYRUN_INCLUDE, path_options(arena, "-I", area->settings.include));
     ck_strings_extend(arena, &command, CK_STRINGS(PREPROCESSOR_TRACE_FLAGS));
     ck_strings_add(arena, &command,
-                   needs_stub(area) ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source));
+                   needs_stub(unit) ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, unit->source->path));
     return command;
 }
 
 static const char *cicc_input(struct ck_arena *arena, const struct unit *unit)
 {
-    return ck_format(arena, "%s.cup", unit->area->name);
+    return ck_format(arena, "%s.cup", unit->source->name);
 }
 
-/* Static and anonymous names are made unique by the source's path, or else at random. The area's name takes
+/* Static and anonymous names are made unique by the source's path, or else at random. The source's name takes
  * the place of both. */
 static ck_strings cicc_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
     dryrun_set_value(command, "--orig_src_file_name", cicc_input(arena, unit));
-    dryrun_set_value(command, "--orig_src_path_name", unit->area->name);
-    dryrun_replace(arena, &command, DRYRUN_SEED, CK_STRINGS("--frandom-seed", unit->area->name));
-    ck_strings_extend(arena, &command, CK_STRINGS(cicc_input(arena, unit), "-o", "out.ptx"));
+    dryrun_set_value(command, "--orig_src_path_name", unit->source->name);
+    dryrun_replace(arena, &command, DRYRUN_SEED, CK_STRINGS("--frandom-seed", unit->source->name));
+    ck_strings_extend(
+        arena, &command,
+        CK_STRINGS(cicc_input(arena, unit), "-o", unit->packager.count ? DRYRUN_IR : "out.ptx"));
     return command;
 }
 
-static bool plan(struct toolchain *toolchain, struct unit *unit)
+void nvcc_plan_commands(struct toolchain *toolchain, const struct dryrun *dryrun, struct unit *unit)
 {
     struct ck_arena *arena = toolchain->arena;
-    struct dryrun dryrun;
-    if (!dryrun_ask(toolchain, &unit->tier, unit->area->settings.flags, &dryrun))
-        return false;
-    unit->preprocessor = preprocessor_command(arena, unit, dryrun.preprocessor);
-    unit->compiler = cicc_command(arena, unit, dryrun.cicc);
-    unit->environment = dryrun.environment;
-    unit->ptxas_flags = ptxas_flags_from_nvcc(arena, dryrun.ptxas);
-    unit->warnings = dryrun.warnings;
+    unit->preprocessor = preprocessor_command(arena, unit, dryrun->preprocessor);
+    unit->packager = dryrun->fatbinary;
+    unit->compiler = cicc_command(arena, unit, dryrun->cicc);
+    unit->environment = dryrun->environment;
+    unit->warnings = dryrun->warnings;
     if (ck_strings_have(unit->area->settings.flags, "-src-in-ptx") ||
         ck_strings_have(unit->area->settings.flags, "--source-in-ptx"))
         ck_strings_add(arena, &unit->warnings,
@@ -106,9 +104,19 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
 
     struct ck_hasher key = ck_hasher();
     ck_hash_digest(&key, toolchain->compiler_key);
-    toolchain_hash_file(toolchain, &key, dryrun.libdevice); /* -ldir can choose another */
+    toolchain_hash_file(toolchain, &key, dryrun->libdevice); /* -ldir can choose another */
     toolchain_hash_command(toolchain, &key, unit->compiler);
+    toolchain_hash_command(toolchain, &key, unit->packager);
     unit->compiler_key = ck_hash_end(&key);
+}
+
+static bool plan(struct toolchain *toolchain, struct unit *unit)
+{
+    struct dryrun dryrun;
+    if (!dryrun_ask(toolchain, &unit->tier, unit->area->settings.flags, &dryrun))
+        return false;
+    nvcc_plan_commands(toolchain, &dryrun, unit);
+    unit->ptxas_flags = ptxas_flags_from_nvcc(toolchain->arena, dryrun.ptxas);
     return true;
 }
 
@@ -134,9 +142,9 @@ static bool preprocess(struct workspace *work, const struct unit *unit, struct c
                        struct preprocessed *result)
 {
     struct ck_arena *arena = &work->arena;
-    const struct area_spec *area = unit->area;
     struct ck_outcome outcome;
-    if (needs_stub(area) && !workspace_write(work, STUB_NAME, ck_instances_source(arena, area->instances)))
+    if (needs_stub(unit) &&
+        !workspace_write(work, STUB_NAME, ck_instances_source(arena, unit->source->instances)))
         return false;
     trace->started = ck_file_clock_tick();
     const bool done =
@@ -145,19 +153,12 @@ static bool preprocess(struct workspace *work, const struct unit *unit, struct c
     workspace_log(work, preprocessed_read_log(arena, outcome.err.data, trace));
     if (!done)
         return false;
-    trace->source = area->source;
+    trace->source = unit->source->path;
     trace_command(arena, unit->preprocessor, trace);
-    *result = preprocessed_read(arena, outcome.out, area->source, trace);
+    *result = preprocessed_read(arena, outcome.out, unit->source->path, trace);
     return trace->headers.count > 0 ||
            ck_error("the preprocessor named no header, so changes to them would go unseen: "
                     "drop the flag that hides them");
-}
-
-/* Whether the result holds no line number: not in a warning, nor in line information, nor in a name. */
-static bool has_no_line_numbers(const struct ck_result *result)
-{
-    return result->log.size == 0 && !strstr(result->data.data, "\t.file") &&
-           !strstr(result->data.data, "__cuda_local_var");
 }
 
 /* The file that cicc wrote for this option; "" if there is none. */
@@ -171,8 +172,36 @@ static const char *side_file(struct workspace *work, const struct unit *unit, co
     return "";
 }
 
+/* What cicc makes, and whether a line number may have reached it: in line information, or in a name. */
+struct cicc_output {
+    struct compiled compiled;
+    bool has_line_numbers;
+};
+
+static bool read_ptx(struct workspace *work, struct cicc_output *output)
+{
+    struct ck_bytes *ptx = &output->compiled.output;
+    if (!workspace_read(work, "out.ptx", ptx))
+        return false;
+    output->has_line_numbers = strstr(ptx->data, "\t.file") || strstr(ptx->data, "__cuda_local_var");
+    return ck_ptx_read(&work->arena, *ptx, &(struct ck_ptx){0}); /* it may be cut short */
+}
+
+/* The IR cannot be read, so the command and the device code that cicc lowered to C must tell. */
+static bool make_object(struct workspace *work, const struct unit *unit, struct cicc_output *output)
+{
+    const char *device_code = side_file(work, unit, "--gen_device_file_name");
+    const char *command = ck_strings_join(&work->arena, unit->compiler, " ");
+    output->has_line_numbers = !*device_code || strstr(device_code, "__cuda_local_var") ||
+                               strstr(command, "line-info") || strstr(command, "debug") ||
+                               ck_strings_have(unit->compiler, "-g");
+    return workspace_run(work,
+                         &(struct tool_run){TOOL_APART, unit->packager, .environment = unit->environment}) &&
+           workspace_read(work, DRYRUN_OBJECT, &output->compiled.output);
+}
+
 static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_bytes text,
-                     struct ck_result *result)
+                     struct ck_result *result, bool *has_line_numbers)
 {
     struct ck_outcome outcome;
     if (!workspace_write(work, cicc_input(&work->arena, unit), text))
@@ -181,13 +210,14 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
         work, &(struct tool_run){TOOL_LAUNCHED_APART, unit->compiler, unit->environment, "cicc", &outcome});
     result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data));
     workspace_log(work, result->log.data);
-    struct compiled compiled = {0};
-    if (!done || !workspace_read(work, "out.ptx", &compiled.ptx) ||
-        !ck_ptx_read(&work->arena, compiled.ptx, &(struct ck_ptx){0})) /* it may be cut short */
+    struct cicc_output output = {0};
+    if (!done || !(unit->packager.count ? make_object(work, unit, &output) : read_ptx(work, &output)))
         return false;
-    compiled.declarations = cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"),
-                                              side_file(work, unit, "--stub_file_name"));
-    result->data = compiled_join(&work->arena, &compiled);
+    output.compiled.declarations =
+        cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"),
+                          side_file(work, unit, "--stub_file_name"));
+    result->data = compiled_join(&work->arena, &output.compiled);
+    *has_line_numbers = output.has_line_numbers || result->log.size > 0;
     return true;
 }
 
@@ -210,14 +240,15 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
     const struct ck_digest exact_key = ck_hash_end(&exact_hasher);
 
     struct ck_result result;
+    bool has_line_numbers;
     if ((!text.depends_on_layout && ck_cache_get(arena, cache, code_key, &result)) ||
         ck_cache_get(arena, cache, exact_key, &result)) {
         work->why = ck_format(arena, "%s; the code is as before, so it was only preprocessed", work->why);
         workspace_log(work, result.log.data);
-    } else if (!run_cicc(work, unit, text.text, &result)) {
+    } else if (!run_cicc(work, unit, text.text, &result, &has_line_numbers)) {
         return false;
     } else {
-        const bool any_layout = !text.depends_on_layout && has_no_line_numbers(&result);
+        const bool any_layout = !text.depends_on_layout && !has_line_numbers;
         ck_cache_put(arena, cache, any_layout ? code_key : exact_key, result);
     }
     compiled_split(result.data, compiled);
@@ -249,33 +280,41 @@ static bool add_user_options(struct workspace *work, ck_strings options, ck_stri
     return workspace_write(work, "options", ck_text_bytes(&file));
 }
 
-static bool plain_command(struct workspace *work, const struct unit *unit, ck_tiers sms, ck_strings *command)
+static bool plain_command(struct workspace *work, const struct unit *unit, ck_strings more,
+                          ck_strings *command)
 {
     struct ck_arena *arena = &work->arena;
     const struct area_spec *area = unit->area;
-    const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, area->source));
+    const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, unit->source->path));
     const bool with_stub =
-        needs_stub(area) || !real_source || !is_plain_text(real_source) || !is_plain_text(area->source);
-    struct ck_text code = ck_text(arena);
-    ck_print(&code, "-gencode=arch=compute_%s,code=[compute_%s", ck_tier_label(unit->tier).text,
-             ck_tier_label(unit->tier).text);
-    CK_EACH (const cukiln_tier, sm, sms)
-        ck_print(&code, ",sm_%s", ck_tier_label((cukiln_tier){sm->number, unit->tier.suffix}).text);
-    ck_print(&code, "]");
-
+        needs_stub(unit) || !real_source || !is_plain_text(real_source) || !is_plain_text(unit->source->path);
     ck_strings_extend(arena, command, work->toolchain->nvcc);
+    ck_strings_extend(arena, command, more);
     ck_strings_extend(
         arena, command,
-        CK_STRINGS("-fatbin", code.data, "-o", CK_SHARED_FOLDER "/plain.fatbin", "--keep", "--keep-dir",
-                   CK_SHARED_FOLDER, "-x", "cu",
-                   with_stub ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, area->source)));
+        CK_STRINGS("--keep", "--keep-dir", CK_SHARED_FOLDER, "-x", "cu",
+                   with_stub ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, unit->source->path)));
     ck_strings_extend(arena, command, flags_without_undefines(arena, area->settings.flags));
     ck_strings options = path_options(arena, "-I", area->settings.include);
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
     ck_strings_extend(arena, &options, macro_options(arena, unit));
-    ck_strings_extend(arena, &options, preinclude_options(arena, area, with_stub));
+    ck_strings_extend(arena, &options, preinclude_options(arena, unit, with_stub));
     return add_user_options(work, options, command) &&
-           workspace_write(work, STUB_NAME, ck_instances_source(arena, area->instances));
+           workspace_write(work, STUB_NAME, ck_instances_source(arena, unit->source->instances));
+}
+
+bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options)
+{
+    struct ck_outcome outcome;
+    struct tool_run run = {.place = TOOL_IN_ROOT, .outcome = &outcome};
+    if (!is_plain_text(work->folder))
+        return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
+    if (!plain_command(work, unit, options, &run.arguments))
+        return false;
+    if (workspace_run(work, &run))
+        return true;
+    workspace_log(work, outcome.err.data);
+    return false;
 }
 
 static bool read_kept_file(struct workspace *work, const char *ending, struct ck_bytes *bytes)
@@ -291,16 +330,15 @@ static bool read_kept_file(struct workspace *work, const char *ending, struct ck
 static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
                             struct plain_output *output)
 {
-    struct ck_outcome outcome;
-    struct tool_run run = {.place = TOOL_IN_ROOT, .outcome = &outcome};
-    if (!is_plain_text(work->folder))
-        return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
-    if (!plain_command(work, unit, sms, &run.arguments))
+    struct ck_text code = ck_text(&work->arena);
+    ck_print(&code, "-gencode=arch=compute_%s,code=[compute_%s", ck_tier_label(unit->tier).text,
+             ck_tier_label(unit->tier).text);
+    CK_EACH (const cukiln_tier, sm, sms)
+        ck_print(&code, ",sm_%s", ck_tier_label((cukiln_tier){sm->number, unit->tier.suffix}).text);
+    ck_print(&code, "]");
+    if (!nvcc_run_plainly(work, unit,
+                          CK_STRINGS("-fatbin", code.data, "-o", CK_SHARED_FOLDER "/plain.fatbin")))
         return false;
-    if (!workspace_run(work, &run)) {
-        workspace_log(work, outcome.err.data);
-        return false;
-    }
     for (size_t i = 0; i < sms.count; i++) {
         const cukiln_tier target = {sms.items[i].number, unit->tier.suffix};
         const char *ending =
@@ -311,4 +349,8 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
     return read_kept_file(work, ".ptx", &output->ptx);
 }
 
-const struct frontend nvcc_frontend = {true, nvcc_probe, plan, compile, compile_plainly};
+const struct frontend nvcc_frontend = {.worth_caching = true,
+                                       .open = nvcc_probe,
+                                       .plan = plan,
+                                       .compile = compile,
+                                       .compile_plainly = compile_plainly};

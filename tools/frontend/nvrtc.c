@@ -93,7 +93,7 @@ static struct ck_nvrtc_job describe_job(struct ck_arena *arena, const struct uni
 {
     const struct area_spec *area = unit->area;
     return (struct ck_nvrtc_job){
-        .name = area->source,
+        .name = unit->source->path,
         .text = "",
         .seed = area->name,
         .target = ck_format(arena, "%s_%s", target_kind, ck_tier_label(unit->tier).text),
@@ -129,7 +129,7 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
     struct ck_bytes trace;
     struct ck_bytes declarations;
     compiled->trace.started = ck_file_clock_tick();
-    if (!run_copy(work, unit, &job, NULL) || !workspace_read(work, "out.ptx", &compiled->ptx) ||
+    if (!run_copy(work, unit, &job, NULL) || !workspace_read(work, "out.ptx", &compiled->output) ||
         !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
         return false;
     compiled->declarations = declarations.data;
@@ -137,7 +137,7 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
         return ck_error("this NVRTC cannot tell which headers it reads, so a table could go stale unseen: "
                         "use --compiler nvcc");
     ck_nvrtc_trace(&work->arena, work->toolchain->nvrtc, &job, work->root, trace.data, &compiled->trace);
-    compiled->trace.source = unit->area->source;
+    compiled->trace.source = unit->source->path;
     return true;
 }
 
@@ -160,6 +160,7 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
         workspace_log(work, outcome.err.data);
         return false;
     }
+    output->why_not = "NVRTC makes machine code only for a tier's own SM";
     for (size_t i = 0; i < sms.count; i++)
         if (sms.items[i].number == unit->tier.number &&
             !workspace_read(work, "out.cubin", &output->cubins[i]))
@@ -167,7 +168,11 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
     return workspace_read(work, "out.ptx", &output->ptx);
 }
 
-const struct frontend nvrtc_frontend = {true, open_nvrtc, plan, compile, compile_plainly};
+const struct frontend nvrtc_frontend = {.worth_caching = true,
+                                        .open = open_nvrtc,
+                                        .plan = plan,
+                                        .compile = compile,
+                                        .compile_plainly = compile_plainly};
 
 bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
 {

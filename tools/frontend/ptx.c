@@ -16,6 +16,19 @@ static bool open_ptxas_alone(struct toolchain *toolchain)
     return true;
 }
 
+static bool read_tier(const struct source *source, const char *path, cukiln_tier *tier)
+{
+    (void)source;
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    struct ck_ptx ptx = {0};
+    const bool read = ck_read_text(&scratch, path, CK_MAX_ARTIFACT_SIZE, &text) &&
+                      (ck_ptx_read(&scratch, text, &ptx) || ck_error("%s: %s", path, cukiln_error_message()));
+    *tier = ptx.target;
+    ck_arena_free(&scratch);
+    return read;
+}
+
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     struct ck_arena *arena = toolchain->arena;
@@ -41,10 +54,10 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
 
 static bool read_source(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
-    const char *path = ck_path_join(&work->arena, work->root, unit->area->source);
-    compiled->trace.source = unit->area->source;
+    const char *path = ck_path_join(&work->arena, work->root, unit->source->path);
+    compiled->trace.source = unit->source->path;
     compiled->trace.started = ck_file_clock_tick();
-    return ck_read_text(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->ptx);
+    return ck_read_text(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->output);
 }
 
 static bool assemble_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
@@ -54,14 +67,18 @@ static bool assemble_plainly(struct workspace *work, const struct unit *unit, ck
     struct compiled source = {0};
     if (!read_source(work, unit, &source))
         return false;
-    output->ptx = source.ptx;
+    output->ptx = source.output;
     for (size_t i = 0; i < sms.count; i++) {
         const cukiln_tier target = {sms.items[i].number, unit->tier.suffix};
-        if (!ptxas_run(work, "plain", ptxas_flags_for(arena, unit->ptxas_flags, target), source.ptx,
+        if (!ptxas_run(work, "plain", ptxas_flags_for(arena, unit->ptxas_flags, target), source.output,
                        &output->cubins[i]))
             return false;
     }
     return true;
 }
 
-const struct frontend ptx_frontend = {false, open_ptxas_alone, plan, read_source, assemble_plainly};
+const struct frontend ptx_frontend = {.open = open_ptxas_alone,
+                                      .read_tier = read_tier,
+                                      .plan = plan,
+                                      .compile = read_source,
+                                      .compile_plainly = assemble_plainly};

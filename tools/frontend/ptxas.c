@@ -7,6 +7,9 @@
 #include <string.h>
 
 #define TARGET_FLAG "-arch="
+#define WAY_TO_LINK                                                                                       \
+    "list the file that defines it among the area's CUDA sources, which are then linked (on the command " \
+    "line, add --link), or #include that file"
 
 /* The help lists its options in order, so this one shows that the targets before it are all there. */
 static bool is_whole_help(const struct ck_outcome *outcome)
@@ -134,13 +137,13 @@ static bool explain_failure(const struct workspace *work, struct ck_bytes ptx)
         return ck_error(
             "it calls OptiX, whose functions only OptiX itself can link, so the CUDA driver could not "
             "load it: compile it with nvcc -optix-ir, and give that to optixModuleCreate");
+    if (strstr(work->log, "Unresolved extern function '__cudaCDP"))
+        return ck_error("it uses the device runtime, so it must be a CUDA source in an area with \"link\": "
+                        "true (LINK in CMake, or --link)");
     if (strstr(work->log, "Unresolved extern variable"))
-        return ck_error("it uses a variable that it does not define; an area is one whole module, so "
-                        "#include the definition");
+        return ck_error("it uses a variable that it does not define: " WAY_TO_LINK);
     if (strstr(work->log, "Unresolved extern"))
-        return ck_error(
-            "it calls a function that it does not define; an area is one whole module, so #include "
-            "the definition");
+        return ck_error("it calls a function that it does not define: " WAY_TO_LINK);
     return false;
 }
 

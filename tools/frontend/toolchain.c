@@ -40,8 +40,12 @@ bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *req
     toolchain->history = ck_cache_key("answer");
     toolchain->record =
         json_owned(arena, json_pack("{s:s, s:s}", "cukiln", CUKILN_VERSION, "zstd", ZSTD_versionString()));
-    return read_launcher(arena, request->launcher, &toolchain->launcher) &&
-           ck_toolkit_find(arena, request->toolkit, &toolchain->toolkit);
+    return read_launcher(arena, request->launcher, &toolchain->launcher);
+}
+
+bool toolchain_find_toolkit(struct toolchain *toolchain)
+{
+    return ck_toolkit_find(toolchain->arena, toolchain->request.toolkit, &toolchain->toolkit);
 }
 
 static bool is_program_itself(struct ck_arena *arena, const char *path, const char *program)

@@ -43,6 +43,7 @@ struct toolchain {
 
     ck_strings nvcc;           /* with its first flags; empty unless it is the front end */
     bool nvcc_takes_seed;      /* --frandom-seed is recent */
+    const char *libnvvm;       /* which nvlink loads; NULL unless an area is linked */
     const char *nvrtc;         /* the library, if it is the front end */
     ck_strings system_folders; /* whose headers are the toolchain's, and not the user's */
     struct ck_digest compiler_key;
@@ -52,9 +53,10 @@ struct toolchain {
     const char *problem; /* why it is likely to fail, or NULL */
 };
 
-/* Finds the toolkit, and settles the environment and the launcher. It runs nothing. */
+/* Settles the environment and the launcher. Neither of these two runs anything. */
 bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *request, struct ck_cache *cache,
                      struct toolchain *toolchain);
+bool toolchain_find_toolkit(struct toolchain *toolchain);
 
 /* From now on, answers are kept only while this file stays as it is. `program` is the name that its real file
  * has if it is the tool itself and no wrapper; NULL for a library or data. */

@@ -23,20 +23,23 @@ bool workspace_run(struct workspace *work, const struct tool_run *run)
 {
     struct ck_arena *arena = &work->arena;
     const struct toolchain *toolchain = work->toolchain;
+    const bool apart = run->place == TOOL_APART || run->place == TOOL_LAUNCHED_APART;
+    const bool launched = toolchain->launcher.count > 0 &&
+                          (run->place == TOOL_LAUNCHED_IN_ROOT || run->place == TOOL_LAUNCHED_APART);
     struct ck_command command = {
-        .folder = run->place == TOOL_LAUNCHED_APART ? work->folder : work->root,
+        .folder = apart ? work->folder : work->root,
         .shared_folder = run->place == TOOL_IN_ROOT ? work->folder : NULL,
         .name = run->name ? run->name : ck_path_name(run->arguments.items[0]),
         .group = &work->group,
     };
-    if (run->place != TOOL_IN_ROOT)
+    if (launched)
         ck_strings_extend(arena, &command.arguments, toolchain->launcher);
     ck_strings_extend(arena, &command.arguments, run->arguments);
     ck_strings_extend(arena, &command.environment,
                       run->environment.count ? run->environment : toolchain->environment);
     if (run->place == TOOL_IN_ROOT) /* so that a tool that is stopped leaves nothing in /tmp */
         environment_set(arena, &command.environment, "TMPDIR=" CK_SHARED_FOLDER);
-    else if (run->place == TOOL_LAUNCHED_APART && toolchain->launcher.count == 0)
+    else if (apart && !launched)
         environment_set(arena, &command.environment, "TMPDIR=.");
     ck_strings_add(arena, &work->commands, ck_strings_join(arena, command.arguments, " "));
 

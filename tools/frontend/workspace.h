@@ -20,6 +20,7 @@ struct workspace {
 
 enum tool_place {
     TOOL_IN_ROOT,          /* here, reading the sources; it finds the step's folder as CK_SHARED_FOLDER */
+    TOOL_APART,            /* here, in the step's folder */
     TOOL_LAUNCHED_IN_ROOT, /* through the launcher */
     TOOL_LAUNCHED_APART    /* through the launcher, in the step's folder, where no source path resolves */
 };

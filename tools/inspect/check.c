@@ -84,6 +84,10 @@ static void check_settings(struct check *check, const struct area_spec *spec, co
         json_object_del(recipe, "system_include");
     else if (json_object_get(area->json, "system_include") && !json_object_get(recipe, "system_include"))
         json_object_set_new(recipe, "system_include", json_array());
+    static const char *const optional[] = {"sources", "link", "families", "host_header"};
+    for (size_t i = 0; i < CK_COUNT(optional); i++)
+        if (json_object_get(area->json, optional[i]) && !json_object_get(recipe, optional[i]))
+            json_object_set_new(recipe, optional[i], json_null());
     find_changed_keys(check->findings, "stale", "the setting", area->json, recipe);
     if (manifest_area_lost_feature_macros(check->table, area))
         finding(check->findings, "stale",
@@ -220,13 +224,16 @@ static const char *verdict(const struct check *check, bool rebuilt)
         return "is not up to date: build it again, or give check the arguments that build got";
     if (verification->differences.count > 0)
         return "is up to date, but differs from what the compiler makes on its own";
+    const char *rest = "";
+    if (verification->uncompared > 0)
+        rest = ck_format(arena, "; %zu %s not compared, since %s", verification->uncompared,
+                         verification->uncompared == 1 ? "was" : "were",
+                         ck_strings_join(arena, verification->reasons, "; or "));
     if (verification->compared == 0)
-        return rebuilt ? "is up to date, and a rebuild gives the same bytes" : "is up to date";
+        return rebuilt ? ck_format(arena, "is up to date, and a rebuild gives the same bytes%s", rest)
+                       : "is up to date";
     return ck_format(arena, "is up to date, and has the compiler's own code in the %s compared%s",
-                     count_text(arena, verification->compared, "artifact"),
-                     verification->uncompared ? ck_format(arena, "; NVRTC cannot make the other %zu itself",
-                                                          verification->uncompared)
-                                              : "");
+                     count_text(arena, verification->compared, "artifact"), rest);
 }
 
 bool inspect_check(const struct check_request *request, struct report *report)

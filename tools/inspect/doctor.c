@@ -78,7 +78,7 @@ static void examine_toolkit(struct doctor *doctor, const char *folder)
     const struct toolchain_request request = {.toolkit = folder};
     struct toolchain toolchain;
     struct ck_cache no_cache = {0};
-    if (!toolchain_start(arena, &request, &no_cache, &toolchain) ||
+    if (!toolchain_start(arena, &request, &no_cache, &toolchain) || !toolchain_find_toolkit(&toolchain) ||
         !(nvcc_frontend.open(&toolchain) || ptx_frontend.open(&toolchain))) {
         report_key(doctor->report, "toolkit", json_null());
         say(doctor, "toolkit",

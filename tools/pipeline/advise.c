@@ -43,8 +43,8 @@ static bool holds(const struct arch_test *test, uint32_t target)
 static const cukiln_tier *misled_sm(const struct area_plan *area, const struct arch_test *test,
                                     cukiln_tier *runs)
 {
-    CK_EACH (const cukiln_tier, sm, area->sms) {
-        *runs = *ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT);
+    CK_EACH (const cukiln_tier, sm, area->targets.sms) {
+        *runs = *ck_tier_choose(area->targets.tiers, sm->number, CK_NO_TIER_LIMIT);
         const bool exact_test = test->relation[0] == '=' || test->relation[0] == '!';
         if (holds(test, sm->number) != holds(test, runs->number) &&
             (!exact_test || sm->number * 10UL == test->value))
@@ -191,13 +191,21 @@ static void advise_on_file(struct advisor *advisor, const char *path)
     ck_arena_free(&scratch);
 }
 
+static bool is_source(const struct area_spec *area, const char *path)
+{
+    CK_EACH (const struct source, source, area->sources)
+        if (strcmp(source->path, path) == 0)
+            return true;
+    return false;
+}
+
 /* Only the project's own files are read, not those of libraries elsewhere. */
 static void advise_on_sources(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
     CK_EACH (const struct ck_input, input, area->collect.built.inputs) {
-        const bool is_own = input->path[0] != '/' || strcmp(input->path, area->spec->source) == 0;
-        if (is_own && !area_is_ptx(area->spec))
+        const bool is_own = input->path[0] != '/' || is_source(area->spec, input->path);
+        if (is_own && area_is_cuda(area->spec))
             advise_on_file(advisor, ck_path_join(advisor->arena, advisor->plan->project->root, input->path));
     }
 }
@@ -207,7 +215,7 @@ static void advise_on_sources(struct advisor *advisor)
 static bool fatbin_would_serve(const struct area_plan *area, uint32_t sm)
 {
     CK_EACH (const cukiln_tier, real, area->spec->settings.matrix.real_archs)
-        if (tier_list_has(area->tiers, *real) && ck_tier_runs_on(*real, sm) &&
+        if (tier_list_has(area->targets.tiers, *real) && ck_tier_runs_on(*real, sm) &&
             ck_cubin_runs_on(real->number, sm))
             return true;
     CK_EACH (const struct ck_artifact, artifact, area->collect.built.index.artifacts)
@@ -228,7 +236,7 @@ static void advise_on_archs(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
     const struct matrix *matrix = &area->spec->settings.matrix;
-    if (!matrix->from_archs || matrix->sms.kind == TARGETS_NATIVE)
+    if (!matrix->from_archs || area->spec->kind == AREA_READY || matrix->sms.kind == TARGETS_NATIVE)
         return;
     ck_tiers unserved = {0};
     ck_tiers compatible = {0};
@@ -252,36 +260,66 @@ static void advise_on_archs(struct advisor *advisor)
     warn(advisor, "", text.data);
 }
 
-static void advise_on_tiers(struct advisor *advisor)
+static bool needs_device_runtime(const struct ck_area *area)
 {
-    const struct area_plan *area = advisor->area;
-    const struct ck_artifact *future = NULL; /* the PTX that a GPU newer than all would pick */
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+        if (artifact->needs_device_runtime)
+            return true;
+    return false;
+}
+
+/* A GPU newer than all takes the highest plain tier. */
+static void advise_on_future_gpus(struct advisor *advisor)
+{
+    const struct ck_area *area = &advisor->area->collect.built.index;
+    const cukiln_tier *future = NULL;
+    const struct ck_artifact *ptx = NULL;
     bool lower_ships = false;
-    bool leaks = false;
-    for (size_t i = 0; i < area->collect.jobs.count; i++) {
-        const struct artifact_job *job = area->collect.jobs.items[i];
-        if (!job->ptx && !job->artifact.tier.suffix) {
-            lower_ships |= future && future->shipped;
-            future = &job->artifact;
-        }
-        leaks |= job->ptx && !job->only_to_check && !job->ptx->artifact.shipped && job->cubin_facts.holds_ptx;
+    CK_EACH (const cukiln_tier, tier, area->tiers) {
+        if (tier->suffix)
+            continue;
+        lower_ships |= ptx && ptx->shipped;
+        future = tier;
+        ptx = ck_area_find_ptx(area, *tier);
     }
     if (!future && !advisor->plan->project->only_used_tiers)
         warn(advisor, "", " has only a and f tiers, so future GPUs get nothing from it");
-    if (future && !future->shipped && lower_ships)
+    if (future && !(ptx && ptx->shipped) && lower_ships)
         warn(advisor, "",
              ck_format(advisor->arena,
-                       " withholds the PTX of tier %u, which a newer GPU picks; it does not fall back to a "
-                       "lower tier's",
-                       future->tier.number));
+                       " %s of tier %u, which a newer GPU picks; it does not fall back to a lower tier's",
+                       ptx ? "withholds the PTX" : "has no PTX", future->number));
+}
+
+static void advise_on_withheld_ptx(struct advisor *advisor)
+{
+    const struct area_plan *area = advisor->area;
+    bool leaks = false;
+    for (size_t i = 0; i < area->collect.jobs.count; i++) {
+        const struct artifact_job *job = area->collect.jobs.items[i];
+        leaks |= !job->only_to_check && job->cubin_facts.holds_ptx &&
+                 !ships_ptx(area->spec, area->targets.tiers, job->artifact.tier);
+    }
     if (leaks)
         warn(advisor, "", " withholds PTX, but -lineinfo or -G has put that text inside its cubins");
+    if (needs_device_runtime(&area->collect.built.index))
+        messages_say(
+            advisor->plan->messages, REMARK_NOTE,
+            "area \"%s\" uses the device runtime, as a nested launch does, so its PTX cannot load alone "
+            "and is withheld: it has cubins for SM %s",
+            area->spec->name, tier_list_text(advisor->arena, area->targets.sms));
 }
 
 static bool check_min_driver(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
     const uint32_t oldest = advisor->plan->project->min_driver;
+    for (size_t i = 0; oldest && area->spec->kind == AREA_READY && i < area->collect.jobs.count; i++) {
+        const struct artifact_job *job = area->collect.jobs.items[i];
+        if (job->artifact.kind == CUKILN_KIND_CUBIN && job->artifact.min_driver > oldest)
+            return ck_error("min_driver is %s, but %s needs a driver of %s", ck_version_label(oldest).text,
+                            job->step.source, ck_version_label(job->artifact.min_driver).text);
+    }
     CK_EACH (const struct ck_artifact, artifact, area->collect.built.index.artifacts) {
         if (!oldest || !artifact->shipped || artifact->min_driver <= oldest)
             continue;
@@ -290,7 +328,7 @@ static bool check_min_driver(struct advisor *advisor)
         const char *after =
             ck_format(advisor->arena, " needs a driver of %s, so on older ones only its cubins load",
                       ck_version_label(artifact->min_driver).text);
-        if (area->sms.count == 0)
+        if (area->targets.sms.count == 0)
             return ck_error("%sarea \"%s\"%s, and it has none", before, area->spec->name, after);
         warn(advisor, before, after);
         break;
@@ -304,9 +342,10 @@ static bool advise_on_areas(const struct plan *plan)
     for (size_t i = 0; i < plan->areas.count; i++) {
         advisor.area = plan->areas.items[i];
         advisor.tests_seen.count = 0;
-        advisor.launch_seen = false;
+        advisor.launch_seen = needs_device_runtime(&advisor.area->collect.built.index); /* so it is kept */
         advise_on_sources(&advisor);
-        advise_on_tiers(&advisor);
+        advise_on_future_gpus(&advisor);
+        advise_on_withheld_ptx(&advisor);
         advise_on_archs(&advisor);
         if (!check_min_driver(&advisor))
             return false;

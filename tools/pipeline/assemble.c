@@ -2,15 +2,22 @@
 
 #include "frontend/ptxas.h"
 
+static cukiln_tier target_of(const struct artifact_job *job)
+{
+    return (cukiln_tier){(uint16_t)job->artifact.sm, job->artifact.tier.suffix};
+}
+
 static ck_strings flags_of(struct artifact_job *job)
 {
-    const cukiln_tier target = {(uint16_t)job->artifact.sm, job->artifact.tier.suffix};
-    return ptxas_flags_for(&job->step.work.arena, job->unit->ptxas_flags, target);
+    return ptxas_flags_for(&job->step.work.arena, job->unit->ptxas_flags, target_of(job));
 }
 
 static bool make(struct step *step, struct ck_bytes *cubin)
 {
     struct artifact_job *job = step->job;
+    if (job->ptx->artifact.needs_device_runtime)
+        return nvlink_with_runtime(&step->work, &job->unit->linker, job->unit->area->name, target_of(job),
+                                   job->ptx->image, cubin);
     return ptxas_run(&step->work, job->unit->area->name, flags_of(job), job->ptx->image, cubin);
 }
 
@@ -21,9 +28,9 @@ static bool inspect(struct step *step, struct ck_bytes cubin)
     if (!ck_cubin_read(&job->kept, cubin, &job->cubin_facts))
         return false;
     if (!job->cubin_facts.linked)
-        return ck_error(
-            "the cubin would need linking, which an area never gets: drop the flag that asks for that");
-    CK_EACH (const struct ck_kernel, kernel, job->ptx->ptx_facts.kernels)
+        return ck_error("the cubin would need linking: drop the flag that asks for that, and to link the "
+                        "area, list its files or give it \"link\": true");
+    CK_EACH (const struct ck_kernel, kernel, job->ptx->facts.kernels)
         if (!ck_usage_find(job->cubin_facts.kernels, kernel->symbol))
             return ck_error("the cubin lacks the kernel %s of its PTX", kernel->symbol);
     return true;
@@ -34,6 +41,8 @@ bool assemble_step(struct step *step)
     struct artifact_job *job = step->job;
     struct ck_hasher hasher = ck_cache_key("assemble");
     ck_hash_digest(&hasher, job->unit->ptxas_key);
+    if (job->ptx->artifact.needs_device_runtime)
+        ck_hash_digest(&hasher, job->unit->linker.cubin_key);
     ck_hash_string(&hasher, job->unit->area->name);
     ck_hash_strings(&hasher, flags_of(job));
     ck_hash_digest(&hasher, job->ptx->artifact.sha256);

@@ -37,10 +37,10 @@ static const char *summarise(const struct plan *plan, struct ck_digest digest)
         CK_EACH (const struct ck_artifact, artifact, built->index.artifacts)
             raw += artifact->shipped ? artifact->size : 0;
         GRID_ROW(&grid, area->spec->name, ck_format(arena, "%zu", built->index.kernels.count),
-                 tier_list_text(arena, area->tiers), tier_list_text(arena, area->sms), size_text(arena, raw),
-                 size_text(arena, built->packed.size),
-                 area->unserved.count
-                     ? ck_format(arena, "does not serve %s", tier_list_text(arena, area->unserved))
+                 tier_list_text(arena, area->targets.tiers), tier_list_text(arena, area->targets.sms),
+                 size_text(arena, raw), size_text(arena, built->packed.size),
+                 area->targets.unserved.count
+                     ? ck_format(arena, "does not serve %s", tier_list_text(arena, area->targets.unserved))
                      : "");
         all_raw += raw;
         all_packed += built->packed.size;
@@ -57,11 +57,11 @@ static bool write_compile_commands(const struct plan *plan, const char *path)
     struct compile_commands commands = {plan->project->root, plan->toolchain->toolkit.root, {0}};
     for (size_t i = 0; i < plan->areas.count; i++) {
         const struct area_plan *area = plan->areas.items[i];
-        if (!area_is_ptx(area->spec))
+        if (area_is_cuda(area->spec))
             CK_PUSH(plan->arena, commands.areas) =
-                (struct compiled_area){area->spec, area->tiers.items[area->tiers.count - 1]};
+                (struct compiled_area){area->spec, area->targets.tiers.items[area->targets.tiers.count - 1]};
     }
-    return !path || compile_commands_write(plan->arena, &commands, path);
+    return !path || commands.areas.count == 0 || compile_commands_write(plan->arena, &commands, path);
 }
 
 static bool prepare(struct build *build)
@@ -171,6 +171,8 @@ static void gather_verifications(struct ck_arena *arena, const struct plan *plan
         ck_strings_add_each(arena, &all->differences, "", job->differences);
         all->compared += job->compared;
         all->uncompared += job->uncompared;
+        if (job->uncompared && !ck_strings_have(all->reasons, job->why_not))
+            ck_strings_add(arena, &all->reasons, job->why_not);
     }
 }
 

@@ -24,6 +24,7 @@ struct verification {
     ck_strings differences;
     size_t compared;
     size_t uncompared;
+    ck_strings reasons; /* for those */
 };
 
 /* `verification` is in `arena`, and may be NULL. An interrupt ends the process, once the build has tidied up.

@@ -1,8 +1,10 @@
 #include "pipeline/collect.h"
 
+#include "code/cubin_interface.h"
 #include "code/kernels.h"
 #include "pack/artifact.h"
 #include "pack/blobs.h"
+#include "pipeline/facts.h"
 
 #include <string.h>
 
@@ -85,22 +87,76 @@ static ck_inputs area_inputs(struct ck_arena *arena, const struct area_job *area
     return all;
 }
 
+static ck_usages own_usages(struct ck_arena *arena, ck_usages all)
+{
+    ck_usages own = {0};
+    CK_EACH (const struct ck_usage, usage, all)
+        if (!ck_is_of_device_runtime(usage->symbol))
+            CK_PUSH(arena, own) = *usage;
+    return own;
+}
+
+/* The plan has checked the settings, but could not know of a nested launch. */
+static bool check_ships_something(const struct ck_area *area)
+{
+    bool needs_runtime = false;
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
+        if (artifact->shipped)
+            return true;
+        needs_runtime |= artifact->needs_device_runtime;
+    }
+    return !needs_runtime ||
+           ck_error("it would ship nothing: its PTX cannot load without the device runtime, and it "
+                    "has a cubin for no SM");
+}
+
+/* The file that tells most of the parameters' types, which is PTX if there is any. NULL if the files differ.
+ */
+static const struct artifact_job *agreed_ready_file(struct area_job *area)
+{
+    const struct artifact_job *chosen = area->jobs.items[0];
+    for (size_t i = 1; i < area->jobs.count; i++) {
+        const struct artifact_job *job = area->jobs.items[i];
+        if (!facts_agree(&area->step.work.arena, chosen, job))
+            return NULL;
+        if (chosen->artifact.kind != CUKILN_KIND_PTX && job->artifact.kind == CUKILN_KIND_PTX)
+            chosen = job;
+    }
+    return chosen;
+}
+
+static bool merge_facts(struct area_job *area)
+{
+    struct ck_arena *arena = &area->step.work.arena;
+    CK_LIST(struct ck_ptx) tiers = {0};
+    if (area->built.spec->kind == AREA_READY) {
+        const struct artifact_job *file = agreed_ready_file(area);
+        if (!file)
+            return false;
+        while (tiers.count < area->built.index.tiers.count)
+            CK_PUSH(arena, tiers) = file->facts;
+    } else {
+        for (size_t i = 0; i < area->jobs.count; i++)
+            if (area->jobs.items[i]->artifact.kind == CUKILN_KIND_PTX)
+                CK_PUSH(arena, tiers) = area->jobs.items[i]->facts;
+    }
+    return ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index);
+}
+
 bool collect_step(struct step *step)
 {
     struct area_job *area = step->job;
-    CK_LIST(struct ck_ptx) tiers = {0};
     area->built.index.name = area->built.spec->name;
     area->built.usages = ck_alloc(&area->kept, area->jobs.count, sizeof *area->built.usages);
     for (size_t i = 0; i < area->jobs.count; i++) {
         const struct artifact_job *job = area->jobs.items[i];
         if (job->only_to_check)
             continue;
-        area->built.usages[area->built.index.artifacts.count] = job->cubin_facts.kernels;
+        area->built.usages[area->built.index.artifacts.count] =
+            own_usages(&area->kept, job->cubin_facts.kernels);
         ck_area_add_artifact(&area->kept, &area->built.index, job->artifact);
-        if (!job->ptx)
-            CK_PUSH(&step->work.arena, tiers) = job->ptx_facts;
     }
-    if (!ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index))
+    if (!check_ships_something(&area->built.index) || !merge_facts(area))
         return false;
     const ck_inputs inputs = area_inputs(&step->work.arena, area);
     area->built.inputs = (ck_inputs){

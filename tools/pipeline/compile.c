@@ -1,8 +1,7 @@
 #include "pipeline/compile.h"
 
-#include "code/declarations.h"
 #include "os/os.h"
-#include "pack/pack.h"
+#include "pipeline/facts.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@ struct history {
 static struct ck_digest history_key(const struct artifact_job *job)
 {
     struct ck_hasher hasher = ck_cache_key("history");
-    ck_hash_string(&hasher, job->unit->area->source);
+    ck_hash_string(&hasher, job->unit->source->path);
     ck_hash_string(&hasher, job->step.title);
     return ck_hash_end(&hasher);
 }
@@ -46,8 +45,8 @@ static struct ck_compile describe(struct ck_arena *arena, const struct artifact_
     struct ck_hasher hasher = ck_cache_key("compile");
     ck_hash_digest(&hasher, unit->compiler_key);
     ck_hash_strings(&hasher, unit->preprocessor);
-    ck_hash_strings(
-        &hasher, CK_STRINGS(job->step.title, area->source, ck_instances_source(arena, area->instances).data));
+    ck_hash_strings(&hasher, CK_STRINGS(job->step.title, unit->source->path,
+                                        ck_instances_source(arena, unit->source->instances).data));
     ck_hash_strings(&hasher, settings_search_path(arena, &area->settings));
     ck_hash_strings(&hasher, area->settings.preinclude);
     ck_hash_strings(&hasher, area_macros(arena, area, unit->tier));
@@ -76,29 +75,17 @@ static const char *reason_to_run(struct artifact_job *job, const struct history 
                                                              : "the toolchain changed";
 }
 
-/* A compiler has named the instances already. */
-static bool describe_kernels(struct artifact_job *job, const char *declarations)
-{
-    const struct area_spec *area = job->unit->area;
-    ck_kernels *kernels = &job->ptx_facts.kernels;
-    if (area_is_ptx(area) && !ck_instances_name_entries(&job->kept, area->instances, kernels))
-        return false;
-    ck_declarations_apply(&job->kept, declarations ? declarations : "", *kernels);
-    ck_instances_add_expressions(&job->kept, area->instances, kernels);
-    return true;
-}
-
 /* Also the check that a compiler's output is whole, before it is cached. */
-static bool keep_ptx(struct artifact_job *job, const struct compiled *compiled)
+static bool keep_output(struct artifact_job *job, const struct compiled *compiled)
 {
-    const struct ck_bytes text = compiled->ptx;
-    if (!ck_ptx_read(&job->kept, text, &job->ptx_facts) || !describe_kernels(job, compiled->declarations))
-        return false;
-    if (ck_tier_compare(job->ptx_facts.target, job->artifact.tier) != 0)
-        return ck_error("the PTX is for tier %s", ck_tier_label(job->ptx_facts.target).text);
-    job->artifact.min_driver = job->ptx_facts.min_driver;
-    job->image = (struct ck_bytes){ck_copy(&job->image_arena, text.data, text.size), text.size};
-    return ck_artifact_describe(&job->artifact, text);
+    const struct ck_bytes output = compiled->output;
+    job->image = (struct ck_bytes){ck_copy(&job->image_arena, output.data, output.size), output.size};
+    if (job->artifact.kind == CUKILN_KIND_PTX)
+        return facts_of_ptx(job, output, compiled->declarations);
+    if (job->artifact.kind == CUKILN_KIND_CUBIN)
+        return facts_of_cubin(job, output);
+    job->declarations = ck_format(&job->image_arena, "%s", compiled->declarations);
+    return true;
 }
 
 /* The compiler says only that it "treats" the declaration as a definition, which does not sound like harm. */
@@ -113,9 +100,19 @@ static void warn_of_extern_variables(struct workspace *work)
             ck_format(
                 &work->arena,
                 "cukiln: warning: %.*s is extern, but each area is a module of its own, so here it is a "
-                "separate copy that starts as zeros: set it in this area too, or put its users in one area\n",
+                "separate copy that starts as zeros: to share it, list the file that defines it among this "
+                "area's sources, which are then linked\n",
                 length, name));
     }
+}
+
+static bool explain_failure(const struct workspace *work)
+{
+    if (strstr(work->log, "requires separate compilation mode"))
+        return ck_error(
+            "a kernel that launches kernels must be linked: give its area \"link\": true (LINK in "
+            "CMake, or --link), and use nvcc");
+    return false;
 }
 
 static bool run_front_end(struct artifact_job *job, const struct ck_compile *compile, struct ck_found *found)
@@ -126,7 +123,9 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         work->why = reason_to_run(job, &history, found->change);
     const double start = ck_os_milliseconds();
     struct compiled compiled = {0};
-    if (!job->frontend->compile(work, job->unit, &compiled) || !keep_ptx(job, &compiled))
+    if (!job->frontend->compile(work, job->unit, &compiled))
+        return explain_failure(work);
+    if (!keep_output(job, &compiled))
         return false;
     warn_of_extern_variables(work);
     const struct ck_result result = {.data = compiled_join(&work->arena, &compiled),
@@ -137,6 +136,14 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
     ck_cache_put(&work->arena, compile->cache, history_key(job),
                  (struct ck_result){.data = {(const char *)&history, sizeof history}});
     return true;
+}
+
+void rank_assemblies(const struct artifact_job *job)
+{
+    const step_list followers = job->step.followers;
+    for (size_t i = 0; i < followers.count; i++)
+        if (followers.items[i]->cost == 0)
+            followers.items[i]->cost = job->image.size;
 }
 
 bool compile_step(struct step *step)
@@ -153,13 +160,11 @@ bool compile_step(struct step *step)
         workspace_log(&step->work, result.log.data);
         compiled_split(result.data, &compiled);
     }
-    if (cached ? !keep_ptx(job, &compiled) : !run_front_end(job, &compile, &found))
+    if (cached ? !keep_output(job, &compiled) : !run_front_end(job, &compile, &found))
         return false;
     job->cache_key = found.key;
     CK_EACH (const struct ck_input, input, found.inputs)
         CK_PUSH(&job->image_arena, job->inputs) = *input;
-    for (size_t i = 0; i < step->followers.count; i++) /* ptxas takes about as long as the text is */
-        if (step->followers.items[i]->cost == 0)
-            step->followers.items[i]->cost = job->image.size;
+    rank_assemblies(job);
     return true;
 }

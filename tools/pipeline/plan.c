@@ -1,24 +1,16 @@
 #include "pipeline/plan.h"
 
-#include <cukiln/device.h>
-
 #include "pipeline/assemble.h"
 #include "pipeline/compile.h"
-#include "support/file.h"
+#include "pipeline/link.h"
 #include "support/path.h"
 
 #include <string.h>
 
-#define DEFAULT_TIERS "75 80 90"
-#define DEFAULT_SMS "75 80 86 89 90 100 120"
-
 struct planner {
     struct ck_arena *arena;
     struct plan *plan;
-    ck_tiers native;
-    ck_tiers all_tiers; /* of every area */
-    ck_tiers wanted;    /* SMs that the project lists, for an area that lists none */
-    ck_tiers served;
+    struct resolver resolver;
     struct ck_files *files;
 };
 
@@ -28,205 +20,84 @@ static void warn(struct planner *planner, ck_strings warnings)
         messages_say(planner->plan->messages, REMARK_WARNING, "%s", warnings.items[i]);
 }
 
-static const struct frontend *frontend_for(const struct project *project, const struct area_spec *area)
+static const struct frontend *frontend_for(const struct project *project, enum area_kind kind)
 {
-    if (area_is_ptx(area))
+    switch (kind) {
+    case AREA_READY:
+        return &ready_frontend;
+    case AREA_PTX:
         return &ptx_frontend;
+    case AREA_LINKED:
+        return &linked_frontend;
+    case AREA_WHOLE:
+        break;
+    }
     return project->compiler == COMPILER_NVCC ? &nvcc_frontend : &nvrtc_frontend;
 }
 
-/* A compiler's front end opens ptxas too, which is all that a PTX source needs. */
+/* Each kind of area needs all the tools that the kinds before it need. */
 static bool open_toolchain(struct planner *planner)
 {
     struct plan *plan = planner->plan;
-    const struct frontend *frontend = &ptx_frontend;
+    enum area_kind last = AREA_READY;
     CK_EACH (const struct area_spec, area, plan->project->areas)
-        if (!area_is_ptx(area))
-            frontend = frontend_for(plan->project, area);
-    if (!frontend->open(plan->toolchain))
+        last = area->kind > last ? area->kind : last;
+    if ((last != AREA_READY && !toolchain_find_toolkit(plan->toolchain)) ||
+        !frontend_for(plan->project, last)->open(plan->toolchain))
         return false;
     if (plan->toolchain->problem)
         warn(planner, CK_STRINGS(plan->toolchain->problem));
     return true;
 }
 
-static bool find_native(struct planner *planner)
-{
-    int32_t count = 0;
-    if (planner->native.count > 0)
-        return true;
-    if (cukiln_driver_start(NULL) != CUKILN_OK || cukiln_device_count(&count) != CUKILN_OK)
-        return ck_error("\"native\" needs a GPU on this machine: %s", cukiln_error_message());
-    for (int32_t i = 0; i < count; i++) {
-        cukiln_device_info device;
-        if (cukiln_device_query(i, &device) != CUKILN_OK)
-            return false;
-        tier_list_add(planner->arena, &planner->native, (cukiln_tier){(uint16_t)device.sm, 0});
-    }
-    return true;
-}
-
-static bool check_known(const struct planner *planner, cukiln_tier target)
-{
-    const struct toolchain *toolchain = planner->plan->toolchain;
-    const ck_tiers known = toolchain->targets;
-    if (tier_list_has(known, target))
-        return true;
-    const cukiln_tier renamed = {target.number == 101 ? 110 : 101, target.suffix};
-    const char *way_out = ck_format(planner->arena, "it knows %s", tier_list_text(planner->arena, known));
-    if ((target.number == 101 || target.number == 110) && tier_list_has(known, renamed))
-        way_out = ck_format(planner->arena, "it calls that GPU %s", ck_tier_label(renamed).text);
-    else if (target.number < known.items[0].number)
-        way_out = ck_format(planner->arena, "its oldest is %u, so use a CUDA %s toolkit, with --toolkit",
-                            known.items[0].number, target.number >= 50 ? "12" : "11");
-    else if (target.number > known.items[known.count - 1].number)
-        way_out = ck_format(planner->arena, "%s, so list only those, or use a newer toolkit", way_out);
-    return ck_error("CUDA %s has no target %s: %s", ck_version_label(toolchain->version).text,
-                    ck_tier_label(target).text, way_out);
-}
-
-static bool resolve(struct planner *planner, const struct targets *targets, const char *defaults,
-                    ck_tiers *list)
-{
-    *list = targets->list;
-    if (targets->kind == TARGETS_DEFAULT)
-        parse_sm_list(planner->arena, defaults, list);
-    if (targets->kind == TARGETS_NATIVE) {
-        if (!find_native(planner))
-            return false;
-        *list = planner->native;
-    }
-    const ck_tiers known = planner->plan->toolchain->targets;
-    CK_EACH (const cukiln_tier, target, known) {
-        const bool major = target->number % 10 == 0 || target == known.items;
-        if (!target->suffix &&
-            (targets->kind == TARGETS_ALL || (targets->kind == TARGETS_ALL_MAJOR && major)))
-            tier_list_add(planner->arena, list, *target);
-    }
-    CK_EACH (const cukiln_tier, target, *list)
-        if (!check_known(planner, *target))
-            return false;
-    return true;
-}
-
-static bool read_ptx_tier(struct planner *planner, struct area_plan *area, struct ck_arena *scratch,
-                          struct ck_bytes text)
-{
-    struct ck_ptx ptx;
-    if (!ck_ptx_read(scratch, text, &ptx))
-        return ck_error("%s: %s", area->source, cukiln_error_message());
-    const struct targets *own = &area->spec->own.matrix.tiers;
-    if (own->kind && (own->list.count != 1 || !tier_list_has(own->list, ptx.target)))
-        return ck_error("%s has one tier, its .target %s", area->source, ck_tier_label(ptx.target).text);
-    tier_list_add(planner->arena, &area->tiers, ptx.target);
-    return true;
-}
-
-/* A CUDA source is read too, so that one that is missing or is not text is refused before any compile. */
-static bool resolve_tiers(struct planner *planner, struct area_plan *area)
-{
-    struct ck_arena scratch = {0};
-    struct ck_bytes text;
-    const bool resolved = ck_read_text(&scratch, area->source, CK_MAX_ARTIFACT_SIZE, &text) &&
-                          (area_is_ptx(area->spec) ? read_ptx_tier(planner, area, &scratch, text)
-                                                   : resolve(planner, &area->spec->settings.matrix.tiers,
-                                                             DEFAULT_TIERS, &area->tiers));
-    ck_arena_free(&scratch);
-    return resolved &&
-           (area->tiers.count <= CK_MAX_TIERS || ck_error("it has more than %d tiers", CK_MAX_TIERS));
-}
-
-static bool resolve_sms(struct planner *planner, struct area_plan *area)
-{
-    const struct targets *targets = &area->spec->settings.matrix.sms;
-    ck_tiers sms;
-    if (!resolve(planner, targets, DEFAULT_SMS, &sms))
-        return false;
-    const bool own = area->spec->own.matrix.sms.kind == TARGETS_LISTED;
-    if (!own && (targets->kind == TARGETS_LISTED || targets->kind == TARGETS_NATIVE))
-        planner->wanted = sms;
-    CK_EACH (const cukiln_tier, sm, sms) {
-        const bool served = ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT) != NULL;
-        if (!served && own)
-            return ck_error("its SM %u can run none of its tiers (%s): add %u to them", sm->number,
-                            tier_list_text(planner->arena, area->tiers), sm->number);
-        tier_list_add(planner->arena, served ? &area->sms : &area->unserved, *sm);
-        if (served)
-            tier_list_add(planner->arena, &planner->served, *sm);
-    }
-    return true;
-}
-
-static void drop_unused_tiers(struct planner *planner, struct area_plan *area)
-{
-    ck_tiers used = {0};
-    CK_EACH (const cukiln_tier, sm, area->sms)
-        tier_list_add(planner->arena, &used, *ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT));
-    area->tiers = used.count ? used : (ck_tiers){area->tiers.items, 1, 1};
-}
-
-static bool ships_ptx(const struct area_plan *area, cukiln_tier tier)
-{
-    const struct targets *ptx = &area->spec->settings.matrix.ptx;
-    if (ptx->kind == TARGETS_NEWEST_MAJOR)
-        return tier.number == area->tiers.items[area->tiers.count - 1].number / 10 * 10 ||
-               area->tiers.count == 1;
-    return ptx->kind != TARGETS_LISTED || tier_list_has(ptx->list, tier);
-}
-
-static void add_step(struct planner *planner, struct area_plan *area, struct step *step)
+static void add_step(struct planner *planner, struct area_plan *area, struct step *step, const char *source)
 {
     struct plan *plan = planner->plan;
-    step->source = area->source;
+    step->source = source;
     step->work = (struct workspace){.toolchain = plan->toolchain, .root = plan->project->root, .log = ""};
     if (step != &area->collect.step)
         step_after(planner->arena, &area->collect.step, step);
     CK_PUSH(planner->arena, plan->steps) = step;
 }
 
-static struct artifact_job *add_job(struct planner *planner, struct area_plan *area, const struct unit *unit,
-                                    struct ck_artifact artifact, struct artifact_job *ptx)
+static const char *source_to_blame(struct planner *planner, const struct unit *unit)
+{
+    return ck_path_join(planner->arena, planner->plan->project->root, unit->source->path);
+}
+
+static struct artifact_job *new_job(struct planner *planner, const struct unit *unit, const char *title,
+                                    bool (*run)(struct step *))
 {
     struct artifact_job *job = ck_alloc(planner->arena, 1, sizeof *job);
-    job->frontend = frontend_for(planner->plan->project, area->spec);
+    job->frontend = frontend_for(planner->plan->project, unit->area->kind);
     job->unit = unit;
     job->files = planner->files;
+    job->step = (struct step){title, .run = run, .job = job};
+    CK_PUSH(planner->arena, planner->plan->jobs) = job;
+    return job;
+}
+
+static struct artifact_job *add_artifact(struct planner *planner, struct area_plan *area,
+                                         const struct unit *unit, struct ck_artifact artifact,
+                                         bool (*run)(struct step *))
+{
+    const char *title =
+        ck_format(planner->arena, "%s.%s", area->spec->name, ck_artifact_label(&artifact).text);
+    struct artifact_job *job = new_job(planner, unit, title, run);
     job->artifact = artifact;
-    job->ptx = ptx;
-    job->step.title = ck_format(planner->arena, "%s.%s", area->spec->name, ck_artifact_label(&artifact).text);
-    job->step.run = ptx ? assemble_step : compile_step;
-    job->step.job = job;
-    if (ptx)
-        step_after(planner->arena, &job->step, &ptx->step);
-    add_step(planner, area, &job->step);
+    add_step(planner, area, &job->step,
+             area->spec->kind == AREA_LINKED ? area->collect.step.source : source_to_blame(planner, unit));
     CK_PUSH(planner->arena, area->collect.jobs) = job;
     return job;
 }
 
-static void add_verification(struct planner *planner, struct area_plan *area, struct artifact_job *ptx)
-{
-    struct verify_job *job = ck_alloc(planner->arena, 1, sizeof *job);
-    job->ptx = ptx;
-    job->step =
-        (struct step){ck_format(planner->arena, "%s.plain", ptx->step.title), .run = verify_step, .job = job};
-    step_after(planner->arena, &job->step, &ptx->step);
-    for (size_t i = 0; i < area->collect.jobs.count; i++) {
-        struct artifact_job *cubin = area->collect.jobs.items[i];
-        if (cubin->ptx == ptx && !cubin->only_to_check) {
-            CK_PUSH(planner->arena, job->cubins) = cubin;
-            step_after(planner->arena, &job->step, &cubin->step);
-        }
-    }
-    add_step(planner, area, &job->step);
-    CK_PUSH(planner->arena, planner->plan->verifications) = job;
-}
-
-static const struct unit *plan_unit(struct planner *planner, const struct area_spec *area, cukiln_tier tier)
+static const struct unit *plan_unit(struct planner *planner, const struct area_spec *area,
+                                    const struct source *source, cukiln_tier tier)
 {
     struct toolchain *toolchain = planner->plan->toolchain;
     struct unit *unit = ck_alloc(planner->arena, 1, sizeof *unit);
-    *unit = (struct unit){.area = area, .tier = tier};
-    if (!frontend_for(planner->plan->project, area)->plan(toolchain, unit))
+    *unit = (struct unit){.area = area, .source = source, .tier = tier};
+    if (!frontend_for(planner->plan->project, area->kind)->plan(toolchain, unit))
         return NULL;
     warn(planner, unit->warnings);
     struct ck_hasher key = ck_hasher();
@@ -236,68 +107,137 @@ static const struct unit *plan_unit(struct planner *planner, const struct area_s
     return unit;
 }
 
-static bool add_tier(struct planner *planner, struct area_plan *area, const cukiln_tier *tier)
+static struct ck_artifact ptx_artifact(const struct area_plan *area, cukiln_tier tier)
 {
-    const struct toolchain *toolchain = planner->plan->toolchain;
-    const struct unit *unit = plan_unit(planner, area->spec, *tier);
+    return (struct ck_artifact){tier, CUKILN_KIND_PTX,
+                                .shipped = ships_ptx(area->spec, area->targets.tiers, tier)};
+}
+
+/* A front end makes the artifact from this one source. NULL on failure. */
+static struct artifact_job *add_compile(struct planner *planner, struct area_plan *area,
+                                        const struct source *source, struct ck_artifact artifact)
+{
+    const struct unit *unit = plan_unit(planner, area->spec, source, artifact.tier);
     if (!unit)
-        return false;
+        return NULL;
+    struct artifact_job *job = add_artifact(planner, area, unit, artifact, compile_step);
+    job->step.cost = compile_cost(planner->arena, job);
+    return job;
+}
+
+/* Each source is compiled to an object, and those are linked to the tier's PTX. NULL on failure. */
+static struct artifact_job *add_link(struct planner *planner, struct area_plan *area, cukiln_tier tier)
+{
+    struct ck_arena *arena = planner->arena;
+    artifact_jobs objects = {0};
+    CK_EACH (const struct source, source, area->spec->sources) {
+        const struct unit *unit = plan_unit(planner, area->spec, source, tier);
+        if (!unit)
+            return NULL;
+        const char *title = ck_format(arena, "%s.compute_%s.lto", source->name, ck_tier_label(tier).text);
+        struct artifact_job *object = new_job(planner, unit, title, compile_step);
+        add_step(planner, area, &object->step, source_to_blame(planner, unit));
+        object->step.cost = compile_cost(arena, object);
+        CK_PUSH(arena, objects) = object;
+    }
+    if (objects.count == 0)
+        return NULL;
+    struct artifact_job *job =
+        add_artifact(planner, area, objects.items[0]->unit, ptx_artifact(area, tier), link_step);
+    job->step.cost = LINK_COST;
+    job->objects = objects;
+    for (size_t i = 0; i < objects.count; i++)
+        step_after(arena, &job->step, &objects.items[i]->step);
+    return job;
+}
+
+static struct artifact_job *add_cubin(struct planner *planner, struct area_plan *area,
+                                      struct artifact_job *ptx, uint32_t sm)
+{
+    const struct ck_artifact cubin = {ptx->artifact.tier, CUKILN_KIND_CUBIN, sm,
+                                      ck_cubin_min_driver(planner->plan->toolchain->version),
+                                      .shipped = true};
+    struct artifact_job *job = add_artifact(planner, area, ptx->unit, cubin, assemble_step);
+    job->ptx = ptx;
+    step_after(planner->arena, &job->step, &ptx->step);
+    return job;
+}
+
+/* Returns those that ship. */
+static artifact_jobs add_cubins(struct planner *planner, struct area_plan *area, struct artifact_job *ptx)
+{
+    const cukiln_tier tier = ptx->artifact.tier;
+    artifact_jobs cubins = {0};
+    CK_EACH (const cukiln_tier, sm, area->targets.sms) {
+        const cukiln_tier best = *ck_tier_choose(area->targets.tiers, sm->number, CK_NO_TIER_LIMIT);
+        if (area->spec->settings.cubins == CUBINS_EVERY_TIER ? ck_tier_runs_on(tier, sm->number)
+                                                             : ck_tier_compare(best, tier) == 0)
+            CK_PUSH(planner->arena, cubins) = add_cubin(planner, area, ptx, sm->number);
+    }
+    if (cubins.count == 0) {
+        const uint16_t oldest = planner->plan->toolchain->targets.items[0].number;
+        const uint16_t sm = tier.number > oldest ? tier.number : oldest; /* a PTX source may be older still */
+        add_cubin(planner, area, ptx, sm)->only_to_check = true;
+    }
+    return cubins;
+}
+
+static void add_verification(struct planner *planner, struct area_plan *area, struct artifact_job *compiled,
+                             artifact_jobs cubins)
+{
+    if (!planner->plan->against_compiler)
+        return;
+    struct verify_job *job = ck_alloc(planner->arena, 1, sizeof *job);
+    job->compiled = compiled;
+    job->cubins = cubins;
+    job->step = (struct step){ck_format(planner->arena, "%s.plain", compiled->step.title), .run = verify_step,
+                              .job = job};
+    step_after(planner->arena, &job->step, &compiled->step);
+    for (size_t i = 0; i < cubins.count; i++)
+        step_after(planner->arena, &job->step, &cubins.items[i]->step);
+    add_step(planner, area, &job->step, compiled->step.source);
+    CK_PUSH(planner->arena, planner->plan->verifications) = job;
+}
+
+/* The source that is, or is compiled to, the tier's artifact of this kind; or NULL. */
+static const struct source *source_for(const struct area_plan *area, cukiln_tier tier, cukiln_kind kind)
+{
+    const struct source *sources = area->spec->sources.items;
+    const ck_tiers own = area->targets.own;
+    for (size_t i = 0; i < own.count; i++)
+        if (ck_tier_compare(own.items[i], tier) == 0 &&
+            source_is_cubin(&sources[i]) == (kind == CUKILN_KIND_CUBIN))
+            return &sources[i];
+    return own.count == 0 ? sources : NULL;
+}
+
+static bool add_ready_tier(struct planner *planner, struct area_plan *area, cukiln_tier tier)
+{
+    const struct ck_artifact artifacts[] = {ptx_artifact(area, tier),
+                                            {tier, CUKILN_KIND_CUBIN, tier.number, .shipped = true}};
+    for (size_t i = 0; i < CK_COUNT(artifacts); i++) {
+        const struct source *source = source_for(area, tier, artifacts[i].kind);
+        if (!source)
+            continue;
+        struct artifact_job *job = add_compile(planner, area, source, artifacts[i]);
+        if (!job)
+            return false;
+        add_verification(planner, area, job, (artifact_jobs){0});
+    }
+    return true;
+}
+
+static bool add_tier(struct planner *planner, struct area_plan *area, cukiln_tier tier)
+{
+    if (area->spec->kind == AREA_READY)
+        return add_ready_tier(planner, area, tier);
     struct artifact_job *ptx =
-        add_job(planner, area, unit,
-                (struct ck_artifact){*tier, CUKILN_KIND_PTX, .shipped = ships_ptx(area, *tier)}, NULL);
-    ptx->step.cost = compile_cost(planner->arena, ptx);
-    struct ck_artifact cubin = {*tier, CUKILN_KIND_CUBIN,
-                                .min_driver = ck_cubin_min_driver(toolchain->version), .shipped = true};
-    const bool every_tier = area->spec->settings.cubins == CUBINS_EVERY_TIER;
-    CK_EACH (const cukiln_tier, sm, area->sms) {
-        cubin.sm = sm->number;
-        if (every_tier ? ck_tier_runs_on(*tier, sm->number)
-                       : ck_tier_choose(area->tiers, sm->number, CK_NO_TIER_LIMIT) == tier)
-            add_job(planner, area, unit, cubin, ptx);
-    }
-    if (area->collect.jobs.items[area->collect.jobs.count - 1] == ptx) {
-        const uint16_t oldest = toolchain->targets.items[0].number; /* a PTX source may be older still */
-        cubin.sm = tier->number > oldest ? tier->number : oldest;
-        add_job(planner, area, unit, cubin, ptx)->only_to_check = true;
-    }
-    if (planner->plan->against_compiler)
-        add_verification(planner, area, ptx);
-    return true;
-}
-
-static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, ck_tiers tiers)
-{
-    CK_EACH (const cukiln_tier, tier, settings->matrix.ptx.list)
-        if (!tier_list_has(tiers, *tier))
-            return ck_error("\"ptx\" names %s, which is not among the tiers (%s)", ck_tier_label(*tier).text,
-                            tier_list_text(arena, tiers));
-    CK_EACH (const struct tier_define, entry, settings->tier_define)
-        if (!tier_list_has(tiers, entry->tier))
-            return ck_error("\"tier_define\" names %s, which is not among the tiers (%s)",
-                            ck_tier_label(entry->tier).text, tier_list_text(arena, tiers));
-    return true;
-}
-
-static bool check_area(struct planner *planner, const struct area_plan *area)
-{
-    const struct plan *plan = planner->plan;
-    if (!check_named_tiers(planner->arena, &area->spec->own, area->tiers))
-        return false;
-    bool ships = area->sms.count > 0;
-    CK_EACH (const cukiln_tier, tier, area->tiers) {
-        ships |= ships_ptx(area, *tier);
-        tier_list_add(planner->arena, &planner->all_tiers, *tier);
-    }
-    if (!ships && !plan->project->only_used_tiers)
-        return ck_error("it would ship nothing: it has a cubin for no SM, and its PTX is withheld");
-
-    const uint32_t cubins_need = ck_cubin_min_driver(plan->toolchain->version);
-    if (area->sms.count && plan->project->min_driver && plan->project->min_driver < cubins_need)
-        return ck_error(
-            "min_driver is %s, but the cubins of CUDA %s need a driver of %s: use a CUDA %u toolkit",
-            ck_version_label(plan->project->min_driver).text, ck_version_label(plan->toolchain->version).text,
-            ck_version_label(cubins_need).text, plan->project->min_driver / 1000);
-    return true;
+        area->spec->kind == AREA_LINKED
+            ? add_link(planner, area, tier)
+            : add_compile(planner, area, source_for(area, tier, CUKILN_KIND_PTX), ptx_artifact(area, tier));
+    if (ptx)
+        add_verification(planner, area, ptx, add_cubins(planner, area, ptx));
+    return ptx != NULL;
 }
 
 static void warn_of_settings(struct planner *planner, const struct area_spec *area)
@@ -305,7 +245,7 @@ static void warn_of_settings(struct planner *planner, const struct area_spec *ar
     struct ck_arena *arena = planner->arena;
     warn(planner, area->settings.warnings);
     const ck_strings folders =
-        area_is_ptx(area) ? (ck_strings){0} : settings_search_path(arena, &area->settings);
+        area_is_cuda(area) ? settings_search_path(arena, &area->settings) : (ck_strings){0};
     for (size_t i = 0; i < folders.count; i++) {
         const char *path = ck_path_join(arena, planner->plan->project->root, folders.items[i]);
         if (ck_file_status(path).kind != CK_FILE_FOLDER)
@@ -317,61 +257,55 @@ static void warn_of_settings(struct planner *planner, const struct area_spec *ar
 
 static bool plan_area(struct planner *planner, const struct area_spec *spec)
 {
+    struct ck_arena *arena = planner->arena;
     struct plan *plan = planner->plan;
-    struct area_plan *area = ck_alloc(planner->arena, 1, sizeof *area);
+    struct area_plan *area = ck_alloc(arena, 1, sizeof *area);
+    const char *sources =
+        ck_format(arena, "%s%s", ck_path_join(arena, plan->project->root, area_source(spec)),
+                  spec->sources.count > 1 ? ", ..." : "");
     area->spec = spec;
-    area->source = ck_path_join(planner->arena, plan->project->root, spec->source);
     area->collect.built.spec = spec;
     area->collect.compression = plan->project->compression;
-    area->collect.step = (struct step){ck_format(planner->arena, "area \"%s\"", spec->name),
+    area->collect.step = (struct step){ck_format(arena, "area \"%s\"", spec->name), sources,
                                        .cost = UINT64_MAX /* it frees the area's artifacts */,
                                        .run = collect_step, .job = &area->collect};
     warn_of_settings(planner, spec);
 
-    if (!resolve_tiers(planner, area) || !resolve_sms(planner, area) || !check_area(planner, area))
+    if (!resolve_area(&planner->resolver, spec, frontend_for(plan->project, spec->kind), &area->targets))
         return false;
-    if (plan->project->only_used_tiers)
-        drop_unused_tiers(planner, area);
-    CK_EACH (const cukiln_tier, tier, area->tiers)
-        if (!add_tier(planner, area, tier))
+    CK_EACH (const cukiln_tier, tier, area->targets.tiers)
+        if (!add_tier(planner, area, *tier))
             return false;
-    add_step(planner, area, &area->collect.step);
-    collect_plan_packing(planner->arena, &area->collect, &plan->steps);
-    CK_PUSH(planner->arena, plan->areas) = area;
+    add_step(planner, area, &area->collect.step, sources);
+    collect_plan_packing(arena, &area->collect, &plan->steps);
+    CK_PUSH(arena, plan->areas) = area;
     return true;
 }
 
 bool plan_make(struct plan *plan)
 {
-    struct planner planner = {
-        .arena = plan->arena, .plan = plan, .files = ck_files_open(plan->arena, plan->project->root)};
     const struct project *project = plan->project;
+    struct planner planner = {plan->arena,
+                              plan,
+                              {plan->arena, project, .toolchain = plan->toolchain},
+                              ck_files_open(plan->arena, project->root)};
     if (!open_toolchain(&planner))
         return false;
     CK_EACH (const struct area_spec, spec, project->areas)
         if (!plan_area(&planner, spec))
             return ck_error("area \"%s\": %s", spec->name, cukiln_error_message());
-    CK_EACH (const cukiln_tier, sm, planner.wanted)
-        if (!tier_list_has(planner.served, *sm))
-            return ck_error(
-                "no area serves SM %u, which can run none of the tiers (%s): add %u to the tiers, or drop "
-                "it from the SMs",
-                sm->number, tier_list_text(plan->arena, planner.all_tiers), sm->number);
-    CK_EACH (const cukiln_tier, tier, project->settings.matrix.tiers.list)
-        tier_list_add(plan->arena, &planner.all_tiers, *tier);
-    return check_named_tiers(plan->arena, &project->settings, planner.all_tiers);
+    return resolve_project(&planner.resolver);
 }
 
 void plan_free(struct plan *plan)
 {
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        ck_arena_free(&plan->jobs.items[i]->image_arena);
+        ck_arena_free(&plan->jobs.items[i]->kept);
+    }
     for (size_t i = 0; i < plan->areas.count; i++) {
-        struct area_job *area = &plan->areas.items[i]->collect;
-        for (size_t j = 0; j < area->jobs.count; j++) {
-            ck_arena_free(&area->jobs.items[j]->image_arena);
-            ck_arena_free(&area->jobs.items[j]->kept);
-        }
-        collect_free_packing(area);
-        ck_arena_free(&area->kept);
+        collect_free_packing(&plan->areas.items[i]->collect);
+        ck_arena_free(&plan->areas.items[i]->collect.kept);
     }
     for (size_t i = 0; i < plan->verifications.count; i++)
         ck_arena_free(&plan->verifications.items[i]->kept);

@@ -3,15 +3,13 @@
 #define PLAN_H
 
 #include "pipeline/collect.h"
+#include "pipeline/resolve.h"
 #include "pipeline/verify.h"
 #include "report/messages.h"
 
 struct area_plan {
     const struct area_spec *spec;
-    const char *source; /* as seen from the working folder */
-    ck_tiers tiers;
-    ck_tiers sms;      /* that get a cubin */
-    ck_tiers unserved; /* asked for, and below its tiers */
+    struct area_targets targets;
     struct area_job collect;
 };
 
@@ -25,6 +23,7 @@ struct plan {
 
     CK_LIST(struct area_plan *) areas;
     CK_LIST(struct verify_job *) verifications;
+    artifact_jobs jobs; /* all, with those of objects */
     step_list steps;
 };
 

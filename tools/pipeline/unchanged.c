@@ -2,6 +2,7 @@
 #include "pipeline/unchanged.h"
 
 #include "pipeline/compile.h"
+#include "pipeline/link.h"
 #include "project/recipe.h"
 #include "support/path.h"
 #include "support/system.h"
@@ -32,7 +33,7 @@ static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const st
     for (size_t i = 0; i < area->collect.jobs.count; i++) {
         const struct artifact_job *job = area->collect.jobs.items[i];
         struct ck_found found = {.key = job->ptx ? job->unit->ptxas_key : job->cache_key};
-        if (inputs && !job->ptx && !compile_find(arena, job, &found))
+        if (inputs && !job->ptx && !(job->objects.count ? link_find : compile_find)(arena, job, &found))
             return false;
         if (ck_digest_equal(found.key, (struct ck_digest){{0}}))
             return false;

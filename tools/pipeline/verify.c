@@ -10,7 +10,8 @@ static void compare(struct verify_job *job, const struct artifact_job *ours, str
         return;
     }
     job->compared++;
-    if (!(ours->ptx ? ck_cubin_same_code : ck_ptx_same_code)(arena, ours->image, theirs))
+    if (!(ours->artifact.kind == CUKILN_KIND_CUBIN ? ck_cubin_same_code
+                                                   : ck_ptx_same_code)(arena, ours->image, theirs))
         ck_strings_add(&job->kept, &job->differences,
                        ck_format(&job->kept, "%s: %s", ours->step.title, cukiln_error_message()));
 }
@@ -24,9 +25,10 @@ bool verify_step(struct step *step)
         CK_PUSH(arena, sms) = (cukiln_tier){(uint16_t)job->cubins.items[i]->artifact.sm, 0};
     struct plain_output plain = {.cubins = ck_alloc(arena, sms.count, sizeof *plain.cubins)};
     step->work.why = "--against-compiler asks for it";
-    if (!job->ptx->frontend->compile_plainly(&step->work, job->ptx->unit, sms, &plain))
+    if (!job->compiled->frontend->compile_plainly(&step->work, job->compiled->unit, sms, &plain))
         return false;
-    compare(job, job->ptx, plain.ptx);
+    job->why_not = plain.why_not;
+    compare(job, job->compiled, plain.ptx);
     for (size_t i = 0; i < job->cubins.count; i++)
         compare(job, job->cubins.items[i], plain.cubins[i]);
     return true;

@@ -7,13 +7,14 @@
 
 struct verify_job {
     struct step step;
-    const struct artifact_job *ptx;
+    const struct artifact_job *compiled; /* the PTX, or a ready cubin */
     artifact_jobs cubins;
 
     struct ck_arena kept;
     ck_strings differences;
-    size_t compared;   /* artifacts */
-    size_t uncompared; /* cubins that the compiler cannot make on its own */
+    size_t compared;     /* artifacts */
+    size_t uncompared;   /* that the compiler cannot make on its own */
+    const char *why_not; /* a constant */
 };
 
 bool verify_step(struct step *step);

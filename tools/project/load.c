@@ -2,10 +2,10 @@
 
 #include "project/instantiate.h"
 #include "project/project_file.h"
+#include "project/sources.h"
 #include "support/file.h"
 #include "support/path.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define DEFAULT_PROJECT "cukiln.json"
@@ -36,15 +36,39 @@ static void rebase_settings(struct ck_arena *arena, const char *real_root, const
             settings->preinclude.items[i] = rebase(arena, real_root, base, settings->preinclude.items[i]);
 }
 
-static const char *name_of_source(struct ck_arena *arena, const char *source)
+/* Each is FILE=TARGET. */
+static bool give_targets(struct ck_arena *arena, ck_strings targets, struct project *project)
 {
-    const char *name = ck_path_name(source);
-    const char *dot = strrchr(name, '.');
-    char *stem = ck_copy(arena, name, dot ? (size_t)(dot - name) : strlen(name));
-    for (char *at = stem; *at; at++)
-        if (!isalnum((unsigned char)*at))
-            *at = '_';
-    return isdigit((unsigned char)*stem) ? ck_format(arena, "_%s", stem) : stem;
+    for (size_t i = 0; i < targets.count; i++) {
+        const char *equals = strrchr(targets.items[i], '=');
+        cukiln_tier target;
+        if (!equals || ck_target_parse(ck_span(equals + 1), &target) != CUKILN_OK)
+            return ck_error("--cubin-target takes FILE=TARGET, such as k.cubin=100f, not %s",
+                            targets.items[i]);
+        const char *file =
+            ck_path_tidy(arena, ck_copy(arena, targets.items[i], (size_t)(equals - targets.items[i])));
+        struct source *found = NULL;
+        CK_EACH (struct area_spec, area, project->areas)
+            CK_EACH (struct source, source, area->sources)
+                if (strcmp(ck_path_tidy(arena, source->path), file) == 0)
+                    found = source;
+        if (!found)
+            return ck_error("--cubin-target names %s, which is not among the sources", file);
+        found->target = target;
+    }
+    return true;
+}
+
+/* Each source is an area, unless --area or --link makes them one. */
+static void add_source(struct ck_arena *arena, const struct project_request *request, const char *path,
+                       struct project *project)
+{
+    if (project->areas.count == 0 || (!request->area && !request->link))
+        CK_PUSH(arena, project->areas) =
+            (struct area_spec){request->area ? request->area : name_of_file(arena, path),
+                               .link = request->link ? LINK_ON : LINK_UNSET, .settings.cubins = CUBINS_UNSET};
+    struct area_spec *area = &project->areas.items[project->areas.count - 1];
+    CK_PUSH(arena, area->sources) = (struct source){.path = path};
 }
 
 static bool read_operands(struct ck_arena *arena, const struct project_request *request,
@@ -55,6 +79,10 @@ static bool read_operands(struct ck_arena *arena, const struct project_request *
         return ck_error("there is no ./" DEFAULT_PROJECT ": name the sources, or a project file");
     if (operands.count == 0 || (operands.count == 1 && ck_path_has_extension(operands.items[0], ".json"))) {
         project->file = operands.count ? operands.items[0] : DEFAULT_PROJECT;
+        if (request->area || request->link || request->cubin_targets.count)
+            return ck_error(
+                "--area, --link and --cubin-target are for sources; in a project file, an area has "
+                "\"source\" and \"link\"");
         return request->root ? ck_error("--root is for sources; a project file has \"root\"")
                              : project_file_read(arena, project);
     }
@@ -65,9 +93,7 @@ static bool read_operands(struct ck_arena *arena, const struct project_request *
         if (!ck_file_exists(source) && ck_target_parse(ck_span(source), &(cukiln_tier){0}) == CUKILN_OK)
             return ck_error("there is no source %s; a list of targets is one word, such as --tiers 80,90",
                             source);
-        const struct area_spec area = {name_of_source(arena, source), source,
-                                       .settings.cubins = CUBINS_UNSET};
-        CK_PUSH(arena, project->areas) = area;
+        add_source(arena, request, source, project);
     }
     /* Sources elsewhere bring their own root, so that their hashes do not depend on where they lie. */
     const char *here = ck_path_real(arena, ".");
@@ -75,7 +101,7 @@ static bool read_operands(struct ck_arena *arena, const struct project_request *
     project->root = request->root ? request->root
                     : elsewhere   ? ck_path_folder(arena, operands.items[0])
                                   : ".";
-    return true;
+    return give_targets(arena, request->cubin_targets, project);
 }
 
 static int compare_area_names(const void *a, const void *b)
@@ -101,11 +127,11 @@ static bool check_names(struct project *project)
             return ck_error(
                 "the area name \"%s\" for %s must be a C identifier of at most %d characters: give it "
                 "one in a project file",
-                area->name, area->source, CK_MAX_NAME);
+                area->name, area_source(area), CK_MAX_NAME);
         if (area > project->areas.items && compare_area_names(area - 1, area) == 0)
-            return ck_error(
-                "areas \"%s\" (%s) and \"%s\" (%s) would get one identifier: rename one in a project file",
-                area[-1].name, area[-1].source, area->name, area->source);
+            return ck_error("areas \"%s\" (%s) and \"%s\" (%s) would get one identifier: rename one in a "
+                            "project file, or list the files in one area",
+                            area[-1].name, area_source(area - 1), area->name, area_source(area));
     }
     return true;
 }
@@ -137,7 +163,10 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
         rebase_settings(arena, root, root, &own);
         if (project->only_used_tiers)
             own.matrix.sms.kind = TARGETS_DEFAULT;
-        area->source = rebase(arena, root, project->file ? root : here, area->source);
+        CK_EACH (struct source, source, area->sources)
+            source->path = rebase(arena, root, project->file ? root : here, source->path);
+        if (!sources_settle(arena, project, area))
+            return ck_error("area \"%s\": %s", area->name, cukiln_error_message());
         area->own = own;
         area->settings = (struct settings){0};
         settings_merge(arena, &area->settings, &project->settings);

@@ -27,9 +27,24 @@ int choice_parse(struct ck_arena *arena, const char *const *words, const char *w
     return -1;
 }
 
-bool area_is_ptx(const struct area_spec *area)
+bool source_is_cubin(const struct source *source)
 {
-    return ck_path_has_extension(area->source, ".ptx");
+    return ck_path_has_extension(source->path, ".cubin");
+}
+
+bool source_is_cuda(const struct source *source)
+{
+    return !source_is_cubin(source) && !ck_path_has_extension(source->path, ".ptx");
+}
+
+bool area_is_cuda(const struct area_spec *area)
+{
+    return area->kind == AREA_WHOLE || area->kind == AREA_LINKED;
+}
+
+const char *area_source(const struct area_spec *area)
+{
+    return area->sources.items[0].path;
 }
 
 ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier)

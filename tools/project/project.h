@@ -42,9 +42,34 @@ struct family {
     ck_strings members; /* the instances' names, with the last variable changing fastest */
 };
 
+struct source {
+    const char *path;
+    cukiln_tier target; /* that the user gives to a cubin; else zeros */
+
+    /* These are set once the project is loaded. */
+    const char *name;       /* unique in the table and the same in any checkout, for its static symbols */
+    ck_instances instances; /* those of the area that are compiled with it */
+};
+
+/* Each needs all the tools that those before it need. */
+enum area_kind {
+    AREA_READY, /* cubins made elsewhere, and any PTX beside them */
+    AREA_PTX,
+    AREA_WHOLE, /* one CUDA source that is a whole module */
+    AREA_LINKED
+};
+
+enum link_setting {
+    LINK_UNSET,
+    LINK_OFF,
+    LINK_ON
+};
+
 struct area_spec {
     const char *name;
-    const char *source;
+    CK_LIST(struct source) sources; /* at least one, in the user's order */
+    enum link_setting link;
+    enum area_kind kind;
     struct settings own;      /* what the area itself sets */
     struct settings settings; /* with the project's merged in */
     ck_instances instances;   /* the families' members among them */
@@ -65,7 +90,14 @@ struct project {
     CK_LIST(struct area_spec) areas;
 };
 
-bool area_is_ptx(const struct area_spec *area);
+/* By the file's extension. One that is neither is PTX. */
+bool source_is_cuda(const struct source *source);
+bool source_is_cubin(const struct source *source);
+
+bool area_is_cuda(const struct area_spec *area);
+
+/* The path of its first source. */
+const char *area_source(const struct area_spec *area);
 
 /* A list of macros, as project/flags.h describes. */
 ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier);

@@ -206,9 +206,37 @@ static bool read_tier_define(struct reader *reader, json_t *value)
     return each_member(reader, value, read_one_tiers_defines);
 }
 
+static bool read_source_key(struct reader *reader, const char *key, json_t *value)
+{
+    struct source *source = &reader->area->sources.items[reader->area->sources.count - 1];
+    const char *text;
+    if (strcmp(key, "file") == 0)
+        return as_text(reader, value, &source->path);
+    if (strcmp(key, "target") == 0)
+        return as_text(reader, value, &text) && ck_target_parse(ck_span(text), &source->target) == CUKILN_OK;
+    return ck_error("unknown key: a source has only \"file\" and \"target\"");
+}
+
 static bool read_source(struct reader *reader, json_t *value)
 {
-    return as_text(reader, value, &reader->area->source);
+    const size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    for (size_t i = 0; i < count; i++) {
+        json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        struct source *source = &CK_PUSH(reader->arena, reader->area->sources);
+        *source = (struct source){0};
+        if (!(json_is_object(item) ? each_member(reader, item, read_source_key)
+                                   : as_text(reader, item, &source->path)))
+            return false;
+        if (!source->path)
+            return ck_error("a source has no \"file\"");
+    }
+    return true;
+}
+
+static bool read_link(struct reader *reader, json_t *value)
+{
+    reader->area->link = json_is_true(value) ? LINK_ON : LINK_OFF;
+    return json_is_boolean(value) || ck_error("expected true or false");
 }
 
 static bool read_instance(struct reader *reader, const char *key, json_t *value)
@@ -228,12 +256,12 @@ static bool read_area(struct reader *reader, const char *key, json_t *value)
     struct area_spec area = {.name = key, .settings.cubins = CUBINS_UNSET};
     reader->area = &area;
     reader->settings = &area.settings;
-    const bool read =
-        json_is_string(value) ? read_source(reader, value) : each_member(reader, value, read_key);
+    const bool read = json_is_string(value) || json_is_array(value) ? read_source(reader, value)
+                                                                    : each_member(reader, value, read_key);
     reader->area = NULL;
     reader->settings = &reader->project->settings;
     CK_PUSH(reader->arena, reader->project->areas) = area;
-    return read && (area.source || ck_error("the area has no \"source\""));
+    return read && (area.sources.count > 0 || ck_error("the area has no \"source\""));
 }
 
 static bool read_areas(struct reader *reader, json_t *value)
@@ -267,6 +295,7 @@ static bool read_key(struct reader *reader, const char *key, json_t *value)
         {"flags", OF_PROJECT | OF_AREA, read_flags},
         {"host_header", OF_PROJECT | OF_AREA, read_host_header},
         {"source", OF_AREA, read_source},
+        {"link", OF_AREA, read_link},
         {"instantiate", OF_AREA, read_instantiate},
     };
     struct ck_suggestions near = {.wanted = key};

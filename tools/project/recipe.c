@@ -21,7 +21,9 @@ static anchor_list anchors_of(struct ck_arena *arena, const struct area_spec *ar
     const ck_strings include = settings_search_path(arena, &area->settings);
     for (size_t i = 0; i < include.count; i++)
         CK_PUSH(arena, anchors) = (struct anchor){ck_format(arena, "$include%zu", i + 1), include.items[i]};
-    CK_PUSH(arena, anchors) = (struct anchor){"$source", ck_path_folder(arena, area->source)};
+    for (size_t i = 0; i < area->sources.count; i++)
+        CK_PUSH(arena, anchors) = (struct anchor){i == 0 ? "$source" : ck_format(arena, "$source%zu", i + 1),
+                                                  ck_path_folder(arena, area->sources.items[i].path)};
     return anchors;
 }
 
@@ -86,6 +88,8 @@ void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct ar
             continue;
         name = name ? name : input->path;
         json_object_set_new_nocheck(hashes, name, json_string(ck_hex(input->sha256).text));
+        if (ck_path_has_extension(input->path, ".cubin"))
+            continue;
         const struct ck_digest clean = clean_hash(ck_path_join(arena, root, input->path), input->sha256);
         if (!ck_digest_equal(clean, input->sha256))
             json_object_set_new_nocheck(clean_hashes, name, json_string(ck_hex(clean).text));
@@ -135,6 +139,25 @@ json_t *project_recipe(struct ck_arena *arena, const struct project *project)
     return json_owned(arena, json);
 }
 
+/* "source" is always the first one's path, and the other two keys are there only where they say more. */
+static json_t *with_sources(struct ck_arena *arena, const struct area_spec *area, json_t *recipe)
+{
+    const anchor_list anchors = anchors_of(arena, area);
+    json_t *list = json_owned(arena, json_array());
+    CK_EACH (const struct source, source, area->sources) {
+        json_t *path = json_string_nocheck(portable_path(arena, anchors, source->path));
+        const struct ck_label target = ck_tier_label(source->target);
+        json_array_append_new(list, source->target.number
+                                        ? json_pack("{s:o, s:s}", "file", path, "target", target.text)
+                                        : path);
+    }
+    if (area->sources.count > 1 || area->sources.items[0].target.number)
+        json_object_set(recipe, "sources", list);
+    if (area->kind == AREA_LINKED)
+        json_object_set_new(recipe, "link", json_true());
+    return json_owned(arena, recipe);
+}
+
 json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
 {
     const struct settings *settings = &area->settings;
@@ -152,13 +175,13 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
         json_pack("{s:s, s:s, s:s, s:s}", "tiers", targets_text(arena, &settings->matrix.tiers), "sms",
                   targets_text(arena, &settings->matrix.sms), "ptx",
                   targets_text(arena, &settings->matrix.ptx), "cubins", cubins_words[settings->cubins]);
-    return json_owned(
-        arena,
+    return with_sources(
+        arena, area,
         json_pack(
             "{s:o, s:o, s:o, s:o*, s:o, s:o, s:o, s:o, s:o, s:o*, s:o*}", "source",
-            json_string_nocheck(portable_path(arena, anchors_of(arena, area), area->source)), "requested",
-            requested, "include", portable_paths(arena, area, settings_search_path(arena, settings)),
-            "system_include",
+            json_string_nocheck(portable_path(arena, anchors_of(arena, area), area_source(area))),
+            "requested", requested, "include",
+            portable_paths(arena, area, settings_search_path(arena, settings)), "system_include",
             settings->system_include.count ? portable_paths(arena, area, settings->system_include) : NULL,
             "preinclude", portable_paths(arena, area, settings->preinclude), "define",
             recorded_macros(arena, settings->define), "tier_define", tier_define, "flags",

@@ -61,7 +61,8 @@ static bool check_flag(const char *flag)
         {"-rdc -dc -dlink -dlto -lto -ewp --relocatable-device-code --device-c --device-link "
          "--dlink-time-opt "
          "--lto --extensible-whole-program",
-         "an area is one whole module, which nothing links; #include the code that it calls"},
+         "cukiln gives the flags for linking itself: list the files in one area, or give an area of one file "
+         "\"link\": true (LINK in CMake, or --link)"},
         {"-ccbin --compiler-bindir", "give --host-compiler instead"},
         {"-optf --options-file", "the cache could not see that file change; list its flags instead"},
         {"-o -odir -c -E -x -ptx -cubin -fatbin -cuda -ltoir -optix-ir -M -MM -MD -MMD -MF -keep -dryrun "

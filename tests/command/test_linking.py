@@ -1,0 +1,243 @@
+"""Areas of several files: linked sources, nested launches, and cubins made elsewhere."""
+
+import json
+import re
+import shutil
+
+from support import BUILD, FAKE, KERNEL, ONE, PTX, SOURCE, Case, keys, main, needs_toolkit
+
+LINKED = SOURCE / "tests/gpu/linked"
+THREE = ["apply.cu", "curve.cu", "gain.cu"]
+CUDA12 = SOURCE / "tests/fuzz/seeds/cubin.cuda12"  # sm_90a
+CUDA13 = SOURCE / "tests/fuzz/seeds/cubin.cuda13"  # sm_100f, of the same source
+NO_TOOLKIT = {"CUDACXX": "/no/such/nvcc"}
+H100 = {**FAKE, "FAKE_CUDA_SMS": "90"}
+BESIDE = """.version 9.9
+.target sm_90
+.address_size 64
+.const .align 4 .f32 gain;
+.global .align 4 .u32 count;
+.visible .entry k(.param .u64 x, .param .u8 c) .maxntid 64, 1, 1 .explicitcluster .reqnctapercluster 2, 1, 1 { ret; }
+"""
+
+
+def area_of(manifest):
+    return manifest["areas"][0]
+
+
+class Linked(Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(LINKED, self.dir, dirs_exist_ok=True)
+
+    def ran(self):
+        return sorted(re.findall(r"(\S+): ran in", self.err))
+
+    @needs_toolkit
+    def test_three_files_are_cached_checked_and_the_same_anywhere(self):
+        self.write("curve.cu", '#include "only.h"\n' + (LINKED / "curve.cu").read_text())
+        self.write("only.h", "static __global__ void hidden(int *p) { *p = 1; }\ntemplate <class T> __global__ void zero(T *p);")
+        self.write("gain.cu", "__constant__ float gain = 1;\ntemplate <class T> __global__ void fill(T *p) { *p = gain; }")
+        area = {"source": THREE, "instantiate": {"fill_i": "fill<int>"}}
+        project = {"tiers": "80", "sms": [80, 90], "flags": ["-lineinfo", "-w"], "embed": "file", "areas": {"a": area}}
+        self.write("cukiln.json", project)
+        first = self.build("--depfile", "d")
+        self.assertEqual(keys(area_of(first)), ["80", "80:80", "80:90"])
+        self.assertEqual(sorted(area_of(first)["inputs"]), [*THREE, "only.h"])
+        self.assertIn("only.h", (self.dir / "d").read_text())
+        self.assertIn("nvlink", first["toolchain"])
+        launch = (self.dir / "out/kernels_launch.h").read_text()
+        self.assertRegex(launch, r"kernels_a_apply\([^)]*float \*values\)")
+        self.assertRegex(launch, r"kernels_a_fill_i\([^)]*int32_t \*")
+        self.assertIn("kernels_a_hidden(", launch)
+        self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--require-cubins", "80,90")
+        self.cukiln("explain", "out/kernels.cukiln", "--sm", "86", says="compute_80.ptx")
+        self.assertEqual(len(self.json("doctor", "out/kernels.cukiln", env=H100)["loads"]), 2)
+        self.cukiln("check", "-o", "out", "--against-compiler", says=["own code in the 2 artifacts", "1 was not compared"])
+
+        shutil.copytree(self.dir, self.dir / "else where", ignore=shutil.ignore_patterns("out", "cache"))
+        launcher = self.script("launcher", f'basename "$1" >>"{self.dir}/launched"; exec "$@"')
+        self.build("--no-cache", "--launcher", f"'{launcher}'", cwd="else where")
+        self.assertEqual(self.files("else where/out"), self.files("out"))
+        self.assertEqual(set((self.dir / "launched").read_text().split()), {"cicc", "nvlink", "ptxas"})
+
+        self.build(says="0 of ")
+        shutil.copytree(self.dir / "out", self.dir / "before")
+        self.write("only.h", "static __global__ void hidden(int *p) { *p = 2; }")
+        self.cukiln("check", "-o", "out", status=1, says="only.h has changed")
+        self.build("-v")
+        self.assertEqual([step for step in self.ran() if step.endswith((".lto", ".ptx"))], ["a-curve.compute_80.lto", "a.compute_80.ptx"])
+        self.cukiln("diff", "before/kernels.manifest.json", "out/kernels.manifest.json", status=1, says="only.h changed")
+        self.write("cukiln.json", {**project, "areas": {"a": {**area, "source": "apply.cu"}}})
+        self.cukiln("check", "-o", "out", status=1, says='the setting "sources"')
+
+    @needs_toolkit
+    def test_a_missing_or_repeated_symbol_is_named_with_its_files(self):
+        self.write("again.cu", "__constant__ float gain = 2;")
+        self.refused("--link", *ONE, "apply.cu", "curve.cu", says="gain is used in apply.cu and curve.cu, but is undefined")
+        self.refused("--link", *ONE, "apply.cu", "gain.cu", says="curve(float) is used in apply.cu, but is undefined")
+        self.refused("--link", *ONE, *THREE, "again.cu", says="gain is defined more than once, in gain.cu and again.cu")
+
+    @needs_toolkit
+    def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):
+        words = ["nested.cu", "--tiers", "90", "--sms", "90", "--embed", "file"]
+        self.refused(*words, says='"link": true')
+        area = area_of(self.build(*words, "--link", says="device runtime"))
+        self.assertNotIn("host code", self.err)
+        self.assertEqual((keys(area), [ptx["tier"] for ptx in area["withheld"]]), (["90:90"], ["90"]))
+        self.assertEqual([kernel["name"] for kernel in area["kernels"]], ["_Z5childPii", "parent"])
+        self.assertNotIn("cuda_device_runtime", json.dumps(area))
+        self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--forbid-ptx")
+        self.assertNotIn(str(self.toolkit()).encode(), self.files("out")["kernels.manifest.json"])
+        for table in "out/kernels.cukiln", "out/kernels.manifest.json":
+            self.assertIn("device runtime", self.cukiln("explain", table, "--sm", "100"))
+        self.assertEqual([load["kernels"] for load in self.json("doctor", "out/kernels.cukiln", env=H100)["loads"]], [2])
+        self.cukiln("check", "-o", "out", *words, "--link", "--against-compiler", says="own code in the 2 artifacts")
+        self.refused("nested.cu", "--link", "--tiers", "90", "--sms", "none", says="would ship nothing")
+
+    @needs_toolkit
+    def test_a_changed_device_runtime_or_nvlink_is_not_taken_from_the_cache(self):
+        real = self.toolkit()
+        self.sh("cp", "-RLs", f"{real}/", self.dir / "kit")
+        for name in "nvcc", "nvcc.profile":
+            (self.dir / "kit/bin" / name).unlink()
+            shutil.copy(real / "bin" / name, self.dir / "kit/bin")
+        words = ["nested.cu", "--link", *ONE, "--toolkit", "kit", "-v"]
+        self.build(*words)
+        empty_member = b"note/".ljust(48) + b"0".ljust(10) + b"`\n"
+        for name, ending, step in [
+            ("libcudadevrt.a", empty_member, "nested.compute_80.sm_80.cubin"),
+            ("nvlink", b"\n", "nested.compute_80.ptx"),
+        ]:
+            for path in [path for path in (self.dir / "kit").rglob(name) if path.is_symlink()]:
+                contents = path.read_bytes()
+                path.unlink()
+                path.write_bytes(contents + ending)
+                path.chmod(0o755)
+            self.build(*words)
+            self.assertIn(step, self.ran())
+
+    @needs_toolkit
+    def test_an_unlinked_area_is_told_how_to_link(self):
+        self.refused("apply.cu", *ONE, says=["gain is extern", "list the file that defines it"])
+        self.refused("gain.cu", *ONE, says="list it in the area")
+
+    def test_what_cannot_be_linked_is_refused(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        self.refused(*THREE, "--link", "--compiler", "nvrtc", says="NVRTC cannot link it")
+        self.refused("apply.cu", "p.ptx", "--link", says="linked only with each other")
+        self.refused("apply.cu", "./apply.cu", "--link", says="lists apply.cu twice")
+        self.refused("p.ptx", "--link", says="only CUDA sources can be linked")
+        self.refused("apply.cu", "--", "-rdc=true", status=2, says='"link": true')
+        for area, cause in ({"source": THREE, "link": False}, "cannot be false"), ({"source": []}, 'no "source"'):
+            self.write("cukiln.json", {"areas": {"a": area}})
+            self.refused(says=cause)
+        self.refused("--link", says="are for sources")
+
+
+class Ready(Case):
+    def setUp(self):
+        super().setUp()
+        self.env |= NO_TOOLKIT
+        self.write("old.cubin", CUDA12.read_bytes())
+        self.write("new.cubin", CUDA13.read_bytes())
+        self.write("k.ptx", BESIDE)
+
+    def test_cubins_ship_byte_for_byte_with_no_toolkit(self):
+        self.write("cukiln.json", {"embed": "file", "areas": {"k": ["new.cubin", "k.ptx", "old.cubin"]}})
+        area = area_of(self.build())
+        self.assertEqual(keys(area), ["90", "90a:90", "100f:100"])
+        self.assertEqual([artifact["min_driver"] for artifact in area["artifacts"]], ["13.9", "12.0", "13.0"])
+        self.assertEqual([(p["offset"], p["size"]) for p in area["kernels"][0]["parameters"]], [(0, 8), (8, 1)])
+        self.assertIn("kernels_k_k(", (self.dir / "out/kernels_launch.h").read_text())
+        self.cukiln("extract", "out/kernels.cukiln", "-o", "files")
+        self.assertEqual(set(self.files("files").values()), {CUDA12.read_bytes(), CUDA13.read_bytes(), BESIDE.encode()})
+        self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--require-cubins", "90,100")
+        self.cukiln("explain", "out/kernels.cukiln", "--sm", "90", says="compute_90a.sm_90.cubin")
+        self.cukiln("explain", "out/kernels.manifest.json", "--sm", "103", says=["has no PTX", "compatible_cubins"])
+        self.cukiln("check", "-o", "out", "--against-compiler", says="3 were not compared, since they came ready-made")
+        self.refused("--min-driver", "12.8", says="new.cubin needs a driver of 13.0")
+
+        self.build("old.cubin", "--area", "k", "--embed", "file", out="alone", says="future GPUs get nothing")
+        report = json.loads(self.cukiln("doctor", "alone/kernels.cukiln", "--json", env=H100))
+        self.assertEqual([(load["ok"], load["kernels"]) for load in report["loads"]], [(True, 1)])
+        self.cukiln("diff", "out/kernels.cukiln", "alone/kernels.cukiln", status=1, says="lost: kernels.k: compute_100f.sm_100.cubin")
+        self.write("old.cubin", CUDA12.read_bytes() + b"\n")
+        self.cukiln("check", "-o", "out", status=1, says="old.cubin has changed")
+
+    def test_the_files_of_a_list_must_agree(self):
+        for old, new, cause in [
+            (".u8 c", ".u32 c", "different parameters"),
+            ("entry k", "entry other", "lacks the kernel"),
+            ("maxntid 64", "maxntid 32", "different launch bounds"),
+            (".u32 count", ".u64 count", "the variable count"),
+        ]:
+            self.write("k.ptx", BESIDE.replace(old, new))
+            self.refused("--area", "k", "k.ptx", "new.cubin", says=[cause, "k.ptx", "new.cubin"])
+
+    def test_a_bad_cubin_is_refused(self):
+        whole = CUDA13.read_bytes()
+        for contents, cause in [
+            (whole[:-1], "cut short"),
+            (whole[:40], "cut short"),
+            (b"", "not a cubin"),
+            ((BUILD / "bin/cukiln").read_bytes(), "not a cubin"),
+            (whole[:16] + b"\1" + whole[17:], "not linked"),
+        ]:
+            self.write("bad.cubin", contents)
+            self.refused("bad.cubin", says=["bad.cubin", cause])
+        self.write("twin.cubin", whole)
+        self.refused("--area", "k", "new.cubin", "twin.cubin", says="new.cubin and twin.cubin are both cubins for sm_100f")
+        self.write("cukiln.json", {"areas": {"k": {"source": "new.cubin", "sms": [90, 100]}}})
+        self.refused(says="its cubins are for SM 100")
+
+    def test_the_user_gives_the_target_that_a_cubin_does_not_say(self):
+        self.write("bare.cubin", CUDA13.read_bytes().replace(b"-arch sm_100f", b" " * 13))
+        self.refused("bare.cubin", says="whether it is for sm_100 or sm_100f")
+        self.assertEqual(keys(area_of(self.build("bare.cubin", "--cubin-target", "bare.cubin=100f"))), ["100f:100"])
+        self.cukiln("check", "-o", "out", "bare.cubin", "--cubin-target", "bare.cubin=100", status=1, says="stale")
+        self.refused("bare.cubin", "--cubin-target", "bare.cubin=100a", says="says that it is for sm_100")
+        self.refused("new.cubin", "--cubin-target", "new.cubin=100", says="says that it is for sm_100f")
+        self.refused("new.cubin", "--cubin-target", "other.cubin=100", says="not among the sources")
+
+    @needs_toolkit
+    def test_what_nvcc_makes_is_read_as_its_ptx_is(self):
+        del self.env["CUDACXX"]
+        self.write("k.cu", """#include <cassert>
+            struct Big { char bytes[5000]; };
+            namespace ns { __constant__ double table[9]; __managed__ int flag; static __device__ int unused; }
+            __global__ void __launch_bounds__(96) big(char c, Big b, double *p) { assert(c); *p = sin(ns::table[b.bytes[c]]) + ns::flag; }
+            """ + KERNEL % 1)
+        compiled = area_of(self.build("k.cu", "--tiers", "80,90a", "--sms", "80,90", "--embed", "file", out="compiled"))
+        self.cukiln("extract", "compiled/kernels.cukiln", "-o", "files")
+        files = sorted((self.dir / "files").iterdir())
+        self.build("--area", "k", *files)
+        ready = area_of(self.build("--area", "k", *[file for file in files if file.suffix == ".cubin"]))
+
+        def layouts(area):
+            return [(k["name"], k.get("bounds"), [(p["offset"], p["size"]) for p in k["parameters"]]) for k in area["kernels"]]
+
+        self.assertEqual(layouts(ready), layouts(compiled))
+        self.assertEqual(ready["variables"], compiled["variables"])
+        self.assertEqual(keys(area_of(self.build("--area", "k", "--sms", "86,90", *files[0:3:2]))), ["80", "80:86", "90a", "90a:90"])
+
+
+class CMake(Case):
+    @needs_toolkit
+    def test_lists_link_and_targets(self):
+        shutil.copytree(LINKED, self.dir / "app")
+        self.write("app/bare.cubin", CUDA13.read_bytes().replace(b"-arch sm_100f", b" " * 13))
+        self.write("app/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
+            project(app C)
+            find_package(cukiln REQUIRED)
+            cukiln_add_table(t TIERS 80 SMS 80 AREA three SOURCE apply.cu curve.cu gain.cu AREA one SOURCE nested.cu LINK
+              AREA ready SOURCE bare.cubin CUBIN_TARGET bare.cubin=100f)""")
+        self.sh("cmake", "--install", BUILD, "--prefix", "prefix")
+        self.sh("cmake", "-S", "app", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.dir}/prefix")
+        self.sh("cmake", "--build", "b")
+        areas = json.loads((self.dir / "b/t.table/t.manifest.json").read_text())["areas"]
+        self.assertEqual([keys(area) for area in areas], [["80:80"], ["100f:100"], ["80", "80:80"]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,383 @@
+/* nvcc's commands are changed in two ways. Libraries are named by their files and not by -L and -l, which
+ * nvlink would record in a cubin. And libnvvm is reached by a link in the step's folder, since some toolkits
+ * do not have it where nvcc says, nor by the one name that nvlink tries. */
+#include "frontend/nvlink.h"
+
+#include "code/demangled.h"
+#include "frontend/dryrun.h"
+#include "frontend/ptxas.h"
+#include "project/flags.h"
+#include "support/file.h"
+#include "support/path.h"
+
+#include <string.h>
+
+#define NVVM_OPTION "-nvvmpath="
+#define ARCH_OPTION "--arch="
+#define RUNTIME_OPTION "-lcudadevrt"
+#define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
+
+enum {
+    MOST_SYMBOLS_NAMED = 8
+};
+
+/* ---- Planning ---- */
+
+static ck_strings values_of(struct ck_arena *arena, ck_strings command, const char *option)
+{
+    ck_strings values = {0};
+    for (size_t i = 1; i < command.count; i++)
+        if (ck_starts_with(command.items[i], option))
+            ck_strings_add(arena, &values, command.items[i] + strlen(option));
+    return values;
+}
+
+/* A relative folder is left out, since nvlink runs apart from the sources. */
+static const char *find_library(struct ck_arena *arena, ck_strings folders, ck_strings names)
+{
+    for (size_t i = 0; i < folders.count; i++) {
+        for (size_t j = 0; folders.items[i][0] == '/' && j < names.count; j++) {
+            const char *path = ck_path_join(arena, folders.items[i], names.items[j]);
+            if (ck_file_status(path).kind == CK_FILE_REGULAR)
+                return path;
+        }
+    }
+    return NULL;
+}
+
+static const char *find_libnvvm(struct ck_arena *arena, ck_strings command)
+{
+    const ck_strings given = values_of(arena, command, NVVM_OPTION);
+    ck_strings folders = {0};
+    for (size_t i = 0; i < given.count; i++)
+        ck_strings_extend(arena, &folders,
+                          CK_STRINGS(ck_path_join(arena, given.items[i], "lib64"),
+                                     ck_path_join(arena, given.items[i], "../lib")));
+    ck_strings_extend(arena, &folders, values_of(arena, command, "-L"));
+    return find_library(arena, folders, CK_STRINGS("libnvvm.so", "libnvvm.so.4"));
+}
+
+bool nvlink_open(struct toolchain *toolchain)
+{
+    struct ck_arena *arena = toolchain->arena;
+    ck_strings command;
+    if (!dryrun_ask_link(toolchain, NULL, CK_STRINGS("-dlto"), &command))
+        return false;
+    toolchain->libnvvm = find_libnvvm(arena, command);
+    if (!toolchain->libnvvm)
+        return ck_error(
+            "linking needs libnvvm.so, which the toolkit %s lacks: it is in the package nvidia-nvvm "
+            "for pip, and cuda-nvvm-impl for conda",
+            toolchain->toolkit.root);
+    toolchain_watch(toolchain, command.items[0], "nvlink");
+    toolchain_watch(toolchain, toolchain->libnvvm, NULL);
+    struct ck_outcome version;
+    if (!toolchain_ask_plainly(toolchain, CK_STRINGS(command.items[0], "--version"), has_nvidia_version,
+                               &version))
+        return false;
+    json_object_set_new(toolchain->record, "nvlink", json_string(nvidia_version(arena, version.out.data)));
+    return true;
+}
+
+static bool adapt_command(struct ck_arena *arena, ck_strings given, ck_strings *command)
+{
+    for (size_t i = 0; i < given.count; i++) {
+        const char *word = given.items[i];
+        const bool is_library = ck_starts_with(word, "-l") && !flag_is(word, "-lto -lineinfo");
+        if (ck_starts_with(word, "-L") || strcmp(word, RUNTIME_OPTION) == 0)
+            continue;
+        if (is_library || flag_is(word, "--library --library-path -optf --options-file"))
+            return ck_error("nvlink would be given %s, but the cache could not see a library or a file of "
+                            "options change: list the library's sources, or the options themselves",
+                            word);
+        ck_strings_add(arena, command, ck_starts_with(word, NVVM_OPTION) ? NVVM_OPTION "nvvm" : word);
+    }
+    return true;
+}
+
+static void set_keys(struct toolchain *toolchain, struct linker *linker)
+{
+    struct ck_hasher key = ck_hasher();
+    ck_hash_digest(&key, toolchain->kept_variables);
+    toolchain_hash_file(toolchain, &key, toolchain->libnvvm);
+    toolchain_hash_command(toolchain, &key, linker->optimising);
+    linker->ptx_key = ck_hash_end(&key);
+
+    key = ck_hasher();
+    ck_hash_digest(&key, toolchain->ptxas_key);
+    toolchain_hash_command(toolchain, &key, linker->ptxas_flags);
+    toolchain_hash_command(toolchain, &key, linker->plain);
+    if (linker->runtime)
+        toolchain_hash_file(toolchain, &key, linker->runtime);
+    linker->cubin_key = ck_hash_end(&key);
+}
+
+static ck_strings with_flag(struct ck_arena *arena, ck_strings flags, const char *flag)
+{
+    ck_strings all = {0};
+    ck_strings_extend(arena, &all, flags);
+    ck_strings_add(arena, &all, flag);
+    return all;
+}
+
+bool nvlink_plan(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags, struct linker *linker)
+{
+    struct ck_arena *arena = toolchain->arena;
+    ck_strings optimising;
+    ck_strings plain;
+    struct dryrun relocatable;
+    *linker = (struct linker){.tier = tier};
+    if (!dryrun_ask_link(toolchain, &tier, with_flag(arena, flags, "-dlto"), &optimising) ||
+        !dryrun_ask_link(toolchain, &tier, flags, &plain) ||
+        !dryrun_ask(toolchain, &tier, with_flag(arena, flags, "-rdc=true"), &relocatable) ||
+        !adapt_command(arena, optimising, &linker->optimising) ||
+        !adapt_command(arena, plain, &linker->plain))
+        return false;
+    linker->environment = relocatable.environment;
+    linker->ptxas_flags = ptxas_flags_from_nvcc(arena, relocatable.ptxas);
+    if (ck_strings_have(plain, RUNTIME_OPTION))
+        linker->runtime = find_library(arena, values_of(arena, plain, "-L"), CK_STRINGS("libcudadevrt.a"));
+    if (linker->runtime && !ck_strings_have(toolchain->files, linker->runtime))
+        toolchain_watch(toolchain, linker->runtime, NULL);
+    set_keys(toolchain, linker);
+    return true;
+}
+
+/* ---- Running ---- */
+
+/* sccache refuses a program that is no compiler, and would have nothing to keep for it. */
+static enum tool_place place_of_nvlink(const struct toolchain *toolchain)
+{
+    for (size_t i = 0; i < toolchain->launcher.count; i++)
+        if (ck_ends_with(toolchain->launcher.items[i], "ccache"))
+            return TOOL_APART;
+    return TOOL_LAUNCHED_APART;
+}
+
+struct link_call {
+    ck_strings command;
+    ck_strings more; /* options and inputs */
+    struct ck_outcome *outcome;
+};
+
+static bool run_nvlink(struct workspace *work, const struct linker *linker, const struct link_call *call,
+                       struct ck_bytes *output)
+{
+    struct tool_run run = {place_of_nvlink(work->toolchain), .environment = linker->environment,
+                           .outcome = call->outcome};
+    ck_strings_extend(&work->arena, &run.arguments, call->command);
+    ck_strings_extend(&work->arena, &run.arguments, call->more);
+    ck_strings_extend(&work->arena, &run.arguments, CK_STRINGS("-o", "linked"));
+    return workspace_run(work, &run) && workspace_read(work, "linked", output);
+}
+
+/* Puts libnvvm and the objects in the step's folder, and adds the objects' names to `files`. */
+static bool set_out(struct workspace *work, object_list objects, ck_strings *files)
+{
+    struct ck_arena *arena = &work->arena;
+    CK_EACH (const struct object, object, objects) {
+        if (!workspace_write(work, object->file, object->bytes))
+            return false;
+        ck_strings_add(arena, files, object->file);
+    }
+    const char *folder = ck_path_join(arena, work->folder, "nvvm/lib64");
+    return ck_make_folders(arena, folder) &&
+           ck_make_link(ck_path_join(arena, folder, "libnvvm.so"), work->toolchain->libnvvm);
+}
+
+/* ---- Saying which files have a symbol ---- */
+
+/* The next declaration or definition that starts with this directive, up to its parameters or its value. */
+static bool next_heading(const char **text, const char *directive, struct ck_span *heading)
+{
+    const char *line = strstr(*text, directive);
+    if (!line)
+        return false;
+    *heading = (struct ck_span){line + 1, strcspn(line + 1, "=\n")};
+    *text = heading->text + heading->length;
+    return true;
+}
+
+static bool names_symbol(struct ck_span heading, const char *symbol)
+{
+    for (const char *at = heading.text; at < heading.text + heading.length;) {
+        const size_t length = strspn(at, SYMBOL_CHARACTERS);
+        if (ck_span_is((struct ck_span){at, length}, symbol) && at[-1] == ' ')
+            return true;
+        at += length ? length : 1;
+    }
+    return false;
+}
+
+static bool has_heading(const char *ptx, const char *directive, const char *symbol)
+{
+    for (struct ck_span heading; next_heading(&ptx, directive, &heading);)
+        if (names_symbol(heading, symbol))
+            return true;
+    return false;
+}
+
+/* Objects cannot be read, so each is linked alone to PTX, with -r to keep what its own kernels do not use. */
+static ck_strings ptx_of_each(struct workspace *work, const struct linker *linker, object_list objects)
+{
+    ck_strings texts = {0};
+    CK_EACH (struct object, object, objects) {
+        struct ck_outcome ignored;
+        struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx", "-r"), &ignored};
+        struct ck_bytes ptx;
+        const bool made =
+            set_out(work, (object_list){object, 1, 0}, &call.more) && run_nvlink(work, linker, &call, &ptx);
+        ck_strings_add(&work->arena, &texts, made ? ptx.data : "");
+    }
+    return texts;
+}
+
+static const char *sources_with(struct ck_arena *arena, object_list objects, ck_strings texts,
+                                const char *directive, const char *symbol)
+{
+    ck_strings sources = {0};
+    for (size_t i = 0; i < objects.count; i++)
+        if (has_heading(texts.items[i], directive, symbol))
+            ck_strings_add(arena, &sources, objects.items[i].source);
+    return sources.count ? ck_strings_join(arena, sources, " and ") : "its sources";
+}
+
+static const char *readable(struct ck_arena *arena, const char *symbol)
+{
+    const char *name = ck_demangle(arena, symbol);
+    return *name ? name : symbol;
+}
+
+/* The symbols that nvlink quotes after these words. */
+static ck_strings quoted_after(struct ck_arena *arena, const char *log, const char *words)
+{
+    ck_strings symbols = {0};
+    for (const char *at = log; (at = strstr(at, words));) {
+        at += strlen(words);
+        ck_strings_add(arena, &symbols, ck_copy(arena, at, strcspn(at, "'\n")));
+    }
+    ck_strings_sort(&symbols);
+    return symbols;
+}
+
+static bool explain_duplicate(struct workspace *work, const struct linker *linker, object_list objects,
+                              const char *symbol)
+{
+    struct ck_arena *arena = &work->arena;
+    const ck_strings texts = ptx_of_each(work, linker, objects);
+    return ck_error("%s is defined more than once, in %s: keep one definition, or make them static or inline",
+                    readable(arena, symbol), sources_with(arena, objects, texts, "\n.visible ", symbol));
+}
+
+static bool explain_undefined(struct workspace *work, const struct linker *linker, object_list objects,
+                              ck_strings symbols)
+{
+    struct ck_arena *arena = &work->arena;
+    const ck_strings texts = ptx_of_each(work, linker, objects);
+    struct ck_text text = ck_text(arena);
+    bool of_runtime = false;
+    for (size_t i = 0; i < symbols.count && i < MOST_SYMBOLS_NAMED; i++) {
+        ck_print(&text, "%s is used in %s, but is undefined\n  ", readable(arena, symbols.items[i]),
+                 sources_with(arena, objects, texts, "\n.extern ", symbols.items[i]));
+        of_runtime |= ck_starts_with(symbols.items[i], "__cudaCDP");
+    }
+    if (symbols.count > MOST_SYMBOLS_NAMED)
+        ck_print(&text, "%zu more symbols are undefined\n  ", symbols.count - MOST_SYMBOLS_NAMED);
+    if (of_runtime && !linker->runtime)
+        return ck_error(
+            "%sa nested launch needs the device runtime, libcudadevrt.a, which the toolkit lacks or "
+            "the flags leave out",
+            text.data);
+    return ck_error("%sadd the file that has the definition to the area's sources", text.data);
+}
+
+/* ---- Linking ---- */
+
+bool nvlink_to_ptx(struct workspace *work, const struct linker *linker, object_list objects,
+                   struct ck_bytes *ptx)
+{
+    struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx"), NULL};
+    if (set_out(work, objects, &call.more) && run_nvlink(work, linker, &call, ptx))
+        return true;
+    const ck_strings symbols = quoted_after(&work->arena, work->log, "Linking globals named '");
+    if (symbols.count > 0 && strstr(work->log, "multiply defined"))
+        return explain_duplicate(work, linker, objects, symbols.items[0]);
+    return false;
+}
+
+bool ptx_may_need_more(struct ck_bytes ptx)
+{
+    static const char *const of_driver[] = {"vprintf", "malloc", "free", "__assertfail"};
+    const char *text = ptx.data;
+    for (struct ck_span heading; next_heading(&text, "\n.extern ", &heading);) {
+        bool known = ck_starts_with(heading.text, ".extern .shared");
+        for (size_t i = 0; i < CK_COUNT(of_driver); i++)
+            known |= ck_starts_with(heading.text, ".extern .func") && names_symbol(heading, of_driver[i]);
+        if (!known)
+            return true;
+    }
+    return false;
+}
+
+static ck_strings for_target(struct ck_arena *arena, ck_strings command, cukiln_tier target)
+{
+    const char *arch = ck_format(arena, ARCH_OPTION "sm_%s", ck_tier_label(target).text);
+    ck_strings words = {0};
+    for (size_t i = 0; i < command.count; i++)
+        ck_strings_add(arena, &words,
+                       ck_starts_with(command.items[i], ARCH_OPTION) ? arch : command.items[i]);
+    return words;
+}
+
+/* nvlink knows which functions the driver supplies. Optimising would not change its answer. */
+bool nvlink_check(struct workspace *work, const struct linker *linker, object_list objects,
+                  struct ck_bytes ptx, bool *needs_runtime)
+{
+    struct ck_arena *arena = &work->arena;
+    const ck_strings flags = CK_STRINGS("-arch=", "--compile-only", "-O0", "-w");
+    struct ck_bytes cubin;
+    if (!ptxas_run(work, "check", ptxas_flags_for(arena, flags, linker->tier), ptx, &cubin) ||
+        !workspace_write(work, "unit.cubin", cubin))
+        return false;
+    struct ck_outcome outcome = {.err = ck_string_bytes("")};
+    struct link_call call = {linker->plain, CK_STRINGS("unit.cubin"), &outcome};
+    *needs_runtime = false;
+    if (run_nvlink(work, linker, &call, &cubin))
+        return true;
+    if (linker->runtime && strstr(outcome.err.data, "Undefined reference")) {
+        *needs_runtime = true;
+        ck_strings_add(arena, &call.more, linker->runtime);
+        if (run_nvlink(work, linker, &call, &cubin))
+            return true;
+    }
+    const ck_strings symbols = quoted_after(arena, outcome.err.data, "Undefined reference to '");
+    if (symbols.count > 0)
+        return explain_undefined(work, linker, objects, symbols);
+    workspace_log(work, outcome.err.data);
+    return false;
+}
+
+bool nvlink_with_runtime(struct workspace *work, const struct linker *linker, const char *area,
+                         cukiln_tier target, struct ck_bytes ptx, struct ck_bytes *cubin)
+{
+    struct ck_arena *arena = &work->arena;
+    const struct link_call call = {for_target(arena, linker->plain, target),
+                                   CK_STRINGS("unit.cubin", linker->runtime), NULL};
+    struct ck_bytes relocatable;
+    return ptxas_run(work, area, ptxas_flags_for(arena, linker->ptxas_flags, target), ptx, &relocatable) &&
+           workspace_write(work, "unit.cubin", relocatable) && run_nvlink(work, linker, &call, cubin);
+}
+
+bool nvlink_to_cubin(struct workspace *work, const struct linker *linker, object_list objects,
+                     struct ck_bytes *cubin)
+{
+    struct ck_arena *arena = &work->arena;
+    struct link_call call = {.command = linker->optimising};
+    if (!set_out(work, objects, &call.more))
+        return false;
+    if (linker->runtime) {
+        const char *folder = ck_format(arena, "-L%s", ck_path_folder(arena, linker->runtime));
+        ck_strings_extend(arena, &call.more, CK_STRINGS(folder, RUNTIME_OPTION));
+    }
+    return run_nvlink(work, linker, &call, cubin);
+}

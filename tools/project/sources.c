@@ -1,0 +1,155 @@
+#include "project/sources.h"
+
+#include "cache/directives.h"
+#include "support/file.h"
+#include "support/path.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define SPACE " \t\n"
+
+enum {
+    LONGEST_STEM = 64 /* in a source's name, which is also part of a file's */
+};
+
+const char *name_of_file(struct ck_arena *arena, const char *path)
+{
+    const char *name = ck_path_name(path);
+    const char *dot = strrchr(name, '.');
+    char *stem = ck_copy(arena, name, dot ? (size_t)(dot - name) : strlen(name));
+    for (char *at = stem; *at; at++)
+        if (!isalnum((unsigned char)*at))
+            *at = '_';
+    return isdigit((unsigned char)*stem) ? ck_format(arena, "_%s", stem) : stem;
+}
+
+static bool check_source(const struct area_spec *area, const struct source *source)
+{
+    static const char *const compiled[] = {".o", ".obj", ".a", ".so", ".fatbin", ".ltoir"};
+    const struct source *first = area->sources.items;
+    for (const struct source *earlier = first; earlier < source; earlier++)
+        if (strcmp(earlier->path, source->path) == 0)
+            return ck_error("it lists %s twice", source->path);
+    for (size_t i = 0; i < CK_COUNT(compiled); i++)
+        if (ck_path_has_extension(source->path, compiled[i]))
+            return ck_error("%s cannot be a source: list CUDA sources, or else .cubin and .ptx files",
+                            source->path);
+    if (source_is_cuda(source) != source_is_cuda(first))
+        return ck_error("it lists %s beside %s, but CUDA sources are linked only with each other: give the "
+                        ".cubin and .ptx files an area of their own",
+                        source->path, first->path);
+    if (source->target.number && !source_is_cubin(source))
+        return ck_error("%s is given a target, which only a .cubin file takes", source->path);
+    return true;
+}
+
+static bool choose_kind(const struct project *project, struct area_spec *area)
+{
+    if (!source_is_cuda(area->sources.items)) {
+        area->kind = AREA_PTX;
+        CK_EACH (const struct source, source, area->sources)
+            if (source_is_cubin(source))
+                area->kind = AREA_READY;
+        return area->link != LINK_ON ||
+               ck_error("only CUDA sources can be linked: each .cubin or .ptx file is a whole module");
+    }
+    if (area->sources.count > 1 && area->link == LINK_OFF)
+        return ck_error("its sources are linked into one module, so \"link\" cannot be false");
+    area->kind = area->sources.count > 1 || area->link == LINK_ON ? AREA_LINKED : AREA_WHOLE;
+    if (area->kind == AREA_LINKED && project->compiler == COMPILER_NVRTC)
+        return ck_error("NVRTC cannot link it, since only nvcc can say how nvlink must be run for its flags: "
+                        "use --compiler nvcc, or #include its files in one source");
+    return true;
+}
+
+/* A name depends on no other source unless their stems are alike, so adding a file recompiles no other. */
+static void name_sources(struct ck_arena *arena, struct area_spec *area)
+{
+    ck_strings taken = {0};
+    CK_EACH (struct source, source, area->sources) {
+        const char *stem = name_of_file(arena, source->path);
+        source->name = area->kind == AREA_LINKED ? ck_format(arena, "%s-%.*s", area->name, LONGEST_STEM, stem)
+                                                 : area->name;
+        for (size_t count = 2; area->kind == AREA_LINKED && ck_strings_have(taken, source->name); count++)
+            source->name = ck_format(arena, "%s-%.*s-%zu", area->name, LONGEST_STEM, stem, count);
+        ck_strings_add(arena, &taken, source->name);
+    }
+}
+
+/* "tile" for gemm::tile<__half, 64>. */
+static struct ck_span kernel_name(const char *expression)
+{
+    const char *end = strchrnul(expression, '<');
+    while (end > expression && !strchr(NAME_CHARACTERS, end[-1]))
+        end--;
+    const char *start = end;
+    while (start > expression && strchr(NAME_CHARACTERS, start[-1]))
+        start--;
+    return (struct ck_span){start, (size_t)(end - start)};
+}
+
+static bool starts_parameters_and_body(const char *text)
+{
+    text += strspn(text, SPACE);
+    if (*text != '(')
+        return false;
+    for (size_t depth = 1; depth > 0;) {
+        text = strpbrk(text + 1, "()");
+        if (!text)
+            return false;
+        depth = *text == '(' ? depth + 1 : depth - 1;
+    }
+    return text[1 + strspn(text + 1, SPACE)] == '{';
+}
+
+static bool defines_function(const char *text, struct ck_span name)
+{
+    for (const char *at = text; *at;) {
+        const size_t length = strspn(at, NAME_CHARACTERS);
+        if (length > 0 && length == name.length && memcmp(at, name.text, length) == 0 &&
+            starts_parameters_and_body(at + length))
+            return true;
+        const char *next = length > 0 ? at + length : ck_skip_comment(at);
+        if (next == at)
+            next = ck_skip_literal(text, at);
+        at = next == at ? at + 1 : next;
+    }
+    return false;
+}
+
+/* An instance must be compiled where its template is defined. That is taken to be the first source whose own
+ * text defines a function of its name, or else the first source. A wrong guess fails to compile or to link.
+ */
+static void place_instances(struct ck_arena *arena, const char *root, struct area_spec *area)
+{
+    struct ck_arena scratch = {0};
+    ck_strings texts = {0};
+    for (size_t i = 0; area->instances.count > 0 && area->sources.count > 1 && i < area->sources.count; i++) {
+        struct ck_bytes text;
+        const char *path = ck_path_join(&scratch, root, area->sources.items[i].path);
+        ck_strings_add(&scratch, &texts, ck_read_text(&scratch, path, SIZE_MAX, &text) ? text.data : "");
+    }
+    CK_EACH (const struct ck_instance, instance, area->instances) {
+        size_t at = 0;
+        while (at < texts.count && !defines_function(texts.items[at], kernel_name(instance->expression)))
+            at++;
+        struct source *home = &area->sources.items[at < texts.count ? at : 0];
+        CK_PUSH(arena, home->instances) = *instance;
+    }
+    ck_arena_free(&scratch);
+}
+
+bool sources_settle(struct ck_arena *arena, const struct project *project, struct area_spec *area)
+{
+    CK_EACH (const struct source, source, area->sources)
+        if (!check_source(area, source))
+            return false;
+    if (!choose_kind(project, area))
+        return false;
+    name_sources(arena, area);
+    if (area_is_cuda(area))
+        place_instances(arena, project->root, area);
+    return true;
+}
