@@ -27,3 +27,19 @@ add_executable(test_gpu_host host_cases.c check.c)
 target_include_directories(test_gpu_host SYSTEM PRIVATE "${CUKILN_CUDA_INCLUDE}")
 target_link_libraries(test_gpu_host PRIVATE host cukiln::device)
 add_gpu_test(gpu.host test_gpu_host)
+
+cukiln_add_table(linked TIERS 80 SMS 80 86 89 90 100 120
+  AREA shared SOURCE linked/apply.cu linked/curve.cu linked/gain.cu
+  AREA nested SOURCE linked/nested.cu LINK)
+add_executable(test_linked linked_cases.c check.c)
+target_link_libraries(test_linked PRIVATE linked cukiln::device)
+add_gpu_test(gpu.linked test_linked)
+
+add_executable(test_cubins cubin_cases.c check.c)
+target_link_libraries(test_cubins PRIVATE cukiln_verbs)
+find_library(CUKILN_curand NAMES curand libcurand.so.10 HINTS "${CUKILN_CUDA_INCLUDE}/.." PATH_SUFFIXES lib64 lib)
+if(CUKILN_curand)
+  add_gpu_test(gpu.cubins "test_cubins;${CUKILN_curand}")
+else()
+  add_skipped_test(gpu.cubins "it needs cuRAND")
+endif()
