@@ -100,6 +100,11 @@ class Listing(Foreign):
         components = json.loads(self.out)["components"][0]["components"]
         self.assertCountEqual([component["hashes"][0]["content"] for component in components], [digest for _, digest in written])
 
+    def test_threads_give_a_large_file_the_same_entries(self):
+        content = (STORED + LZ4 + LZ4[:100] + bytes(len(LZ4) - 100) + ZSTD) * 50
+        alone = self.entries(self.write("f", content), "--kernels", status=1)
+        self.assertEqual(self.entries(self.write("f", content + bytes(5 << 20)), "--kernels", status=1), alone)
+
     def test_without_the_flag_nothing_changes_and_the_message_names_it(self):
         self.write("f", LZ4)
         for words in ["list"], ["audit"], ["explain"], ["extract", "-o", "x"], ["diff", TABLE]:
@@ -270,6 +275,13 @@ class Gates(Foreign):
         self.sh(nvcc, "-rdc=true", "-arch=sm_80", "-shared", "-Xcompiler=-fPIC", "-cudart=static", "k.cu", "-o", "k.so")
         self.cukiln("list", "--foreign", "k.so", says=["linked", "input of a link"])
         self.assertEqual([self.loads((self.dir / "k.so").read_bytes(), sm) for sm in (75, 80, 90)], ["nothing", 1, "jit"])
+        self.sh("objcopy", "--rename-section", "__nv_relfatbin=other", "k.so")
+        self.cukiln("audit", "--foreign", "k.so", "--require-sms", "90", status=1, says="no inputs")
+
+        # Without -rdc, nvcc still links a fatbin that has no PTX, and no kernels either.
+        self.sh(nvcc, "-arch=sm_80", self.write("app.cu", "__global__ void k() {}\nint main() {}"), "-o", "app")
+        self.cukiln("list", "--foreign", "app", says="empty")
+        self.assertEqual(self.loads((self.dir / "app").read_bytes(), 90), 2)
 
 
 class Archives(Foreign):
@@ -313,6 +325,7 @@ class Archives(Foreign):
         self.assertNotIn("\x1b", self.cukiln("extract", "--foreign", "deep/a.tar", "-o", "deep/x", says="14 files"))
         self.assertEqual(len(self.files("deep/x")), 14)
         self.assertEqual(len(self.files(".")), 15)
+        self.cukiln("extract", "--foreign", ".", "-o", "x", cwd="deep", says="14 files")
         (self.dir / "outside").mkdir()
         (self.dir / "y").mkdir()
         (self.dir / "y/same.so").symlink_to("../outside")

@@ -21,7 +21,7 @@ static foreign_files read_to(struct ck_arena *arena, cukiln_blob bytes, enum for
 {
     uint64_t allowance = ALLOWANCE;
     struct foreign_reader reader =
-        foreign_reader_open(arena, (struct foreign_options){true, depth, check_path, NULL});
+        foreign_reader_open(arena, (struct foreign_options){true, depth, .take = check_path});
     REQUIRE(foreign_read(&reader, &(struct member){"input", bytes, .allowance = &allowance}, (area_list){0}));
     return reader.files;
 }

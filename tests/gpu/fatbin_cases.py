@@ -33,7 +33,7 @@ PTX = """.version %s
 }
 """
 MAIN = """#include <cstdio>
-extern __device__ int seven();
+__device__ int seven();
 __global__ void k(int *p) { *p = seven(); }
 int main()
 {
@@ -168,26 +168,34 @@ def check_bare_code(cukiln, gpu, entries):
     return wrong
 
 
-def check_linked_programs(cukiln, gpu, tools):
+def check_program(cukiln, gpu, title):
+    seen = sh("./program").strip()
+    if seen == "ran":
+        without_jit = {**os.environ, "CUDA_DISABLE_PTX_JIT": "1", "CUDA_CACHE_DISABLE": "1"}
+        seen = "cubin" if sh("./program", env=without_jit).strip() == "ran" else "jit"
+    predicted = [answer["loads"] for answer in explain(cukiln, gpu, "program")]
+    print("passed" if predicted == [seen] else "FAILED", f"{title}: predicted {predicted}, and saw {seen}")
+    return predicted != [seen]
+
+
+def check_programs(cukiln, gpu, tools):
     """A device-linked program has PTX only in the fatbins that it was linked from."""
     Path("main.cu").write_text(MAIN)
     Path("seven.cu").write_text("__device__ int seven() { return 7; }")
-    other = 80 if gpu.sm // 10 != 8 else 75
-    cases = [([f"arch=compute_{gpu.sm},code=sm_{gpu.sm}"],) * 2, ([f"arch=compute_{other},code=sm_{other}"],) * 2]
-    with_ptx = [f"arch=compute_{other},code=sm_{other}", "arch=compute_75,code=compute_75"]
-    cases += [(with_ptx, with_ptx), (with_ptx[1:], with_ptx[1:]), (with_ptx, with_ptx[:1])]
-    cases += [(with_ptx, with_ptx[:1] + cases[0][0])]
+    other_sm = 80 if gpu.sm // 10 != 8 else 75
+    own = f"-gencode=arch=compute_{gpu.sm},code=sm_{gpu.sm}"
+    other = f"-gencode=arch=compute_{other_sm},code=sm_{other_sm}"
+    ptx = "-gencode=arch=compute_75,code=compute_75"
     wrong = 0
-    for main_codes, seven_codes in cases:
-        for source, codes in ("main.cu", main_codes), ("seven.cu", seven_codes):
-            sh(tools / "nvcc", "-dc", source, *(f"-gencode={code}" for code in codes))
-        sh(tools / "nvcc", "main.o", "seven.o", "-o", "linked", *(f"-gencode={code}" for code in main_codes))
-        seen = sh("./linked").strip()
-        if seen == "ran":
-            seen = "cubin" if sh("./linked", env={**os.environ, "CUDA_DISABLE_PTX_JIT": "1", "CUDA_CACHE_DISABLE": "1"}).strip() == "ran" else "jit"
-        predicted = [answer["loads"] for answer in explain(cukiln, gpu, "linked")]
-        wrong += predicted != [seen]
-        print("passed" if predicted == [seen] else "FAILED", f"linked from {main_codes} and {seven_codes}: {predicted}, {seen}")
+    for codes in [own], [other], [other, ptx], [ptx]:
+        sh(tools / "nvcc", *codes, "--pre-include=seven.cu", "main.cu", "-o", "program")
+        wrong += check_program(cukiln, gpu, f"whole, with {codes}")
+    pairs = [([own], [own]), ([other], [other]), ([other, ptx], [other, ptx]), ([ptx], [ptx])]
+    for main_codes, seven_codes in [*pairs, ([other, ptx], [other]), ([other, ptx], [other, own])]:
+        sh(tools / "nvcc", "-dc", "main.cu", *main_codes)
+        sh(tools / "nvcc", "-dc", "seven.cu", *seven_codes)
+        sh(tools / "nvcc", "main.o", "seven.o", "-o", "program", *main_codes)
+        wrong += check_program(cukiln, gpu, f"linked from {main_codes} and {seven_codes}")
     return wrong
 
 
@@ -209,9 +217,9 @@ def main():
         entries = make_entries(tools, gpu.sm)
         wrong = check_fatbins(cukiln, gpu, entries) + check_bare_code(cukiln, gpu, entries)
         if os.environ.get("CUDA_FORCE_PTX_JIT") == "1":
-            print("SKIPPED the linked programs: under forced JIT, explain counts an unused device runtime against them")
+            print("SKIPPED the programs: under forced JIT, explain counts an unused device runtime against them")
         else:
-            wrong += check_linked_programs(cukiln, gpu, tools)
+            wrong += check_programs(cukiln, gpu, tools)
     return 1 if wrong else 0
 
 

@@ -176,7 +176,7 @@ static enum archive_step read_data(struct ck_arena *arena, struct archive_reader
             return fault(reader);
         member->cost += (uint64_t)got;
         if (member->cost > limit)
-            return ARCHIVE_STEP_TOO_LARGE;
+            return ARCHIVE_STEP_MEMBER;
         if (fwrite(reader->piece, 1, (size_t)got, spool) != (size_t)got)
             return refuse_spool(member);
         show_progress_in_bytes((uint64_t)archive_filter_bytes(reader->archive, -1), reader->file.size,
@@ -198,10 +198,8 @@ enum archive_step archive_next(struct ck_arena *arena, struct archive_reader *re
                                struct archive_member *member)
 {
     enum archive_step step = read_header(arena, reader, member);
-    if (step != ARCHIVE_STEP_MEMBER)
+    if (step != ARCHIVE_STEP_MEMBER || member->cost > limit)
         return step;
-    if (member->cost > limit)
-        return ARCHIVE_STEP_TOO_LARGE;
     struct ck_arena scratch = {0};
     FILE *spool = open_spool(&scratch);
     step = spool ? read_data(arena, reader, limit, spool, member) : refuse_spool(member);

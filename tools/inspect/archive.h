@@ -13,7 +13,6 @@ enum archive_sort {
 
 enum archive_step {
     ARCHIVE_STEP_MEMBER,
-    ARCHIVE_STEP_TOO_LARGE, /* the member has a name and a cost, and no bytes */
     ARCHIVE_STEP_END,
     ARCHIVE_STEP_FAULT /* the thread's message says why */
 };
@@ -30,8 +29,8 @@ enum archive_sort archive_recognize(cukiln_blob file);
 /* For a file that is an archive. The reader lasts until the arena is freed. NULL on failure. */
 struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name);
 
-/* Unpacks the next member, unless it costs more than `limit`. Its bytes lie in a nameless file under TMPDIR,
- * so that a large one takes no heap, and last until the arena is freed. */
+/* Unpacks the next member, or gives it with no bytes if it costs more than `limit`. Its bytes lie in a
+ * nameless file under TMPDIR, so that a large one takes no heap, and last until the arena is freed. */
 enum archive_step archive_next(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
                                struct archive_member *member);
 

@@ -112,23 +112,6 @@ static const char *why_no_code(cukiln_blob file)
     return NULL;
 }
 
-/* Another file's copy of a table may have come first. */
-static void add_table(struct findings *findings, struct contents *contents, const struct ck_table *table)
-{
-    const struct ck_table *namesake = NULL;
-    CK_EACH (const struct ck_table, known, contents->tables) {
-        if (strcmp(known->name, table->name) != 0)
-            continue;
-        if (ck_digest_equal(known->digest, table->digest))
-            return;
-        namesake = known;
-    }
-    if (namesake)
-        finding(findings, "duplicate-table", "two different tables have this name, with digests %s and %s",
-                ck_hex(namesake->digest).text, ck_hex(table->digest).text);
-    CK_PUSH(findings->arena, contents->tables) = *table;
-}
-
 /* A table must be whole within one file. */
 static void add_tables(struct findings *findings, struct contents *contents, area_list blobs)
 {
@@ -141,7 +124,7 @@ static void add_tables(struct findings *findings, struct contents *contents, are
         while (end < count && compare_table_of(&sorted[first], &sorted[end]) == 0)
             end++;
         const struct ck_table table = gather_table(findings, &sorted[first], &sorted[end]);
-        add_table(findings, contents, &table);
+        CK_PUSH(findings->arena, contents->tables) = table;
     }
     findings->table = NULL;
 }
@@ -187,9 +170,36 @@ static bool read_member(void *context, struct member *member)
     return true;
 }
 
-static int compare_table_names(const void *a, const void *b)
+/* Of copies, the one with the most areas comes first. */
+static int compare_tables_found(const void *left, const void *right)
 {
-    return strcmp(((const struct ck_table *)a)->name, ((const struct ck_table *)b)->name);
+    const struct ck_table *a = left;
+    const struct ck_table *b = right;
+    int order = strcmp(a->name, b->name);
+    if (order == 0)
+        order = memcmp(&a->digest, &b->digest, sizeof a->digest);
+    return order ? order : (a->areas.count < b->areas.count) - (a->areas.count > b->areas.count);
+}
+
+/* Several files may hold copies of one table. */
+static void merge_tables(struct findings *findings, struct contents *contents)
+{
+    CK_SORT(contents->tables, compare_tables_found);
+    size_t kept = 0;
+    CK_EACH (const struct ck_table, table, contents->tables) {
+        const struct ck_table *last = kept > 0 ? &contents->tables.items[kept - 1] : NULL;
+        const bool is_namesake = last && strcmp(last->name, table->name) == 0;
+        if (is_namesake && ck_digest_equal(last->digest, table->digest))
+            continue;
+        findings->table = table->name;
+        if (is_namesake)
+            finding(findings, "duplicate-table",
+                    "two different tables have this name, with digests %s and %s", ck_hex(last->digest).text,
+                    ck_hex(table->digest).text);
+        contents->tables.items[kept++] = *table;
+    }
+    contents->tables.count = kept;
+    findings->table = NULL;
 }
 
 static int compare_file_names(const void *a, const void *b)
@@ -202,7 +212,8 @@ bool contents_read_with(const char *path, struct foreign_options options, struct
 {
     *contents = (struct contents){.path = path, .unreadable.arena = findings->arena};
     struct reading reading = {contents, findings, foreign_reader_open(findings->arena, options)};
-    const struct walk walk = {&contents->unreadable, options.is_wanted, read_member, &reading};
+    const struct walk walk = {&contents->unreadable, options.is_wanted, options.output_folder, read_member,
+                              &reading};
     if (!walk_files(&walk, path))
         return false;
     if (contents->is_manifest)
@@ -210,7 +221,7 @@ bool contents_read_with(const char *path, struct foreign_options options, struct
     contents->foreign = reading.foreign.files;
     contents->ptx_marks = reading.foreign.marks;
     CK_SORT(contents->foreign, compare_file_names);
-    CK_SORT(contents->tables, compare_table_names);
+    merge_tables(findings, contents);
     return true;
 }
 

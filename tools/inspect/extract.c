@@ -60,8 +60,9 @@ bool inspect_extract(const struct extract_request *request, struct report *repor
 {
     struct ck_arena *arena = report->arena;
     struct extraction extraction = {request->folder, &report->findings, {0}};
-    const struct foreign_options options = {
-        request->foreign, request->foreign ? FOREIGN_HASHES : FOREIGN_IGNORE, write_file, &extraction};
+    const struct foreign_options options = {request->foreign,
+                                            request->foreign ? FOREIGN_HASHES : FOREIGN_IGNORE, write_file,
+                                            &extraction, request->folder};
     struct contents contents;
     if (!contents_read_intact(arena, request->file, options, &contents) ||
         !contents_need_bytes(&contents, "extract") || !ck_make_folders(arena, request->folder))

@@ -20,6 +20,15 @@ static struct kernel_size *find_kernel(kernel_sizes kernels, const char *symbol)
     return kernels.count ? bsearch(&key, kernels.items, kernels.count, sizeof key, compare_symbols) : NULL;
 }
 
+static bool is_empty(ck_cubin_sections sections)
+{
+    CK_EACH (const struct ck_cubin_section, section, sections)
+        if (ck_starts_with(section->name, ".text") || ck_starts_with(section->name, ".nv.global") ||
+            ck_starts_with(section->name, ".nv.constant"))
+            return false;
+    return true;
+}
+
 /* A kernel's own sections end in its symbol: .text.SYMBOL, .nv.info.SYMBOL, .nv.constant0.SYMBOL and more. */
 bool measure_cubin(struct ck_arena *arena, struct ck_bytes cubin, struct code_facts *facts)
 {
@@ -27,7 +36,7 @@ bool measure_cubin(struct ck_arena *arena, struct ck_bytes cubin, struct code_fa
     ck_cubin_sections sections = {0};
     if (!ck_cubin_read(arena, cubin, &read) || !ck_cubin_read_sections(arena, cubin, &sections))
         return false;
-    *facts = (struct code_facts){.holds_ptx = read.holds_ptx};
+    *facts = (struct code_facts){.holds_ptx = read.holds_ptx, .is_empty = is_empty(sections)};
     CK_EACH (const struct ck_usage, usage, read.kernels)
         CK_PUSH(arena, facts->kernels) = (struct kernel_size){usage->symbol, 0};
 

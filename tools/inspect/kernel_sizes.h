@@ -14,6 +14,7 @@ typedef CK_LIST(struct kernel_size) kernel_sizes;
 struct code_facts {
     kernel_sizes kernels; /* by symbol */
     bool holds_ptx;
+    bool is_empty; /* a cubin with no functions and no variables */
 };
 
 /* These take any bytes, and fail for those that are not such code. */

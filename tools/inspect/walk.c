@@ -104,28 +104,31 @@ static bool count_member(struct walker *walker, const char *name)
     return allowance_spend(&walker->allowance, MEMBER_COST + strlen(name));
 }
 
-static bool visit_members(struct walker *walker, const struct place *place, struct archive_reader *reader)
+static bool visit_member(struct walker *walker, struct ck_arena *arena, const struct place *archive,
+                         const struct archive_member *member)
+{
+    const char *name =
+        archive->is_whole_input ? member->name : ck_format(arena, "%s/%s", archive->name, member->name);
+    if (!allowance_spend(&walker->allowance, member->cost) || !count_member(walker, name))
+        return refuse_archive(archive);
+    return member->bytes.size == 0 ||
+           visit_place(walker, &(struct place){arena, name, member->bytes, archive->depth + 1, false});
+}
+
+static bool visit_members(struct walker *walker, const struct place *archive, struct archive_reader *reader)
 {
     for (;;) {
         struct ck_arena scratch = {0};
-        struct archive_member next;
-        const enum archive_step step = archive_next(&scratch, reader, walker->allowance, &next);
-        bool go_on = true;
-        if (step == ARCHIVE_STEP_MEMBER || step == ARCHIVE_STEP_TOO_LARGE) {
-            const bool is_outermost = place->is_whole_input;
-            const char *name =
-                is_outermost ? next.name : ck_format(&scratch, "%s/%s", place->name, next.name);
-            go_on = (allowance_spend(&walker->allowance, next.cost) && count_member(walker, name)) ||
-                    refuse_archive(place);
-            if (go_on && next.bytes.size > 0)
-                go_on =
-                    visit_place(walker, &(struct place){&scratch, name, next.bytes, place->depth + 1, false});
-        }
+        struct archive_member member;
+        const enum archive_step step = archive_next(&scratch, reader, walker->allowance, &member);
+        const bool visited = step == ARCHIVE_STEP_MEMBER && visit_member(walker, &scratch, archive, &member);
         ck_arena_free(&scratch);
+        if (step == ARCHIVE_STEP_END)
+            return true;
         if (step == ARCHIVE_STEP_FAULT)
-            return note_unreadable(walker, place->name);
-        if (step == ARCHIVE_STEP_END || !go_on)
-            return go_on;
+            return note_unreadable(walker, archive->name);
+        if (!visited)
+            return false;
     }
 }
 
@@ -166,6 +169,15 @@ static void pass_over_link(const struct walker *walker, struct ck_arena *scratch
         remark(REMARK_WARNING, "%s is a link that leads out of the folder, and is not followed", path);
 }
 
+static bool is_output_folder(const struct walker *walker, const char *path)
+{
+    if (!walker->walk->output_folder)
+        return false;
+    const struct ck_file_status output = ck_file_status(walker->walk->output_folder);
+    const struct ck_file_status status = ck_file_status(path);
+    return output.kind == CK_FILE_FOLDER && output.device == status.device && output.inode == status.inode;
+}
+
 static bool visit_folder(struct walker *walker, const char *folder, const char *prefix)
 {
     if (access(folder, R_OK | X_OK) != 0) {
@@ -180,7 +192,8 @@ static bool visit_folder(struct walker *walker, const char *folder, const char *
         const char *name = ck_format(&scratch, "%s%s", prefix, names.items[i]);
         const enum ck_file_kind kind = ck_link_status(path).kind;
         if (kind == CK_FILE_FOLDER)
-            go_on = visit_folder(walker, path, ck_format(&scratch, "%s/", name));
+            go_on = is_output_folder(walker, path) ||
+                    visit_folder(walker, path, ck_format(&scratch, "%s/", name));
         else if (kind == CK_FILE_LINK)
             pass_over_link(walker, &scratch, path);
         else if (kind != CK_FILE_SPECIAL)

@@ -24,6 +24,7 @@ struct member {
 struct walk {
     struct findings *findings; /* "unreadable" for each file that could not be read to its end */
     bool opens_static_libraries;
+    const char *output_folder; /* is passed over, if it lies inside the folder that is walked; may be NULL */
     bool (*visit)(void *context, struct member *member);
     void *context;
 };

@@ -5,7 +5,6 @@
 #include "code/ptx.h"
 #include "inspect/foreign/ptx_text.h"
 #include "inspect/foreign/unpack.h"
-#include "inspect/walk.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -141,8 +140,7 @@ static bool read_kernels(const struct decoder *decoder, struct foreign_entry *en
     struct code_facts facts = {0};
     const bool read = entry->header.kind == CK_ENTRY_CUBIN ? measure_cubin(&scratch, code, &facts)
                                                            : measure_ptx(&scratch, code, &facts);
-    entry->facts.holds_ptx = facts.holds_ptx;
-    entry->facts.kernels.count = facts.kernels.count;
+    entry->facts = facts;
     entry->facts.kernels.items = ck_alloc(decoder->arena, facts.kernels.count, sizeof *facts.kernels.items);
     for (size_t i = 0; i < facts.kernels.count; i++) {
         const char *symbol =
@@ -174,12 +172,10 @@ static uint64_t size_of_ptx(const struct ck_fatbin_entry *header, struct ck_byte
 }
 
 static bool decode_code(const struct decoder *decoder, enum foreign_form form, struct foreign_entry *entry,
-                        uint64_t *allowance, struct ck_bytes *code)
+                        struct ck_bytes *code)
 {
     struct ck_fatbin_entry *header = &entry->header;
     const uint64_t wanted = decoder->depth >= FOREIGN_HASHES ? header->size : 0;
-    if (!allowance_spend(allowance, header->size))
-        return false;
     if ((wanted > 0 || header->packing == CK_ENTRY_OPAQUE) &&
         !unpack_entry(decoder->unpacker, header, wanted, code))
         return false;
@@ -194,13 +190,13 @@ static bool decode_code(const struct decoder *decoder, enum foreign_form form, s
 }
 
 struct ck_bytes foreign_decode(const struct decoder *decoder, enum foreign_form form,
-                               struct foreign_entry *entry, uint64_t *allowance)
+                               struct foreign_entry *entry)
 {
     struct ck_bytes code = {"", 0};
     if (foreign_is_opaque(entry)) {
         code = entry->header.payload;
         entry->header.size = code.size;
-    } else if (!entry->fault && !decode_code(decoder, form, entry, allowance, &code)) {
+    } else if (!entry->fault && !decode_code(decoder, form, entry, &code)) {
         entry->fault = ck_format(decoder->arena, "%s", cukiln_error_message());
     }
     entry->is_hashed = decoder->depth >= FOREIGN_HASHES && !entry->fault;

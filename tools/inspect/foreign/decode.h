@@ -27,8 +27,8 @@ struct decoder decoder_open(struct ck_arena *arena, enum foreign_depth depth);
 void decoder_start_file(const struct decoder *decoder);
 
 /* Fills in the entry, or else its fault. From FOREIGN_HASHES on, gives the bytes that were hashed, which last
- * until the next call. `allowance` is the walk's. */
+ * until the next call. */
 struct ck_bytes foreign_decode(const struct decoder *decoder, enum foreign_form form,
-                               struct foreign_entry *entry, uint64_t *allowance);
+                               struct foreign_entry *entry);
 
 #endif

@@ -110,16 +110,17 @@ static void print_totals(const struct question *question, foreign_files files)
         grid_cell(&grid, tally.min_driver ? ck_version_label(tally.min_driver).text : "");
         counted = tally.modules;
     }
-    const size_t inputs = foreign_add_up(files).modules - counted;
+    const size_t uncounted = foreign_add_up(files).modules - counted;
     print_line("What each GPU gets from the %s in %s%s:", count_text(arena, counted, foreign_noun(files)),
                files.count == 1 ? files.items->name : count_text(arena, files.count, "file"),
-               inputs ? ck_format(arena, ", not counting %s to links", count_text(arena, inputs, "input"))
-                      : "");
+               uncounted ? ck_format(arena, " (not counting %zu empty or already linked)", uncounted) : "");
     grid_print(&grid, "  ");
 }
 
 static const char *cell_text(struct ck_arena *arena, struct tally tally)
 {
+    if (tally.modules == 0)
+        return "empty";
     for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
         if (tally.counts[load] == tally.modules)
             return load == LOADS_NOTHING ? "-" : load_titles[load];

@@ -20,8 +20,11 @@ static const char *const packings[] = {[CK_ENTRY_STORED] = "none",
                                        NULL};
 static const char *const forms[] = {
     [FOREIGN_FATBIN] = "fatbin", [FOREIGN_CUBIN] = "cubin", [FOREIGN_PTX] = "ptx", NULL};
-static const char *const roles[] = {
-    [FOREIGN_ALONE] = "alone", [FOREIGN_LINKED] = "linked", [FOREIGN_LINK_INPUT] = "link-input", NULL};
+static const char *const roles[] = {[FOREIGN_ALONE] = "alone",
+                                    [FOREIGN_LINKED] = "linked",
+                                    [FOREIGN_LINK_INPUT] = "link-input",
+                                    [FOREIGN_EMPTY] = "empty",
+                                    NULL};
 
 const char *foreign_kind_word(const struct foreign_entry *entry)
 {

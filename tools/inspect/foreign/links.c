@@ -82,7 +82,7 @@ void foreign_find_links(struct ck_bytes bytes, struct foreign_file *file)
     struct ck_arena scratch = {0};
     const section_list sections = sections_read(&scratch, bytes);
     const struct section *inputs = find_section(sections, "__nv_relfatbin");
-    if (inputs && mark_linked(&scratch, bytes, sections, file)) {
+    if (mark_linked(&scratch, bytes, sections, file) && inputs) {
         const size_t first = (size_t)(inputs->bytes.data - bytes.data);
         CK_EACH (struct foreign_module, module, file->modules)
             if (module->offset >= first && module->offset - first < inputs->bytes.size)

@@ -4,7 +4,7 @@
 
 #include "inspect/foreign/model.h"
 
-/* Sets the role of each module that was found in these bytes. */
+/* Marks the linked modules that were found in these bytes, and their inputs. */
 void foreign_find_links(struct ck_bytes bytes, struct foreign_file *file);
 
 #endif

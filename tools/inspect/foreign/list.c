@@ -19,6 +19,8 @@ static const char *comment_on(struct ck_arena *arena, const struct foreign_modul
         return "in no fatbin";
     if (module->role == FOREIGN_LINKED)
         return "linked";
+    if (module->role == FOREIGN_EMPTY)
+        return "empty";
     return module->role == FOREIGN_LINK_INPUT ? "input of a link" : "";
 }
 

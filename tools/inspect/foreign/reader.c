@@ -2,8 +2,16 @@
 
 #include "inspect/foreign/links.h"
 #include "inspect/foreign/scan.h"
+#include "os/os.h"
 #include "report/console.h"
 #include "table/blob.h"
+
+#include <stdatomic.h>
+
+enum {
+    LARGEST_EMPTY_CUBIN = 16 << 10,
+    SMALLEST_SHARED_FILE = 4 << 20
+};
 
 struct foreign_reader foreign_reader_open(struct ck_arena *arena, struct foreign_options options)
 {
@@ -23,8 +31,44 @@ static bool scan_gaps(const struct scan *scan, area_list blobs)
     return foreign_scan(scan, from, scan->bytes.size);
 }
 
-/* Only a device link's empty fatbin means anything: it stands for the link's inputs. */
-static void drop_empty_modules(struct foreign_file *file)
+/* Before any entry is unpacked, so that the same ones are refused however deep the verb looks. */
+static void charge_entries(struct ck_arena *arena, struct foreign_file *file, uint64_t *allowance)
+{
+    CK_EACH (struct foreign_module, module, file->modules)
+        CK_EACH (struct foreign_entry, entry, module->entries)
+            if (!entry->fault && !foreign_is_opaque(entry) && !allowance_spend(allowance, entry->header.size))
+                entry->fault = ck_format(arena, "%s", cukiln_error_message());
+}
+
+static bool is_empty(const struct foreign_reader *reader, const struct foreign_module *module)
+{
+    CK_EACH (const struct foreign_entry, entry, module->entries)
+        if (entry->header.kind != CK_ENTRY_CUBIN || entry->header.size > LARGEST_EMPTY_CUBIN)
+            return false;
+    struct decoder decoder = reader->decoder;
+    decoder.depth = FOREIGN_KERNELS;
+    CK_EACH (const struct foreign_entry, entry, module->entries) {
+        struct foreign_entry copy = *entry;
+        foreign_decode(&decoder, module->form, &copy);
+        if (!copy.facts.is_empty)
+            return false;
+    }
+    return module->form == FOREIGN_FATBIN && !module->fault;
+}
+
+/* A link that has inputs stands for them, whatever it holds itself. */
+static void mark_empty_modules(const struct foreign_reader *reader, struct foreign_file *file)
+{
+    bool has_inputs = false;
+    CK_EACH (const struct foreign_module, module, file->modules)
+        has_inputs |= module->role == FOREIGN_LINK_INPUT;
+    CK_EACH (struct foreign_module, module, file->modules)
+        if ((module->role == FOREIGN_ALONE || !has_inputs) && is_empty(reader, module))
+            module->role = FOREIGN_EMPTY;
+}
+
+/* A fatbin with no entries means something only as a link. */
+static void drop_modules_without_entries(struct foreign_file *file)
 {
     size_t kept = 0;
     CK_EACH (const struct foreign_module, module, file->modules)
@@ -33,21 +77,76 @@ static void drop_empty_modules(struct foreign_file *file)
     file->modules.count = kept;
 }
 
-static void decode_module(const struct foreign_reader *reader, const struct member *member,
-                          const struct foreign_file *file, struct foreign_module *module)
+/* One file's modules, which several threads take in turn. */
+struct batch {
+    const struct foreign_reader *reader;
+    struct foreign_file *file;
+    atomic_size_t next_module;
+    atomic_size_t next_helper;
+};
+
+static void decode_module(const struct batch *batch, const struct decoder *decoder,
+                          struct foreign_module *module)
 {
-    const struct foreign_options *options = &reader->options;
-    show_progress_in_bytes(module->offset, member->bytes.size, file->name);
+    const struct foreign_options *options = &batch->reader->options;
     CK_EACH (struct foreign_entry, entry, module->entries) {
-        if (options->depth >= FOREIGN_HEADERS) {
-            const struct ck_bytes code =
-                foreign_decode(&reader->decoder, module->form, entry, member->allowance);
-            struct ck_arena scratch = {0};
-            if (options->take && entry->is_hashed)
-                options->take(options->context, foreign_entry_path(&scratch, file, module, entry), code);
-            ck_arena_free(&scratch);
+        const struct ck_bytes code = foreign_decode(decoder, module->form, entry);
+        struct ck_arena scratch = {0};
+        if (options->take && entry->is_hashed)
+            options->take(options->context, foreign_entry_path(&scratch, batch->file, module, entry), code);
+        ck_arena_free(&scratch);
+    }
+}
+
+/* NULL when all have been taken. */
+static struct foreign_module *take_module(struct batch *batch)
+{
+    const size_t index = atomic_fetch_add(&batch->next_module, 1);
+    return index < batch->file->modules.count ? &batch->file->modules.items[index] : NULL;
+}
+
+static void help_decode(void *argument)
+{
+    struct batch *batch = argument;
+    const struct decoder *decoder = &batch->reader->helpers[atomic_fetch_add(&batch->next_helper, 1)];
+    for (struct foreign_module *module; (module = take_module(batch));)
+        decode_module(batch, decoder, module);
+}
+
+/* Only unpacking is worth threads, and `take` is called on this one. */
+static size_t helpers_wanted(const struct foreign_reader *reader, const struct member *member)
+{
+    if (reader->options.depth < FOREIGN_HASHES || reader->options.take ||
+        member->bytes.size < SMALLEST_SHARED_FILE)
+        return 0;
+    const size_t others = ck_os_processors() - 1;
+    return others < FOREIGN_MOST_HELPERS ? others : FOREIGN_MOST_HELPERS;
+}
+
+static void decode_file(struct foreign_reader *reader, const struct member *member, struct foreign_file *file)
+{
+    const size_t wanted = helpers_wanted(reader, member);
+    for (size_t i = 0; i < wanted; i++)
+        if (!reader->helpers[i].arena)
+            reader->helpers[i] = decoder_open(ck_subarena(reader->decoder.arena), reader->options.depth);
+    struct batch batch = {reader, .file = file};
+    struct ck_thread threads[FOREIGN_MOST_HELPERS];
+    const size_t started = wanted > 0 ? ck_os_threads_start(threads, wanted, help_decode, &batch) : 0;
+    for (struct foreign_module *module; (module = take_module(&batch));) {
+        show_progress_in_bytes(module->offset, member->bytes.size, file->name);
+        decode_module(&batch, &reader->decoder, module);
+    }
+    ck_os_threads_join(threads, started);
+}
+
+/* They point into bytes that do not last. */
+static void forget_payloads(struct foreign_file *file)
+{
+    CK_EACH (struct foreign_module, module, file->modules) {
+        CK_EACH (struct foreign_entry, entry, module->entries) {
+            entry->header.payload = ck_string_bytes("");
+            entry->header.extras = ck_string_bytes("");
         }
-        entry->header.payload = entry->header.extras = ck_string_bytes("");
     }
 }
 
@@ -59,11 +158,15 @@ bool foreign_read(struct foreign_reader *reader, const struct member *member, ar
         arena, {member->bytes.bytes, member->bytes.size}, &file, &reader->marks, &reader->pieces};
     if (!scan_gaps(&scan, blobs))
         return false;
-    decoder_start_file(&reader->decoder);
     foreign_find_links(scan.bytes, &file);
-    drop_empty_modules(&file);
-    CK_EACH (struct foreign_module, module, file.modules)
-        decode_module(reader, member, &file, module);
+    drop_modules_without_entries(&file);
+    if (reader->options.depth >= FOREIGN_HEADERS) {
+        decoder_start_file(&reader->decoder);
+        charge_entries(arena, &file, member->allowance);
+        mark_empty_modules(reader, &file);
+        decode_file(reader, member, &file);
+    }
+    forget_payloads(&file);
     if (file.modules.count > 0)
         CK_PUSH(arena, reader->files) = file;
     return true;

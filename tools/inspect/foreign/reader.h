@@ -14,11 +14,17 @@ struct foreign_options {
     /* If set, it is given the bytes of each entry that was hashed, and the path that extract gives them. */
     void (*take)(void *context, const char *path, struct ck_bytes bytes);
     void *context;
+    const char *output_folder; /* where `take` writes, which must not be read in turn */
+};
+
+enum {
+    FOREIGN_MOST_HELPERS = 3 /* each holds one unpacked entry */
 };
 
 struct foreign_reader {
     struct foreign_options options;
     struct decoder decoder;
+    struct decoder helpers[FOREIGN_MOST_HELPERS]; /* for other threads, opened when first needed */
     size_t pieces;
     foreign_files files; /* those that have any foreign code */
     ptx_marks marks;

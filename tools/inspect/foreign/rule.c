@@ -122,7 +122,7 @@ foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *f
     const struct foreign_answer link = ask_link_inputs(arena, file, request);
     foreign_answers answers = {0};
     CK_EACH (const struct foreign_module, module, file->modules) {
-        if (module->role == FOREIGN_LINK_INPUT)
+        if (module->role == FOREIGN_LINK_INPUT || module->role == FOREIGN_EMPTY)
             continue;
         struct foreign_answer answer = ask_module(arena, module, request);
         if (module->role == FOREIGN_LINKED && answer.lacks_target)

@@ -33,7 +33,8 @@ struct foreign_answer {
 
 typedef CK_LIST(struct foreign_answer) foreign_answers;
 
-/* One for each module but the inputs of links. Of the request's policy, only forced and forbidden JIT count.
+/* One for each module but the empty ones and the inputs of links. Of the request's policy, only forced and
+ * forbidden JIT count.
  */
 foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *file,
                             const struct ck_request *request);
