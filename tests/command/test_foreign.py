@@ -200,7 +200,7 @@ class Gates(Foreign):
         cases = [
             (86, [ptx(86), cubin(80)], 2), (89, [cubin(86), cubin(80), cubin(90)], 1), (90, [cubin(89), ptx(75), ptx(80), ptx(100)], 3),
             (90, [cubin(90), cubin(90, specific)], 2), (90, [cubin(90), cubin(90)], 1), (90, [ptx(90), ptx(90)], 2),
-            (90, [ptx(80), ptx(80)], 1),
+            (90, [ptx(80), ptx(80)], 1), (90, [ptx(90, flags=specific), ptx(90, flags=specific)], 1),
             (100, [cubin(90, specific), ptx(90, flags=specific)], "nothing"), (103, [cubin(100, specific), cubin(100, family)], 2),
             (120, [ptx(100, flags=family)], "nothing"), (87, [cubin(86)], "nothing"), (90, [entry(8, 90, b"ir", 0x10000)], "nothing"),
         ]

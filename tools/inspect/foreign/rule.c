@@ -24,7 +24,8 @@ static const struct foreign_entry *best_of_kind(const struct foreign_module *mod
         if (entry->header.kind != kind || !runs_on(&entry->header, sm))
             continue;
         const int order = best ? ck_tier_compare(entry->header.target, best->header.target) : 1;
-        const bool wins_ties = kind == CK_ENTRY_PTX && entry->header.target.number == sm;
+        const cukiln_tier target = entry->header.target;
+        const bool wins_ties = kind == CK_ENTRY_PTX && target.number == sm && !target.suffix;
         if (order > 0 || (order == 0 && wins_ties))
             best = entry;
     }
