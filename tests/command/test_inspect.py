@@ -102,7 +102,7 @@ class Inspect(Case):
         listed = self.cukiln("list", "out/kernels.cukiln", says=["at most 1024 threads", "cluster 2x1x1"])
         self.assertRegex(listed, r"\n  ns::gain +90 +16 +constant\n  total +90 +4 +global\n")
         self.assertNotIn("registers", listed)
-        self.assertRegex(self.cukiln("list", "out/kernels.manifest.json"), r"heavy<64>\(float\*\) +32( \(\d+ spills\))?\n  light +\d+\n")
+        self.assertRegex(self.cukiln("list", "out/kernels.manifest.json"), r"heavy<64>\(float\*\) +32 \(\d+ spills\)\n  light +\d+\n")
 
         names = [line.split("  ")[1] for line in listed[listed.index("  kernel  ") : listed.index("  variable  ")].splitlines()[1:]]
         self.assertEqual(len(names), 2)
