@@ -30,50 +30,50 @@
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_hopper_wgmma(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *a, const void *b, float *c)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&a, 8}, {&b, 8}, {&c, 8}};
-    return cukiln_launch(runtime, DEMO_HOPPER_WGMMA, config, arguments, 4);
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_HOPPER_WGMMA, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_f16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *a, const void *b, float *c)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&a, 8}, {&b, 8}, {&c, 8}};
-    return cukiln_launch(runtime, DEMO_MATMUL_F16, config, arguments, 4);
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_MATMUL_F16, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_tf32(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const float *a, const float *b, float *c)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&a, 8}, {&b, 8}, {&c, 8}};
-    return cukiln_launch(runtime, DEMO_MATMUL_TF32, config, arguments, 4);
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_MATMUL_TF32, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_probe_arch(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t *out)
 {
-    const cukiln_argument arguments[] = {{&out, 8}};
-    return cukiln_launch(runtime, DEMO_PROBE_ARCH, config, arguments, 1);
+    cukiln_argument arguments[1];
+    return cukiln_launch_each_(runtime, DEMO_PROBE_ARCH, config, arguments, L"\x8", &out);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_reduce_sum(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const int32_t *x, int32_t *total)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&x, 8}, {&total, 8}};
-    return cukiln_launch(runtime, DEMO_REDUCE_SUM, config, arguments, 3);
+    cukiln_argument arguments[3];
+    return cukiln_launch_each_(runtime, DEMO_REDUCE_SUM, config, arguments, L"\x4\x8\x8", &n, &x, &total);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_vector_add_bf16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *x, void *y)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&x, 8}, {&y, 8}};
-    return cukiln_launch(runtime, DEMO_VECTOR_ADD_BF16, config, arguments, 3);
+    cukiln_argument arguments[3];
+    return cukiln_launch_each_(runtime, DEMO_VECTOR_ADD_BF16, config, arguments, L"\x4\x8\x8", &n, &x, &y);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_vector_saxpy(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, float a, const float *x, float *y)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&a, 4}, {&x, 8}, {&y, 8}};
-    return cukiln_launch(runtime, DEMO_VECTOR_SAXPY, config, arguments, 4);
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_VECTOR_SAXPY, config, arguments, L"\x4\x4\x8\x8", &n, &a, &x, &y);
 }
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_vector_scale_f32(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, float a, float *x)
 {
-    const cukiln_argument arguments[] = {{&n, 4}, {&a, 4}, {&x, 8}};
-    return cukiln_launch(runtime, DEMO_VECTOR_SCALE_F32, config, arguments, 3);
+    cukiln_argument arguments[3];
+    return cukiln_launch_each_(runtime, DEMO_VECTOR_SCALE_F32, config, arguments, L"\x4\x4\x8", &n, &a, &x);
 }
 
 #pragma pop_macro("a")

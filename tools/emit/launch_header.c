@@ -1,5 +1,7 @@
 #include "emit/launch_header.h"
 
+#include <cukiln/launch.h>
+
 #include "emit/code.h"
 #include "emit/prototype.h"
 
@@ -63,17 +65,19 @@ static void prepare(struct writer *writer, prototype parameters)
 static void print_launch(struct writer *writer, const char *kernel, prototype parameters)
 {
     struct ck_text *text = &writer->text;
-    CK_EACH (const struct prototype_parameter, parameter, parameters) {
-        ck_print(text, parameter == parameters.items ? "    const cukiln_argument arguments[] = {" : ", ");
-        if (parameter->type.before)
-            ck_print(text, "{&%s, %zu}", parameter->name, parameter->type.size);
-        else
-            ck_print(text, "{%s.value, %s.size}", parameter->name, parameter->name);
+    if (parameters.count == 0) {
+        ck_print(text, "    return cukiln_launch(runtime, %s, config, CUKILN_NO_ARGUMENTS_, 0);\n}\n",
+                 kernel);
+        return;
     }
-    if (parameters.count > 0)
-        ck_print(text, "};\n");
-    ck_print(text, "    return cukiln_launch(runtime, %s, config, %s, %zu);\n}\n", kernel,
-             parameters.count ? "arguments" : "CUKILN_NO_ARGUMENTS_", parameters.count);
+    ck_print(text, "    cukiln_argument arguments[%zu];\n", parameters.count);
+    ck_print(text, "    return cukiln_launch_each_(runtime, %s, config, arguments, L\"", kernel);
+    CK_EACH (const struct prototype_parameter, parameter, parameters)
+        ck_print(text, "\\x%zx", parameter->type.before ? parameter->type.size : CUKILN_OWN_SIZE_);
+    ck_print(text, "\"");
+    CK_EACH (const struct prototype_parameter, parameter, parameters)
+        ck_print(text, ", &%s", parameter->name);
+    ck_print(text, ");\n}\n");
 }
 
 static void print_kernel(struct writer *writer, const struct kernel_handle *handle)

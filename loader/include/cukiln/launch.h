@@ -4,6 +4,8 @@
 
 #include <cukiln/device.h>
 
+#include <stdarg.h>
+
 #if defined(__GNUC__)
 #define CUKILN_MUST_CHECK __attribute__((warn_unused_result))
 #elif defined(__cplusplus)
@@ -24,6 +26,30 @@
  * value itself, and checks its size at compile time. A SIZE of 0 depends on which kernel of a family is
  * chosen. */
 #define CUKILN_ARGUMENT(...) CUKILN_VALUE(cukiln_argument, &(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+/* For generated code alone. After `sizes` comes the address of each argument; for one whose size is given as
+ * CUKILN_OWN_SIZE_, that of a cukiln_argument. A header of many kernels compiles twice as fast with this call
+ * as with an initialiser for `arguments`. */
+#define CUKILN_OWN_SIZE_ 0xffff
+
+static inline cukiln_status cukiln_launch_each_(cukiln_runtime *runtime, cukiln_kernel kernel,
+                                                const cukiln_launch_config *config,
+                                                cukiln_argument *arguments, const wchar_t *sizes, ...)
+{
+    size_t count = 0;
+    va_list addresses;
+    va_start(addresses, sizes);
+    for (; sizes[count]; count++) {
+        if (sizes[count] == CUKILN_OWN_SIZE_) {
+            arguments[count] = *va_arg(addresses, const cukiln_argument *);
+        } else {
+            arguments[count].value = va_arg(addresses, const void *);
+            arguments[count].size = sizes[count] & 0xffff; /* wchar_t may be signed */
+        }
+    }
+    va_end(addresses);
+    return cukiln_launch(runtime, kernel, config, arguments, count);
+}
 
 #ifdef __cplusplus
 
