@@ -1,6 +1,7 @@
 #include "code/instances.h"
 
 #include "code/demangled.h"
+#include "table/signature.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -102,29 +103,30 @@ static const char *without_spaces(struct ck_arena *arena, const char *text)
     return copy;
 }
 
-/* Each kernel's signature, with no spaces and no hidden scopes. */
-static ck_strings compact_signatures(struct ck_arena *arena, ck_kernels kernels)
+static ck_strings signatures_of(struct ck_arena *arena, ck_kernels kernels)
 {
     ck_strings signatures = {0};
-    CK_EACH (const struct ck_kernel, kernel, kernels) {
-        const char *signature = ck_without_hidden_scopes(arena, ck_demangle_kernel(arena, kernel->symbol));
-        ck_strings_add(arena, &signatures, without_spaces(arena, signature));
-    }
+    CK_EACH (const struct ck_kernel, kernel, kernels)
+        ck_strings_add(arena, &signatures, ck_demangle_kernel(arena, kernel->symbol));
     return signatures;
 }
 
-/* The symbols of the kernels that have this symbol or this signature, with or without its parameters. */
+/* The symbols of the kernels that fit this name best, as a lookup would rank them. */
 static ck_strings symbols_named(struct ck_arena *arena, ck_kernels kernels, ck_strings signatures,
                                 const char *name)
 {
-    const size_t length = strlen(name);
     ck_strings symbols = {0};
+    enum ck_match best = CK_MATCH_NONE;
     for (size_t i = 0; i < signatures.count; i++) {
-        const char *signature = signatures.items[i];
-        const bool has_name =
-            strncmp(signature, name, length) == 0 && (signature[length] == '\0' || signature[length] == '(');
-        if (has_name || strcmp(kernels.items[i].symbol, name) == 0)
-            ck_strings_add(arena, &symbols, kernels.items[i].symbol);
+        const char *symbol = kernels.items[i].symbol;
+        const enum ck_match match =
+            strcmp(symbol, name) == 0 ? CK_MATCH_WHOLE : ck_signature_match(signatures.items[i], name);
+        if (match > best) {
+            best = match;
+            symbols.count = 0;
+        }
+        if (match == best && match != CK_MATCH_NONE)
+            ck_strings_add(arena, &symbols, symbol);
     }
     ck_strings_sort(&symbols);
     return symbols;
@@ -132,11 +134,10 @@ static ck_strings symbols_named(struct ck_arena *arena, ck_kernels kernels, ck_s
 
 bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)
 {
-    const ck_strings signatures = compact_signatures(arena, *kernels);
+    const ck_strings signatures = signatures_of(arena, *kernels);
     ck_instances by_symbol = {0};
     CK_EACH (const struct ck_instance, instance, instances) {
-        const char *name = without_spaces(arena, ck_without_hidden_scopes(arena, instance->expression));
-        const ck_strings symbols = symbols_named(arena, *kernels, signatures, name);
+        const ck_strings symbols = symbols_named(arena, *kernels, signatures, instance->expression);
         if (symbols.count != 1)
             return ck_error("\"instantiate\" gives \"%s\" the entry %s, and there %s: write its symbol, or "
                             "its signature as cukiln list prints it",
@@ -166,13 +167,13 @@ static bool is_ascii(const char *text)
 
 void ck_instances_add_expressions(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)
 {
-    const ck_strings signatures = instances.count ? compact_signatures(arena, *kernels) : (ck_strings){0};
+    const ck_strings signatures = instances.count ? signatures_of(arena, *kernels) : (ck_strings){0};
     CK_EACH (const struct ck_instance, instance, instances) {
         const char *expression = without_spaces(arena, instance->expression);
         const struct ck_kernel *kernel = kernel_named(*kernels, instance->name);
         if (!kernel || !is_ascii(expression) || kernel_named(*kernels, expression))
             continue;
-        const ck_strings found = symbols_named(arena, *kernels, signatures, expression);
+        const ck_strings found = symbols_named(arena, *kernels, signatures, instance->expression);
         if (found.count == 1 && strcmp(found.items[0], kernel->symbol) == 0)
             continue;
         struct ck_kernel added = *kernel;

@@ -27,8 +27,8 @@ bool ck_instances_name_symbols(struct ck_arena *arena, ck_instances instances, c
 /* The same for code that was compiled elsewhere, where an expression is a kernel's symbol or source name. */
 bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels);
 
-/* Where the signature of a named kernel does not spell its expression, adds that kernel once more, with the
- * expression less its spaces as its name. So a lookup finds it as it was written. */
+/* Where a lookup by signature would not find a named kernel from its expression, adds that kernel once more,
+ * with the expression less its spaces as its name. So a lookup finds it as it was written. */
 void ck_instances_add_expressions(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels);
 
 #endif

@@ -42,13 +42,13 @@ namespace nn { __global__ void norm(scoped s, unsigned long long *const *counts)
 namespace { __global__ void none() {} }
 __global__ void over(int) {}
 __global__ void over(float) {}
-struct traits { typedef const double *pointer; };
+typedef struct traits { typedef const double *pointer; } alias;
 template <class T> __global__ void dependent(typename T::pointer p) {}
 template <class T, int D> __global__ void fwd(T *x, int n) { x[n] = D; }
 """
 
 FAMILY = {"kernel": "fwd<{T}, {D}>", "for": {"T": {"i8": "char", "f32": "float"}, "D": [64, 128]}}
-INSTANCES = {"over_f": "over(float)", "dep": "dependent<traits>", "fwd": FAMILY}
+INSTANCES = {"over_f": "over(float)", "dep": "dependent< alias >", "fwd": FAMILY}
 
 PROGRAM = r"""#define N 3
 #include <cukiln/launch.h>
@@ -103,6 +103,7 @@ int main(void)
     assert(passed(0, &p, 8) && passed(8, &u, 2) && passed(17, &h, 12) && passed(48, &minus_five, 8));
     assert(kernels_k_kinds(gpu, &config, p, u, SLOW, true, CUKILN_ARGUMENT(p), NULL, NULL, 0) == CUKILN_ERROR_KERNEL_ARGUMENTS);
     assert(!kernels_k_none(gpu, &config) && is_named(handles[0], "none"));
+    assert(is_named(KERNELS_K_DEP, "dependent< alias >") && is_named(KERNELS_K_DEP, "dependent<traits>"));
     assert(is_named(KERNELS_K_OVER_F, "over(float)") && is_named(handles[1], "fwd<float, 64>"));
 
     assert(!kernels_k_fwd_kernel(KERNELS_K_FWD_T_I8, 128, &chosen) && is_named(chosen, "fwd<char, 128>"));
@@ -237,6 +238,7 @@ class Typed(Case):
                    "__device__ constexpr auto pick(int) { return put<char>; }\n")
         self.build("k.cu", *NVRTC, "--instantiate", "a=PUT(float)", "--instantiate", "b=pick(1)")
         self.assertEqual(self.prototypes(), {"a": "float v", "b": "char v"})
+        self.cukiln("list", "out/kernels.manifest.json", says=["PUT(float)", "pick(1)"])
 
     @needs_toolkit
     def test_a_ptx_source_has_the_types_that_it_tells(self):
