@@ -28,21 +28,36 @@ struct question {
 
 typedef CK_LIST(struct question) question_list;
 
-/* A qualified lookup takes the name in cukiln_absent only where the source has none. */
-static void print_absent_name(struct ck_text *text, const struct question *question, size_t number)
+static void print_using_directive(struct ck_text *text, const char *scope)
 {
-    ck_print(text, "#undef %s\nnamespace cukiln_absent_%zu { enum { %s }; }\n", question->name, number,
-             question->name);
     size_t depth = 0;
-    for (const char *at = question->scope; *at; at += strspn(at, ":"), depth++) {
+    for (const char *at = scope; *at; at += strspn(at, ":"), depth++) {
         const size_t length = strcspn(at, ":");
         ck_print(text, "namespace %.*s { ", (int)length, at);
         at += length;
     }
-    ck_print(text, "using namespace ::cukiln_absent_%zu;", number);
+    ck_print(text, "using namespace ::cukiln_absent;");
     for (; depth > 0; depth--)
         ck_print(text, " }");
     ck_print(text, "\n");
+}
+
+/* A qualified lookup takes a name from cukiln_absent only where the source has none. */
+static void print_absent_names(struct ck_text *text, question_list questions)
+{
+    ck_strings names = {0};
+    ck_strings scopes = {0};
+    CK_EACH (const struct question, question, questions) {
+        ck_strings_add(text->owner, &names, question->name);
+        ck_strings_add(text->owner, &scopes, question->scope);
+    }
+    ck_strings_sort(&names);
+    ck_strings_sort(&scopes);
+    for (size_t i = 0; i < names.count; i++)
+        ck_print(text, "#undef %s\n", names.items[i]);
+    ck_print(text, "namespace cukiln_absent { enum { %s }; }\n", ck_strings_join(text->owner, names, ", "));
+    for (size_t i = 0; i < scopes.count; i++)
+        print_using_directive(text, scopes.items[i]);
 }
 
 /* The answer is int for a name that is not one function. */
@@ -57,9 +72,9 @@ static struct ck_nvrtc_job with_questions(struct ck_arena *arena, struct ck_nvrt
              "template <class... cukiln_p>\n"
              "static __device__ auto cukiln_of(void (*)(cukiln_p...)) -> void (*)(cukiln_p...); };\n",
              job.text);
+    print_absent_names(&text, questions);
     for (size_t i = 0; i < questions.count; i++) {
         const struct question *question = &questions.items[i];
-        print_absent_name(&text, question, i);
         ck_print(&text,
                  "template <class cukiln_t> __device__ auto cukiln_ask_%zu(int)\n"
                  "-> decltype(cukiln_function<cukiln_t>::cukiln_of(::%s%s));\n"
@@ -96,9 +111,10 @@ static void add_question(struct ck_arena *arena, question_list *questions, const
 static question_list first_questions(struct ck_arena *arena, const char *source, kernel_heads heads)
 {
     static const char instance[] = "auto " CK_INSTANCE_PREFIX;
+    const bool may_have_c_linkage = strstr(source, "\"C\"") != NULL;
     question_list questions = {0};
     CK_EACH (const struct kernel_head, head, heads)
-        if (!strstr(head->scope, ANONYMOUS_NAMESPACE))
+        if (may_have_c_linkage && !strstr(head->scope, ANONYMOUS_NAMESPACE))
             add_question(arena, &questions, head->scope, head->name);
     while ((source = strstr(source, instance))) {
         source += strlen("auto ");
