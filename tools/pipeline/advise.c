@@ -146,7 +146,7 @@ static void advise_on_launch(struct advisor *advisor, const char *path, size_t n
         return;
     ck_strings_add(advisor->arena, &advisor->files_with_launches, path);
     messages_say(advisor->plan->messages, REMARK_NOTE,
-                 "%s:%zu: host code such as this <<<>>> launch is not kept; launch with CUKILN_LAUNCH", path,
+                 "%s:%zu: host code such as this <<<>>> launch is not kept; call its typed function", path,
                  number);
 }
 
