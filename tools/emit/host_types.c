@@ -69,10 +69,17 @@ static struct type_parts split_type(struct ck_arena *arena, const char *type)
     return parts;
 }
 
+/* No header declares these, and not every host's compiler has them. */
+static bool is_extension(const char *name)
+{
+    return ck_strings_have(
+        CK_STRINGS("__int128", "unsigned __int128", "__float128", "_Float16", "__bf16", "long double"), name);
+}
+
 const char *type_named_by(struct ck_arena *arena, const struct ck_parameter *parameter)
 {
     const char *base = parameter->type ? split_type(arena, parameter->type).base : NULL;
-    return base && !builtin_spelling(base) ? base : NULL;
+    return base && !builtin_spelling(base) && !is_extension(base) ? base : NULL;
 }
 
 /* Leaves `before` NULL if the host has no name for the base. */

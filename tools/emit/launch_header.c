@@ -149,8 +149,9 @@ static void print_chooser(struct writer *writer, const struct family *family, pr
         ck_print(text, "        CUKILN_INIT(%s),\n",
                  identifier_in(arena, writer->area, family->members.items[i]));
     ck_print(text, "    };\n    size_t cukiln_member = 0;\n");
-    for (size_t i = 0; i < choices.count; i++)
-        print_choice(writer, family, &family->variables.items[i], choices.items[i].name);
+    const struct family_variable *variable = family->variables.items;
+    CK_EACH (const struct prototype_parameter, choice, choices)
+        print_choice(writer, family, variable++, choice->name);
     ck_print(text, "    *kernel = cukiln_members[cukiln_member];\n    return CUKILN_OK;\n}\n");
 }
 
@@ -166,12 +167,13 @@ static void print_family(struct writer *writer, const struct family *family)
     ck_kernels members = {0};
     for (size_t i = 0; i < family->members.count; i++)
         add_kernels_named(writer, family->members.items[i], &members);
+    const size_t choice_count = all.count;
     prototype common;
     const bool can_launch = prototype_of(arena, members, declared_types(writer), &common);
     for (size_t i = 0; can_launch && i < common.count; i++)
         CK_PUSH(arena, all) = common.items[i];
     prepare(writer, all);
-    const prototype choices = {all.items, family->variables.count, 0};
+    const prototype choices = {all.items, choice_count, 0};
     print_chooser(writer, family, choices);
     if (!can_launch)
         return;
