@@ -9,6 +9,7 @@ endif()
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
   ${platform}
   base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c
+  runtime/jit.c
   codec/cubin_restore.c codec/cursor.c codec/ptx_restore.c
   table/blob.c table/format1.c table/format2.c table/header.c
   table/area.c table/reader.c table/select.c table/signature.c

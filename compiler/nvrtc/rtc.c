@@ -5,6 +5,7 @@
 #include "cache/inputs.h"
 #include "code/cubin.h"
 #include "code/declarations.h"
+#include "code/jit_options.h"
 #include "code/kernels.h"
 #include "nvrtc/nvrtc.h"
 #include "nvrtc/toolkit.h"
@@ -124,6 +125,8 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     if (!ck_artifact_describe(&artifacts[0], images[0]) || !ck_artifact_describe(&artifacts[1], images[1]) ||
         !ck_kernels_merge(&work->arena, &ptx, 1, &area))
         return false;
+    const ck_strings ptxas_flags = ck_nvrtc_ptxas_flags(&work->arena, work->job.flags);
+    area.jit_options = ck_jit_options(&work->arena, ptxas_flags, &(ck_strings){0});
     const struct ck_packed_artifact stored[] = {ck_store_artifact(images[0]), ck_store_artifact(images[1])};
     const struct ck_packed packed = ck_write_blob(&work->arena, &area, stored, CK_COMPRESS_NONE);
     *blob = (struct ck_bytes){packed.data, packed.size};

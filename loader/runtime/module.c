@@ -2,6 +2,7 @@
 
 #include "runtime/areas.h"
 #include "runtime/context.h"
+#include "runtime/jit.h"
 #include "runtime/report.h"
 #include "table/reader.h"
 
@@ -11,6 +12,11 @@ cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *i
     cukiln_status status = ck_area_read_index(module->area);
     if (!status)
         status = ck_unpack(module->area, image->artifact, &image->memory);
+    const char *options = image->artifact->kind == CUKILN_KIND_PTX ? module->area->jit_options : NULL;
+    if (!status && options && !ck_jit_add_options(image->artifact, options, &image->memory)) {
+        ck_memory_free(&image->memory);
+        status = cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", module->area->name);
+    }
     image->milliseconds = ck_os_milliseconds() - start;
     return status;
 }

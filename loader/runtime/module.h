@@ -5,7 +5,7 @@
 #include "runtime/state.h"
 #include "table/blob.h"
 
-/* An artifact that has been unpacked and verified. */
+/* An artifact that has been unpacked and verified, as the driver is to get it. */
 struct ck_image {
     const struct ck_artifact *artifact;
     struct ck_memory memory;

@@ -51,6 +51,9 @@ struct fake_launch fake_last_launch(void);
 /* The last image loaded that was text, cut to 1000 bytes. */
 const char *fake_last_text(void);
 
+/* The options of the last image, if that was a fatbin of PTX. */
+const char *fake_last_options(void);
+
 /* The call that brings `calls` to this number fails with error 999. */
 void fake_fail_call(int number);
 

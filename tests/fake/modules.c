@@ -33,6 +33,26 @@ static unsigned check_ptx(const char *text, unsigned sm, char *log)
     return fault ? INVALID_PTX : 0;
 }
 
+/* The PTX in a fatbin's first entry, or the image itself if it is no fatbin. */
+static const char *unwrap(const char *image)
+{
+    fake.last_options[0] = '\0';
+    if (strncmp(image, "\x50\xed\x55\xba", 4) != 0)
+        return image;
+    const char *entry = image + 16;
+    uint32_t words[6];
+    uint32_t options[2];
+    memcpy(words, entry, sizeof words);
+    memcpy(options, entry + words[5], sizeof options);
+    snprintf(fake.last_options, sizeof fake.last_options, "%.*s", (int)options[1], entry + options[0]);
+    return entry + words[1];
+}
+
+const char *fake_last_options(void)
+{
+    return fake.last_options;
+}
+
 static unsigned load(struct CUmod_st **result, const char *image, char *log)
 {
     struct CUmod_st *module = keep(sizeof *module);
@@ -76,7 +96,7 @@ unsigned cuModuleLoadDataEx(struct CUmod_st **module, const void *image, unsigne
         log = options[i] == CK_CU_JIT_ERROR_LOG_BUFFER ? values[i] : log;
     if (fake.config.load_microseconds)
         usleep(fake.config.load_microseconds);
-    GUARDED(load(module, image, log))
+    GUARDED(load(module, unwrap(image), log))
 }
 
 static unsigned unload(struct CUmod_st *module)

@@ -84,6 +84,7 @@ struct fake {
     char last_text[1000];
     struct CUstream_st *streams;
     struct range *ranges;
+    char last_options[100];
 };
 
 extern struct fake fake;

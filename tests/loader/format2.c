@@ -151,6 +151,18 @@ CASE(the_smallest_packing_needs_its_codec_from_the_table_or_the_options)
     assert_holds(saxpy(), "90");
 }
 
+CASE(jit_gets_the_options_and_a_cubin_does_not)
+{
+    fixture = make_fixture(
+        &arena, "demo", (struct sketch[]){{.name = "gemm", USUAL, .jit_options = "-maxrregcount=64"}, {0}});
+    assert_ok(open_on("89", DEFAULTS));
+    assert_holds(saxpy(), "JIT");
+    assert_string_equal(fake_last_options(), "-maxrregcount=64");
+    assert_ok(open_on("86", DEFAULTS));
+    assert_holds(saxpy(), "sm_86");
+    assert_string_equal(fake_last_options(), "");
+}
+
 static cukiln_status read_blob(struct ck_packed blob)
 {
     return ck_area_read_in(&arena, blob.data, blob.size, &(struct ck_area){0});
@@ -290,6 +302,7 @@ int main(void)
         TEST(a_handle_changes_when_two_parameters_of_one_size_change_places),
         TEST(an_index_is_unpacked_only_when_its_area_is_used),
         TEST(the_smallest_packing_needs_its_codec_from_the_table_or_the_options),
+        TEST(jit_gets_the_options_and_a_cubin_does_not),
         TEST(an_unknown_record_is_skipped_only_if_it_is_optional),
         TEST(a_forged_blob_is_refused_with_its_reason),
         TEST(parts_and_chains_are_held_to_their_limits),

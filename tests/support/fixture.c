@@ -41,7 +41,7 @@ static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *ske
 
 static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *sketch)
 {
-    struct ck_area area = {.name = sketch->name};
+    struct ck_area area = {.name = sketch->name, .jit_options = sketch->jit_options};
     CK_LIST(struct ck_bytes) images = {0};
     CK_LIST(struct ck_ptx) tiers = {0};
     const char *list = sketch->artifacts;

@@ -17,6 +17,7 @@ struct sketch {
     const char *text;
     enum ck_compression compression;
     bool typed; /* its kernels' parameters get the types that their symbols tell */
+    const char *jit_options;
 };
 
 struct fixture {

@@ -310,6 +310,16 @@ static void advise_on_withheld_ptx(struct advisor *advisor)
             area->spec->name, tier_list_text(advisor->arena, area->targets.sms));
 }
 
+static void advise_on_jit(struct advisor *advisor)
+{
+    const ck_strings lost = advisor->area->collect.lost_options;
+    if (lost.count > 0)
+        warn(advisor,
+             ck_format(advisor->arena, "JIT cannot be given the ptxas flag %s, so the PTX of ",
+                       ck_strings_join(advisor->arena, lost, " or ")),
+             " may give other code than its cubins have: give such options plainly, or withhold the PTX");
+}
+
 static bool check_min_driver(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
@@ -346,6 +356,7 @@ static bool advise_on_areas(const struct plan *plan)
         advise_on_sources(&advisor);
         advise_on_future_gpus(&advisor);
         advise_on_withheld_ptx(&advisor);
+        advise_on_jit(&advisor);
         advise_on_archs(&advisor);
         if (!check_min_driver(&advisor))
             return false;

@@ -1,6 +1,7 @@
 #include "pipeline/collect.h"
 
 #include "code/cubin_interface.h"
+#include "code/jit_options.h"
 #include "code/kernels.h"
 #include "pack/artifact.h"
 #include "pack/blobs.h"
@@ -143,6 +144,18 @@ static bool merge_facts(struct area_job *area)
     return ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index);
 }
 
+/* An area's flags are the same for all its tiers, but for the target. */
+static void choose_jit_options(struct area_job *area)
+{
+    const struct artifact_job *ptx = NULL;
+    for (size_t i = 0; i < area->jobs.count; i++)
+        if (area->jobs.items[i]->artifact.kind == CUKILN_KIND_PTX && area->jobs.items[i]->artifact.shipped)
+            ptx = area->jobs.items[i];
+    if (ptx)
+        area->built.index.jit_options =
+            ck_jit_options(&area->kept, ptx->unit->ptxas_flags, &area->lost_options);
+}
+
 bool collect_step(struct step *step)
 {
     struct area_job *area = step->job;
@@ -158,6 +171,7 @@ bool collect_step(struct step *step)
     }
     if (!check_ships_something(&area->built.index) || !merge_facts(area))
         return false;
+    choose_jit_options(area);
     const ck_inputs inputs = area_inputs(&step->work.arena, area);
     area->built.inputs = (ck_inputs){
         (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),

@@ -11,6 +11,7 @@ struct area_job {
     pack_jobs packs;    /* one for each of those that is in the index */
     enum ck_compression compression;
     struct ck_arena kept;
+    ck_strings lost_options; /* of ptxas, which JIT cannot be given */
     struct built_area built; /* the step alone writes to all but its spec */
 };
 
