@@ -1,5 +1,7 @@
 #include "support/file.h"
 
+#include "base/sha256.h"
+#include "os/os.h"
 #include "support/system.h"
 
 #include <dirent.h>
@@ -86,6 +88,23 @@ bool ck_file_holds(const char *path, struct ck_bytes bytes)
                       memcmp(mapping.bytes, bytes.data, bytes.size) == 0;
     ck_unmap_file(mapping);
     return same;
+}
+
+bool ck_file_has_hash(const char *path, const char *sha256)
+{
+    struct ck_file file;
+    if (ck_os_file_open(path, &file) != CUKILN_OK)
+        return false;
+    struct ck_hasher hasher = ck_hasher();
+    char piece[1 << 16];
+    bool whole = true;
+    for (uint64_t offset = 0; whole && offset < file.size; offset += sizeof piece) {
+        const size_t size = file.size - offset < sizeof piece ? (size_t)(file.size - offset) : sizeof piece;
+        whole = ck_os_file_read(&file, offset, piece, size);
+        ck_hash_bytes(&hasher, piece, size);
+    }
+    ck_os_file_close(&file);
+    return whole && strcmp(ck_hex(ck_hash_end(&hasher)).text, sha256) == 0;
 }
 
 /* Returns errno's value, or 0. */

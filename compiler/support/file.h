@@ -19,6 +19,9 @@ struct ck_bytes ck_clean_text(struct ck_arena *arena, struct ck_bytes text);
 
 bool ck_file_holds(const char *path, struct ck_bytes bytes);
 
+/* `sha256` is in hexadecimal. It reads a piece at a time, so a file of any size takes little memory. */
+bool ck_file_has_hash(const char *path, const char *sha256);
+
 /* Creates a file that must not exist yet, and leaves none on failure. */
 bool ck_create_file(const char *path, struct ck_bytes bytes);
 

@@ -20,9 +20,10 @@ struct host_headers {
 struct built_area {
     const struct area_spec *spec;
     struct ck_area index;
-    ck_usages *usages; /* one an artifact */
-    ck_inputs inputs;  /* of all its tiers */
-    struct ck_packed packed;
+    ck_usages *usages;         /* one an artifact */
+    ck_inputs inputs;          /* of all its tiers */
+    struct ck_packed packed;   /* the size of its blob, of which only the head is in memory */
+    const char *blob_path;     /* has all of it, though not sealed as the head will be */
     struct host_headers *host; /* NULL if it has none */
 };
 

@@ -164,16 +164,34 @@ static const char *staged_path(const struct output_folder *folder, size_t number
     return ck_format(folder->arena, "%s/%zu", folder->work, number);
 }
 
-bool folder_stage(struct output_folder *folder, const char *name, struct ck_bytes bytes)
+/* Adds a file to those that changed, and gives the path at which it must wait. NULL on failure. */
+static const char *add_changed(struct output_folder *folder, const char *name)
 {
     struct ck_arena *arena = folder->arena;
-    json_object_set_new(folder->hashes, name, json_string(ck_hex(ck_sha256(bytes.data, bytes.size)).text));
     const char *path = ck_path_join(arena, folder->path, name);
-    if (ck_file_holds(path, bytes))
-        return true;
     ck_strings_add(arena, &folder->changed, name);
-    return may_replace(path) && ck_make_folders(arena, ck_path_folder(arena, path)) &&
-           ck_create_file(staged_path(folder, folder->changed.count - 1), bytes);
+    if (!may_replace(path) || !ck_make_folders(arena, ck_path_folder(arena, path)))
+        return NULL;
+    return staged_path(folder, folder->changed.count - 1);
+}
+
+bool folder_stage(struct output_folder *folder, const char *name, struct ck_bytes bytes)
+{
+    json_object_set_new(folder->hashes, name, json_string(ck_hex(ck_sha256(bytes.data, bytes.size)).text));
+    if (ck_file_holds(ck_path_join(folder->arena, folder->path, name), bytes))
+        return true;
+    const char *staged = add_changed(folder, name);
+    return staged && ck_create_file(staged, bytes);
+}
+
+bool folder_stage_file(struct output_folder *folder, const char *name, const char *path,
+                       struct ck_digest sha256)
+{
+    json_object_set_new(folder->hashes, name, json_string(ck_hex(sha256).text));
+    if (ck_file_has_hash(ck_path_join(folder->arena, folder->path, name), ck_hex(sha256).text))
+        return true;
+    const char *staged = add_changed(folder, name);
+    return staged && (rename(path, staged) == 0 || ck_error("cannot write %s: %s", staged, strerror(errno)));
 }
 
 /* Old data files go before the manifest that lists them does, so a kill at any point leaves none unlisted. */

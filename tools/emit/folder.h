@@ -3,6 +3,7 @@
 #ifndef FOLDER_H
 #define FOLDER_H
 
+#include "base/sha256.h"
 #include "report/json.h"
 
 struct output_folder {
@@ -21,6 +22,10 @@ bool folder_open(struct ck_arena *arena, const char *path, const char *table, st
 
 /* A file that already holds these bytes is left untouched. The manifest must be staged last. */
 bool folder_stage(struct output_folder *folder, const char *name, struct ck_bytes bytes);
+
+/* The same for a file in the work folder that is too large to hold in memory. */
+bool folder_stage_file(struct output_folder *folder, const char *name, const char *path,
+                       struct ck_digest sha256);
 
 /* Puts the staged files in place, and removes the data files that only the previous manifest lists. */
 bool folder_commit(const struct output_folder *folder);

@@ -8,38 +8,75 @@
 #include "support/file.h"
 #include "support/path.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
-static struct ck_bytes blob_of(const struct ck_area *area)
+/* Reads a sealed area's whole blob, and removes the file that it waited in. */
+static bool take_blob(struct ck_arena *arena, const struct built_table *built, const struct ck_area *area,
+                      struct ck_bytes *blob)
 {
-    return (struct ck_bytes){(const char *)area->blob->source.bytes, area->blob->source.size};
+    const struct built_area *made = built->areas.items[area->position];
+    if (!ck_read_file(arena, made->blob_path, made->packed.size, blob))
+        return false;
+    if (blob->size != made->packed.size)
+        return ck_error("%s was cut short during the build", made->blob_path);
+    memcpy((char *)blob->data, made->packed.data, ck_head_size(area));
+    remove(made->blob_path);
+    return true;
 }
 
-static bool stage_table_file(struct output_folder *folder, const struct ck_table *table)
+static bool stage_table_file(struct output_folder *folder, const struct built_table *built,
+                             const struct ck_table *table)
 {
-    size_t size = 0;
-    CK_EACH (const struct ck_area, area, table->areas)
-        size += blob_of(area).size;
-    struct ck_arena scratch = {0};
-    char *const whole = ck_alloc(&scratch, size + 1, 1);
-    char *end = whole;
-    CK_EACH (const struct ck_area, area, table->areas)
-        end = mempcpy(end, blob_of(area).data, blob_of(area).size);
-    const bool staged = folder_stage(folder, ck_format(folder->arena, "%s.cukiln", table->name),
-                                     (struct ck_bytes){whole, size});
-    ck_arena_free(&scratch);
-    return staged;
+    const char *path = ck_path_join(folder->arena, folder->work, "table");
+    FILE *file = fopen(path, "wbe");
+    if (!file)
+        return ck_error("cannot write %s: %s", path, strerror(errno));
+    struct ck_hasher hasher = ck_hasher();
+    bool written = true;
+    for (size_t i = 0; written && i < table->areas.count; i++) {
+        struct ck_arena scratch = {0};
+        struct ck_bytes blob;
+        written = take_blob(&scratch, built, &table->areas.items[i], &blob) &&
+                  (fwrite(blob.data, blob.size, 1, file) == 1 ||
+                   ck_error("cannot write %s: %s", path, strerror(errno)));
+        if (written)
+            ck_hash_bytes(&hasher, blob.data, blob.size);
+        ck_arena_free(&scratch);
+    }
+    if (fclose(file) != 0 && written)
+        return ck_error("cannot write %s: %s", path, strerror(errno));
+    return written && folder_stage_file(folder, ck_format(folder->arena, "%s.cukiln", table->name), path,
+                                        ck_hash_end(&hasher));
 }
 
-static bool stage_data(struct output_folder *folder, const struct ck_table *table, enum embedding embedding)
+static bool stage_area(struct ck_arena *scratch, struct output_folder *folder,
+                       const struct built_table *built, const struct ck_table *table,
+                       const struct ck_area *area)
 {
-    if (embedding == EMBED_FILE)
-        return stage_table_file(folder, table);
+    const enum embedding embedding = built->project->embedding;
+    struct ck_bytes bytes;
+    if (!take_blob(scratch, built, area, &bytes))
+        return false;
+    if (embedding == EMBED_ARRAY) {
+        struct ck_blob whole_blob = *area->blob;
+        struct ck_area whole = *area;
+        whole_blob.source = ck_source_in_memory(bytes.data, bytes.size);
+        whole.blob = &whole_blob;
+        bytes = emit_array(scratch, table, &whole);
+    }
+    return folder_stage(folder, data_file_name(folder->arena, area, embedding), bytes);
+}
+
+static bool stage_data(struct output_folder *folder, const struct built_table *built,
+                       const struct ck_table *table)
+{
+    if (built->project->embedding == EMBED_FILE)
+        return stage_table_file(folder, built, table);
     CK_EACH (const struct ck_area, area, table->areas) {
         struct ck_arena scratch = {0};
-        const bool staged =
-            folder_stage(folder, data_file_name(folder->arena, area, embedding),
-                         embedding == EMBED_ARRAY ? emit_array(&scratch, table, area) : blob_of(area));
+        const bool staged = stage_area(&scratch, folder, built, table, area);
         ck_arena_free(&scratch);
         if (!staged)
             return false;
@@ -103,7 +140,7 @@ bool output_write(const struct built_table *built, const struct table_handles *h
     if (!ck_seal(arena, built->project->name, blobs, built->areas.count, &table))
         return false;
     *digest = table.digest;
-    return stage_data(folder, &table, embedding) &&
+    return stage_data(folder, built, &table) &&
            folder_stage(folder, ck_format(arena, "%s.h", table.name), emit_header(arena, handles)) &&
            stage_launch_header(folder, handles) &&
            folder_stage(folder, ck_format(arena, "%s.c", table.name),

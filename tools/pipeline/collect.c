@@ -6,12 +6,21 @@
 #include "pack/artifact.h"
 #include "pack/blobs.h"
 #include "pipeline/facts.h"
+#include "support/file.h"
 
 #include <string.h>
 
 void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_list *steps)
 {
     area->packs = pack_plan(arena, area->jobs, area->compression, &area->step, steps);
+    area->group.last = &area->step;
+    area->step.group = &area->group;
+    for (size_t i = 0; i < area->jobs.count; i++) {
+        area->jobs.items[i]->step.group = &area->group;
+        area->jobs.items[i]->step.output_size = &area->jobs.items[i]->image.size;
+    }
+    CK_EACH (struct pack_job, job, area->packs)
+        job->step.group = &area->group;
 }
 
 void collect_free_packing(struct area_job *area)
@@ -20,52 +29,64 @@ void collect_free_packing(struct area_job *area)
         ck_arena_free(&job->kept);
 }
 
+/* Nothing ships that the loader's own reader has not unpacked to the compiler's bytes. */
+static bool check_blob(struct ck_arena *arena, const char *name, struct ck_packed blob)
+{
+    struct ck_table table;
+    if (!ck_seal(arena, name, &blob, 1, &table))
+        return false;
+    CK_EACH (const struct ck_artifact, artifact, table.areas.items->artifacts) {
+        struct ck_arena scratch = {0};
+        const bool whole =
+            !artifact->shipped || ck_unpack_in(&scratch, table.areas.items, artifact, &(struct ck_bytes){0});
+        ck_arena_free(&scratch);
+        if (!whole)
+            return false;
+    }
+    return true;
+}
+
+static void free_artifacts(struct area_job *area)
+{
+    for (size_t i = 0; i < area->jobs.count; i++)
+        ck_arena_free(&area->jobs.items[i]->image_arena);
+    collect_free_packing(area);
+}
+
+/* The blob is sealed as a table of its own, until the output seals it with the others. */
 static bool make_blob(struct step *step, struct ck_bytes *blob)
 {
-    const struct area_job *area = step->job;
+    struct area_job *area = step->job;
     struct ck_arena *arena = &step->work.arena;
     CK_LIST(struct ck_packed_artifact) artifacts = {0};
     CK_EACH (const struct pack_job, job, area->packs)
         CK_PUSH(arena, artifacts) = pack_result(job);
     const struct ck_packed packed =
         ck_write_blob(arena, &area->built.index, artifacts.items, area->compression);
+    free_artifacts(area);
     *blob = (struct ck_bytes){packed.data, packed.size};
-    return true;
+    return check_blob(arena, area->built.index.name, packed) ||
+           ck_error("it cannot be read back once packed: %s", cukiln_error_message());
 }
 
-/* Nothing ships that the loader's own reader has not unpacked to the compiler's bytes. */
-static bool check_blob(struct step *step, struct ck_bytes blob)
+/* The blob waits in a file, so that a build never holds its whole table. */
+static bool gather(struct area_job *area)
 {
-    const struct area_job *area = step->job;
-    struct ck_arena *arena = &step->work.arena;
-    const bool is_new = step->work.why != NULL;
-    if (!is_new)
-        return true;
-    const struct ck_packed copy = {ck_copy(arena, blob.data, blob.size), blob.size};
-    struct ck_table table;
-    bool whole = ck_seal(arena, area->built.index.name, &copy, 1, &table);
-    for (size_t i = 0; whole && i < area->built.index.artifacts.count; i++) {
-        const struct ck_artifact *artifact = &table.areas.items->artifacts.items[i];
-        struct ck_arena scratch = {0};
-        whole =
-            !artifact->shipped || ck_unpack_in(&scratch, table.areas.items, artifact, &(struct ck_bytes){0});
-        ck_arena_free(&scratch);
-    }
-    return whole || ck_error("it cannot be read back once packed: %s", cukiln_error_message());
-}
-
-static bool pack(struct area_job *area)
-{
-    struct ck_hasher hasher = ck_cache_key("blob");
+    struct ck_arena *arena = &area->step.work.arena;
+    struct ck_hasher hasher = ck_cache_key("gather");
     ck_hash_packer(&hasher, area->compression);
-    ck_hash_digest(&hasher, ck_area_digest(&area->step.work.arena, &area->built.index));
+    ck_hash_digest(&hasher, ck_area_digest(arena, &area->built.index));
     const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been gathered before",
-                                  make_blob, check_blob};
+                                  make_blob, NULL};
     struct ck_result result;
-    if (!step_output(&area->step, &recipe, &area->kept, &result))
+    struct ck_area read;
+    if (!step_output(&area->step, &recipe, arena, &result) ||
+        ck_area_read_in(arena, result.data.data, result.data.size, &read) != CUKILN_OK)
         return false;
-    area->built.packed = (struct ck_packed){(char *)result.data.data, result.data.size};
-    return true;
+    area->built.packed =
+        (struct ck_packed){ck_copy(&area->kept, result.data.data, ck_head_size(&read)), result.data.size};
+    area->built.blob_path = ck_format(&area->kept, "%s.blob", area->step.work.folder);
+    return ck_create_file(area->built.blob_path, result.data);
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -176,9 +197,7 @@ bool collect_step(struct step *step)
     area->built.inputs = (ck_inputs){
         (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),
         inputs.count, inputs.count};
-    const bool packed = pack(area);
-    for (size_t i = 0; i < area->jobs.count; i++)
-        ck_arena_free(&area->jobs.items[i]->image_arena);
-    collect_free_packing(area);
-    return packed;
+    const bool gathered = gather(area);
+    free_artifacts(area);
+    return gathered;
 }

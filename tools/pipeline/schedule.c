@@ -4,7 +4,8 @@
 
 enum {
     STOP_POLL_MS = 50,
-    STOP_GRACE_MS = 3000
+    STOP_GRACE_MS = 3000,
+    MEMORY_BUDGET = 64 << 20 /* for the outputs that wait for their groups to finish */
 };
 
 /* A step that has been started. */
@@ -20,6 +21,7 @@ struct scheduler {
     struct ck_arena *arena;
     const struct schedule *schedule;
     size_t done;
+    size_t held;     /* by all groups */
     step_list ready; /* a heap, the costliest on top */
     CK_LIST(struct running *) running;
     const struct ck_events *events;
@@ -39,8 +41,41 @@ static void push_ready(struct scheduler *scheduler, struct step *step)
     heap[at] = step;
 }
 
+static size_t held_for(const struct step *step)
+{
+    return step->group ? step->group->held : 0;
+}
+
+/* Puts on top a ready step of the group that holds most. The heap stays one once that step is popped. */
+static void favour_fullest_group(struct scheduler *scheduler)
+{
+    struct step **heap = scheduler->ready.items;
+    size_t at = 0;
+    for (size_t i = 1; i < scheduler->ready.count; i++)
+        if (held_for(heap[i]) > held_for(heap[at]))
+            at = i;
+    struct step *favoured = heap[at];
+    for (; at > 0; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[0] = favoured;
+}
+
+static void count_memory(struct scheduler *scheduler, const struct step *finished)
+{
+    struct step_group *group = finished->group;
+    if (!group)
+        return;
+    const size_t size = finished->output_size ? *finished->output_size : 0;
+    group->held += size;
+    scheduler->held += size;
+    if (finished == group->last)
+        scheduler->held -= group->held;
+}
+
 static struct step *pop_ready(struct scheduler *scheduler)
 {
+    if (scheduler->held > MEMORY_BUDGET)
+        favour_fullest_group(scheduler);
     struct step **heap = scheduler->ready.items;
     struct step *top = heap[0];
     const size_t count = --scheduler->ready.count;
@@ -121,6 +156,7 @@ static void finish_step(struct scheduler *scheduler, struct running *running)
     if (!scheduler->result.signal)
         print_step(scheduler, running);
     scheduler->done++;
+    count_memory(scheduler, step);
     scheduler->result.ran += step->work.why != NULL;
     if (running->failure)
         note_failure(scheduler, step, running->failure);

@@ -1,5 +1,6 @@
 /* Runs a graph of steps, the costliest ready one first. Each runs on a thread of its own; the main thread
- * starts them and does all the printing, so no two steps' output is mixed. */
+ * starts them and does all the printing, so no two steps' output is mixed. While finished steps hold much
+ * memory, it finishes the groups that it has begun before it begins others. */
 #ifndef SCHEDULE_H
 #define SCHEDULE_H
 

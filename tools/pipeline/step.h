@@ -7,6 +7,12 @@
 struct step;
 typedef CK_LIST(struct step *) step_list;
 
+/* Steps whose outputs stay in memory until the last of them has run. */
+struct step_group {
+    const struct step *last;
+    size_t held; /* bytes, which the scheduler counts */
+};
+
 struct step {
     const char *title;
     const char *source; /* to blame for a failure */
@@ -16,6 +22,8 @@ struct step {
     struct workspace work;
     size_t waits_for;
     step_list followers;
+    struct step_group *group;  /* may be NULL */
+    const size_t *output_size; /* what its group holds once it has run; may be NULL */
 };
 
 void step_after(struct ck_arena *arena, struct step *step, struct step *before);

@@ -4,8 +4,8 @@
 #include "pipeline/compile.h"
 #include "pipeline/link.h"
 #include "project/recipe.h"
+#include "support/file.h"
 #include "support/path.h"
-#include "support/system.h"
 
 #include <string.h>
 
@@ -64,15 +64,6 @@ static bool find_key(const struct plan *plan, ck_inputs *inputs, struct ck_diges
     return true;
 }
 
-static bool file_has_hash(const char *path, const char *hash)
-{
-    cukiln_blob file;
-    const bool same =
-        ck_map_file(path, &file) && strcmp(ck_hex(ck_sha256(file.bytes, file.size)).text, hash) == 0;
-    ck_unmap_file(file);
-    return same;
-}
-
 bool unchanged_find(const struct plan *plan, const char *output, const char **summary)
 {
     ck_inputs *inputs = ck_alloc(plan->arena, plan->areas.count, sizeof *inputs);
@@ -85,7 +76,7 @@ bool unchanged_find(const struct plan *plan, const char *output, const char **su
     const char *name;
     json_t *hash;
     json_object_foreach (files, name, hash)
-        if (!file_has_hash(ck_path_join(plan->arena, output, name), json_text(files, name)))
+        if (!ck_file_has_hash(ck_path_join(plan->arena, output, name), json_text(files, name)))
             return false;
     for (size_t i = 0; i < plan->areas.count; i++)
         plan->areas.items[i]->collect.built.inputs = inputs[i];
