@@ -31,3 +31,12 @@ if(TARGET cukiln::liblzma AND CUKILN_LZMA_INCLUDE)
   cukiln_library(cukiln_lzma lzma INCLUDE "${headers}" LINK cukiln::liblzma SOURCES codec/lzma.c)
   set_source_files_properties(codec/lzma.c PROPERTIES INCLUDE_DIRECTORIES "${CUKILN_LZMA_INCLUDE}")
 endif()
+
+# A product should link little, and these run once an area or on a failure. The rest is on a launch's path, or
+# does work for each kernel or each byte of a cubin.
+if(NOT MSVC)
+  set_source_files_properties(base/arguments.c base/status.c base/suggest.c base/text.c os/posix.c
+    codec/ptx_restore.c table/area.c table/blob.c table/header.c table/reader.c table/select.c table/target.c
+    table/variables.c runtime/areas.c runtime/driver.c runtime/jit.c runtime/module.c runtime/open.c
+    runtime/preload.c runtime/report.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
