@@ -49,7 +49,8 @@ set(environment "CUKILN_BUILD_DIR=${PROJECT_BINARY_DIR}" "CUKILN_CFLAGS=${CMAKE_
 if(CUKILN_CUDA_INCLUDE)
   list(APPEND environment CUKILN_WITH_TOOLKIT=1)
 endif()
-foreach(suite IN ITEMS oracle linking random_edits typed toolchain consumers faults cache targets text inspect foreign output libraries)
+foreach(suite IN ITEMS oracle linking random_edits typed toolchain consumers faults cache targets text inspect foreign output libraries
+    format)
   add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
   set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()

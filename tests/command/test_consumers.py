@@ -213,7 +213,7 @@ class Consumers(Case):
         includes = "".join(f"#include <{name}.h>\n" for name in ("cukiln/catalog", "cukiln/device", "cukiln/rtc", "stdio"))
         self.sh("cc", self.write("abi.c", f"{includes}int main(void) {{\n{prints}}}"), LOADER[0], f"-I{SOURCE}/compiler/include")
         found = self.sh("./a.out").splitlines()
-        for library in "cukiln", "cukiln_device", "cukiln_rtc":
+        for library in "cukiln", "cukiln_device", "cukiln_lzma", "cukiln_rtc":
             path = BUILD / f"lib/lib{library}.so"
             soname = re.search(r"soname: \[(.*)\]", self.sh("readelf", "-d", path))[1]
             found += [f"{soname} {name}" for name in re.findall(r" [B-Z] (\S+)", self.sh("nm", "-D", "--defined-only", path))]

@@ -1,0 +1,146 @@
+"""Format 2 as its users meet it: the released sample, the smallest packing, JIT's options, and memory."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+
+from support import (
+    BUILD,
+    CFLAGS,
+    CUKILN,
+    FAKE,
+    LOADER,
+    ONE,
+    PTX,
+    SOURCE,
+    Case,
+    main,
+    needs_toolkit,
+)
+
+SAMPLE = SOURCE / "tests/format2"
+SAMPLE_DIGEST = "c4a2f0d39e253558b6e96c12829b83914ae052c6c7934210f738fc83a8dd505a"
+LZMA = [BUILD / "lib/libcukiln_lzma.a", "-llzma"]
+INSTRUMENTED = any("sanitize" in flag or "coverage" in flag for flag in CFLAGS)
+
+LOOK_UP = """#include "sample.h"
+int main(int argc, char **argv) {
+    cukiln_runtime *r; struct CUfunc_st *f;
+    int s = argc > 1 ? cukiln_open_file(&sample_table, argv[1], NULL, &r) : cukiln_open(&sample_table, NULL, &r);
+    s = s || cukiln_function(r, SAMPLE_ONE_MIXED, &f);
+    cukiln_close(r); return s; }"""
+
+# It keeps 96 values alive at once, unless it is made to spill them.
+HUNGRY = """extern "C" __global__ void k(float *p, int n) {
+    float v[96];
+    for (int i = 0; i < 96; i++) v[i] = p[i];
+    for (int j = 0; j < n; j++)
+        _Pragma("unroll") for (int i = 0; i < 96; i++) v[i] = v[i] * v[(i + 1) % 96] + 1;
+    for (int i = 0; i < 96; i++) p[i] = v[i]; }"""
+
+PRINT_REGISTERS = """#include "kernels.h"
+#include <stdio.h>
+int main(void) {
+    cukiln_runtime *r; struct CUfunc_st *f; unsigned (*attribute)(int *, unsigned, struct CUfunc_st *); int n;
+    if (cukiln_open(&kernels_table, NULL, &r) || cukiln_function(r, KERNELS_K_K, &f) ||
+        cukiln_driver_symbol("cuFuncGetAttribute", &attribute) || attribute(&n, 4, f))
+        return puts(cukiln_error_message());
+    printf("%d", n); cukiln_close(r); return 0; }"""
+
+
+class Sample(Case):
+    def test_format_2_opens_for_ever(self):
+        self.write("main.c", LOOK_UP)
+        for name, libraries, arguments in ("generated", [], []), ("file", LZMA, [SAMPLE / "file/sample.cukiln"]):
+            folder = SAMPLE / name
+            self.sh("cc", *CFLAGS, "main.c", folder / "sample.c", f"-I{folder}", *libraries, *LOADER)
+            for sm, artifact in ("86", "80.sm_86.cubin"), ("89", "80.ptx"), ("90", "90a.sm_90.cubin"):
+                env = {**FAKE, "FAKE_CUDA_SMS": sm, "CUKILN_LOG": "1"}
+                self.sh("./a.out", *arguments, env=env, says=f"loaded one.compute_{artifact}")
+            binary = arguments[0] if arguments else "a.out"
+            self.cukiln("audit", binary, "--manifest", folder / "sample.manifest.json", says=SAMPLE_DIGEST)
+            self.cukiln("doctor", binary, env=FAKE, says="passed")
+
+    def test_the_sample_holds_every_kind_of_record(self):
+        area = self.json("list", SAMPLE / "file/sample.cukiln")["tables"][0]["areas"][0]
+        self.assertEqual(area["jit_options"], "-maxrregcount=64")
+        self.assertEqual([(v["name"], v["size"], v["constant"]) for v in area["variables"]], [("ns::gain", 4, True)])
+        kernels = {kernel["name"]: kernel for kernel in area["kernels"]}
+        self.assertEqual(kernels["mixed"]["parameters"][-1], {"offset": 48, "size": 8, "type": "double*", "pointer": True})
+        self.assertEqual((kernels["late"]["max_threads"], kernels["late"]["cluster"]), (128, [2, 1, 1]))
+
+
+@needs_toolkit
+class Building(Case):
+    def test_every_packing_gives_one_identity_and_only_the_smallest_needs_liblzma(self):
+        self.write("main.c", LOOK_UP)
+        shutil.copy(SOURCE / "tests/codec/samples/sample.ptx", self.dir / "two.ptx")
+        self.write("one.ptx", PTX % (80, "mixed"))
+        digests, sizes = set(), []
+        for mode in "none", "fast", "best", "smallest":
+            words = ["one.ptx", "two.ptx", "--name", "sample", "--sms", "86,89,90", "--embed", "incbin"]
+            digests.add(self.build(*words, "--compress", mode, out=mode)["digest"])
+            sizes.append(sum(path.stat().st_size for path in (self.dir / mode).rglob("*.bin")))
+            link = ["cc", *CFLAGS, "main.c", f"{mode}/sample.c", f"-I{mode}", *LOADER]
+            if mode == "smallest":
+                self.sh(*link, status=1, says="cukiln_lzma_unpack")
+                link += LZMA
+            self.sh(*link)
+            self.sh("./a.out", env=FAKE)
+        self.assertEqual(len(digests), 1)
+        self.assertEqual(sizes, sorted(sizes, reverse=True))
+
+    def test_a_format_1_table_is_the_same_as_its_rebuild(self):
+        old = SOURCE / "tests/format1"
+        self.assertEqual(self.build(old / "source/cukiln.json")["format"], 2)
+        diff = self.start(CUKILN, "diff", old / "generated/sample.manifest.json", "out/sample.manifest.json", "--json")
+        findings = json.loads(diff.communicate()[0])["findings"]
+        self.assertEqual([finding for finding in findings if finding.get("area") == "two"], [])
+
+    def test_jit_gets_the_flags_that_change_the_code(self):
+        self.write("k.ptx", PTX % (80, "k"))
+        flags = ["--", "-maxrregcount=40", "-Xptxas", "-v,--warn-on-spills,-dlcm=cg"]
+        area = self.build("k.ptx", *ONE, *flags)["areas"][0]
+        self.assertEqual(area["jit_options"], "-maxrregcount=40 -dlcm=cg")
+        self.assertNotIn("JIT", self.err)
+        self.assertNotIn("jit_options", self.build("k.ptx", *ONE, "--ptx", "none", *flags)["areas"][0])
+        self.build("k.ptx", *ONE, "--", "-Xptxas", "--sanitize=memcheck", says="JIT cannot be given the ptxas flag --sanitize")
+
+    def test_jit_obeys_maxrregcount_on_a_real_gpu(self):
+        devices = json.loads(self.start(CUKILN, "doctor", "--json").communicate()[0]).get("devices")
+        if not devices:
+            self.assertFalse(os.environ.get("CUKILN_REQUIRE_GPU"), "there is no GPU")
+            self.skipTest("it needs a GPU")
+        sm = devices[0]["sm"]
+        self.write("k.cu", HUNGRY)
+        self.write("main.c", PRINT_REGISTERS)
+
+        def registers(tier, *words):
+            self.build("k.cu", "--tiers", tier, "--sms", sm, *words)
+            self.sh("cc", *CFLAGS, "main.c", "out/kernels.c", "-Iout", *LOADER)
+            return [int(self.sh("./a.out", env={"CUKILN_FORCE_PTX_JIT": jit})) for jit in "01"]
+
+        self.assertGreater(min(registers(sm)), 96)
+        own_tier = f"{sm}a" if sm >= 90 else sm
+        for tier, compiler in (75, "nvcc"), (own_tier, "nvrtc"):
+            cubin, jit = registers(tier, "--compiler", compiler, "--", "-maxrregcount=64")
+            self.assertLessEqual(max(cubin, jit), 64)
+
+    def test_memory_follows_the_largest_area(self):
+        if INSTRUMENTED:
+            self.skipTest("instrumented code has its own use of memory")
+        noise = "".join(f"// {random.randbytes(500).hex()}\n" for _ in range(4000))
+        sources = [self.write(f"a{n}.ptx", PTX % (80, "k") + noise) for n in range(60)]
+        words = [CUKILN, "build", *sources, *ONE, "-j2", "--embed", "file", "--compress", "none", "--no-cache", "-o", "out"]
+        build = subprocess.Popen(words, cwd=self.dir, env=self.env, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(build.pid, 0)
+        build.returncode = status
+        self.assertEqual(status, 0)
+        self.assertLess(usage.ru_maxrss * 1024, (self.dir / "out/kernels.cukiln").stat().st_size * 0.7)
+        self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json")
+
+
+if __name__ == "__main__":
+    main()
