@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures the generator and the auditor beside their peers, in one run. Needs nvcc and xxd.
 
-usage: bench/build.py BUILD [PART...]   BUILD is a CMake build of cukiln. PART is corpus, tenfold or limits
+usage: bench/build.py BUILD [PART...]   BUILD is a CMake build of cukiln. PART is corpus, gencode, emitting,
+                                        tenfold or limits
 """
 
 import json
@@ -16,7 +17,7 @@ import time
 from pathlib import Path
 from typing import Callable
 
-from peers import AREAS, BENCH, CORPUS, JOBS, PROJECT, Word, make_fatbins, one_gencode_an_sm, report, run, same_artifacts
+from peers import AREAS, BENCH, CORPUS, JOBS, MODES, PROJECT, Word, make_fatbins, one_gencode_an_sm, report, run, same_artifacts
 
 INCLUDE = f"-I{BENCH.parent}/loader/include"
 PTX_HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
@@ -55,32 +56,31 @@ def build_times() -> int:
     peer = timed(lambda: make_fatbins(Path("fatbins"), same_artifacts()))
     cold = build("out")
     report("cold, nvcc / nvcc making the same artifacts", cold, peer, "s", 1.0)
-    report("cold, nvcc / one -gencode an SM", cold, timed(lambda: make_fatbins(Path("each"), one_gencode_an_sm())), "s", 0.56)
     report("cold, NVRTC", build("nvrtc", "--compiler", "nvrtc", "--cache", "cache-nvrtc"), peer, "s", 0.85)
     header = Path("corpus/common.cuh")
     header.write_text("// A new comment.\n" + header.read_text())
-    report("a comment added to the shared header", build("out"), peer, "s", 0.25)
+    report("a comment added to the shared header", build("out"), peer, "s", 0.05)
     report("an empty output folder, a warm cache", statistics.median(build(f"empty{n}") for n in range(5)), peer, "s", 0.02)
     report("nothing changed", statistics.median(build("out") for _ in range(15)), peer, "s", 0.002)
     return sum(path.stat().st_size for path in Path("fatbins").iterdir())
 
 
 def sizes(peer: int) -> None:
-    for level, target in ("best", 0.49), ("fast", 0.56):
-        build(level, "--compress", level)
-        run("cc", "-O2", "-c", INCLUDE, f"{level}/corpus.c", "-o", f"{level}.o")
-        report(f"table's object file, --compress {level} / fatbins", os.path.getsize(f"{level}.o") / 1e3, peer / 1e3, "kB", target)
+    for mode in MODES:
+        build(mode, "--compress", mode, "--embed", "file")
+        report(f"corpus, size, {mode}", os.path.getsize(f"{mode}/corpus.cukiln") / 1e3, peer / 1e3, "kB")
 
 
 def emitting() -> None:
     """Ours starts from cached artifacts that were never packed; xxd starts from the same artifacts as files."""
+    shutil.copytree(CORPUS, "corpus", dirs_exist_ok=True)
+    unpacked = ["--cache", "cache-unpacked"]
+    build("stored", "--compress", "none", *unpacked)
+    ours = build("fast", "-j1", *unpacked) + timed(lambda: run("cc", "-O2", "-c", INCLUDE, "fast/corpus.c", "-o", "fast.o"))
     run("cukiln", "extract", "fast.o", "-o", "artifacts")
-    for entry in Path("cache/entries").iterdir():
-        if entry.read_bytes()[33:41] == b"\x89CUKILN\n":
-            entry.unlink()
-    ours = build("emitted", "-j1") + timed(lambda: run("cc", "-O2", "-c", INCLUDE, "emitted/corpus.c", "-o", "emitted.o"))
     peer = timed(lambda: run("sh", "-c", 'for f in artifacts/*; do xxd -i "$f"; done > xxd.c && cc -O2 -c xxd.c'))
     report("packing, emitting and cc / xxd -i and cc", ours, peer, "s", 0.1)
+    auditing()
 
 
 def auditing() -> None:
@@ -94,10 +94,14 @@ def auditing() -> None:
 
 
 def corpus() -> None:
-    shutil.copytree(CORPUS, "corpus")
+    shutil.copytree(CORPUS, "corpus", dirs_exist_ok=True)
     sizes(build_times())
-    emitting()
-    auditing()
+
+
+def gencode() -> None:
+    shutil.copytree(CORPUS, "corpus", dirs_exist_ok=True)
+    peer = timed(lambda: make_fatbins(Path("each"), one_gencode_an_sm()))
+    report("cold, nvcc / one -gencode an SM", build("cold", "--cache", "cache-cold"), peer, "s", 0.56)
 
 
 def tenfold() -> None:
@@ -158,4 +162,4 @@ if __name__ == "__main__":
         os.chdir(scratch)
         os.environ["CUKILN_CACHE_DIR"] = f"{scratch}/cache"
         for part in sys.argv[2:] or ["corpus"]:
-            {"corpus": corpus, "tenfold": tenfold, "limits": limits}[part]()
+            {"corpus": corpus, "gencode": gencode, "emitting": emitting, "tenfold": tenfold, "limits": limits}[part]()

@@ -1,33 +1,26 @@
 #!/usr/bin/env python3
-"""Measures the loader on a GPU, beside its peers in the same run.
+"""Measures the loader's calls and its start on a GPU, beside its peers in the same run.
 
 usage: bench/gpu.py prepare BUILD FOLDER   with a toolkit and a CMake build of cukiln; needs no GPU
-       bench/gpu.py run FOLDER [PART...]   with a GPU; needs no toolkit. PART is calls, areas or first
+       bench/gpu.py run FOLDER [PART...]   with a GPU; needs no toolkit. PART is calls or first
 """
 
 import json
-import random
 import shutil
 import statistics
 import sys
-import time
 from pathlib import Path
 
-from peers import AREAS, BENCH, CORPUS, Word, make_fatbins, report, run, same_artifacts, tier_of
+from peers import BENCH, CORPUS, Word, compile_program, medians, report, run, same_artifacts, tier_of
 
 
 def prepare(build: Path, folder: Path) -> None:
-    toolkit = Path(str(shutil.which("nvcc"))).resolve().parent.parent
-    make_fatbins(folder, same_artifacts())
+    folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(build / "bin/cukiln", folder)
     run(folder / "cukiln", "build", CORPUS / "cukiln.json", "-o", folder, "--embed", "incbin")
-    compiler: list[Word] = ["cc", "-O2", "-D_GNU_SOURCE", "-I", folder, "-I", BENCH.parent / "loader/include"]
-    driver: list[Word] = ["-I", toolkit / "include", "-L", toolkit / "lib64/stubs", "-lcuda"]
-    loader: list[Word] = [folder / "corpus.c", build / "lib/libcukiln_device.a", build / "lib/libcukiln.a"]
-    for name in ("calls", "areas", "first"):
-        source = BENCH / f"{name}.c"
-        run(*compiler, "-DWITH_CUKILN", source, *loader, *driver, "-lcrypto", "-lzstd", "-o", folder / name)
-    run(*compiler, BENCH / "first.c", *driver, "-o", folder / "first_driver")
+    for name in ("calls", "first"):
+        compile_program(build, folder / name, "-DWITH_CUKILN", "-I", folder, BENCH / f"{name}.c", folder / "corpus.c")
+    compile_program(None, folder / "first_driver", BENCH / "first.c")
     run("nvcc", "-x", "cu", "-O2", *same_artifacts(), BENCH / "first.c", "-o", folder / "first_runtime")
 
 
@@ -46,34 +39,8 @@ def calls(folder: Path) -> None:
         report(name, ours * scale, peer * scale, unit, target)
 
 
-def medians(commands: dict[str, list[Word]], rounds: int, since_start: bool) -> dict[str, float]:
-    """In milliseconds, of fresh processes in shuffled turns."""
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(rounds):
-        for name in random.sample(list(commands), len(commands)):
-            start = time.monotonic() if since_start else 0
-            times[name].append((float(run(*commands[name])) - start) * 1e3)
-    for name, values in times.items():
-        low, _, high = statistics.quantiles(values)
-        print(f"  {name}: quartiles {low:.4g} and {high:.4g} ms, of {rounds}")
-    return {name: statistics.median(values) for name, values in times.items()}
-
-
 def cubin(folder: Path, area: str, sm: int) -> Path:
     return folder / "artifacts" / f"{area}.compute_{tier_of(sm)}.sm_{sm}.cubin"
-
-
-def areas(folder: Path, sm: int) -> None:
-    manifest = json.loads((folder / "corpus.manifest.json").read_text())
-    kernels = {a["name"]: [k["name"] for k in a["kernels"] if tier_of(sm) in k["tiers"]] for a in manifest["areas"]}
-    program = folder / "areas"
-    commands: dict[str, list[Word]] = {"cukiln": [program], "fatbins": [program], "cubins": [program]}
-    for area in AREAS:
-        commands["fatbins"] += [folder / f"{area}.fatbin", *kernels[area]]
-        commands["cubins"] += [cubin(folder, area, sm), *kernels[area]]
-    times = medians(commands, 11, False)
-    report("every area usable / --compress-mode=size fatbins", times["cukiln"], times["fatbins"], "ms", 0.7)
-    report("every area usable / bare cubins, unhashed", times["cukiln"], times["cubins"], "ms")
 
 
 def first(folder: Path, sm: int) -> None:
@@ -98,8 +65,6 @@ def measure(folder: Path, parts: list[str]) -> None:
     run(folder / "cukiln", "extract", folder / "first", "-o", folder / "artifacts")
     if "calls" in parts:
         calls(folder)
-    if "areas" in parts:
-        areas(folder, device["sm"])
     if "first" in parts:
         first(folder, device["sm"])
 
@@ -108,6 +73,6 @@ if __name__ == "__main__":
     if len(sys.argv) == 4 and sys.argv[1] == "prepare":
         prepare(Path(sys.argv[2]).resolve(), Path(sys.argv[3]).resolve())
     elif len(sys.argv) >= 3 and sys.argv[1] == "run":
-        measure(Path(sys.argv[2]).resolve(), sys.argv[3:] or ["calls", "areas", "first"])
+        measure(Path(sys.argv[2]).resolve(), sys.argv[3:] or ["calls", "first"])
     else:
         sys.exit(__doc__)
