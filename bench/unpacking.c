@@ -31,7 +31,7 @@ static double median_seconds(const struct ck_area *area, const struct ck_artifac
 {
     double times[ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
-        struct ck_memory image;
+        struct ck_memory image = {.at_once = true};
         const double start = seconds();
         MUST(ck_unpack(area, artifact, &image));
         ck_memory_free(&image);

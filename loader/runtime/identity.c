@@ -88,7 +88,7 @@ cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identi
     if (!runtime || !identity)
         return ck_refuse_null("cukiln_load");
     struct ck_module *module = NULL;
-    struct ck_image image = {0};
+    struct ck_image image = {.memory.at_once = true};
     cukiln_status status = ck_module_by_handle(runtime, identity->area, &module);
     if (!status)
         status = cukiln_bind(runtime);

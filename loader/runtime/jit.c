@@ -45,7 +45,7 @@ bool ck_jit_add_options(const struct ck_artifact *ptx, const char *options, stru
     const uint32_t options_size = (uint32_t)strlen(options);
     const uint32_t text = OPTIONS + padded(options_size);
     const uint32_t size = text + padded(ptx->size);
-    struct ck_memory fatbin;
+    struct ck_memory fatbin = {0};
     if (!ck_memory_allocate(&fatbin, size))
         return false;
 

@@ -43,7 +43,8 @@ cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, co
 
     ck_os_lock(&module->lock);
     if (!slot->function) {
-        slot->check = ck_kernel_handle(area, kernel).check;
+        if (!slot->check) /* a preload may have worked it out */
+            slot->check = ck_kernel_handle(area, kernel).check;
         slot->kernel = in_tier;
         atomic_store_explicit(&slot->function, function, memory_order_release);
     }

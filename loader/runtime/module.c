@@ -95,7 +95,7 @@ cukiln_status ck_module_use(cukiln_runtime *runtime, struct ck_module *module)
     cukiln_status status = cukiln_bind(runtime);
     if (status || atomic_load_explicit(&module->loaded, memory_order_acquire))
         return status;
-    struct ck_image image = {0};
+    struct ck_image image = {.memory.at_once = true};
     status = ck_select(module->area, &module->request, &image.artifact);
     if (!status)
         return ck_module_load(runtime, module, &image, false);

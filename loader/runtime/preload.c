@@ -1,5 +1,5 @@
 /* Helper threads unpack and hash; the caller talks to the driver, which only gets slower when several do.
- * The caller starts on the smallest area, and the helpers on the largest. */
+ * All go from the smallest area up, so that the driver starts soon and the helpers stay just ahead of it. */
 #include "runtime/preload.h"
 
 #include "runtime/areas.h"
@@ -25,18 +25,26 @@ struct batch {
 };
 
 /* A failure here leaves the image packed, so the caller tries again and gets the message on its thread. */
+static void prepare(struct job *job)
+{
+    struct ck_module *module = job->module;
+    ck_os_lock(&module->lock);
+    if (!module->loaded && ck_image_unpack(module, &job->image) == CUKILN_OK)
+        for (size_t i = 0; i < module->area->kernels.count; i++)
+            module->slots[i].check = ck_kernel_handle(module->area, &module->area->kernels.items[i]).check;
+    ck_os_unlock(&module->lock);
+}
+
+/* The first job comes last, since the caller takes it unless it has a context to make. */
 static void unpack_ahead(void *argument)
 {
     const struct batch *batch = argument;
-    for (size_t i = batch->count; i-- > 0;) {
-        struct job *job = &batch->jobs[i];
+    for (size_t i = 1; i <= batch->count; i++) {
+        struct job *job = &batch->jobs[i % batch->count];
         if (!ck_os_try_lock(&job->lock))
             continue;
-        if (!job->claimed) {
-            ck_os_lock(&job->module->lock);
-            ck_image_unpack(job->module, &job->image);
-            ck_os_unlock(&job->module->lock);
-        }
+        if (!job->claimed)
+            prepare(job);
         job->claimed = true;
         ck_os_unlock(&job->lock);
     }

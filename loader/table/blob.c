@@ -18,14 +18,16 @@ struct chain {
 bool ck_memory_allocate(struct ck_memory *memory, size_t size)
 {
     memory->size = size + 1;
-    memory->bytes = ck_os_pages_allocate(memory->size);
+    memory->bytes = memory->at_once ? ck_os_pages_allocate(memory->size) : malloc(memory->size);
     return memory->bytes != NULL;
 }
 
 void ck_memory_free(struct ck_memory *memory)
 {
-    if (memory->bytes)
+    if (memory->bytes && memory->at_once)
         ck_os_pages_free(memory->bytes, memory->size);
+    else
+        free(memory->bytes);
     memory->bytes = NULL;
 }
 

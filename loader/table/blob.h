@@ -47,10 +47,12 @@ struct ck_payload {
     uint32_t code_offset; /* in the cubin */
 };
 
-/* Memory that is about to be filled. */
 struct ck_memory {
     uint8_t *bytes;
     size_t size;
+    /* Set before it is allocated, to map all its pages at once. That is quicker for a thread that works
+     * alone, but it holds up the driver on any other. */
+    bool at_once;
 };
 
 struct ck_index {
@@ -81,8 +83,8 @@ void ck_memory_free(struct ck_memory *memory);
 cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *part, struct ck_slice prefix,
                              uint8_t *bytes);
 
-/* Unpacks a shipped artifact to the start of `image`, which is the caller's to free, and compares its SHA-256
- * with the area's record. A NUL follows its last byte. _DAMAGED or _OUT_OF_MEMORY. */
+/* Unpacks a shipped artifact to the start of `image`, which must be empty and is the caller's to free, and
+ * compares its SHA-256 with the area's record. A NUL follows its last byte. _DAMAGED or _OUT_OF_MEMORY. */
 cukiln_status ck_unpack(const struct ck_area *area, const struct ck_artifact *artifact,
                         struct ck_memory *image);
 

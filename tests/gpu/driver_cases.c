@@ -58,7 +58,7 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
             runnable ? ck_cubin_runs_on(artifact->sm, device.sm) : artifact->sm / 10 != device.sm / 10;
         if (!image && artifact->kind == CUKILN_KIND_CUBIN && wanted) {
             *size = artifact->size;
-            struct ck_memory unpacked;
+            struct ck_memory unpacked = {0};
             OK(ck_unpack(&area, artifact, &unpacked));
             image = malloc(*size + 1);
             if (!image)
