@@ -13,12 +13,15 @@ target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
 
 add_library(fixture STATIC support/fixture.c support/forge.c)
 target_link_libraries(fixture PUBLIC cukiln_verbs)
+target_compile_options(fixture INTERFACE -Wno-deprecated-declarations) # cmocka 2 deprecates calls that 1 needs
 
+add_custom_target(ported DEPENDS cukiln_command demo test_driver) # what ci/ports runs on another Linux
 foreach(suite IN ITEMS selection identity contexts launches checks host names faults integrity format1 format2 rtc catalog)
   add_executable(test_${suite} loader/${suite}.c loader/harness.c)
   target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
   target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver
   add_test(NAME loader.${suite} COMMAND test_${suite})
+  add_dependencies(ported test_${suite})
 endforeach()
 set_tests_properties(loader.format1 PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/format1")
 set_tests_properties(loader.integrity PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")

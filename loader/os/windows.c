@@ -208,6 +208,11 @@ static wchar_t *full_path(const char *path)
     return full;
 }
 
+static HANDLE as_handle(uintptr_t number)
+{
+    return (HANDLE)number; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* As on POSIX, others may write, rename or delete the file meanwhile, and a folder can be opened. */
 static HANDLE open_path(const char *path, DWORD access, DWORD disposition)
 {
@@ -252,7 +257,8 @@ bool ck_os_file_read(const struct ck_file *file, uint64_t offset, void *bytes, s
         position.OffsetHigh = (DWORD)((offset + done) >> 32);
         const DWORD wanted = size - done < LARGEST_READ ? (DWORD)(size - done) : LARGEST_READ;
         DWORD count = 0;
-        if (!ReadFile((HANDLE)file->handle, (char *)bytes + done, wanted, &count, &position) || count == 0)
+        if (!ReadFile(as_handle((uintptr_t)file->handle), (char *)bytes + done, wanted, &count, &position) ||
+            count == 0)
             return false;
         done += count;
     }
@@ -261,7 +267,7 @@ bool ck_os_file_read(const struct ck_file *file, uint64_t offset, void *bytes, s
 
 void ck_os_file_close(const struct ck_file *file)
 {
-    CloseHandle((HANDLE)file->handle);
+    CloseHandle(as_handle((uintptr_t)file->handle));
 }
 
 char *ck_os_absolute_path(const char *path)
@@ -352,7 +358,7 @@ size_t ck_os_threads_start(struct ck_thread *threads, size_t count, void (*run)(
 void ck_os_threads_join(struct ck_thread *threads, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        WaitForSingleObject((HANDLE)threads[i].handle, INFINITE);
-        CloseHandle((HANDLE)threads[i].handle);
+        WaitForSingleObject(as_handle(threads[i].handle), INFINITE);
+        CloseHandle(as_handle(threads[i].handle));
     }
 }

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from urllib.parse import quote
 
 from support import FAKE, SOURCE, Case, main
 
@@ -43,7 +44,7 @@ class Python(Case):
                 self.write(f"origin/{name}", (SOURCE / name).read_bytes())
         self.sh("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all", cwd="origin")
         self.sh(sys.executable, "-m", "venv", "env")
-        self.sh("env/bin/python", "-m", "pip", "install", f"cukiln[cuda13] @ git+{(self.dir / 'origin').as_uri()}")
+        self.sh("env/bin/python", "-m", "pip", "install", f"cukiln[cuda13] @ git+file://localhost{quote(str(self.dir))}/origin")
         shutil.rmtree(self.dir / "origin")
 
     def test_pip_install_then_build_list_and_launch(self):

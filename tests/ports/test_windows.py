@@ -20,8 +20,8 @@ class Windows(Case):
     def build_products(self, port):
         for folder in "common", "embeds":
             shutil.copytree(SOURCE / "tests/consumers" / folder, self.dir / "app", dirs_exist_ok=True)
-        for embed in "array", "incbin", "file":
-            self.build("app/cukiln.json", "--embed", embed, out=f"app/{embed}")
+        for embed, compress in ("array", "fast"), ("incbin", "smallest"), ("file", "smallest"):
+            self.build("app/cukiln.json", "--embed", embed, "--compress", compress, out=f"app/{embed}")
         self.sh("cmake", "--install", PORTS / port, "--prefix", self.dir / "prefix")
         self.sh("cmake", "-S", "app", "-B", "b", "-G", "Ninja", "--toolchain", TOOLCHAINS[port], "-DCMAKE_BUILD_TYPE=Release",
                 f"-DCMAKE_FIND_ROOT_PATH={PORTS}/windows-libraries/Library", f"-DCMAKE_PREFIX_PATH={self.dir}/prefix")

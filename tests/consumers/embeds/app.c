@@ -1,5 +1,5 @@
-/* Launches a kernel on a buffer, and then prints the message of a failed call of device.h. */
-#include "kernels.h"
+/* Launches a kernel in both ways, and then prints the message of a failed call of device.h. */
+#include "kernels_launch.h"
 
 #include <cukiln/device.h>
 #include <stdio.h>
@@ -10,11 +10,12 @@ int main(void)
     const float values[2] = {1, 2};
     cukiln_runtime *runtime;
     cukiln_buffer buffer;
-    const cukiln_status opened = kernels_table.areas
+    const cukiln_status opened = kernels_table.areas && kernels_table.areas->bytes
                                      ? cukiln_open(&kernels_table, NULL, &runtime)
                                      : cukiln_open_file(&kernels_table, "kernels.cukiln", NULL, &runtime);
     if (opened || cukiln_alloc(runtime, NULL, sizeof *values, &buffer) ||
-        CUKILN_LAUNCH(runtime, KERNELS_VECTOR_SCALE, &config, buffer.address)) {
+        CUKILN_LAUNCH(runtime, KERNELS_VECTOR_SCALE, &config, buffer.address) ||
+        kernels_vector_scale(runtime, &config, cukiln_pointer(&buffer))) {
         fprintf(stderr, "%s\n", cukiln_error_message());
         return 1;
     }
