@@ -33,8 +33,9 @@ static cukiln_status refuse_memory(void)
 }
 
 /* The first area says how many there are. */
-static cukiln_status read_areas(struct ck_source rest, struct ck_table *table)
+static cukiln_status read_areas(struct ck_source rest, cukiln_catalog *catalog)
 {
+    struct ck_table *table = &catalog->table;
     struct ck_area first;
     cukiln_status status = ck_area_open(rest, &first);
     if (status == CUKILN_ERROR_DAMAGED)
@@ -59,6 +60,7 @@ static cukiln_status read_areas(struct ck_source rest, struct ck_table *table)
                    strcmp(areas[i].table, areas[0].table) == 0;
     }
     table->name = areas[0].table;
+    catalog->descriptor = (cukiln_table){.format = areas[0].format, .area_count = count, .name = table->name};
     if (!in_place || rest.size > 0)
         return cukiln_fail(CUKILN_ERROR_DAMAGED, "it holds something other than the areas of one table");
     return CUKILN_OK;
@@ -70,7 +72,7 @@ static cukiln_status read_table(struct ck_source source, const char *digest, cuk
     struct ck_table *table = &catalog->table;
     cukiln_status status = parse_digest(digest, &table->digest);
     if (!status)
-        status = read_areas(source, table);
+        status = read_areas(source, catalog);
     if (status)
         return status;
     const struct ck_digest found = ck_table_digest(table);
@@ -80,10 +82,6 @@ static cukiln_status read_table(struct ck_source source, const char *digest, cuk
                            table->name, ck_hex(found).text, ck_hex(table->digest).text);
     for (size_t i = 0; !status && i < table->areas.count; i++)
         status = ck_area_read_index(&table->areas.items[i]);
-
-    catalog->descriptor = (cukiln_table){.format = table->areas.items[0].format,
-                                         .area_count = (uint32_t)table->areas.count,
-                                         .name = table->name};
     memcpy(catalog->descriptor.digest, table->digest.bytes, sizeof table->digest.bytes);
     return status;
 }

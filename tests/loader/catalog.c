@@ -105,7 +105,8 @@ CASE(a_file_stays_pinned_after_it_is_listed)
     const char *pinned = digest();
     make_table("90");
     assert_true(ck_replace_file(&arena, path, table_file()));
-    assert_fails(cukiln_open_catalog(catalog, NULL, &runtime), CUKILN_ERROR_DAMAGED, path, "another build");
+    assert_fails(cukiln_open_catalog(catalog, NULL, &runtime), CUKILN_ERROR_DAMAGED, "cukiln-catalog",
+                 "another build");
     close_both(catalog);
     assert_fails(cukiln_catalog_open_file(path, pinned, &catalog), CUKILN_ERROR_DAMAGED, path, pinned,
                  digest());
