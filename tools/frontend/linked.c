@@ -21,7 +21,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     struct dryrun object;
     struct dryrun whole; /* the linked PTX is assembled as that of one source is */
     if (!dryrun_ask_object(toolchain, unit->tier, flags, &object) ||
-        !dryrun_ask(toolchain, &unit->tier, flags, &whole))
+        !dryrun_ask(toolchain, newest_target(toolchain), flags, &whole))
         return false;
     nvcc_plan_commands(toolchain, &object, unit);
     unit->ptxas_flags = ptxas_flags_from_nvcc(toolchain->arena, whole.ptxas);

@@ -57,11 +57,23 @@ static const char *find_libnvvm(struct ck_arena *arena, ck_strings command)
     return find_library(arena, folders, CK_STRINGS("libnvvm.so", "libnvvm.so.4"));
 }
 
+/* Returns its path; NULL if the toolkit lacks it, or the command leaves it out. */
+static const char *watch_runtime(struct toolchain *toolchain, ck_strings command)
+{
+    struct ck_arena *arena = toolchain->arena;
+    if (!ck_strings_have(command, RUNTIME_OPTION))
+        return NULL;
+    const char *path = find_library(arena, values_of(arena, command, "-L"), CK_STRINGS("libcudadevrt.a"));
+    if (path && !ck_strings_have(toolchain->files, path))
+        toolchain_watch(toolchain, path, NULL);
+    return path;
+}
+
 bool nvlink_open(struct toolchain *toolchain)
 {
     struct ck_arena *arena = toolchain->arena;
     ck_strings command;
-    if (!dryrun_ask_link(toolchain, NULL, CK_STRINGS("-dlto"), &command))
+    if (!dryrun_ask_link(toolchain, newest_target(toolchain), CK_STRINGS("-dlto"), &command))
         return false;
     toolchain->libnvvm = find_libnvvm(arena, command);
     if (!toolchain->libnvvm)
@@ -71,6 +83,7 @@ bool nvlink_open(struct toolchain *toolchain)
             toolchain->toolkit.root);
     toolchain_watch(toolchain, command.items[0], "nvlink");
     toolchain_watch(toolchain, toolchain->libnvvm, NULL);
+    watch_runtime(toolchain, command);
     struct ck_outcome version;
     if (!toolchain_ask_plainly(toolchain, CK_STRINGS(command.items[0], "--version"), has_nvidia_version,
                                &version))
@@ -112,6 +125,16 @@ static void set_keys(struct toolchain *toolchain, struct linker *linker)
     linker->cubin_key = ck_hash_end(&key);
 }
 
+static ck_strings for_target(struct ck_arena *arena, ck_strings command, cukiln_tier target)
+{
+    const char *arch = ck_format(arena, ARCH_OPTION "sm_%s", ck_tier_label(target).text);
+    ck_strings words = {0};
+    for (size_t i = 0; i < command.count; i++)
+        ck_strings_add(arena, &words,
+                       ck_starts_with(command.items[i], ARCH_OPTION) ? arch : command.items[i]);
+    return words;
+}
+
 static ck_strings with_flag(struct ck_arena *arena, ck_strings flags, const char *flag)
 {
     ck_strings all = {0};
@@ -120,25 +143,24 @@ static ck_strings with_flag(struct ck_arena *arena, ck_strings flags, const char
     return all;
 }
 
+/* These commands differ between tiers only in their target, so nvcc is asked about one, and only once. */
 bool nvlink_plan(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags, struct linker *linker)
 {
     struct ck_arena *arena = toolchain->arena;
+    const cukiln_tier *newest = newest_target(toolchain);
     ck_strings optimising;
     ck_strings plain;
     struct dryrun relocatable;
     *linker = (struct linker){.tier = tier};
-    if (!dryrun_ask_link(toolchain, &tier, with_flag(arena, flags, "-dlto"), &optimising) ||
-        !dryrun_ask_link(toolchain, &tier, flags, &plain) ||
-        !dryrun_ask(toolchain, &tier, with_flag(arena, flags, "-rdc=true"), &relocatable) ||
-        !adapt_command(arena, optimising, &linker->optimising) ||
-        !adapt_command(arena, plain, &linker->plain))
+    if (!dryrun_ask_link(toolchain, newest, with_flag(arena, flags, "-dlto"), &optimising) ||
+        !dryrun_ask_link(toolchain, newest, flags, &plain) ||
+        !dryrun_ask(toolchain, newest, with_flag(arena, flags, "-rdc=true"), &relocatable) ||
+        !adapt_command(arena, for_target(arena, optimising, tier), &linker->optimising) ||
+        !adapt_command(arena, for_target(arena, plain, tier), &linker->plain))
         return false;
     linker->environment = relocatable.environment;
     linker->ptxas_flags = ptxas_flags_from_nvcc(arena, relocatable.ptxas);
-    if (ck_strings_have(plain, RUNTIME_OPTION))
-        linker->runtime = find_library(arena, values_of(arena, plain, "-L"), CK_STRINGS("libcudadevrt.a"));
-    if (linker->runtime && !ck_strings_have(toolchain->files, linker->runtime))
-        toolchain_watch(toolchain, linker->runtime, NULL);
+    linker->runtime = watch_runtime(toolchain, plain);
     set_keys(toolchain, linker);
     return true;
 }
@@ -317,16 +339,6 @@ bool ptx_may_need_more(struct ck_bytes ptx)
             return true;
     }
     return false;
-}
-
-static ck_strings for_target(struct ck_arena *arena, ck_strings command, cukiln_tier target)
-{
-    const char *arch = ck_format(arena, ARCH_OPTION "sm_%s", ck_tier_label(target).text);
-    ck_strings words = {0};
-    for (size_t i = 0; i < command.count; i++)
-        ck_strings_add(arena, &words,
-                       ck_starts_with(command.items[i], ARCH_OPTION) ? arch : command.items[i]);
-    return words;
 }
 
 /* nvlink knows which functions the driver supplies. Optimising would not change its answer. */

@@ -35,7 +35,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     const ck_strings flags = unit->area->settings.flags;
     if (toolchain->nvcc.count > 0) {
         struct dryrun dryrun;
-        if (!dryrun_ask(toolchain, &toolchain->targets.items[toolchain->targets.count - 1], flags, &dryrun))
+        if (!dryrun_ask(toolchain, newest_target(toolchain), flags, &dryrun))
             return false;
         unit->ptxas_flags = ptxas_flags_from_nvcc(arena, dryrun.ptxas);
         return true;

@@ -67,6 +67,11 @@ bool ptxas_open_toolkits(struct toolchain *toolchain)
     return ptxas_open(toolchain, path);
 }
 
+const cukiln_tier *newest_target(const struct toolchain *toolchain)
+{
+    return &toolchain->targets.items[toolchain->targets.count - 1];
+}
+
 ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command)
 {
     ck_strings flags = {0};

@@ -10,6 +10,9 @@ bool ptxas_open(struct toolchain *toolchain, const char *path);
 /* The same for the toolkit's own, where nvcc is not the front end. */
 bool ptxas_open_toolkits(struct toolchain *toolchain);
 
+/* One to ask nvcc about, where its answer is to serve every target. */
+const cukiln_tier *newest_target(const struct toolchain *toolchain);
+
 /* The flags in the command that nvcc would run, with a lone "-arch=" for the target. */
 ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command);
 
