@@ -114,3 +114,19 @@ const char *ck_layout_text(struct ck_arena *arena, ck_layout layout)
     ck_print(&text, ")");
     return text.data;
 }
+
+static void add_shape(struct ck_arena *arena, ck_strings *parts, const char *name, cukiln_dim3 shape)
+{
+    if (shape.x > 0)
+        ck_strings_add(arena, parts, ck_format(arena, "%s %ux%ux%u", name, shape.x, shape.y, shape.z));
+}
+
+const char *ck_bounds_text(struct ck_arena *arena, const struct ck_bounds *bounds)
+{
+    ck_strings parts = {0};
+    if (bounds->max_threads > 0)
+        ck_strings_add(arena, &parts, ck_format(arena, "at most %u threads", bounds->max_threads));
+    add_shape(arena, &parts, "block", bounds->block);
+    add_shape(arena, &parts, "cluster", bounds->cluster);
+    return ck_strings_join(arena, parts, ", ");
+}

@@ -21,4 +21,7 @@ bool ck_layout_equal(ck_layout a, ck_layout b);
 /* "(4 bytes at 0, 8 at 8)" */
 const char *ck_layout_text(struct ck_arena *arena, ck_layout layout);
 
+/* "at most 128 threads, cluster 2x1x1"; "" if there are none. */
+const char *ck_bounds_text(struct ck_arena *arena, const struct ck_bounds *bounds);
+
 #endif

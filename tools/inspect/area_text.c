@@ -20,33 +20,16 @@ static void print_artifacts(struct ck_arena *arena, const struct ck_area *area)
     grid_print(&grid, "  ");
 }
 
-static void add_shape(struct ck_arena *arena, ck_strings *parts, const char *name, cukiln_dim3 shape)
-{
-    if (shape.x > 0)
-        ck_strings_add(arena, parts, ck_format(arena, "%s %ux%ux%u", name, shape.x, shape.y, shape.z));
-}
-
-/* "" if it has none. */
-static const char *bounds_text(struct ck_arena *arena, const struct ck_bounds *bounds)
-{
-    ck_strings parts = {0};
-    if (bounds->max_threads > 0)
-        ck_strings_add(arena, &parts, ck_format(arena, "at most %u threads", bounds->max_threads));
-    add_shape(arena, &parts, "block", bounds->block);
-    add_shape(arena, &parts, "cluster", bounds->cluster);
-    return ck_strings_join(arena, parts, ", ");
-}
-
 static void print_kernels(struct ck_arena *arena, const struct ck_area *area)
 {
     bool has_bounds = false;
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        has_bounds |= *bounds_text(arena, &kernel->bounds) != '\0';
+        has_bounds |= *ck_bounds_text(arena, &kernel->bounds) != '\0';
     struct grid grid = {.arena = arena};
     GRID_ROW(&grid, "kernel", "tiers", "parameters", has_bounds ? "launch bounds" : "");
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
         GRID_ROW(&grid, ck_kernel_title(kernel), ck_tiers_text(area->tiers, kernel->tiers).text,
-                 ck_layout_text(arena, kernel->layout), bounds_text(arena, &kernel->bounds));
+                 ck_layout_text(arena, kernel->layout), ck_bounds_text(arena, &kernel->bounds));
     grid_print(&grid, "  ");
 }
 

@@ -110,7 +110,9 @@ static bool has_kernels_of(struct ck_arena *arena, const struct artifact_job *a,
                             ck_layout_text(arena, twin->layout), a->step.source,
                             ck_layout_text(arena, kernel->layout), b->step.source);
         if (memcmp(&twin->bounds, &kernel->bounds, sizeof kernel->bounds) != 0)
-            return ck_error("the kernel %s has different launch bounds: %s in %s, and %s in %s", title, bounds_text(arena, twin->bounds), a->step.source, bounds_text(arena, kernel->bounds), b->step.source);
+            return ck_error("the kernel %s has different launch bounds: (%s) in %s, and (%s) in %s", title,
+                            ck_bounds_text(arena, &twin->bounds), a->step.source,
+                            ck_bounds_text(arena, &kernel->bounds), b->step.source);
     }
     return true;
 }
