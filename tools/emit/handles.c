@@ -158,6 +158,14 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : strcmp(a->kernel->name, b->kernel->name);
 }
 
+/* The static kernels of two linked files may have one signature. */
+static const char *unique_title(struct ck_arena *arena, const struct ck_kernel *kernel)
+{
+    if (ck_without_file_prefix(kernel->symbol) == kernel->symbol)
+        return kernel->signature;
+    return ck_format(arena, "%s (%s)", kernel->signature, kernel->symbol);
+}
+
 static candidate_list find_candidates(const struct chooser *chooser)
 {
     struct ck_arena *arena = chooser->arena;
@@ -169,7 +177,8 @@ static candidate_list find_candidates(const struct chooser *chooser)
             if (name && is_first_of_its_name(index, kernel))
                 CK_PUSH(arena, candidates) = (struct candidate){
                     identifier_in(arena, area, name),
-                    ck_format(arena, "%s of area \"%s\"", kernel->signature, index->name), area, kernel};
+                    ck_format(arena, "%s of area \"%s\"", unique_title(arena, kernel), index->name), area,
+                    kernel};
         }
     }
     CK_SORT(candidates, compare_candidates);
