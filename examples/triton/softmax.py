@@ -6,15 +6,15 @@ usage: softmax.py FOLDER
 import sys
 from pathlib import Path
 
-import triton  # type: ignore[import-not-found]
-import triton.language as tl  # type: ignore[import-not-found]
+import triton
+import triton.language as tl
 
 SMS = [80, 90, 100]
 COLUMNS = 1024
 WARPS = 4
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def rows(source: tl.tensor, result: tl.tensor, width: tl.tensor, COLUMNS: tl.constexpr) -> None:
     """The softmax of each row. One program takes a row, of at most COLUMNS numbers."""
     columns = tl.arange(0, COLUMNS)
