@@ -10,7 +10,9 @@ LINKED = SOURCE / "tests/gpu/linked"
 THREE = ["apply.cu", "curve.cu", "gain.cu"]
 CUDA12 = SOURCE / "tests/fuzz/seeds/cubin.cuda12"  # sm_90a
 CUDA13 = SOURCE / "tests/fuzz/seeds/cubin.cuda13"  # sm_100f, of the same source
+TWIN = "static __global__ void twin() {}"
 NO_TOOLKIT = {"CUDACXX": "/no/such/nvcc"}
+FORCED = {"CUKILN_FORCE_PTX_JIT": "1"}
 H100 = {**FAKE, "FAKE_CUDA_SMS": "90"}
 BESIDE = """.version 9.9
 .target sm_90
@@ -36,8 +38,8 @@ class Linked(Case):
     @needs_toolkit
     def test_three_files_are_cached_checked_and_the_same_anywhere(self):
         self.write("curve.cu", '#include "only.h"\n' + (LINKED / "curve.cu").read_text())
-        self.write("only.h", "static __global__ void hidden(int *p) { *p = 1; }\ntemplate <class T> __global__ void zero(T *p);")
-        self.write("gain.cu", "__constant__ float gain = 1;\ntemplate <class T> __global__ void fill(T *p) { *p = gain; }")
+        self.write("only.h", "static __global__ void hidden(int *p) { *p = 1; }\n" + TWIN)
+        self.write("gain.cu", "__constant__ float gain = 1;\ntemplate <class T> __global__ void fill(T *p) { *p = gain; }\n" + TWIN)
         area = {"source": THREE, "instantiate": {"fill_i": "fill<int>"}}
         project = {"tiers": "80", "sms": [80, 90], "flags": ["-lineinfo", "-w"], "embed": "file", "areas": {"a": area}}
         self.write("cukiln.json", project)
@@ -50,6 +52,7 @@ class Linked(Case):
         self.assertRegex(launch, r"kernels_a_apply\([^)]*float \*values\)")
         self.assertRegex(launch, r"kernels_a_fill_i\([^)]*int32_t \*")
         self.assertIn("kernels_a_hidden(", launch)
+        self.assertNotIn("kernels_a_twin(", launch)
         self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--require-cubins", "80,90")
         self.cukiln("explain", "out/kernels.cukiln", "--sm", "86", says="compute_80.ptx")
         self.assertEqual(len(self.json("doctor", "out/kernels.cukiln", env=H100)["loads"]), 2)
@@ -72,6 +75,17 @@ class Linked(Case):
         self.cukiln("check", "-o", "out", status=1, says='the setting "sources"')
 
     @needs_toolkit
+    def test_an_a_tier_keeps_its_instructions(self):
+        self.write("k.cu", '''extern "C" __global__ void k() {
+            #ifdef __CUDA_ARCH_FEAT_SM90_ALL
+            asm volatile("wgmma.fence.sync.aligned;");
+            #endif
+            }''')
+        self.assertEqual(keys(area_of(self.build("k.cu", "--link", "--tiers", "90a", "--sms", "90", "--embed", "file"))), ["90a", "90a:90"])
+        self.cukiln("extract", "out/kernels.cukiln", "-o", "files")
+        self.assertRegex(self.files("files")["k.compute_90a.ptx"], rb"(?s)\.target sm_90a\n.*wgmma\.fence")
+
+    @needs_toolkit
     def test_a_missing_or_repeated_symbol_is_named_with_its_files(self):
         self.write("again.cu", "__constant__ float gain = 2;")
         self.refused("--link", *ONE, "apply.cu", "curve.cu", says="gain is used in apply.cu and curve.cu, but is undefined")
@@ -82,6 +96,7 @@ class Linked(Case):
     def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):
         words = ["nested.cu", "--tiers", "90", "--sms", "90", "--embed", "file"]
         self.refused(*words, says='"link": true')
+        self.refused(*words, "--compiler", "nvrtc", says='"link": true')
         area = area_of(self.build(*words, "--link", says="device runtime"))
         self.assertNotIn("host code", self.err)
         self.assertEqual((keys(area), [ptx["tier"] for ptx in area["withheld"]]), (["90:90"], ["90"]))
@@ -90,7 +105,7 @@ class Linked(Case):
         self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--forbid-ptx")
         self.assertNotIn(str(self.toolkit()).encode(), self.files("out")["kernels.manifest.json"])
         for table in "out/kernels.cukiln", "out/kernels.manifest.json":
-            self.assertIn("device runtime", self.cukiln("explain", table, "--sm", "100"))
+            self.cukiln("explain", table, "--sm", "90", env=FORCED, says=["device runtime", "JIT cannot be forced"])
         self.assertEqual([load["kernels"] for load in self.json("doctor", "out/kernels.cukiln", env=H100)["loads"]], [2])
         self.cukiln("check", "-o", "out", *words, "--link", "--against-compiler", says="own code in the 2 artifacts")
         self.refused("nested.cu", "--link", "--tiers", "90", "--sms", "none", says="would ship nothing")
@@ -155,6 +170,7 @@ class Ready(Case):
         self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json", "--require-cubins", "90,100")
         self.cukiln("explain", "out/kernels.cukiln", "--sm", "90", says="compute_90a.sm_90.cubin")
         self.cukiln("explain", "out/kernels.manifest.json", "--sm", "103", says=["has no PTX", "compatible_cubins"])
+        self.cukiln("explain", "out/kernels.cukiln", "--sm", "90", env=FORCED, says="add that tier's PTX to its sources")
         self.cukiln("check", "-o", "out", "--against-compiler", says="3 were not compared, since they came ready-made")
         self.refused("--min-driver", "12.8", says="new.cubin needs a driver of 13.0")
 

@@ -61,6 +61,10 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
     if (!compile_objects_plainly(work, unit, "-fatbin", &objects) ||
         !nvlink_to_ptx(work, &unit->linker, objects, &output->ptx))
         return false;
+    if (unit->tier.suffix) {
+        output->why_not = "nvcc's own link drops the a or f of a target";
+        return true;
+    }
     /* nvlink brings in the device runtime only for host objects, so only then is the host code compiled. */
     if (ptx_may_need_more(output->ptx) && !compile_objects_plainly(work, unit, "-c", &objects))
         return false;

@@ -315,12 +315,27 @@ static bool explain_undefined(struct workspace *work, const struct linker *linke
 
 /* ---- Linking ---- */
 
+/* nvlink writes .target sm_90 for objects of 90a, and likewise for each a and f tier, though it keeps their
+ * special instructions. So the suffix is put back. */
+static void restore_suffix(struct ck_arena *arena, cukiln_tier tier, struct ck_bytes *ptx)
+{
+    const char *directive = ck_format(arena, "\n.target sm_%u", tier.number);
+    const char *line = strstr(ptx->data, directive);
+    const char *rest = line ? line + strlen(directive) : "";
+    if (!tier.suffix || (*rest != '\n' && *rest != ','))
+        return;
+    *ptx =
+        ck_string_bytes(ck_format(arena, "%.*s%c%s", (int)(rest - ptx->data), ptx->data, tier.suffix, rest));
+}
+
 bool nvlink_to_ptx(struct workspace *work, const struct linker *linker, object_list objects,
                    struct ck_bytes *ptx)
 {
     struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx"), NULL};
-    if (set_out(work, objects, &call.more) && run_nvlink(work, linker, &call, ptx))
+    if (set_out(work, objects, &call.more) && run_nvlink(work, linker, &call, ptx)) {
+        restore_suffix(&work->arena, linker->tier, ptx);
         return true;
+    }
     const ck_strings symbols = quoted_after(&work->arena, work->log, "Linking globals named '");
     if (symbols.count > 0 && strstr(work->log, "multiply defined"))
         return explain_duplicate(work, linker, objects, symbols.items[0]);

@@ -108,10 +108,11 @@ static void warn_of_extern_variables(struct workspace *work)
 
 static bool explain_failure(const struct workspace *work)
 {
-    if (strstr(work->log, "requires separate compilation mode"))
+    if (strstr(work->log, "requires separate compilation mode") ||
+        strstr(work->log, "device-side kernel launch"))
         return ck_error(
             "a kernel that launches kernels must be linked: give its area \"link\": true (LINK in "
-            "CMake, or --link), and use nvcc");
+            "CMake, or --link), which needs nvcc");
     return false;
 }
 
