@@ -258,7 +258,7 @@ static const char *sources_with(struct ck_arena *arena, object_list objects, ck_
                                 const char *directive, const char *symbol)
 {
     ck_strings sources = {0};
-    for (size_t i = 0; i < objects.count; i++)
+    for (size_t i = 0; i < texts.count; i++)
         if (has_heading(texts.items[i], directive, symbol))
             ck_strings_add(arena, &sources, objects.items[i].source);
     return sources.count ? ck_strings_join(arena, sources, " and ") : "its sources";
@@ -367,7 +367,7 @@ bool nvlink_check(struct workspace *work, const struct linker *linker, object_li
         !workspace_write(work, "unit.cubin", cubin))
         return false;
     struct ck_outcome outcome = {.err = ck_string_bytes("")};
-    struct link_call call = {linker->plain, CK_STRINGS("unit.cubin"), &outcome};
+    struct link_call call = {linker->plain, CK_STRINGS("-w", "unit.cubin"), &outcome};
     *needs_runtime = false;
     if (run_nvlink(work, linker, &call, &cubin))
         return true;
