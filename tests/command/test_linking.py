@@ -88,9 +88,10 @@ class Linked(Case):
     @needs_toolkit
     def test_a_missing_or_repeated_symbol_is_named_with_its_files(self):
         self.write("again.cu", "__constant__ float gain = 2;")
-        self.refused("--link", *ONE, "apply.cu", "curve.cu", says="gain is used in apply.cu and curve.cu, but is undefined")
-        self.refused("--link", *ONE, "apply.cu", "gain.cu", says="curve(float) is used in apply.cu, but is undefined")
-        self.refused("--link", *ONE, *THREE, "again.cu", says="gain is defined more than once, in gain.cu and again.cu")
+        self.write("more.cu", "extern __constant__ float gain;\n" + KERNEL % "gain")
+        undefined = ["gain is used in apply.cu and more.cu, but is undefined", "curve(float) is used in apply.cu, but is undefined"]
+        self.refused("--link", *ONE, "apply.cu", "more.cu", says=undefined)
+        self.refused("--link", *ONE, "apply.cu", "gain.cu", "again.cu", says="gain is defined more than once, in gain.cu and again.cu")
 
     @needs_toolkit
     def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):
