@@ -84,7 +84,8 @@ struct ck_outcome {
     struct ck_bytes err;
 };
 
-/* Makes sure that tools can be waited for, and that a limit on a file's size shows as a failed write. */
+/* Makes sure that tools can be waited for, that a limit on a file's size shows as a failed write, and that
+ * large buffers go back to the system. */
 void ck_prepare_for_tools(void);
 
 /* Runs a tool with no shell, in a process group of its own, and keeps what it prints. Fails unless the tool

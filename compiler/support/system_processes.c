@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -168,6 +169,9 @@ void ck_prepare_for_tools(void)
 {
     signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would hide how the tools exit */
     signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD /* else the heap of each step's thread keeps the most that it ever held */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
 }
 
 void ck_stop_group(int group, bool by_force)

@@ -133,12 +133,12 @@ class Building(Case):
             self.skipTest("instrumented code has its own use of memory")
         noise = "".join(f"// {random.randbytes(500).hex()}\n" for _ in range(4000))
         sources = [self.write(f"a{n}.ptx", PTX % (80, "k") + noise) for n in range(60)]
-        words = [CUKILN, "build", *sources, *ONE, "-j2", "--embed", "file", "--compress", "none", "--no-cache", "-o", "out"]
+        words = [CUKILN, "build", *sources, *ONE, "-j8", "--embed", "file", "--compress", "none", "--no-cache", "-o", "out"]
         build = subprocess.Popen(words, cwd=self.dir, env=self.env, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(build.pid, 0)
         build.returncode = status
         self.assertEqual(status, 0)
-        self.assertLess(usage.ru_maxrss * 1024, (self.dir / "out/kernels.cukiln").stat().st_size * 0.7)
+        self.assertLess(usage.ru_maxrss * 1024, (self.dir / "out/kernels.cukiln").stat().st_size * 0.9)
         self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json")
 
 

@@ -7,6 +7,7 @@
 #include "pack/blobs.h"
 #include "pipeline/facts.h"
 #include "support/file.h"
+#include "support/system.h"
 
 #include <string.h>
 
@@ -16,8 +17,11 @@ void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_li
     area->group.last = &area->step;
     area->step.group = &area->group;
     for (size_t i = 0; i < area->jobs.count; i++) {
-        area->jobs.items[i]->step.group = &area->group;
-        area->jobs.items[i]->step.output_size = &area->jobs.items[i]->image.size;
+        struct artifact_job *job = area->jobs.items[i];
+        job->step.group = &area->group;
+        job->step.output_size = &job->image.size;
+        if (!job->ptx && !area_is_cuda(area->built.spec))
+            job->step.input_size = (size_t)ck_file_status(job->step.source).size;
     }
     CK_EACH (struct pack_job, job, area->packs)
         job->step.group = &area->group;

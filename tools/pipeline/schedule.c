@@ -5,7 +5,9 @@
 enum {
     STOP_POLL_MS = 50,
     STOP_GRACE_MS = 3000,
-    MEMORY_BUDGET = 64 << 20 /* for the outputs that wait for their groups to finish */
+    HOLDING_BUDGET = 64 << 20, /* for the outputs that wait for their groups to finish */
+    WORKING_BUDGET = 96 << 20, /* for the steps that only copy and hash */
+    COPIES = 4                 /* that such a step makes */
 };
 
 /* A step that has been started. */
@@ -46,18 +48,23 @@ static size_t held_for(const struct step *step)
     return step->group ? step->group->held : 0;
 }
 
-/* Puts on top a ready step of the group that holds most. The heap stays one once that step is popped. */
-static void favour_fullest_group(struct scheduler *scheduler)
+/* The place in the heap of the costliest step or, once much is held, of one whose group holds most. */
+static size_t next_place(const struct scheduler *scheduler)
 {
     struct step **heap = scheduler->ready.items;
     size_t at = 0;
-    for (size_t i = 1; i < scheduler->ready.count; i++)
+    for (size_t i = 1; scheduler->held > HOLDING_BUDGET && i < scheduler->ready.count; i++)
         if (held_for(heap[i]) > held_for(heap[at]))
             at = i;
-    struct step *favoured = heap[at];
-    for (; at > 0; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[0] = favoured;
+    return at;
+}
+
+/* What a step that only copies and hashes needs while it runs. Such steps are short, so they may wait for
+ * each other. */
+static size_t working_memory(const struct step *step)
+{
+    const bool gathers = step->group && step == step->group->last;
+    return COPIES * (gathers ? step->group->held : step->input_size);
 }
 
 static void count_memory(struct scheduler *scheduler, const struct step *finished)
@@ -74,10 +81,11 @@ static void count_memory(struct scheduler *scheduler, const struct step *finishe
 
 static struct step *pop_ready(struct scheduler *scheduler)
 {
-    if (scheduler->held > MEMORY_BUDGET)
-        favour_fullest_group(scheduler);
     struct step **heap = scheduler->ready.items;
-    struct step *top = heap[0];
+    const size_t place = next_place(scheduler);
+    struct step *top = heap[place];
+    for (size_t hole = place; hole > 0; hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
     const size_t count = --scheduler->ready.count;
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
@@ -103,7 +111,13 @@ static void run_step(void *argument)
 
 static bool may_start(const struct scheduler *scheduler)
 {
-    return scheduler->ready.count > 0 && scheduler->failures.count == 0 && !scheduler->result.signal;
+    if (scheduler->ready.count == 0 || scheduler->failures.count > 0 || scheduler->result.signal)
+        return false;
+    const size_t wanted = working_memory(scheduler->ready.items[next_place(scheduler)]);
+    size_t in_use = 0;
+    for (size_t i = 0; i < scheduler->running.count; i++)
+        in_use += working_memory(scheduler->running.items[i]->step);
+    return wanted == 0 || in_use == 0 || in_use + wanted <= WORKING_BUDGET;
 }
 
 static void start_steps(struct scheduler *scheduler)

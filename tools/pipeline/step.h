@@ -23,6 +23,7 @@ struct step {
     size_t waits_for;
     step_list followers;
     struct step_group *group;  /* may be NULL */
+    size_t input_size;         /* of a file that it only reads and checks; else 0 */
     const size_t *output_size; /* what its group holds once it has run; may be NULL */
 };
 
