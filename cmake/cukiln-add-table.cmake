@@ -264,7 +264,7 @@ function(_cukiln_link_lzma target source)
       set(compress smallest)
     endif()
   endif()
-  if(NOT compress MATCHES smallest) # which a generator expression may hold
+  if(NOT compress STREQUAL smallest)
     return()
   endif()
   if(NOT TARGET cukiln::lzma OR NOT TARGET cukiln::liblzma)

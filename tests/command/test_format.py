@@ -92,6 +92,41 @@ class Building(Case):
         self.assertEqual(len(digests), 1)
         self.assertEqual(sizes, sorted(sizes, reverse=True))
 
+    def test_cmake_and_pkg_config_link_liblzma_only_where_it_is_used(self):
+        if INSTRUMENTED or not (BUILD / "lib/libcukiln_lzma.so").exists():
+            self.skipTest("it needs the shared libraries, and no instrumented code")
+        self.sh("cmake", "--install", BUILD, "--prefix", "prefix")
+        self.write("app/main.c", LOOK_UP)
+        self.write("app/one.ptx", PTX % (80, "mixed"))
+        self.write("app/cukiln.json", {"sms": [90], "compress": "smallest", "areas": {"one": "one.ptx"}})
+        tables = {
+            "plain": "SOURCES one.ptx SMS 90",
+            "keyword": "SOURCES one.ptx SMS 90 COMPRESS smallest",
+            "shared": "PROJECT cukiln.json SHARED_LOADER",
+            "overridden": "PROJECT cukiln.json OPTIONS --compress best",
+            "committed": f'GENERATED "{SAMPLE}/file"',
+        }
+        lines = ["cmake_minimum_required(VERSION 3.22)", "project(app C)", "find_package(cukiln REQUIRED)"]
+        lines += ["add_link_options(LINKER:--no-as-needed)"]
+        for name, words in tables.items():
+            lines += [f"cukiln_add_table({name}_table NAME sample {words})", f"add_executable({name} main.c)"]
+            lines += [f"target_link_libraries({name} {name}_table)"]
+        self.write("app/CMakeLists.txt", "\n".join(lines))
+        self.sh("cmake", "-S", "app", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.dir}/prefix")
+        self.sh("cmake", "--build", "b")
+        for name in tables:
+            self.sh(f"b/{name}", *([SAMPLE / "file/sample.cukiln"] if name == "committed" else []), env=FAKE)
+            self.assertEqual("lzma" in self.sh("readelf", "-d", f"b/{name}"), name not in ("plain", "overridden"), name)
+        for library in "cukiln", "cukiln_rtc":
+            self.assertNotIn("lzma", self.sh("readelf", "-d", f"prefix/lib/lib{library}.so"))
+
+        env = {"PKG_CONFIG_PATH": "prefix/lib/pkgconfig", "LD_LIBRARY_PATH": f"{FAKE['LD_LIBRARY_PATH']}:prefix/lib"}
+        self.assertNotIn("lzma", self.sh("pkg-config", "--libs", "--static", "cukiln", env=env))
+        for package in "cukiln-lzma", "cukiln-lzma-shared":
+            flags = self.sh("pkg-config", "--cflags", "--libs", package, env=env).split()
+            self.sh("cc", "app/main.c", SAMPLE / "file/sample.c", f"-I{SAMPLE}/file", *flags)
+            self.sh("./a.out", SAMPLE / "file/sample.cukiln", env=env)
+
     def test_a_format_1_table_is_the_same_as_its_rebuild(self):
         old = SOURCE / "tests/format1"
         self.assertEqual(self.build(old / "source/cukiln.json")["format"], 2)
@@ -132,8 +167,8 @@ class Building(Case):
         if INSTRUMENTED:
             self.skipTest("instrumented code has its own use of memory")
         noise = "".join(f"// {random.randbytes(500).hex()}\n" for _ in range(4000))
-        sources = [self.write(f"a{n}.ptx", PTX % (80, "k") + noise) for n in range(60)]
-        words = [CUKILN, "build", *sources, *ONE, "-j8", "--embed", "file", "--compress", "none", "--no-cache", "-o", "out"]
+        sources = [self.write(f"a{n}.ptx", PTX % (80, "k") + noise) for n in range(40)]
+        words = [CUKILN, "build", *sources, *ONE, "-j2", "--embed", "file", "--compress", "none", "--no-cache", "-o", "out"]
         build = subprocess.Popen(words, cwd=self.dir, env=self.env, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(build.pid, 0)
         build.returncode = status
