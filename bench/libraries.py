@@ -6,6 +6,7 @@ usage: bench/libraries.py BUILD LIBRARY...   BUILD is a CMake build of cukiln; a
 """
 
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -23,10 +24,10 @@ def is_wanted(entry: dict[str, Any]) -> bool:
 
 
 def choose_modules(cukiln: Path, library: Path) -> list[dict[str, Any]]:
-    """The library's first fatbins of a middling size."""
+    """The library's fatbins of a middling size."""
     modules = json.loads(run(cukiln, "list", "--foreign", "--json", library))["foreign"][0]["modules"]
     sizes = [sum(entry["size"] for entry in module["entries"] if is_wanted(entry)) for module in modules]
-    return [module for module, size in zip(modules, sizes, strict=True) if size in SIZES][:MODULES]
+    return [module for module, size in zip(modules, sizes, strict=True) if size in SIZES]
 
 
 def extract(cukiln: Path, library: Path, module: dict[str, Any], folder: Path) -> list[tuple[dict[str, Any], Path]]:
@@ -36,7 +37,7 @@ def extract(cukiln: Path, library: Path, module: dict[str, Any], folder: Path) -
         file.seek(module["offset"])
         header = file.read(16)
         (folder / "whole.fatbin").write_bytes(header + file.read(int.from_bytes(header[8:], "little")))
-    run(cukiln, "extract", "--foreign", folder / "whole.fatbin", "-o", folder)
+    run(cukiln, "extract", "--foreign", folder / "whole.fatbin", "-o", folder / "entries")
     return [
         (entry, next(folder.rglob(f"*.{entry['target']}.{entry['kind']}")))
         for entry in module["entries"]
@@ -44,12 +45,23 @@ def extract(cukiln: Path, library: Path, module: dict[str, Any], folder: Path) -
     ]
 
 
+def is_one_module(cukiln: Path, files: list[Path], output: Path) -> bool:
+    """A library may give each SM other kernels or bounds, which one area cannot hold."""
+    options = ["--area", "trial", "--compress", "none", "--embed", "file", "--no-cache", "-o"]
+    return subprocess.run([cukiln, "build", *files, *options, output], capture_output=True, check=False).returncode == 0
+
+
 def measure(cukiln: Path, library: Path, folder: Path) -> None:
-    areas = {}
+    areas: dict[str, object] = {}
     fatbins = 0
     for module in choose_modules(cukiln, library):
+        if len(areas) == MODULES:
+            break
         name = f"module{module['number']}"
         files = extract(cukiln, library, module, folder / name)
+        if not is_one_module(cukiln, [path for _, path in files], folder / "trial"):
+            print(f"  {library.name}: passed over fatbin {module['number']}, which is not one module", flush=True)
+            continue
         areas[name] = {"source": [str(path) for _, path in files]}
         images = [
             f"--image3=kind={'ptx' if entry['kind'] == 'ptx' else 'elf'},sm={entry['target'].split('_')[1]},file={path}"

@@ -116,7 +116,9 @@ def measure_loading(build: Path, folder: Path) -> None:
     theirs = {name: peer_symbols(folder / f"{name}.fatbin", device["sm"]) for name in ours}
     if any(len(ours[name]) != len(theirs[name]) for name in ours):
         sys.exit("the fatbins and the table have different kernels")
-    every_kernel: list[Word] = [word for name in theirs for word in (folder / f"{name}.fatbin", *theirs[name])]
+    every_kernel: list[Word] = []
+    for name, symbols in theirs.items():
+        every_kernel += [folder / f"{name}.fatbin", *symbols]
     largest = max(areas, key=lambda area: sum(artifact["size"] for artifact in area["artifacts"]))["name"]
     one_kernel: list[Word] = [folder / f"{largest}.fatbin", theirs[largest][0]]
     negate = next(n for n, symbol in enumerate(ours["unary"]) if re.search("15unary_op_kernel.*op_negEfEEfE", symbol))
