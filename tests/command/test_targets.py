@@ -88,9 +88,12 @@ class Targets(Case):
         data = blob.read_bytes()  # read as docs/formats.md says, with none of cukiln's code
         directory = 200 + int.from_bytes(data[12:16], "little")
         self.assertEqual(hashlib.sha256(hashlib.sha256(data[200:directory]).digest()).hexdigest(), manifest["digest"])
-        for i, artifact in enumerate(manifest["areas"][0]["artifacts"]):
-            offset = int.from_bytes(data[directory + 16 * i :][:8], "little")
+        offset = directory + 12 + int.from_bytes(data[directory:][:4], "little")
+        self.assertLess(data[directory + 13], 0x80)  # the index is stored as it is, and its size fits in one byte
+        offset += data[directory + 13]
+        for artifact in manifest["areas"][0]["artifacts"]:
             self.sh("sha256sum", self.write("payload", data[offset:][: artifact["size"]]), says=artifact["sha256"])
+            offset += artifact["size"]
 
     def test_parameters_must_agree_across_tiers(self):
         struct = "struct S { char c[__CUDA_ARCH__ / 100]; };\n"
