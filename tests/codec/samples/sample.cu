@@ -3,7 +3,8 @@
  *     nvcc -ptx -arch=compute_80 sample.cu -o sample.ptx
  *     for sm in 80 120; do ptxas -arch=sm_$sm sample.ptx -o sample.sm_$sm.cubin; done
  *
- * It has what the transforms look for: several functions, loops, shuffles, shared memory and an array of bytes. */
+ * It has what the transforms look for: several functions, loops, shuffles, shared memory and an array of
+ * bytes. */
 __device__ unsigned char primes[20] = {2,  3,  5,  7,  11, 13, 17, 19, 23, 29,
                                        31, 37, 41, 43, 47, 53, 59, 61, 67, 71};
 
