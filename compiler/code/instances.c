@@ -19,46 +19,27 @@ bool ck_instance_valid(const struct ck_instance *instance)
     return true;
 }
 
-/* For an overload, written scale(float *, int), the length of its name. It is 0 for any other expression,
- * such as a cast, or the call pick(64) of a function that returns a kernel. */
-static size_t length_of_overloads_name(const char *expression)
+/* The length of what comes before a last pair of parentheses; 0 if the expression does not end in one. */
+static int length_of_name(struct ck_arena *arena, const char *expression)
 {
-    if (!ck_ends_with(expression, ")") || strchr("(&*", *expression) || strstr(expression, "_cast"))
+    const char *end = strrchr(expression, ')');
+    if (!end || end[1 + strspn(end + 1, " \t")] != '\0')
         return 0;
-    const size_t length = ck_length_before_parameters(expression);
-    const char *first = expression + length + 1;
-    first += strspn(first, " ");
-    const bool starts_with_type = isalpha((unsigned char)*first) || *first == '_' || *first == ':';
-    return starts_with_type && !ck_starts_with(first, "true") && !ck_starts_with(first, "false") ? length : 0;
+    return (int)ck_length_before_parameters(ck_copy(arena, expression, (size_t)(end + 1 - expression)));
 }
 
-static void print_variable(struct ck_text *text, const char *name, const char *value)
-{
-    ck_print(text,
-             "\n#line 1 \"instantiate %s\"\n"
-             "extern \"C\" { __device__ auto " CK_INSTANCE_PREFIX "%s = %s; }\n",
-             name, name, value);
-}
-
+/* The compiler's messages give the #line directive's name as the place. */
 static void print_instance(struct ck_text *text, const struct ck_instance *instance)
 {
-    const size_t length = length_of_overloads_name(instance->expression);
-    if (length == 0) {
-        print_variable(text, instance->name, instance->expression);
-        return;
+    const char *value = instance->expression;
+    if (instance->is_overload) {
+        const int length = length_of_name(text->owner, value);
+        value = ck_format(text->owner, "static_cast<void (*)%s>(%.*s)", value + length, length, value);
     }
-    const char *name = ck_copy(text->owner, instance->expression, length);
-    const bool could_be_macro = ck_is_identifier(name);
-    if (could_be_macro) {
-        ck_print(text, "\n#ifdef %s", name);
-        print_variable(text, instance->name, instance->expression);
-        ck_print(text, "#else");
-    }
-    print_variable(
-        text, instance->name,
-        ck_format(text->owner, "static_cast<void (*)%s>(%s)", instance->expression + length, name));
-    if (could_be_macro)
-        ck_print(text, "#endif\n");
+    ck_print(text,
+             "\n#line 1 \"instantiate %s%s\"\n"
+             "extern \"C\" { __device__ auto " CK_INSTANCE_PREFIX "%s = %s; }\n",
+             instance->name, instance->is_overload ? ", as an overload" : "", instance->name, value);
 }
 
 struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances)
@@ -67,6 +48,21 @@ struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instanc
     CK_EACH (const struct ck_instance, instance, instances)
         print_instance(&text, instance);
     return ck_text_bytes(&text);
+}
+
+bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances)
+{
+    ck_instances marked = {0};
+    bool found = false;
+    CK_EACH (const struct ck_instance, instance, *instances) {
+        const bool is_new = !instance->is_overload && length_of_name(arena, instance->expression) > 0 &&
+                            strstr(log, ck_format(arena, "instantiate %s(1): error", instance->name));
+        CK_PUSH(arena, marked) =
+            (struct ck_instance){instance->name, instance->expression, instance->is_overload || is_new};
+        found |= is_new;
+    }
+    *instances = marked;
+    return found;
 }
 
 static int compare_symbols(const void *a, const void *b)
@@ -143,7 +139,7 @@ bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, c
                             "its signature as cukiln list prints it",
                             instance->name, instance->expression,
                             symbols.count ? "are several of that name" : "is none of that name");
-        CK_PUSH(arena, by_symbol) = (struct ck_instance){instance->name, symbols.items[0]};
+        CK_PUSH(arena, by_symbol) = (struct ck_instance){instance->name, .expression = symbols.items[0]};
     }
     return ck_instances_name_symbols(arena, by_symbol, kernels);
 }

@@ -10,6 +10,7 @@
 struct ck_instance {
     const char *name;
     const char *expression;
+    bool is_overload; /* the expression is a name and a parameter list: scale(float *, int) */
 };
 
 typedef CK_LIST(struct ck_instance) ck_instances;
@@ -19,6 +20,12 @@ bool ck_instance_valid(const struct ck_instance *instance);
 /* Source to compile after an area's own. It takes each kernel's address, which instantiates a template and
  * makes the PTX name its symbol. */
 struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances);
+
+/* Only the compiler can tell the overload scale(T) from a call pick(N) that returns a kernel. So each is
+ * first compiled as it is written. Given the log of a compile that failed, this points `instances` at a copy
+ * in which those that the log blames are overloads. True if any is new, so that another compile may succeed.
+ */
+bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances);
 
 /* Names kernels, given instances whose expressions are symbols. A mangled kernel takes its first name in
  * place of its symbol; any other name adds a kernel with the same symbol. */

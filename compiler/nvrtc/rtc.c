@@ -64,19 +64,26 @@ static ck_strings list_of(struct ck_arena *arena, const char *const *items)
     return list;
 }
 
+static const char *source_with_instances(struct work *work)
+{
+    return ck_format(&work->arena, "%s%s", work->options.source,
+                     ck_instances_source(&work->arena, work->instances).data);
+}
+
 static bool prepare_job(struct work *work)
 {
     struct ck_arena *arena = &work->arena;
     const cukiln_rtc_options *options = &work->options;
     for (const cukiln_rtc_instance *given = options->instantiate; given && given->name; given++) {
-        const struct ck_instance instance = {given->name, given->expression ? given->expression : ""};
+        const struct ck_instance instance = {given->name,
+                                             .expression = given->expression ? given->expression : ""};
         if (!ck_instance_valid(&instance))
             return false;
         CK_PUSH(arena, work->instances) = instance;
     }
     work->job = (struct ck_nvrtc_job){
         .name = ck_format(arena, "%s.cu", options->name),
-        .text = ck_format(arena, "%s%s", options->source, ck_instances_source(arena, work->instances).data),
+        .text = source_with_instances(work),
         .seed = options->name,
         .target = ck_format(arena, "sm_%s", ck_tier_label(options->tier).text),
         .include = list_of(arena, options->include),
@@ -137,7 +144,11 @@ static bool compile(struct work *work, struct ck_result *result)
 {
     const int64_t started = work->cache.folder ? ck_file_clock_tick() : 0;
     struct ck_nvrtc_output output;
-    const bool compiled = ck_nvrtc_compile(&work->arena, &work->nvrtc, &work->job, &output);
+    bool compiled;
+    do {
+        work->job.text = source_with_instances(work);
+        compiled = ck_nvrtc_compile(&work->arena, &work->nvrtc, &work->job, &output);
+    } while (!compiled && ck_instances_mark_overloads(&work->arena, output.log.data, &work->instances));
     result->log = output.log;
     if (!compiled || !pack(work, &output, &result->data))
         return false;

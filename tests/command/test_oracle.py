@@ -150,7 +150,7 @@ class AgainstCompiler(Case):
     def test_it_passes_an_honest_table(self):
         self.write("k $x.cu", (SOURCES / "language.cu").read_text() + "template <class T> __global__ void t(T) {}\n")
         shutil.copy(SOURCES / "language.cu", self.dir)
-        areas = {"odd": {"source": "k $x.cu", "define": 'TEXT="a,$b"', "instantiate": {"t": "t<int>"}}, "plain": "language.cu"}
+        areas = {"odd": {"source": "k $x.cu", "define": 'TEXT="a,$b"', "instantiate": {"t": "t(int)"}}, "plain": "language.cu"}
         self.write("cukiln.json", {"tiers": "90", "sms": [90, 100], "flags": "-lineinfo", "areas": areas})
         for compiler, counts in ("nvcc", (6, 0)), ("nvrtc", (4, 2)):
             self.build("--compiler", compiler)

@@ -233,12 +233,18 @@ class Typed(Case):
         self.assertEqual(self.prototypes(), {"a_b": "int32_t argument1", "named": "int16_t argument1", "plain": "int16_t argument1"})
 
     @needs_toolkit
-    def test_a_macro_or_a_call_is_not_taken_for_an_overload(self):
+    def test_the_compiler_tells_a_call_from_an_overload(self):
         self.write("k.cu", "template <class T> __global__ void put(T v) {}\n#define PUT(T) put<T>\n"
-                   "__device__ constexpr auto pick(int) { return put<char>; }\n")
-        self.build("k.cu", *NVRTC, "--instantiate", "a=PUT(float)", "--instantiate", "b=pick(1)")
-        self.assertEqual(self.prototypes(), {"a": "float v", "b": "char v"})
-        self.cukiln("list", "out/kernels.manifest.json", says=["PUT(float)", "pick(1)"])
+                   "constexpr int N = 1;\nstruct tag {};\ntypedef void (*of_long)(long);\n"
+                   "__device__ constexpr auto pick(int) { return put<char>; }\n"
+                   "__device__ constexpr auto pick(tag) { return put<short>; }\n")
+        entries = {"a": "PUT(float)", "b": "pick(N)", "c": "put (double) ", "d": "pick(tag())", "e": "of_long(put)", "f": "put(tag)"}
+        self.write("cukiln.json", {"areas": {"k": {"source": "k.cu", "instantiate": entries}}})
+        self.assertNotIn("error", self.cukiln("build", "-o", "out", *NVRTC))
+        self.assertEqual(self.prototypes(), {"a": "float v", "b": "char v", "c": "double v", "d": "int16_t v",
+                                             "e": "int64_t v", "f": "CUKILN_BYTES(1) v"})
+        self.cukiln("list", "out/kernels.manifest.json", says=["PUT(float)", "pick(N)"])
+        self.refused("k.cu", *NVRTC, "--instantiate", "g=put(int, int)", says="instantiate g, as an overload")
 
     @needs_toolkit
     def test_a_ptx_source_has_the_types_that_it_tells(self):

@@ -80,12 +80,14 @@ CASE(the_result_is_an_ordinary_table_for_the_device)
         .source = "template <class T> __global__ void put(T x) {}",
         .name = "mine",
         .device = 1,
-        .instantiate = (cukiln_rtc_instance[]){{"put_f64", "put<double>"}, {NULL, NULL}}}));
+        .instantiate =
+            (cukiln_rtc_instance[]){{"put_f64", "put<double>"}, {"put_i8", "put(char)"}, {NULL, NULL}}}));
     assert_ok(cukiln_open(cukiln_rtc_table(program),
                           &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &runtime));
     assert_ok(cukiln_kernel_named(runtime, "mine", "put_f64", &kernel));
     assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){0}, (float){1}),
                  CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
+    assert_ok(cukiln_kernel_named(runtime, "mine", "put<char>", &kernel));
     assert_ok(cukiln_area_named(runtime, "mine", &area));
     assert_ok(cukiln_loaded(runtime, area, &identity));
     assert_true(identity.kind == CUKILN_KIND_CUBIN && identity.sm == 86);

@@ -143,9 +143,6 @@ static bool preprocess(struct workspace *work, const struct unit *unit, struct c
 {
     struct ck_arena *arena = &work->arena;
     struct ck_outcome outcome;
-    if (needs_stub(unit) &&
-        !workspace_write(work, STUB_NAME, ck_instances_source(arena, unit->source->instances)))
-        return false;
     trace->started = ck_file_clock_tick();
     const bool done =
         workspace_run(work, &(struct tool_run){TOOL_IN_ROOT, unit->preprocessor, unit->environment,
@@ -224,7 +221,7 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
 /* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a
  * compile after a change to a comment, and wherever the files that the preprocessor depends on are not known
  * for sure. */
-static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
     struct ck_arena *arena = &work->arena;
     struct ck_cache *cache = work->toolchain->cache;
@@ -253,6 +250,25 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
     }
     compiled_split(result.data, compiled);
     return true;
+}
+
+static bool write_stub(struct workspace *work, ck_instances instances)
+{
+    return workspace_write(work, STUB_NAME, ck_instances_source(&work->arena, instances));
+}
+
+static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+{
+    ck_instances instances = unit->source->instances;
+    do {
+        work->log = "";
+        *compiled = (struct compiled){0};
+        if (needs_stub(unit) && !write_stub(work, instances))
+            return false;
+        if (preprocess_and_compile(work, unit, compiled))
+            return true;
+    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
+    return false;
 }
 
 /* Whether nvcc would pass the text on as it is. It splits at commas, and runs its steps through a shell. */
@@ -299,8 +315,7 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
     ck_strings_extend(arena, &options, macro_options(arena, unit));
     ck_strings_extend(arena, &options, preinclude_options(arena, unit, with_stub));
-    return add_user_options(work, options, command) &&
-           workspace_write(work, STUB_NAME, ck_instances_source(arena, unit->source->instances));
+    return add_user_options(work, options, command);
 }
 
 bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options)
@@ -311,9 +326,15 @@ bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_string
         return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
     if (!plain_command(work, unit, options, &run.arguments))
         return false;
-    if (workspace_run(work, &run))
-        return true;
-    workspace_log(work, outcome.err.data);
+    ck_instances instances = unit->source->instances;
+    do {
+        work->log = "";
+        if (!write_stub(work, instances))
+            return false;
+        if (workspace_run(work, &run))
+            return true;
+        workspace_log(work, outcome.err.data);
+    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
     return false;
 }
 

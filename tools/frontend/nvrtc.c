@@ -104,14 +104,13 @@ static struct ck_nvrtc_job describe_job(struct ck_arena *arena, const struct uni
     };
 }
 
-static bool run_copy(struct workspace *work, const struct unit *unit, const struct ck_nvrtc_job *job,
-                     struct ck_outcome *outcome)
+static bool run_copy(struct workspace *work, const struct unit *unit, const struct ck_nvrtc_job *job)
 {
     struct ck_arena *arena = &work->arena;
     const char *self = ck_path_real(arena, "/proc/self/exe");
     if (!self)
         return ck_error("cannot find the cukiln program itself, in /proc/self/exe");
-    struct tool_run run = {.place = TOOL_LAUNCHED_IN_ROOT, .name = "NVRTC", .outcome = outcome};
+    struct tool_run run = {.place = TOOL_LAUNCHED_IN_ROOT, .name = "NVRTC"};
     ck_strings_extend(arena, &run.arguments,
                       CK_STRINGS(self, NVRTC_STEP_VERB, work->toolchain->nvrtc, work->folder, job->name,
                                  job->seed, job->target));
@@ -119,8 +118,15 @@ static bool run_copy(struct workspace *work, const struct unit *unit, const stru
     ck_strings_add_each(arena, &run.arguments, "-D", job->define);
     ck_strings_add_each(arena, &run.arguments, "--pre-include=", job->preinclude);
     ck_strings_extend(arena, &run.arguments, job->flags);
-    return workspace_write(work, "instances", ck_instances_source(arena, unit->area->instances)) &&
-           workspace_run(work, &run);
+    ck_instances instances = unit->area->instances;
+    do {
+        work->log = "";
+        if (!workspace_write(work, "instances", ck_instances_source(arena, instances)))
+            return false;
+        if (workspace_run(work, &run))
+            return true;
+    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
+    return false;
 }
 
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
@@ -129,7 +135,7 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
     struct ck_bytes trace;
     struct ck_bytes declarations;
     compiled->trace.started = ck_file_clock_tick();
-    if (!run_copy(work, unit, &job, NULL) || !workspace_read(work, "out.ptx", &compiled->output) ||
+    if (!run_copy(work, unit, &job) || !workspace_read(work, "out.ptx", &compiled->output) ||
         !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
         return false;
     compiled->declarations = declarations.data;
@@ -155,11 +161,9 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
             ck_strings_add(arena, &job.flags,
                            ck_format(arena, "-Xptxas=%.*s", (int)option.length, option.text));
     }
-    struct ck_outcome outcome = {.err = ck_string_bytes("")};
-    if (!run_copy(work, unit, &job, &outcome)) {
-        workspace_log(work, outcome.err.data);
+    if (!run_copy(work, unit, &job))
         return false;
-    }
+    work->log = ""; /* the build has shown the same warnings */
     output->why_not = "NVRTC makes machine code only for a tier's own SM";
     for (size_t i = 0; i < sms.count; i++)
         if (sms.items[i].number == unit->tier.number &&

@@ -124,7 +124,7 @@ static bool add_members(struct ck_arena *arena, struct area_spec *area, struct f
             return ck_error("the family has more than the limit of %d kernels", LARGEST_FAMILY);
     }
     for (size_t member = 0; member < count; member++) {
-        struct ck_instance instance = {family->name, pattern};
+        struct ck_instance instance = {family->name, .expression = pattern};
         size_t stride = count;
         CK_EACH (const struct family_variable, variable, family->variables) {
             stride /= variable->values.count;
@@ -170,7 +170,7 @@ bool instantiate_add(struct ck_arena *arena, struct area_spec *area, const char 
         return add_family(arena, area, name, value);
     if (!json_is_string(value))
         return ck_error("expected a string, or a family with \"kernel\" and \"for\"");
-    return add_instance(arena, area, (struct ck_instance){name, json_string_value(value)});
+    return add_instance(arena, area, (struct ck_instance){name, .expression = json_string_value(value)});
 }
 
 /* NULL on failure. */
@@ -197,7 +197,7 @@ bool instantiate_add_option(struct ck_arena *arena, struct project *project, con
     if (!area)
         return false;
     if (equals[1] != '{')
-        return add_instance(arena, area, (struct ck_instance){name, equals + 1});
+        return add_instance(arena, area, (struct ck_instance){name, .expression = equals + 1});
     json_t *family = json_parse(arena, "the family", ck_string_bytes(equals + 1));
     return family && add_family(arena, area, name, family);
 }
