@@ -233,6 +233,16 @@ class Typed(Case):
         self.assertEqual(self.prototypes(), {"a_b": "int32_t argument1", "named": "int16_t argument1", "plain": "int16_t argument1"})
 
     @needs_toolkit
+    def test_nvrtc_tells_the_types_though_a_question_draws_a_warning(self):
+        self.write("k.cu", "[[deprecated]] __global__ void old() {}\n"
+                   'namespace nn { extern "C" __global__ void run(const float *x) {} }\n'
+                   "template <class T> struct of { typedef T *pointer; };\n"
+                   "template <class T> __global__ void put(typename of<T>::pointer to) {}\n"
+                   "template <> __global__ void put<short>(short *to) {}\n")
+        self.assertNotIn("warning", self.cukiln("build", "-o", "out", "k.cu", *NVRTC, "--instantiate", "f=put<float>"))
+        self.assertEqual(self.prototypes(), {"old": "", "run": "const float *x", "f": "float *to"})
+
+    @needs_toolkit
     def test_the_compiler_tells_a_call_from_an_overload(self):
         self.write("k.cu", "template <class T> __global__ void put(T v) {}\n#define PUT(T) put<T>\n"
                    "constexpr int N = 1;\nstruct tag {};\ntypedef void (*of_long)(long);\n"

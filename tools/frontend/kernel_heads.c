@@ -80,7 +80,8 @@ static const char *read_parameter(struct scanner *scanner)
         else if (at_any_of(scanner, ":"))
             has_type = false;
         if (!at_name(scanner) || in_default ||
-            is_one_of(word, "const volatile struct union enum class typename __restrict__ __grid_constant__"))
+            is_one_of(word, "const volatile struct union enum class typename noexcept __restrict__ "
+                            "__grid_constant__"))
             continue;
         name = has_type && !is_one_of(word, "char short int long double") ? word : "";
         has_type = true;
@@ -95,6 +96,8 @@ static void read_head(struct scanner *scanner, kernel_heads *heads)
     for (; scanner->token.length > 0 && !at_any_of(scanner, "{};#"); advance(scanner)) {
         if (at_name(scanner))
             head.name = token_text(scanner);
+        if (at_any_of(scanner, "<"))
+            skip_brackets(scanner, "<", ">");
         if (!at_any_of(scanner, "("))
             continue;
         if (*head.name && !ck_starts_with(head.name, "__"))
@@ -148,12 +151,13 @@ kernel_heads kernel_heads_find(struct ck_arena *arena, const char *source)
 ck_strings kernel_heads_parameters(kernel_heads heads, const char *name, size_t count)
 {
     ck_strings parameters = {0};
-    size_t found = 0;
     CK_EACH (const struct kernel_head, head, heads) {
-        if (strcmp(head->name, name) == 0 && head->parameters.count == count) {
-            parameters = head->parameters;
-            found++;
-        }
+        if (strcmp(head->name, name) != 0 || head->parameters.count != count)
+            continue;
+        for (size_t i = 0; i < parameters.count; i++)
+            if (strcmp(parameters.items[i], head->parameters.items[i]) != 0)
+                return (ck_strings){0};
+        parameters = head->parameters;
     }
-    return found == 1 ? parameters : (ck_strings){0};
+    return parameters;
 }

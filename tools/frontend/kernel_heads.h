@@ -18,7 +18,7 @@ typedef CK_LIST(struct kernel_head) kernel_heads;
 
 kernel_heads kernel_heads_find(struct ck_arena *arena, const char *source);
 
-/* Empty unless exactly one head has this name and this many parameters. */
+/* The names in the heads that have this name and this many parameters. Empty if those heads disagree. */
 ck_strings kernel_heads_parameters(kernel_heads heads, const char *name, size_t count);
 
 #endif

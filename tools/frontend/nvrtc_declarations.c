@@ -3,7 +3,8 @@
  *
  * The questions must be put before the compile, when the kernels are not known yet. A glance at the source
  * finds most, and a name that proves to be no kernel does no harm. Those that it misses, such as a macro's,
- * cost a second pass of NVRTC's parser. */
+ * cost a second pass of NVRTC's parser. If a guess draws any message, the source is compiled again with no
+ * questions, and that pass asks them all. */
 #include "frontend/nvrtc_declarations.h"
 
 #include "code/declarations.h"
@@ -101,6 +102,8 @@ static bool ask(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, const stru
 static void add_question(struct ck_arena *arena, question_list *questions, const char *scope,
                          const char *name)
 {
+    if (strstr(scope, ANONYMOUS_NAMESPACE)) /* it cannot be written */
+        return;
     CK_EACH (const struct question, question, *questions)
         if (strcmp(question->name, name) == 0 && strcmp(question->scope, scope) == 0)
             return;
@@ -114,7 +117,7 @@ static question_list first_questions(struct ck_arena *arena, const char *source,
     const bool may_have_c_linkage = strstr(source, "\"C\"") != NULL;
     question_list questions = {0};
     CK_EACH (const struct kernel_head, head, heads)
-        if (may_have_c_linkage && !strstr(head->scope, ANONYMOUS_NAMESPACE))
+        if (may_have_c_linkage)
             add_question(arena, &questions, head->scope, head->name);
     while ((source = strstr(source, instance))) {
         source += strlen("auto ");
@@ -133,10 +136,11 @@ static const char *answer_for(struct ck_arena *arena, question_list questions, c
         const char *start = strstr(ck_demangle(arena, question->answer), POINTER_MARK);
         if (!start)
             continue;
-        if (signature) /* it is in two namespaces */
-            return NULL;
         start += strlen(POINTER_MARK);
-        signature = ck_copy(arena, start, strlen(start) - strlen(">()"));
+        const char *answer = ck_copy(arena, start, strlen(start) - strlen(">()"));
+        if (signature && strcmp(signature, answer) != 0) /* two namespaces have a function of that name */
+            return NULL;
+        signature = answer;
     }
     return signature;
 }
@@ -146,20 +150,40 @@ static bool has_c_linkage(const struct ck_kernel *kernel)
     return !ck_starts_with(kernel->symbol, "_Z") && ck_is_identifier(kernel->symbol);
 }
 
-/* If it fails, those kernels keep the types that their PTX tells. */
-static question_list ask_about_the_rest(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
-                                        struct ck_nvrtc_job job, ck_kernels kernels, question_list asked)
+/* NULL for a C++ kernel that "instantiate" does not name, whose types must come from its symbol. */
+static const char *name_to_ask_about(struct ck_arena *arena, const struct ck_kernel *kernel)
+{
+    if (has_c_linkage(kernel))
+        return kernel->symbol;
+    const bool is_instance = strcmp(kernel->name, kernel->symbol) != 0;
+    return is_instance ? ck_format(arena, CK_INSTANCE_PREFIX "%s", kernel->name) : NULL;
+}
+
+/* The questions that are still open, now that the PTX tells which kernels there are. */
+static question_list later_questions(struct ck_arena *arena, ck_kernels kernels, kernel_heads heads,
+                                     question_list asked)
 {
     question_list questions = {0};
-    CK_EACH (const struct ck_kernel, kernel, kernels)
-        if (has_c_linkage(kernel) && kernel->layout.count > 0 && !answer_for(arena, asked, kernel->symbol))
-            add_question(arena, &questions, "", kernel->symbol);
+    CK_EACH (const struct ck_kernel, kernel, kernels) {
+        const char *name = name_to_ask_about(arena, kernel);
+        if (!name || kernel->layout.count == 0 || answer_for(arena, asked, name))
+            continue;
+        add_question(arena, &questions, "", name);
+        CK_EACH (const struct kernel_head, head, heads)
+            if (strcmp(head->name, name) == 0)
+                add_question(arena, &questions, head->scope, name);
+    }
+    return questions;
+}
+
+/* If it fails, those kernels keep the types that their symbols or their PTX tell. */
+static void ask_the_parser(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, struct ck_nvrtc_job job,
+                           question_list questions)
+{
     job.flags.capacity = 0; /* so that adding to it makes a copy */
     if (nvrtc->version >= FIRST_WITH_SYNTAX_ONLY)
         ck_strings_add(arena, &job.flags, "--fdevice-syntax-only");
-    if (questions.count > 0)
-        ask(arena, nvrtc, &job, questions, &(struct ck_nvrtc_output){0});
-    return questions;
+    ask(arena, nvrtc, &job, questions, &(struct ck_nvrtc_output){0});
 }
 
 /* "tile", for the kernel "ns::tile<float>(float*)". */
@@ -188,13 +212,15 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
     if (!compiled || !ck_ptx_read(arena, output->ptx, &ptx)) /* the caller reads it too, and says why */
         return compiled;
 
-    const question_list more = ask_about_the_rest(arena, nvrtc, *job, ptx.kernels, questions);
+    const question_list later = later_questions(arena, ptx.kernels, heads, questions);
+    if (later.count > 0)
+        ask_the_parser(arena, nvrtc, *job, later);
+    CK_EACH (const struct question, question, later)
+        CK_PUSH(arena, questions) = *question;
     struct ck_text text = ck_text(arena);
     CK_EACH (const struct ck_kernel, kernel, ptx.kernels) {
-        const char *name =
-            has_c_linkage(kernel) ? kernel->symbol : ck_format(arena, CK_INSTANCE_PREFIX "%s", kernel->name);
-        const char *signature = answer_for(arena, more, name);
-        signature = signature ? signature : answer_for(arena, questions, name);
+        const char *name = name_to_ask_about(arena, kernel);
+        const char *signature = name ? answer_for(arena, questions, name) : NULL;
         const struct ck_declaration declaration = {
             kernel->symbol,
             kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
