@@ -6,13 +6,16 @@
 #include "table/variables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static cukiln_status copy_options(const cukiln_options *given, cukiln_options *options)
 {
     const cukiln_status status = given ? ck_options_copy(options, sizeof *options, given) : CUKILN_OK;
     if (status)
         return status;
-    if (options->reserved[0])
+    static const cukiln_options zeros;
+    if (memcmp(options->reserved, zeros.reserved, sizeof zeros.reserved) != 0 ||
+        memcmp(options->reserved_end, zeros.reserved_end, sizeof zeros.reserved_end) != 0)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "the options set a field that this cukiln does not know: link a later one");
     if (options->force_ptx_jit && options->forbid_ptx_jit)

@@ -280,7 +280,9 @@ CASE(options_may_be_shorter_or_longer)
     assert_fails(cukiln_open(&fixture.table, &DEFAULTS, &runtime), CUKILN_ERROR_INVALID_ARGUMENT, "sizeof");
     assert_fails(open_on("90", (cukiln_options){.tier_limit = {8, 0}}), CUKILN_ERROR_INVALID_ARGUMENT,
                  "tier_limit");
-    assert_fails(open_on("90", (cukiln_options){.reserved = {1}}), CUKILN_ERROR_INVALID_ARGUMENT, "later");
+    assert_fails(open_on("90", (cukiln_options){.reserved = {0, 1}}), CUKILN_ERROR_INVALID_ARGUMENT, "later");
+    assert_fails(open_on("90", (cukiln_options){.reserved_end = {1}}), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "later");
     const cukiln_options shorter = {.size = offsetof(cukiln_options, tier_limit), .tier_limit = {75, 0}};
     assert_ok(cukiln_open(&fixture.table, &shorter, &runtime));
     assert_holds(saxpy(), "tier 90");

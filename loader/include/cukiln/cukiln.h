@@ -171,9 +171,10 @@ typedef struct cukiln_options {
     bool require_current;    /* never switch a thread's context; fail instead */
     bool ignore_environment; /* all but the logging variables */
     bool preload_all;        /* every area that has a tier for the device */
-    bool check_launches;     /* as CUKILN_CHECK=1; see cukiln_launch */
-    uint8_t reserved[1];
+    uint8_t reserved[2];
     cukiln_unpack_fn *lzma; /* cukiln_lzma_unpack, for a table whose generated code does not name it */
+    bool check_launches;    /* as CUKILN_CHECK=1; see cukiln_launch */
+    uint8_t reserved_end[7];
 } cukiln_options;
 
 typedef struct cukiln_runtime cukiln_runtime;
