@@ -59,10 +59,14 @@ static cukiln_status find_by_source_name(const struct ck_module *module, const c
     offer_kernels(module->area, name, ck_signature_match_text, &search, found);
     if (search.best == CK_MATCH_NONE)
         offer_kernels(module->area, name, ck_signature_match, &search, found);
+    const char *advice = search.best == CK_MATCH_SHORTENED
+                             ? "a table does not know default template arguments, so put that name under "
+                               "\"instantiate\", or "
+                             : "";
     if (search.ambiguous)
         return cukiln_fail(CUKILN_ERROR_AMBIGUOUS,
-                           "\"%s\" names several kernels of area \"%s\"; ask for one of:%s", name,
-                           module->area->name, search.choices.data);
+                           "\"%s\" names several kernels of area \"%s\"; %sask for one of:%s", name,
+                           module->area->name, advice, search.choices.data);
     if (search.found.symbol)
         return CUKILN_OK;
     return search.tiers ? ck_refuse_tier(module, name, search.tiers) : refuse_name(module->area, name);

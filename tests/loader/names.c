@@ -184,6 +184,8 @@ CASE(a_name_never_finds_another_kernel)
     for (size_t i = 0; i < CK_COUNT(ambiguous); i++)
         assert_holds(ck_format(&arena, "%s for %s", symbol_of(ambiguous[i]), ambiguous[i]),
                      "ERROR_AMBIGUOUS");
+    assert_fails(cukiln_kernel_named(runtime, "k", "tile<int>", &(cukiln_kernel){0}), CUKILN_ERROR_AMBIGUOUS,
+                 "default template arguments", "instantiate", "tile<int, 8>");
 }
 
 static size_t size_of(const char *variable)
