@@ -216,6 +216,24 @@ CASE(variables_are_found_by_their_source_names)
                  "did you mean ns::gain");
 }
 
+CASE(every_listed_name_finds_its_variable)
+{
+    open_text("90", ".global .b8 _ZN35_INTERNAL_6b643b84_5_v_cup_01a3d9172ns2stE[1];\n"
+                    ".global .b8 _ZN35_INTERNAL_6b643b84_5_v_cup_01a3d91712_GLOBAL__N_12stE[2];\n"
+                    ".global .b8 __nv_static_28__36714316_7_v_v_cup_01a3d917_linked[3];\n"
+                    ".global .b8 _ZZ5localfE5count[4];\n"
+                    ".const .b8 _Z2tcI3TagIiEE[5];\n"
+                    ".const .b8 _Z2tcIN12_GLOBAL__N_11HEE[6];\n"
+                    ".global .b8 _Z2teIL1E1ELb1EE[7];\n"
+                    ".global .b8 te[8];\n"
+                    ".entry k() {}\n");
+    assert_int_equal(fixture.areas->globals.count, 8);
+    CK_EACH (const struct ck_global, global, fixture.areas->globals) {
+        assert_null(strstr(global->name, "_"));
+        assert_int_equal(size_of(global->name), global->size);
+    }
+}
+
 CASE(deep_nesting_is_bounded)
 {
     struct ck_text signature = ck_text(&arena);
@@ -231,11 +249,9 @@ CASE(deep_nesting_is_bounded)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(every_listed_name_finds_its_kernel),
-        TEST(names_are_spelled_as_in_the_source),
-        TEST(a_name_never_finds_another_kernel),
-        TEST(variables_are_found_by_their_source_names),
-        TEST(deep_nesting_is_bounded),
+        TEST(every_listed_name_finds_its_kernel),   TEST(names_are_spelled_as_in_the_source),
+        TEST(a_name_never_finds_another_kernel),    TEST(variables_are_found_by_their_source_names),
+        TEST(every_listed_name_finds_its_variable), TEST(deep_nesting_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
