@@ -145,14 +145,34 @@ const char *ck_type_unqualified(struct ck_arena *arena, const char *type)
     return type;
 }
 
+/* The '*' or '&' that makes the whole type a pointer or a reference; NULL if it is neither. For a pointer to
+ * a function or an array, as in "float (**)(int)" and "int (*) [4]", that is inside the first declarator. */
+static const char *outermost_sign(const char *type)
+{
+    size_t angles = 0;
+    for (const char *at = type; *at; at++) {
+        if (*at == '<')
+            angles++;
+        else if (*at == '>' && angles > 0)
+            angles--;
+        if (at == type || (*at != '*' && *at != '&'))
+            continue;
+        if (!at[1] || (angles == 0 && (ck_starts_with(at + 1, ")(") || ck_starts_with(at + 1, ") ["))))
+            return at;
+    }
+    return NULL;
+}
+
 bool ck_type_is_function_pointer(const char *type)
 {
-    return strstr(type, "(*)(") && (ck_ends_with(type, ")") || ck_ends_with(type, " noexcept"));
+    const char *sign = outermost_sign(type);
+    return sign && sign[-1] == '(' && ck_starts_with(sign + 1, ")(");
 }
 
 bool ck_type_is_data_pointer(struct ck_arena *arena, const char *type)
 {
     type = ck_type_unqualified(arena, type);
-    const bool is_pointer_to_array = ck_ends_with(type, "]"); /* "int (*) [4]" */
-    return ck_ends_with(type, "*") || ck_ends_with(type, "&") || is_pointer_to_array;
+    const char *sign = outermost_sign(type);
+    const bool is_to_member = sign && sign[-1] == ':'; /* "int S::*" is an offset */
+    return sign && !is_to_member && !ck_type_is_function_pointer(type);
 }

@@ -39,6 +39,7 @@ namespace deep { extern "C" __global__ void names(int restrict, int config, int,
 #define COPY(name, T) extern "C" __global__ void copy_##name(T *argument1, const T *argument2) {}
 COPY(f64, double)
 namespace nn { __global__ void norm(scoped s, unsigned long long *const *counts) {} }
+__global__ void table(float (**functions)(float), float (*rows)[4], int pair::*) {}
 namespace { __global__ void none() {} }
 __global__ void over(int) {}
 __global__ void over(float) {}
@@ -141,6 +142,7 @@ class Typed(Case):
             "names": "int32_t restrict2, int32_t config2, int32_t argument3, int32_t N, int32_t (*f)(int32_t)",
             "copy_f64": "double *argument1, const double *argument2",
             "nn_norm": "CUKILN_BYTES(8) s, uint64_t *const *counts",
+            "table": "void *functions, void *rows, uint64_t argument3",
             "none": "",
             "over_f": "float argument1",
             "dep": "const double *p",

@@ -68,17 +68,20 @@ static const char *read_parameter(struct scanner *scanner)
     bool in_default = false;
     for (; scanner->token.length > 0 && !at_any_of(scanner, ",)"); advance(scanner)) {
         const char *word = token_text(scanner);
-        if (ck_starts_with(scanner->token.text, "(*") && has_type && !in_default)
-            name = ck_copy(scanner->arena, scanner->token.text + 2,
-                           strspn(scanner->token.text + 2, NAME_CHARACTERS));
-        if (at_any_of(scanner, "([{"))
+        if (ck_starts_with(scanner->token.text, "(*") && has_type && !in_default) {
+            const char *inside = scanner->token.text + strspn(scanner->token.text, "(* ");
+            name = ck_copy(scanner->arena, inside, strspn(inside, NAME_CHARACTERS));
+        }
+        if (at_any_of(scanner, "([{")) {
             skip_brackets(scanner, "([{", ")]}");
-        else if (at_any_of(scanner, "=") || in_default)
+        } else if (at_any_of(scanner, "=") || in_default) {
             in_default = true;
-        else if (at_any_of(scanner, "<"))
+        } else if (at_any_of(scanner, "<")) {
             skip_brackets(scanner, "<", ">");
-        else if (at_any_of(scanner, ":"))
+        } else if (at_any_of(scanner, ":")) { /* the last word was a scope */
+            name = "";
             has_type = false;
+        }
         if (!at_name(scanner) || in_default ||
             is_one_of(word, "const volatile struct union enum class typename noexcept __restrict__ "
                             "__grid_constant__"))
