@@ -4,12 +4,12 @@ With CUKILN_ORACLE_ALL=1 every source is compiled at every tier; otherwise the s
 """
 
 import concurrent.futures
-import ctypes
 import os
 import re
 import shutil
 import struct
 import subprocess
+import sys
 
 from support import KERNEL, ONE, SOURCE, Case, main, needs_toolkit
 
@@ -119,30 +119,12 @@ class Nvrtc(Oracle, Case):
         "--device-stack-protector=true --split-compile=2",
     )
 
-    def setUp(self):
-        super().setUp()
-        library = next(path for name in ("lib64", "lib") for path in self.kit.glob(f"{name}/libnvrtc.so*")).resolve()
-        ctypes.CDLL(next(library.parent.glob("libnvrtc-builtins.so.*.*")))
-        self.nvrtc = ctypes.CDLL(library)
-        self.include = library.parent.parent / "include"
-
     def plain(self, name, source, tier, flags):
-        program = ctypes.c_void_p()
-        empty = (ctypes.c_char_p * 2)(b"", b"")
-        names = (ctypes.c_char_p * 2)(b"assert.h", b"stdio.h")
-        self.nvrtc.nvrtcCreateProgram(ctypes.byref(program), (self.dir / source).read_bytes(), source.encode(), 2, empty, names)
-        words = [f"-arch=sm_{tier}", f"-I{self.include}", f"-I{self.include}/cccl", "--no-cache", *flags]
-        status = self.nvrtc.nvrtcCompileProgram(program, len(words), (ctypes.c_char_p * len(words))(*map(str.encode, words)))
-
-        def fetch(what):
-            size = ctypes.c_size_t()
-            getattr(self.nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
-            data = ctypes.create_string_buffer(size.value)
-            getattr(self.nvrtc, f"nvrtcGet{what}")(program, data)
-            return data.raw
-
-        self.assertEqual(status, 0, fetch("ProgramLog"))
-        return fetch("PTX"), fetch("CUBIN")
+        library = next(path for folder in ("lib64", "lib") for path in self.kit.glob(f"{folder}/libnvrtc.so*")).resolve()
+        include = library.parent.parent / "include"
+        words = [f"-arch=sm_{tier}", f"-I{include}", f"-I{include}/cccl", "--no-cache", *flags]
+        subprocess.run([sys.executable, "plain_nvrtc.py", library, source, name, *words], cwd=self.dir, check=True)
+        return (self.dir / f"{name}.ptx").read_bytes(), (self.dir / f"{name}.cubin").read_bytes()
 
 
 @needs_toolkit
