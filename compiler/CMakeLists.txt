@@ -8,7 +8,7 @@ cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEED
   pack/area.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c
   code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/elf.c code/fatbin.c
   code/declarations.c code/demangled.c code/instances.c code/kernels.c code/ptx.c
-  nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/toolkit.c)
+  nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/sticky_restrict.c nvrtc/toolkit.c)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_rtc PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -7,7 +7,7 @@
 #include "code/declarations.h"
 #include "code/jit_options.h"
 #include "code/kernels.h"
-#include "nvrtc/nvrtc.h"
+#include "nvrtc/sticky_restrict.h"
 #include "nvrtc/toolkit.h"
 #include "pack/pack.h"
 
@@ -147,7 +147,7 @@ static bool compile(struct work *work, struct ck_result *result)
     bool compiled;
     do {
         work->job.text = source_with_instances(work);
-        compiled = ck_nvrtc_compile(&work->arena, &work->nvrtc, &work->job, &output);
+        compiled = ck_nvrtc_compile_unaffected(&work->arena, &work->nvrtc, &work->job, &output);
     } while (!compiled && ck_instances_mark_overloads(&work->arena, output.log.data, &work->instances));
     result->log = output.log;
     if (!compiled || !pack(work, &output, &result->data))

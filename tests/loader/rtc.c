@@ -70,6 +70,21 @@ CASE(a_precompiled_header_hides_no_edit)
     assert_false(ck_digest_equal(first, second) || ck_digest_equal(digest_after(options, false), second));
 }
 
+CASE(the_restrict_flag_of_one_compile_does_not_reach_the_next)
+{
+    cukiln_rtc_options plain = {
+        .source = "extern \"C\" __global__ void copy(const int *a, int *b) { b[0] = a[1]; b[1] = a[0]; }",
+        .no_cache = true,
+    };
+    cukiln_rtc_options restricted = plain;
+    restricted.flags = (const char *[]){"--restrict", NULL};
+    const struct ck_digest before = digest_after(plain, false);
+    const struct ck_digest with_flag = digest_after(restricted, false);
+    assert_false(ck_digest_equal(with_flag, before));
+    assert_true(ck_digest_equal(digest_after(plain, false), before));
+    assert_true(ck_digest_equal(digest_after(restricted, false), with_flag));
+}
+
 CASE(the_result_is_an_ordinary_table_for_the_device)
 {
     cukiln_kernel kernel;
@@ -122,6 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_cache_notices_changed_and_shadowing_headers),
         TEST(a_precompiled_header_hides_no_edit),
+        TEST(the_restrict_flag_of_one_compile_does_not_reach_the_next),
         TEST(the_result_is_an_ordinary_table_for_the_device),
         TEST(failures_carry_the_log_or_the_cause),
     };
