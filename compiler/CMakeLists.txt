@@ -5,8 +5,8 @@ cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEED
   support/arena.c support/file.c support/path.c support/system_files.c support/system_processes.c
   cache/cache.c cache/directives.c cache/files.c cache/inputs.c
   code/jit_options.c
-  pack/area.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c
-  code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/elf.c code/fatbin.c
+  pack/area.c pack/elf.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c
+  code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/fatbin.c
   code/declarations.c code/demangled.c code/instances.c code/kernels.c code/ptx.c
   nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/sticky_restrict.c nvrtc/toolkit.c)
 

@@ -6,7 +6,7 @@
  * marks a parameter with .ptr gives it a space. A variable is an object symbol in one of three sections. */
 #include "code/cubin_interface.h"
 
-#include "code/elf.h"
+#include "pack/elf.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the
  * data that follows. */
-#include "code/elf.h"
+#include "pack/elf.h"
 
 #include "base/endian.h"
 
