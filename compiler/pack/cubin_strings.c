@@ -1,5 +1,7 @@
 #include "pack/cubin_strings.h"
 
+#include "base/endian.h"
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,10 +1,11 @@
 #include "pack/cubin_tables.h"
 
+#include "base/endian.h"
+
 #include <string.h>
 
 enum {
     WORD = 4,
-    SIZED_ATTRIBUTE = 4, /* the first byte of an attribute that has a payload */
     FRAME_LENGTH = 4,    /* after the word that marks 64-bit DWARF */
     FRAME_POINTER = 12,  /* the offset of the record that this one extends */
     INSTRUCTION_STEP = 8 /* divides every offset of an instruction */
@@ -67,21 +68,18 @@ static bool lists_instructions(const struct ck_script *script, uint32_t offset, 
     return true;
 }
 
-/* An attribute is a format byte, a kind byte, and 16 bits that are its value or the size of its payload. */
 static void write_attributes(struct ck_script *script, const struct ck_section *section)
 {
     const uint32_t end = section->offset + section->size;
     uint32_t unwritten = section->offset;
-    for (uint32_t offset = section->offset; end - offset >= WORD;) {
-        const uint8_t *attribute = script->file + offset;
-        const uint32_t payload = offset + WORD;
-        const uint32_t size = attribute[0] == SIZED_ATTRIBUTE ? ck_get16(attribute + 2) : 0;
-        if (size > end - payload)
-            break;
-        offset = payload + size;
-
+    struct ck_bytes records = {(const char *)script->file + section->offset, section->size};
+    for (struct ck_elf_attribute attribute; ck_elf_next_attribute(&records, &attribute);) {
+        if (!attribute.data)
+            continue;
+        const uint32_t payload = (uint32_t)(attribute.data - script->file);
+        const uint32_t size = attribute.value;
         const struct ck_column first = {payload, WORD, 1};
-        const uint8_t *kind = memchr(SYMBOL_ATTRIBUTES, attribute[1], sizeof SYMBOL_ATTRIBUTES);
+        const uint8_t *kind = memchr(SYMBOL_ATTRIBUTES, attribute.id, sizeof SYMBOL_ATTRIBUTES);
         if (kind && size >= WORD) {
             ck_script_bytes(script, unwritten, payload);
             ck_script_column(script, CK_SCRIPT_DIFFERENCES,
@@ -92,7 +90,7 @@ static void write_attributes(struct ck_script *script, const struct ck_section *
             ck_script_column(script, CK_SCRIPT_WORDS, COLUMN_COUNTER, first);
             ck_script_column(script, CK_SCRIPT_DIFFERENCES, COLUMN_COUNTER,
                              (struct ck_column){payload + WORD, WORD, size / WORD - 1});
-            unwritten = offset;
+            unwritten = payload + size;
         }
     }
     ck_script_bytes(script, unwritten, end);

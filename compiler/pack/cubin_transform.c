@@ -8,12 +8,12 @@
 #include <string.h>
 
 /* From the first instruction to the last. The tools put all the sections of code side by side. */
-static struct ck_code_range find_code(const struct ck_sections *sections)
+static struct ck_code_range find_code(const struct ck_elf *elf)
 {
     uint32_t start = UINT32_MAX;
     uint32_t end = 0;
-    for (uint32_t i = 0; i < sections->count; i++) {
-        const struct ck_section section = ck_section_at(sections, i);
+    for (uint32_t i = 0; i < elf->section_count; i++) {
+        const struct ck_section section = ck_section_at(elf, i);
         if (section.content != CK_CONTENT_CODE)
             continue;
         if (section.offset < start)
@@ -49,15 +49,16 @@ static int compare_places(const void *first, const void *second)
 
 /* Lists what gets special treatment, in the order of the file and with nothing that overlaps another. The
  * code counts as one section. `list` has room for all the sections and two more. */
-static size_t list_special(const struct ck_sections *sections, struct ck_code_range code,
-                           struct ck_section *list)
+static size_t list_special(const struct ck_elf *elf, struct ck_code_range code, struct ck_section *list)
 {
     size_t count = 0;
-    list[count++] = sections->headers;
-    list[count++] = (struct ck_section){
-        .content = CK_CONTENT_CODE, .index = sections->count + 1, .offset = code.offset, .size = code.size};
-    for (uint32_t i = 0; i < sections->count; i++) {
-        const struct ck_section section = ck_section_at(sections, i);
+    list[count++] = ck_section_headers(elf);
+    list[count++] = (struct ck_section){.content = CK_CONTENT_CODE,
+                                        .index = elf->section_count + 1,
+                                        .offset = code.offset,
+                                        .size = code.size};
+    for (uint32_t i = 0; i < elf->section_count; i++) {
+        const struct ck_section section = ck_section_at(elf, i);
         if (section.content != CK_CONTENT_OTHER && section.content != CK_CONTENT_CODE)
             list[count++] = section;
     }
@@ -71,13 +72,13 @@ static size_t list_special(const struct ck_sections *sections, struct ck_code_ra
     return kept;
 }
 
-static struct ck_slice write_script(struct ck_arena *arena, const struct ck_sections *sections,
+static struct ck_slice write_script(struct ck_arena *arena, const struct ck_elf *elf,
                                     struct ck_code_range code)
 {
-    struct ck_section *special = ck_alloc(arena, (size_t)sections->count + 2, sizeof *special);
-    const size_t count = list_special(sections, code, special);
+    struct ck_section *special = ck_alloc(arena, (size_t)elf->section_count + 2, sizeof *special);
+    const size_t count = list_special(elf, code, special);
     struct ck_text out = ck_text(arena);
-    struct ck_script script = {.file = sections->file.bytes, .out = &out};
+    struct ck_script script = {.file = (const uint8_t *)elf->file.data, .out = &out};
     ck_script_strings(&script, special, count);
 
     uint32_t unwritten = 0;
@@ -86,7 +87,7 @@ static struct ck_slice write_script(struct ck_arena *arena, const struct ck_sect
         ck_script_table(&script, &special[i]);
         unwritten = special[i].offset + special[i].size;
     }
-    ck_script_bytes(&script, unwritten, (uint32_t)sections->file.size);
+    ck_script_bytes(&script, unwritten, (uint32_t)elf->file.size);
     return ck_text_slice(&out);
 }
 
@@ -103,11 +104,12 @@ static bool restores(struct ck_arena *arena, struct ck_slice cubin, const struct
 
 bool ck_cubin_transform(struct ck_arena *arena, struct ck_slice cubin, struct ck_cubin_parts *parts)
 {
-    struct ck_sections sections;
-    if (cubin.size > CK_MAX_ARTIFACT_SIZE || !ck_sections_read(cubin, &sections))
+    struct ck_elf elf;
+    if (cubin.size > CK_MAX_ARTIFACT_SIZE ||
+        !ck_elf_open((struct ck_bytes){(const char *)cubin.bytes, cubin.size}, &elf))
         return false;
-    parts->range = find_code(&sections);
+    parts->range = find_code(&elf);
     parts->code = write_code(arena, cubin, parts->range);
-    parts->script = write_script(arena, &sections, parts->range);
+    parts->script = write_script(arena, &elf, parts->range);
     return restores(arena, cubin, parts);
 }

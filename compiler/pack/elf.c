@@ -39,11 +39,18 @@ Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index)
     return section;
 }
 
+struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section)
+{
+    if (section.sh_type == SHT_NOBITS)
+        return ck_string_bytes("");
+    return slice(elf->file, section.sh_offset, section.sh_size);
+}
+
 struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section)
 {
-    if (section.sh_type == SHT_NOBITS || section.sh_size > elf->budget)
+    const struct ck_bytes contents = ck_elf_extent(elf, section);
+    if (contents.size > elf->budget)
         return ck_string_bytes("");
-    const struct ck_bytes contents = slice(elf->file, section.sh_offset, section.sh_size);
     elf->budget -= contents.size;
     return contents;
 }
@@ -115,8 +122,8 @@ bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf)
     elf->sections = slice(file, header->e_shoff, (uint64_t)elf->section_count * sizeof first);
     if (elf->sections.size == 0 || segment_headers(elf).size != header->e_phnum * sizeof(Elf64_Phdr))
         return ck_error("the cubin is cut short");
-    const uint32_t names = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
-    elf->section_names = ck_elf_contents(elf, ck_elf_section(elf, names));
+    elf->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
+    elf->section_names = ck_elf_contents(elf, ck_elf_section(elf, elf->names_index));
     find_symbols(elf);
     return true;
 }

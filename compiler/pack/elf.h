@@ -11,6 +11,7 @@ struct ck_elf {
     struct ck_bytes file;
     Elf64_Ehdr header;
     uint32_t section_count;
+    uint32_t names_index; /* of the section that has the sections' names */
     size_t symbol_count;
 
     struct ck_bytes sections;
@@ -29,7 +30,10 @@ bool ck_elf_is_whole(const struct ck_elf *elf);
 Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index);
 const char *ck_elf_section_name(struct ck_elf *elf, Elf64_Shdr section);
 
-/* Empty if the section takes no room in the file. */
+/* Empty if the section takes no room in the file, or claims some outside it. */
+struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section);
+
+/* The same for a caller that will read them all, so they are taken from the budget. */
 struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section);
 
 Elf64_Sym ck_elf_symbol(const struct ck_elf *elf, uint64_t index);

@@ -1,6 +1,6 @@
 #include "pack/script.h"
 
-#include "pack/sections.h"
+#include "base/endian.h"
 
 /* A shorter run costs the codec less than the operations that would skip it. */
 enum {

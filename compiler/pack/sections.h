@@ -1,14 +1,8 @@
-/* Where a cubin's ELF sections lie, which is all that its transform must know. */
+/* What each of a cubin's sections holds, as far as its transform must know. */
 #ifndef CK_PACK_SECTIONS_H
 #define CK_PACK_SECTIONS_H
 
-#include "base/endian.h"
-#include "codec/cursor.h"
-
-enum {
-    CK_SECTION_HEADER_SIZE = 64,
-    CK_SYMBOL_SIZE = 24
-};
+#include "pack/elf.h"
 
 enum ck_section_content {
     CK_CONTENT_OTHER,
@@ -31,17 +25,8 @@ struct ck_section {
     uint32_t strings;  /* for symbols and headers, the index of the section that has their names */
 };
 
-struct ck_sections {
-    struct ck_slice file;
-    struct ck_section headers;
-    uint32_t count;
-};
-
-/* Returns false unless the file is a 64-bit little-endian ELF file for CUDA, with its section headers inside
- * it. */
-bool ck_sections_read(struct ck_slice file, struct ck_sections *sections);
-
-/* An index that is out of range gives an empty section. */
-struct ck_section ck_section_at(const struct ck_sections *sections, uint32_t index);
+/* These two are for a file of less than 4 GB. */
+struct ck_section ck_section_headers(const struct ck_elf *elf);
+struct ck_section ck_section_at(const struct ck_elf *elf, uint32_t index);
 
 #endif
