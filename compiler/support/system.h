@@ -39,6 +39,10 @@ const char *ck_link_target(struct ck_arena *arena, const char *path);
  * file systems' clock to tick, which takes a few milliseconds. */
 int64_t ck_file_clock_tick(void);
 
+/* The same for work that is shorter than that wait. Only a process's first call waits, so the time that a
+ * later one gives may lie before a change that was made a few milliseconds earlier. */
+int64_t ck_file_clock_last_tick(void);
+
 bool ck_file_changed_since(struct ck_file_status status, int64_t time);
 
 /* Whether the file is old enough that another change would be sure to give it another status. */

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -75,6 +76,15 @@ int64_t ck_file_clock_tick(void)
     while (read_clock(CLOCK_REALTIME_COARSE) < now && read_clock(CLOCK_REALTIME) >= now)
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     return now;
+}
+
+int64_t ck_file_clock_last_tick(void)
+{
+    static atomic_bool has_waited;
+    if (!has_waited)
+        ck_file_clock_tick();
+    has_waited = true;
+    return read_clock(CLOCK_REALTIME_COARSE);
 }
 
 /* A time in the future comes from a clock that is wrong, and says nothing about the order of events. */

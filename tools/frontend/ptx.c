@@ -56,7 +56,7 @@ static bool read_source(struct workspace *work, const struct unit *unit, struct 
 {
     const char *path = ck_path_join(&work->arena, work->root, unit->source->path);
     compiled->trace.source = unit->source->path;
-    compiled->trace.started = ck_file_clock_tick();
+    compiled->trace.started = ck_file_clock_last_tick();
     return ck_read_text(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->output);
 }
 

@@ -69,7 +69,7 @@ static bool read_source(struct workspace *work, const struct unit *unit, struct 
     const char *path = ck_path_join(&work->arena, work->root, unit->source->path);
     cukiln_tier tier;
     compiled->trace.source = unit->source->path;
-    compiled->trace.started = ck_file_clock_tick();
+    compiled->trace.started = ck_file_clock_last_tick();
     return ck_read_file(&work->arena, path, CK_MAX_ARTIFACT_SIZE, &compiled->output) &&
            read_cubin_tier(unit->source, compiled->output, &tier) &&
            (ck_tier_compare(tier, unit->tier) == 0 || ck_error("it changed during the build"));
