@@ -95,6 +95,7 @@ class Linked(Case):
 
     @needs_toolkit
     def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):
+        self.write("nested.cu", (LINKED / "nested.cu").read_text() + "void host() { child<<<1, 1>>>(0, 0); }")
         words = ["nested.cu", "--tiers", "90", "--sms", "90", "--embed", "file"]
         self.refused(*words, says='"link": true')
         self.refused(*words, "--compiler", "nvrtc", says='"link": true')

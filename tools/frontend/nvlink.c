@@ -399,7 +399,8 @@ bool nvlink_to_cubin(struct workspace *work, const struct linker *linker, object
                      struct ck_bytes *cubin)
 {
     struct ck_arena *arena = &work->arena;
-    struct link_call call = {.command = linker->optimising};
+    /* Else nvlink would drop the kernels that the objects' host code does not launch. */
+    struct link_call call = {linker->optimising, CK_STRINGS("--ignore-host-info"), NULL};
     if (!set_out(work, objects, &call.more))
         return false;
     if (linker->runtime) {
