@@ -11,6 +11,7 @@ THREE = ["apply.cu", "curve.cu", "gain.cu"]
 CUDA12 = SOURCE / "tests/fuzz/seeds/cubin.cuda12"  # sm_90a
 CUDA13 = SOURCE / "tests/fuzz/seeds/cubin.cuda13"  # sm_100f, of the same source
 TWIN = "static __global__ void twin() {}"
+FILL = "template <class T> __global__ void fill(T *p) { *p = gain; }"
 NO_TOOLKIT = {"CUDACXX": "/no/such/nvcc"}
 FORCED = {"CUKILN_FORCE_PTX_JIT": "1"}
 H100 = {**FAKE, "FAKE_CUDA_SMS": "90"}
@@ -39,8 +40,9 @@ class Linked(Case):
     def test_three_files_are_cached_checked_and_the_same_anywhere(self):
         self.write("curve.cu", '#include "only.h"\n' + (LINKED / "curve.cu").read_text())
         self.write("only.h", "static __global__ void hidden(int *p) { *p = 1; }\n" + TWIN)
-        self.write("gain.cu", "__constant__ float gain = 1;\ntemplate <class T> __global__ void fill(T *p) { *p = gain; }\n" + TWIN)
-        area = {"source": THREE, "instantiate": {"fill_i": "fill<int>"}}
+        self.write("apply.cu", (LINKED / "apply.cu").read_text() + "namespace other { void fill(int *) {} }")
+        self.write("gain.cu", f"__constant__ float gain = 1;\nnamespace ns {{ {FILL} }}\n{TWIN}")
+        area = {"source": THREE, "instantiate": {"fill_i": "ns::fill<int>"}}
         project = {"tiers": "80", "sms": [80, 90], "flags": ["-lineinfo", "-w"], "embed": "file", "areas": {"a": area}}
         self.write("cukiln.json", project)
         first = self.build("--depfile", "d")
@@ -92,6 +94,8 @@ class Linked(Case):
         undefined = ["gain is used in apply.cu and more.cu, but is undefined", "curve(float) is used in apply.cu, but is undefined"]
         self.refused("--link", *ONE, "apply.cu", "more.cu", says=undefined)
         self.refused("--link", *ONE, "apply.cu", "gain.cu", "again.cu", says="gain is defined more than once, in gain.cu and again.cu")
+        self.write("cukiln.json", {"areas": {"a": {"source": ["apply.cu", "gain.cu"], "instantiate": {"i": "in_a_header<int>"}}}})
+        self.refused(*ONE, says=["apply.cu", "if a header has the template"])
 
     @needs_toolkit
     def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):

@@ -78,16 +78,17 @@ static void name_sources(struct ck_arena *arena, struct area_spec *area)
     }
 }
 
-/* "tile" for gemm::tile<__half, 64>. */
-static struct ck_span kernel_name(const char *expression)
+/* The words before the template arguments: "gemm" and "tile" for gemm::tile<__half, 64>. */
+static ck_strings qualified_name(struct ck_arena *arena, const char *expression)
 {
-    const char *end = strchrnul(expression, '<');
-    while (end > expression && !strchr(NAME_CHARACTERS, end[-1]))
-        end--;
-    const char *start = end;
-    while (start > expression && strchr(NAME_CHARACTERS, start[-1]))
-        start--;
-    return (struct ck_span){start, (size_t)(end - start)};
+    ck_strings words = {0};
+    for (const char *at = expression; *at && *at != '<';) {
+        const size_t length = strspn(at, NAME_CHARACTERS);
+        if (length > 0)
+            ck_strings_add(arena, &words, ck_copy(arena, at, length));
+        at += length > 0 ? length : 1;
+    }
+    return words;
 }
 
 static bool starts_parameters_and_body(const char *text)
@@ -104,12 +105,19 @@ static bool starts_parameters_and_body(const char *text)
     return text[1 + strspn(text + 1, SPACE)] == '{';
 }
 
-static bool defines_function(const char *text, struct ck_span name)
+/* As after the "a" of "namespace a {" or of "namespace a::b {". */
+static bool starts_namespace_body(const char *text)
+{
+    text += strspn(text, NAME_CHARACTERS ":");
+    return text[strspn(text, SPACE)] == '{';
+}
+
+/* Whether the text has the word outside its comments and literals, with what `follows` accepts after it. */
+static bool has_word(const char *text, const char *word, bool (*follows)(const char *))
 {
     for (const char *at = text; *at;) {
         const size_t length = strspn(at, NAME_CHARACTERS);
-        if (length > 0 && length == name.length && memcmp(at, name.text, length) == 0 &&
-            starts_parameters_and_body(at + length))
+        if (ck_span_is((struct ck_span){at, length}, word) && follows(at + length))
             return true;
         const char *next = length > 0 ? at + length : ck_skip_comment(at);
         if (next == at)
@@ -119,9 +127,35 @@ static bool defines_function(const char *text, struct ck_span name)
     return false;
 }
 
-/* An instance must be compiled where its template is defined. That is taken to be the first source whose own
- * text defines a function of its name, or else the first source. A wrong guess fails to compile or to link.
- */
+/* 0 unless the text defines a function of this name, and then 1 more for each of its namespaces that it
+ * opens. */
+static size_t signs_of_definition(const char *text, ck_strings name)
+{
+    if (name.count == 0 || !has_word(text, name.items[name.count - 1], starts_parameters_and_body))
+        return 0;
+    size_t signs = 1;
+    for (size_t i = 0; i + 1 < name.count; i++)
+        signs += has_word(text, name.items[i], starts_namespace_body);
+    return signs;
+}
+
+/* The first of the texts with the most signs. */
+static size_t find_definition(ck_strings texts, ck_strings name)
+{
+    size_t best = 0;
+    size_t most = 0;
+    for (size_t i = 0; i < texts.count; i++) {
+        const size_t signs = signs_of_definition(texts.items[i], name);
+        if (signs > most) {
+            best = i;
+            most = signs;
+        }
+    }
+    return best;
+}
+
+/* An instance must be compiled where its template is defined, which is guessed from the sources' own text. A
+ * wrong guess fails to compile or to link. */
 static void place_instances(struct ck_arena *arena, const char *root, struct area_spec *area)
 {
     struct ck_arena scratch = {0};
@@ -131,11 +165,14 @@ static void place_instances(struct ck_arena *arena, const char *root, struct are
         const char *path = ck_path_join(&scratch, root, area->sources.items[i].path);
         ck_strings_add(&scratch, &texts, ck_read_text(&scratch, path, SIZE_MAX, &text) ? text.data : "");
     }
+    struct source *home = area->sources.items;
+    const char *previous = ""; /* a family has many instances of one template, which is looked for once */
     CK_EACH (const struct ck_instance, instance, area->instances) {
-        size_t at = 0;
-        while (at < texts.count && !defines_function(texts.items[at], kernel_name(instance->expression)))
-            at++;
-        struct source *home = &area->sources.items[at < texts.count ? at : 0];
+        const ck_strings name = qualified_name(&scratch, instance->expression);
+        const char *joined = ck_strings_join(&scratch, name, "::");
+        if (strcmp(joined, previous) != 0)
+            home = &area->sources.items[find_definition(texts, name)];
+        previous = joined;
         CK_PUSH(arena, home->instances) = *instance;
     }
     ck_arena_free(&scratch);
