@@ -104,6 +104,19 @@ bool ck_layout_equal(ck_layout a, ck_layout b)
     return a.count == b.count;
 }
 
+bool ck_layout_equal_across_gpus(ck_layout a, ck_layout b)
+{
+    bool may_shift = false;
+    for (size_t i = 0; i < a.count && i < b.count; i++) {
+        const struct ck_parameter *parameter = &a.items[i];
+        may_shift |= parameter->size > 0 && parameter->size % 32 == 0 && parameter->offset % 16 == 0;
+        const int shift = parameter->offset - b.items[i].offset;
+        if (parameter->size != b.items[i].size || (may_shift ? shift % 16 : shift) != 0)
+            return false;
+    }
+    return a.count == b.count;
+}
+
 const char *ck_layout_text(struct ck_arena *arena, ck_layout layout)
 {
     struct ck_text text = ck_text(arena);

@@ -18,6 +18,11 @@ cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *
 /* By offsets and sizes alone. */
 bool ck_layout_equal(ck_layout a, ck_layout b);
 
+/* Whether they could be one kernel's on two GPUs. Parameters start at an address that differs by GPU, and is
+ * only a multiple of 16. So one that is aligned to more, such as a CUtensorMap, may lie a multiple of 16
+ * away, and with it those that follow. */
+bool ck_layout_equal_across_gpus(ck_layout a, ck_layout b);
+
 /* "(4 bytes at 0, 8 at 8)" */
 const char *ck_layout_text(struct ck_arena *arena, ck_layout layout);
 

@@ -105,7 +105,7 @@ static bool has_kernels_of(struct ck_arena *arena, const struct artifact_job *a,
         const char *title = ck_kernel_title(kernel);
         if (!twin)
             return ck_error("%s lacks the kernel %s of %s", a->step.source, title, b->step.source);
-        if (!ck_layout_equal(twin->layout, kernel->layout))
+        if (!ck_layout_equal_across_gpus(twin->layout, kernel->layout))
             return ck_error("the kernel %s has different parameters: %s in %s, and %s in %s", title,
                             ck_layout_text(arena, twin->layout), a->step.source,
                             ck_layout_text(arena, kernel->layout), b->step.source);
@@ -138,7 +138,6 @@ bool facts_agree(struct ck_arena *arena, const struct artifact_job *a, const str
     return (has_kernels_of(arena, a, b) && has_kernels_of(arena, b, a) && has_globals_of(arena, a, b) &&
             has_globals_of(arena, b, a)) ||
            ck_error("%s\n  An area's files must be one module, built for different GPUs. Give any other an "
-                    "area of "
-                    "its own.",
+                    "area of its own.",
                     cukiln_error_message());
 }
