@@ -83,7 +83,9 @@ class Linked(Case):
             asm volatile("wgmma.fence.sync.aligned;");
             #endif
             }''')
-        self.assertEqual(keys(area_of(self.build("k.cu", "--link", "--tiers", "90a", "--sms", "90", "--embed", "file"))), ["90a", "90a:90"])
+        words = ["k.cu", "--link", "--tiers", "90a", "--sms", "90", "--embed", "file", "--", "-G"]
+        self.refused(*words, says="use -lineinfo")
+        self.assertEqual(keys(area_of(self.build(*words, "-dopt=on"))), ["90a", "90a:90"])
         self.cukiln("extract", "out/kernels.cukiln", "-o", "files")
         self.assertRegex(self.files("files")["k.compute_90a.ptx"], rb"(?s)\.target sm_90a\n.*wgmma\.fence")
 

@@ -4,6 +4,7 @@
 
 #include "frontend/nvcc.h"
 #include "frontend/ptxas.h"
+#include "project/flags.h"
 
 #include <string.h>
 
@@ -12,10 +13,22 @@ static bool open_tools(struct toolchain *toolchain)
     return nvcc_frontend.open(toolchain) && nvlink_open(toolchain);
 }
 
+/* With -dopt, nvcc takes -G for -lineinfo. */
+static bool asks_for_debug_code(ck_strings flags)
+{
+    bool debug = false;
+    bool optimised = false;
+    for (size_t i = 0; i < flags.count; i++) {
+        debug |= flag_is(flags.items[i], "-G --device-debug");
+        optimised |= flag_is(flags.items[i], "-dopt --dopt");
+    }
+    return debug && !optimised;
+}
+
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     const ck_strings flags = unit->area->settings.flags;
-    if (ck_strings_have(flags, "-G") || ck_strings_have(flags, "--device-debug"))
+    if (asks_for_debug_code(flags))
         return ck_error("it is linked with link-time optimisation, which nvcc does not allow with -G: use "
                         "-lineinfo, or #include its files in one source");
     struct dryrun object;
