@@ -105,7 +105,7 @@ class Linked(Case):
         words = ["nested.cu", "--tiers", "90", "--sms", "90", "--embed", "file"]
         self.refused(*words, says='"link": true')
         self.refused(*words, "--compiler", "nvrtc", says='"link": true')
-        area = area_of(self.build(*words, "--link", says="device runtime"))
+        area = area_of(self.build(*words, "--link", says=["device runtime", "PTX of tier 90 cannot load"]))
         self.assertNotIn("host code", self.err)
         self.assertEqual((keys(area), [ptx["tier"] for ptx in area["withheld"]]), (["90:90"], ["90"]))
         self.assertEqual([kernel["name"] for kernel in area["kernels"]], ["_Z5childPii", "parent"])

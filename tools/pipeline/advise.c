@@ -260,12 +260,13 @@ static void advise_on_archs(struct advisor *advisor)
     warn(advisor, "", text.data);
 }
 
-static bool needs_device_runtime(const struct ck_area *area)
+static uint64_t tiers_using_device_runtime(const struct ck_area *area)
 {
+    uint64_t tiers = 0;
     CK_EACH (const struct ck_artifact, artifact, area->artifacts)
         if (artifact->needs_device_runtime)
-            return true;
-    return false;
+            tiers |= ck_area_tier_bit(area, artifact->tier);
+    return tiers;
 }
 
 /* A GPU newer than all takes the highest plain tier. */
@@ -302,12 +303,15 @@ static void advise_on_withheld_ptx(struct advisor *advisor)
     }
     if (leaks)
         warn(advisor, "", " withholds PTX, but -lineinfo or -G has put that text inside its cubins");
-    if (needs_device_runtime(&area->collect.built.index))
+    const struct ck_area *index = &area->collect.built.index;
+    const uint64_t tiers = tiers_using_device_runtime(index);
+    if (tiers)
         messages_say(
             advisor->plan->messages, REMARK_NOTE,
-            "area \"%s\" uses the device runtime, as a nested launch does, so its PTX cannot load alone "
-            "and is withheld: it has cubins for SM %s",
-            area->spec->name, tier_list_text(advisor->arena, area->targets.sms));
+            "area \"%s\" uses the device runtime, as a nested launch does, so its PTX of tier %s cannot "
+            "load alone and is withheld: it has cubins for SM %s",
+            area->spec->name, ck_tiers_text(index->tiers, tiers).text,
+            tier_list_text(advisor->arena, area->targets.sms));
 }
 
 static void advise_on_jit(struct advisor *advisor)
@@ -352,7 +356,8 @@ static bool advise_on_areas(const struct plan *plan)
     for (size_t i = 0; i < plan->areas.count; i++) {
         advisor.area = plan->areas.items[i];
         advisor.tests_seen.count = 0;
-        advisor.launch_seen = needs_device_runtime(&advisor.area->collect.built.index); /* so it is kept */
+        /* A launch in such an area may be a kernel's, which is kept. */
+        advisor.launch_seen = tiers_using_device_runtime(&advisor.area->collect.built.index) != 0;
         advise_on_sources(&advisor);
         advise_on_future_gpus(&advisor);
         advise_on_withheld_ptx(&advisor);
