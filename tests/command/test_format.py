@@ -1,5 +1,6 @@
 """Format 2 as its users meet it: the released sample, the smallest packing, JIT's options, and memory."""
 
+import hashlib
 import json
 import os
 import random
@@ -70,6 +71,18 @@ class Sample(Case):
         kernels = {kernel["name"]: kernel for kernel in area["kernels"]}
         self.assertEqual(kernels["mixed"]["parameters"][-1], {"offset": 48, "size": 8, "type": "double*", "pointer": True})
         self.assertEqual((kernels["late"]["max_threads"], kernels["late"]["cluster"]), (128, [2, 1, 1]))
+
+    def test_a_loader_of_1_0_finds_a_later_format_where_it_looks(self):
+        """It says _FORMAT if a table's first word is not 1, or a blob's format is not, once its header's checksum is right."""
+        self.write("main.c", '#include "kernels.h"\nint main(void) { return *(const uint32_t *)&kernels_table == 1; }')
+        for mode in "fast", "smallest":
+            self.build(SOURCE / "tests/codec/samples/sample.sm_80.cubin", "--embed", "file", "--compress", mode)
+            self.sh("cc", *CFLAGS, "main.c", "out/kernels.c", "-Iout", *LZMA, *LOADER)
+            self.sh("./a.out")
+            blob = (self.dir / "out/kernels.cukiln").read_bytes()
+            self.assertEqual(blob[:12], b"\x89CUKILN\n\2\0\0\0")
+            self.assertEqual(int.from_bytes(blob[16:24], "little"), len(blob))
+            self.assertEqual(blob[192:200], hashlib.sha256(blob[:192]).digest()[:8])
 
 
 @needs_toolkit
