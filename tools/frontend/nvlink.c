@@ -321,8 +321,10 @@ static void restore_suffix(struct ck_arena *arena, cukiln_tier tier, struct ck_b
 {
     const char *directive = ck_format(arena, "\n.target sm_%u", tier.number);
     const char *line = strstr(ptx->data, directive);
-    const char *rest = line ? line + strlen(directive) : "";
-    if (!tier.suffix || (*rest != '\n' && *rest != ','))
+    if (!tier.suffix || !line)
+        return;
+    const char *rest = line + strlen(directive);
+    if (*rest != '\n' && *rest != ',') /* this nvlink has kept it */
         return;
     *ptx =
         ck_string_bytes(ck_format(arena, "%.*s%c%s", (int)(rest - ptx->data), ptx->data, tier.suffix, rest));

@@ -22,11 +22,10 @@ struct artifact_job {
     struct ck_arena image_arena; /* freed once the area is packed */
     struct ck_bytes image;
     ck_inputs inputs;
-    struct ck_arena kept; /* of the facts below */
-    struct ck_digest
-        cache_key;            /* of a compile's or a link's result; zeros if no key is sure to stand for it */
-    const char *declarations; /* of an object */
-    struct ck_ptx facts;      /* of a PTX, or of a ready cubin */
+    struct ck_arena kept;       /* of the facts below */
+    struct ck_digest cache_key; /* of a compile's or a link's result; zeros if it has no reliable one */
+    const char *declarations;   /* of an object */
+    struct ck_ptx facts;        /* of a PTX, or of a ready cubin */
     struct ck_cubin cubin_facts;
 };
 

@@ -246,9 +246,11 @@ bool resolve_area(struct resolver *resolver, const struct area_spec *spec, const
                   struct area_targets *targets)
 {
     const bool is_ready = spec->kind == AREA_READY;
-    if (!resolve_tiers(resolver, spec, frontend, targets) ||
-        !(is_ready ? take_ready_sms : resolve_sms)(resolver, spec, targets) ||
-        !check_area(resolver, spec, targets))
+    if (!resolve_tiers(resolver, spec, frontend, targets))
+        return false;
+    const bool has_sms =
+        is_ready ? take_ready_sms(resolver, spec, targets) : resolve_sms(resolver, spec, targets);
+    if (!has_sms || !check_area(resolver, spec, targets))
         return false;
     if (resolver->project->only_used_tiers && !is_ready)
         drop_unused_tiers(resolver->arena, targets);

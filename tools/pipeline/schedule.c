@@ -79,23 +79,33 @@ static void count_memory(struct scheduler *scheduler, const struct step *finishe
         scheduler->held -= group->held;
 }
 
+/* Fills the empty top of the heap with its last step, which then sinks to its place. */
+static void refill_top(step_list *ready)
+{
+    struct step **heap = ready->items;
+    struct step *last = heap[--ready->count];
+    size_t at = 0;
+    for (size_t child = 1; child < ready->count; child = 2 * at + 1) {
+        if (child + 1 < ready->count && heap[child + 1]->cost > heap[child]->cost)
+            child++;
+        if (heap[child]->cost <= last->cost)
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = last;
+}
+
 static struct step *pop_ready(struct scheduler *scheduler)
 {
     struct step **heap = scheduler->ready.items;
     const size_t place = next_place(scheduler);
-    struct step *top = heap[place];
+    struct step *next = heap[place];
+    /* Each step above it moves down a level, which keeps their order and empties the top. */
     for (size_t hole = place; hole > 0; hole = (hole - 1) / 2)
         heap[hole] = heap[(hole - 1) / 2];
-    const size_t count = --scheduler->ready.count;
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1]->cost > heap[child]->cost;
-        if (heap[child]->cost <= heap[count]->cost)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return top;
+    refill_top(&scheduler->ready);
+    return next;
 }
 
 static void run_step(void *argument)

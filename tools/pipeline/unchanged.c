@@ -16,6 +16,11 @@ static void hash_json(struct ck_arena *arena, struct ck_hasher *hasher, const js
     ck_hash_string(hasher, text.data);
 }
 
+static bool find_in_cache(struct ck_arena *arena, const struct artifact_job *job, struct ck_found *found)
+{
+    return job->objects.count > 0 ? link_find(arena, job, found) : compile_find(arena, job, found);
+}
+
 /* The key covers each PTX by the key of its result. With `inputs`, those are looked up in the cache, and each
  * area's inputs are gathered; without, they are the ones that the steps used. */
 static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const struct area_plan *area,
@@ -33,7 +38,7 @@ static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const st
     for (size_t i = 0; i < area->collect.jobs.count; i++) {
         const struct artifact_job *job = area->collect.jobs.items[i];
         struct ck_found found = {.key = job->ptx ? job->unit->ptxas_key : job->cache_key};
-        if (inputs && !job->ptx && !(job->objects.count ? link_find : compile_find)(arena, job, &found))
+        if (inputs && !job->ptx && !find_in_cache(arena, job, &found))
             return false;
         if (ck_digest_equal(found.key, (struct ck_digest){{0}}))
             return false;

@@ -10,8 +10,10 @@ static void compare(struct verify_job *job, const struct artifact_job *ours, str
         return;
     }
     job->compared++;
-    if (!(ours->artifact.kind == CUKILN_KIND_CUBIN ? ck_cubin_same_code
-                                                   : ck_ptx_same_code)(arena, ours->image, theirs))
+    const bool same = ours->artifact.kind == CUKILN_KIND_CUBIN
+                          ? ck_cubin_same_code(arena, ours->image, theirs)
+                          : ck_ptx_same_code(arena, ours->image, theirs);
+    if (!same)
         ck_strings_add(&job->kept, &job->differences,
                        ck_format(&job->kept, "%s: %s", ours->step.title, cukiln_error_message()));
 }
