@@ -50,7 +50,8 @@ add_library(cukiln_verbs STATIC
   inspect/foreign/explain.c inspect/foreign/json.c inspect/foreign/links.c inspect/foreign/list.c
   inspect/foreign/model.c inspect/foreign/ptx_text.c inspect/foreign/reader.c inspect/foreign/rule.c
   inspect/foreign/scan.c inspect/foreign/sections.c inspect/foreign/unpack.c
-  cli/build_verbs.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c cli/verbs.c)
+  cli/build_verbs.c cli/demangle_guard.c cli/exit.c cli/help.c cli/inspect_verbs.c cli/options.c cli/parse.c
+  cli/verbs.c)
 target_include_directories(cukiln_verbs PUBLIC . ../compiler ../loader
   ${command_includes} "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
 target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc ${command_libraries})

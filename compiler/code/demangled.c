@@ -8,8 +8,13 @@
 #define INTERNAL_SCOPE "_INTERNAL_"
 
 enum {
-    LONGEST_FILE_PREFIX = 4096
+    LONGEST_FILE_PREFIX = 4096,
+    LONGEST_NAME = 256 << 10,
+    LARGEST_UNGUARDED_BOUND = 1 << 24,
+    SUBSTITUTIONS = 36 * 36 /* a symbol that the demangler takes has fewer */
 };
+
+static bool (*guard)(const char *symbol);
 
 /* From the C++ runtime, whose header C cannot include. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
@@ -32,16 +37,66 @@ bool ck_is_mangled(const char *symbol)
     return ck_starts_with(ck_without_file_prefix(symbol), "_Z");
 }
 
+void ck_demangle_set_guard(bool (*is_safe)(const char *symbol))
+{
+    guard = is_safe;
+}
+
+/* The number of the reference that starts here: 0 for S_ or T_, 1 for S0_ or T0_, and so on. Otherwise -1. */
+static long reference_number(const char *at, char letter)
+{
+    if (*at != letter)
+        return -1;
+    const size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (at[1 + digits] != '_')
+        return -1;
+    const long number = digits > 0 ? strtol(at + 1, NULL, 36) : -1;
+    return number < SUBSTITUTIONS ? number + 1 : SUBSTITUTIONS;
+}
+
+/* A rough upper bound on the demangler's work, found without parsing. Three things repeat text:
+ * - A substitution (S_) stands for no more than all that came before its first use.
+ * - The template parameters (T_) of a function repeat its arguments, and each function starts with a Z.
+ * - A pack expansion (Dp, or sp in an expression) repeats its pattern for each item of the pack. */
+static double expansion_bound(const char *symbol)
+{
+    const size_t length = strlen(symbol);
+    float substitutions[SUBSTITUTIONS + 1] = {0};
+    double bound = 1;
+    size_t parameters = 0;
+    for (const char *at = symbol; *at && bound < LARGEST_UNGUARDED_BOUND; at++) {
+        const long number = reference_number(at, 'S');
+        if (number >= 0 && (substitutions[number] == 0 || number == SUBSTITUTIONS))
+            substitutions[number] = (float)bound;
+        bound += number >= 0 ? substitutions[number] : 1;
+        parameters += reference_number(at, 'T') >= 0;
+    }
+    const char *first_expression = symbol + strcspn(symbol, "ADQX"); /* each is opened by one of these */
+    for (const char *at = symbol; *at && bound < LARGEST_UNGUARDED_BOUND; at++) {
+        if (*at == 'Z')
+            bound *= (double)(parameters + 1);
+        else if (at[1] == 'p' && (*at == 'D' || (*at == 's' && at > first_expression)))
+            bound *= (double)length;
+    }
+    return bound;
+}
+
+static bool may_demangle(const char *symbol)
+{
+    return ck_starts_with(symbol, "_Z") &&
+           (!guard || expansion_bound(symbol) < LARGEST_UNGUARDED_BOUND || guard(symbol));
+}
+
 const char *ck_demangle(struct ck_arena *arena, const char *symbol)
 {
     symbol = ck_without_file_prefix(symbol);
     int status = 0;
-    char *text = ck_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+    char *text = may_demangle(symbol) ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     if (!text && status != -1) /* -1 is "out of memory", which the arena deals with */
         return "";
     text = ck_own(arena, text, free);
     for (const char *at = text; *at; at++)
-        if (*at < ' ' || *at > '~')
+        if (*at < ' ' || *at > '~' || at - text == LONGEST_NAME)
             return "";
     return text;
 }

@@ -5,8 +5,12 @@
 #include "support/arena.h"
 #include "table/area.h"
 
-/* "" for a symbol that is not mangled, or whose name is not plain ASCII. */
+/* "" for a symbol that is not mangled, or whose name is absurdly long or is not plain ASCII. */
 const char *ck_demangle(struct ck_arena *arena, const char *symbol);
+
+/* Back references let 200 characters demangle to terabytes. A program that reads untrusted symbols sets a
+ * guard, which decides on the few that might. Some real kernels are among those. */
+void ck_demangle_set_guard(bool (*is_safe)(const char *symbol));
 
 /* Without the prefix that a static symbol gets when its file is compiled to be linked. */
 const char *ck_without_file_prefix(const char *symbol);

@@ -24,6 +24,7 @@ ZSTD = (SEEDS / "fatbin.zstd").read_bytes()  # sm_100f, compute_100f and lto_80
 CUBIN = (SEEDS / "cubin.two").read_bytes()
 TABLE = SOURCE / "tests/format1/file/sample.cukiln"
 TABLE_MANIFEST = SOURCE / "tests/format1/file/sample.manifest.json"
+ENDLESS_NAME = "_Z1fI" + "Z1gI" * 20 + "i" + "EvT_T_T_T_E1A" * 20 + "Evv"  # each level repeats the one inside it
 
 
 def entry(kind, sm, payload, flags=0, version=(8, 0), unpacked=0):
@@ -171,10 +172,22 @@ class Listing(Foreign):
         self.cukiln("list", TABLE, "--sizes", says=["sample.one", "sm_90a", "ns::fill"])
 
     def test_a_name_that_demangles_to_terabytes_stays_mangled(self):
-        name = "_Z1f1AIiiE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-        variable = PTX % (80, "k") + f".global .u32 {name};"
-        self.write("f", fatbin(ptx(80, name), entry(1, 80, variable.encode())))
-        self.sh("sh", "-c", 'ulimit -t 5; exec "$0" list --foreign --kernels f', CUKILN, says=name)
+        def doubled(digits, zeros=""):
+            return "_Z1f1AIiiE" + "".join(f"S_IS{zeros}{digit}_S{zeros}{digit}_E" for digit in digits)
+
+        digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+        by_packs = "_Z1fIJ" + "i" * 100 + "EEv" + "DpFvT_" * 8 + "E" * 8
+        bombs = [doubled(digits), doubled(digits, "000"), ENDLESS_NAME, by_packs]
+        variable = PTX % (80, "k") + f".global .u32 {bombs[0]};"
+        doubtful = "_Z1f1A" + "".join(f"PS{digit}_" for digit in ["", *digits])  # as many references, and harmless
+        self.write("f", fatbin(*(ptx(80, name) for name in [*bombs, doubtful]), entry(1, 80, variable.encode())))
+        self.sh("sh", "-c", 'ulimit -t 5; exec "$0" list --foreign --kernels f', CUKILN, says=[*bombs, "f(A, A*, A**,"])
+
+    @needs_toolkit
+    def test_such_a_name_does_not_stall_a_build(self):
+        self.write("k.ptx", PTX % (80, "k") + f".global .u32 {ENDLESS_NAME};")
+        self.sh("sh", "-c", 'ulimit -t 5; exec "$0" build k.ptx --tiers 80 --sms none -o out', CUKILN)
+        self.cukiln("list", "out/kernels.manifest.json", says=ENDLESS_NAME)
 
     def test_progress_shows_on_a_terminal_alone(self):
         self.write("big.so", (bytes(1_000_000) + LZ4) * 3)

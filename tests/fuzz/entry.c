@@ -1,11 +1,13 @@
 #include "fuzz.h"
 
+#include "cli/demangle_guard.h"
 #include "support/file.h"
 
 #include <stdio.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    guard_demangler();
     struct ck_arena arena = {0};
     fuzz(&arena, ck_copy(&arena, data, size), size);
     ck_arena_free(&arena);

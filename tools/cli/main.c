@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "cli/demangle_guard.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/run.h"
@@ -77,6 +78,7 @@ static enum exit_status run(struct ck_arena *arena, int argc, char **argv)
 int main(int argc, char **argv)
 {
     json_set_alloc_funcs(allocate_or_exit, free);
+    guard_demangler();
     struct ck_arena arena = {0};
     enum exit_status status = run(&arena, argc, argv);
     ck_arena_free(&arena);
