@@ -2,8 +2,9 @@
  *
  *     .version 9.0
  *     .target sm_90a
- *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) .maxntid 128 { BODY
- * } .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3}; .global .u64 cukiln_instance_ALIAS = NAME;
+ *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) .maxntid 128 {...}
+ *     .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3};
+ *     .global .u64 cukiln_instance_ALIAS = NAME;
  *
  * An entry that ends in a semicolon is only a declaration, and so is a variable after .extern.
  */
@@ -129,9 +130,10 @@ static bool skip_braces(struct reader *reader)
     return depth == 0 || refuse(reader, "");
 }
 
-/* The oldest CUDA release whose driver compiles this PTX version. */
-static uint32_t driver_for(uint32_t major, uint32_t minor)
+uint32_t ck_ptx_min_driver(uint32_t major, uint32_t minor)
 {
+    if (major > 99 || minor > 9)
+        return 0;
     if (major == 8 && minor >= 6)
         minor++; /* CUDA 12.6 brought no new version */
     return (major + 4) * 1000 + minor * 10;
@@ -143,10 +145,9 @@ static bool read_version(struct reader *reader, struct ck_ptx *ptx)
     if (!take_number(reader, &major))
         return false;
     const struct ck_span minor = reader->token;
-    if (major > 99 || minor.length != 2 || minor.text[0] != '.' || minor.text[1] < '0' || minor.text[1] > '9')
-        return refuse(reader, "expected a version such as 8.0");
-    ptx->min_driver = driver_for(major, (uint32_t)(minor.text[1] - '0'));
-    return true;
+    const bool has_one_digit = minor.length == 2 && minor.text[0] == '.';
+    ptx->min_driver = has_one_digit ? ck_ptx_min_driver(major, (uint32_t)(minor.text[1] - '0')) : 0;
+    return ptx->min_driver > 0 || refuse(reader, "expected a version such as 8.0");
 }
 
 /* For a texture, a sampler or a surface, the size of one element of an array of them. Otherwise 0. */

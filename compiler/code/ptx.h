@@ -14,4 +14,7 @@ struct ck_ptx {
 /* A failure's message starts with "line N: " where it has a line. Nothing points into `text` afterwards. */
 bool ck_ptx_read(struct ck_arena *arena, struct ck_bytes text, struct ck_ptx *ptx);
 
+/* The oldest CUDA release whose driver compiles this PTX version, or 0 if it cannot be a version. */
+uint32_t ck_ptx_min_driver(uint32_t major, uint32_t minor);
+
 #endif

@@ -97,27 +97,29 @@ static bool find_cubin_driver_by_header(const struct decoder *decoder, struct fo
     return true;
 }
 
-/* The driver goes by an entry's header, so that stands in for the text's own. */
+static bool read_ptx_header(struct ck_bytes text, struct ck_ptx *ptx)
+{
+    struct ck_arena scratch = {0};
+    struct ck_bytes start = ptx_module_header(text);
+    start.data = ck_copy(&scratch, start.data, start.size);
+    const bool read = ck_ptx_read(&scratch, start, ptx);
+    ck_arena_free(&scratch);
+    return read;
+}
+
+/* In a fatbin, the driver goes by the entry's header. */
 static bool identify_ptx(enum foreign_form form, struct foreign_entry *entry)
 {
     struct ck_fatbin_entry *header = &entry->header;
-    struct ck_arena scratch = {0};
-    struct ck_bytes text;
-    if (form == FOREIGN_PTX) {
-        text = ptx_module_header(header->payload);
-        text.data = ck_copy(&scratch, text.data, text.size);
-    } else {
-        text = ck_string_bytes(ck_format(&scratch, ".version %u.%u\n.target sm_%s\n", header->major_version,
-                                         header->minor_version, ck_tier_label(header->target).text));
+    struct ck_ptx own;
+    if (form == FOREIGN_FATBIN) {
+        entry->min_driver = ck_ptx_min_driver(header->major_version, header->minor_version);
+    } else if (read_ptx_header(header->payload, &own)) {
+        header->target = own.target;
+        entry->min_driver = own.min_driver;
     }
-    struct ck_ptx ptx;
-    const bool known = ck_ptx_read(&scratch, text, &ptx);
-    ck_arena_free(&scratch);
-    if (!known)
-        return ck_error("its PTX version or its target cannot be right");
-    header->target = ptx.target;
-    entry->min_driver = ptx.min_driver;
-    return true;
+    return (entry->min_driver > 0 && ck_tier_valid(header->target)) ||
+           ck_error("its PTX version or its target cannot be right");
 }
 
 static bool identify(const struct decoder *decoder, enum foreign_form form, struct foreign_entry *entry,
