@@ -241,6 +241,12 @@ class Gates(Foreign):
         self.cukiln("audit", "--foreign", "d", "--allow-unserved", "c.so", says="warning")
         self.assertEqual(self.findings("audit", "d", "--forbid-ptx"), ["ptx"] * 3)
 
+    def test_a_gate_goes_by_the_code_where_the_header_promises_more(self):
+        for header, own, served, unserved in (75, "90", "90", "80"), (90, "90a", "90", "120"):
+            self.write("f", fatbin(entry(1, header, (PTX % (own, "k")).encode())))
+            self.cukiln("audit", "--foreign", "f", "--require-sms", served)
+            self.cukiln("audit", "--foreign", "f", "--require-sms", unserved, status=1, says=f"holds code for {own},")
+
     def test_a_manifest_pins_foreign_code_and_tables(self):
         members = {"p/a.so": LZ4 + ZSTD, "p/b.so": STORED + TABLE.read_bytes()}
         self.cukiln("list", "--foreign", "--manifest", self.write("p.whl", zipped(*members.items())))

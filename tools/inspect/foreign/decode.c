@@ -68,16 +68,17 @@ static bool find_cubin_driver(const struct decoder *decoder, struct foreign_entr
     return true;
 }
 
-/* A bare cubin takes its target from its own bytes. One in a fatbin must be for the SM that its header names.
- */
-static bool read_cubin_target(enum foreign_form form, struct ck_bytes cubin, struct ck_fatbin_entry *header)
+/* A bare cubin takes its target from its own bytes. One in a fatbin must be for the SM in its header. */
+static bool read_cubin_target(enum foreign_form form, struct ck_bytes cubin, struct foreign_entry *entry)
 {
     struct ck_cubin_target own;
     if (!ck_cubin_read_target(cubin, &own))
         return false;
+    entry->own_target = own.tier;
     if (form == FOREIGN_CUBIN)
-        header->target = own.tier;
-    return own.tier.number == header->target.number || ck_error("its code is for sm_%u", own.tier.number);
+        entry->header.target = own.tier;
+    return own.tier.number == entry->header.target.number ||
+           ck_error("its code is for sm_%u", own.tier.number);
 }
 
 /* To reach the notes of every cubin would take most of a listing's time. With the new layout, each major
@@ -107,16 +108,19 @@ static bool read_ptx_header(struct ck_bytes text, struct ck_ptx *ptx)
     return read;
 }
 
-/* In a fatbin, the driver goes by the entry's header. */
-static bool identify_ptx(enum foreign_form form, struct foreign_entry *entry)
+/* `text` is empty if it was not unpacked. In a fatbin, the driver chooses by the entry's header. */
+static bool identify_ptx(enum foreign_form form, struct foreign_entry *entry, struct ck_bytes text)
 {
     struct ck_fatbin_entry *header = &entry->header;
     struct ck_ptx own;
-    if (form == FOREIGN_FATBIN) {
-        entry->min_driver = ck_ptx_min_driver(header->major_version, header->minor_version);
-    } else if (read_ptx_header(header->payload, &own)) {
+    if (text.size == 0 || !read_ptx_header(text, &own))
+        own = (struct ck_ptx){0};
+    entry->own_target = own.target;
+    if (form == FOREIGN_PTX) {
         header->target = own.target;
         entry->min_driver = own.min_driver;
+    } else {
+        entry->min_driver = ck_ptx_min_driver(header->major_version, header->minor_version);
     }
     return (entry->min_driver > 0 && ck_tier_valid(header->target)) ||
            ck_error("its PTX version or its target cannot be right");
@@ -126,13 +130,13 @@ static bool identify(const struct decoder *decoder, enum foreign_form form, stru
                      struct ck_bytes unpacked)
 {
     const struct ck_fatbin_entry *header = &entry->header;
+    if (form != FOREIGN_FATBIN)
+        unpacked = header->payload;
     if (header->kind == CK_ENTRY_PTX)
-        return identify_ptx(form, entry);
+        return identify_ptx(form, entry, unpacked);
     if (unpacked.size == 0 && header->packing == CK_ENTRY_ZSTD && header->minor_version >= NEW_LAYOUT)
         return find_cubin_driver_by_header(decoder, entry);
-    if (form == FOREIGN_CUBIN)
-        unpacked = header->payload;
-    return (unpacked.size == 0 || read_cubin_target(form, unpacked, &entry->header)) &&
+    return (unpacked.size == 0 || read_cubin_target(form, unpacked, entry)) &&
            find_cubin_driver(decoder, entry, unpacked);
 }
 

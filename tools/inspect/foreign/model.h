@@ -22,6 +22,7 @@ enum foreign_role {
 struct foreign_entry {
     struct ck_fatbin_entry header; /* its payload and extras are empty once the file has been read */
     uint32_t min_driver;           /* 0 where it is not known */
+    cukiln_tier own_target;        /* as the code itself says, if that was read; otherwise zeros */
     bool is_hashed;
     struct ck_digest sha256; /* of what extract writes */
     struct code_facts facts;

@@ -55,6 +55,10 @@ static struct foreign_answer weigh_winner(struct ck_arena *arena, const struct f
     if (winner->fault)
         return no_load(module, LOADS_UNKNOWN,
                        ck_format(arena, "%s cannot be decoded: %s", target.text, winner->fault));
+    if (winner->own_target.number && !ck_tier_runs_on(winner->own_target, request->sm))
+        return no_load(module, LOADS_NOTHING,
+                       ck_format(arena, "the entry marked %s holds code for %s, which this GPU cannot run",
+                                 target.text, ck_tier_label(winner->own_target).text));
     if (winner->min_driver > request->driver)
         return no_load(module, LOADS_NOTHING,
                        ck_format(arena, "%s needs a driver of CUDA %s", target.text,

@@ -3,7 +3,8 @@
  * 1. Any cubin that the GPU can run comes before any PTX, even one for an earlier SM of its family.
  * 2. Within a kind, the highest target wins, and 90a is above 90. On a tie the first wins; but of PTX for the
  *    GPU's own SM with no suffix, the last does.
- * 3. If the winner is too new for the driver, the load fails. The driver tries no other entry.
+ * 3. If the winner is too new for the driver, or is not what its header says, the load fails. The driver
+ * tries no other entry.
  * 4. LTO IR is never loaded.
  * 5. If a device link has no cubin for the GPU, the driver links its inputs again, if each has something.
  *
