@@ -361,6 +361,15 @@ class Archives(Foreign):
         self.assertEqual(self.names("d", status=1), ["good.so"])
         self.cukiln("list", "d", status=1, says="cut.tgz")
 
+    def test_a_library_that_is_cut_short_between_its_fatbins_is_a_finding(self):
+        self.write("k.s", f'.data\n.incbin "{SEEDS}/fatbin.lz4"\n.incbin "{SEEDS}/fatbin.stored"\n')
+        self.sh("cc", "-c", "k.s")
+        section = struct.pack("<8s4I16x", b".nv_fatb", 0, 0, len(LZ4 + STORED), 256)
+        windows = (b"MZ".ljust(60, b"\0") + struct.pack("<I4s2H16x", 64, b"PE", 0x8664, 1) + section).ljust(256, b"\0") + LZ4 + STORED
+        for whole in (self.dir / "k.o").read_bytes(), windows:
+            self.assertEqual(self.findings("audit", self.write("f", whole), "--require-cubins", "80"), ["no-cubin"])
+            self.assertEqual(self.findings("audit", self.write("f", whole[: whole.index(STORED)]), "--require-cubins", "80"), ["unreadable"])
+
     def test_bombs_are_refused_quickly_under_a_cap(self):
         cap = "ulimit -t 10" if CFLAGS else "ulimit -t 5; ulimit -v 200000"  # the sanitizers reserve terabytes
 

@@ -2,6 +2,7 @@
 
 #include "emit/manifest.h"
 #include "inspect/foreign/json.h"
+#include "inspect/foreign/sections.h"
 #include "pack/blobs.h"
 #include "support/file.h"
 
@@ -163,6 +164,10 @@ static bool read_member(void *context, struct member *member)
         struct finding *item = &findings->list.items[i];
         item->message = ck_format(findings->arena, "in %s, %s", member->name, item->message);
     }
+    if (reading->foreign.options.is_wanted &&
+        host_binary_is_cut_short((struct ck_bytes){member->bytes.bytes, member->bytes.size}))
+        finding(&contents->unreadable, "unreadable", "%s: it is cut short, so device code may be missing",
+                member->name);
     if (reading->foreign.options.depth != FOREIGN_IGNORE && !foreign_read(&reading->foreign, member, blobs))
         return false;
     if (member->is_whole_input && blobs.count == 0 && reading->foreign.files.count == 0)

@@ -82,7 +82,7 @@ static section_list read_elf(struct ck_arena *arena, struct ck_bytes file)
         const struct ck_span name = {rest.data, strnlen(rest.data, rest.size)};
         const uint64_t size = found.sh_type == SHT_NOBITS ? 0 : found.sh_size;
         CK_PUSH(arena, sections) =
-            (struct section){name, found.sh_addr, part_of(file, found.sh_offset, size)};
+            (struct section){name, found.sh_addr, .bytes = part_of(file, found.sh_offset, size)};
         names_read += name.length;
     }
     return sections;
@@ -102,10 +102,13 @@ static section_list read_pe(struct ck_arena *arena, struct ck_bytes file)
                 (uint64_t)ck_get16(header + PE_SECTION_COUNT) * PE_SECTION_HEADER_SIZE);
     for (size_t at = 0; at < table.size; at += PE_SECTION_HEADER_SIZE) {
         const uint8_t *found = (const uint8_t *)table.data + at;
-        CK_PUSH(arena, sections) = (struct section){
-            .name = {table.data + at, strnlen(table.data + at, PE_SECTION_NAME_SIZE)},
-            .address = image_base + ck_get32(found + PE_SECTION_ADDRESS),
-            .bytes = part_of(file, ck_get32(found + PE_SECTION_OFFSET), ck_get32(found + PE_SECTION_SIZE))};
+        const uint32_t size = ck_get32(found + PE_SECTION_SIZE);
+        const uint32_t place = ck_get32(found + PE_SECTION_OFFSET);
+        CK_PUSH(arena, sections) =
+            (struct section){.name = {table.data + at, strnlen(table.data + at, PE_SECTION_NAME_SIZE)},
+                             .address = image_base + ck_get32(found + PE_SECTION_ADDRESS),
+                             .bytes = part_of(file, place, size),
+                             .is_cut_short = size > 0 && !lies_within(file, place, size)};
     }
     return sections;
 }
@@ -114,4 +117,20 @@ section_list sections_read(struct ck_arena *arena, struct ck_bytes file)
 {
     const bool is_pe = file.size >= PE_HEADER_POINTER + sizeof(uint32_t) && memcmp(file.data, "MZ", 2) == 0;
     return is_pe ? read_pe(arena, file) : read_elf(arena, file);
+}
+
+/* An ELF file has its table of sections last, and a PE file has it first. */
+bool host_binary_is_cut_short(struct ck_bytes file)
+{
+    Elf64_Ehdr header = {0};
+    const bool has_table = open_elf(file, &header) > 0;
+    if (header.e_shoff > 0)
+        return !has_table && header.e_machine != EM_CUDA;
+    struct ck_arena scratch = {0};
+    const section_list sections = sections_read(&scratch, file);
+    bool is_cut_short = false;
+    CK_EACH (const struct section, section, sections)
+        is_cut_short |= section->is_cut_short;
+    ck_arena_free(&scratch);
+    return is_cut_short;
 }

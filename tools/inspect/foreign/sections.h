@@ -8,6 +8,7 @@ struct section {
     struct ck_span name; /* PE keeps only its first 8 characters */
     uint64_t address;
     struct ck_bytes bytes; /* empty if it takes no room in the file, or lies outside it */
+    bool is_cut_short;     /* only PE can tell */
 };
 
 typedef CK_LIST(struct section) section_list;
@@ -18,5 +19,8 @@ section_list sections_read(struct ck_arena *arena, struct ck_bytes file);
 /* How far an ELF file reaches, going by its tables of sections and segments, which a cubin has last. It is 0
  * if they do not lie within `bytes`. */
 size_t elf_extent(struct ck_bytes bytes);
+
+/* Whether this is an ELF or PE file, other than a cubin, that ends before its own headers say. */
+bool host_binary_is_cut_short(struct ck_bytes file);
 
 #endif
