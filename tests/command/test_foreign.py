@@ -301,6 +301,9 @@ class Gates(Foreign):
         self.sh(nvcc, "-arch=sm_80", self.write("app.cu", "__global__ void k() {}\nint main() {}"), "-o", "app")
         self.cukiln("list", "--foreign", "app", says="empty")
         self.assertEqual(self.loads((self.dir / "app").read_bytes(), 90), 2)
+        empty, kernel = self.json("list", "--foreign", "app")["foreign"][0]["modules"]
+        self.write("f", (self.dir / "app").read_bytes()[empty["offset"] : kernel["offset"]])
+        self.assertEqual(self.findings("audit", "f", "--require-cubins", "120"), ["no-code"])
 
 
 class Archives(Foreign):

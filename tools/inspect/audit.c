@@ -217,7 +217,9 @@ static void check_for_faults(struct audit *audit)
     if (!audit->request->foreign)
         judged.foreign = (foreign_files){0};
     contents_report_faults(&judged, audit->findings);
-    if (audit->findings->list.count > 0 || judged.foreign.count > 0 || contents_need_table(binary))
+    const struct foreign_totals totals = foreign_add_up(judged.foreign);
+    if (audit->findings->list.count > 0 || totals.modules > totals.empty_modules ||
+        contents_need_table(binary))
         return;
     if (audit->request->foreign && !binary->no_code)
         finding(audit->findings, "no-code", "%s holds no device code that cukiln can see", binary->path);

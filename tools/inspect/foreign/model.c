@@ -65,6 +65,7 @@ struct foreign_totals foreign_add_up(foreign_files files)
         CK_EACH (const struct foreign_module, module, file->modules) {
             totals.modules++;
             totals.fatbins += module->form == FOREIGN_FATBIN;
+            totals.empty_modules += module->role == FOREIGN_EMPTY;
             totals.entries += module->entries.count;
             CK_EACH (const struct foreign_entry, entry, module->entries)
                 totals.stored_size += entry->header.stored_size;

@@ -78,6 +78,7 @@ const char *foreign_entry_path(struct ck_arena *arena, const struct foreign_file
 struct foreign_totals {
     size_t modules;
     size_t fatbins;
+    size_t empty_modules;
     size_t entries;
     uint64_t stored_size;
 };
