@@ -192,6 +192,8 @@ class Inspect(Case):
             path = self.dir / name
             path.write_text(path.read_text().replace(old, new)) if old else path.unlink()
             self.assertEqual(self.check_sample(self.dir), {kind}, name)
+        self.write("generated/sample.manifest.json", '{"foreign": []}')
+        self.assertEqual(self.check_sample(self.dir), {"edited"})
 
     def test_doctor(self):
         report = self.json("doctor", SAMPLE_FILE, env={**FAKE, "FAKE_CUDA_SMS": "75,86", "CUKILN_LOG": "0"})

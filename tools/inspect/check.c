@@ -160,7 +160,8 @@ static const struct ck_table *read_manifest_in(struct check *check, const char *
     struct findings not_ours = {.arena = arena};
     struct contents manifest;
     if (contents_read(path, &not_ours, &manifest) &&
-        (manifest.is_manifest || ck_error("%s is not JSON", path)))
+        (manifest.is_manifest || ck_error("%s is not JSON", path)) &&
+        (manifest.tables.count > 0 || ck_error("%s describes no table", path)))
         return manifest.tables.items;
     finding(check->findings, ck_file_exists(path) ? "edited" : "incomplete", "%s", cukiln_error_message());
     return NULL;
