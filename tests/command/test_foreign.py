@@ -220,8 +220,9 @@ class Gates(Foreign):
         for sm, entries, expected in cases:
             self.assertEqual(self.loads(fatbin(*entries), sm), expected, (sm, expected))
         self.assertEqual(self.loads(fatbin(ptx(75), ptx(80, version=(8, 8))), "90", "--driver", "12.8"), "nothing")
-        self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={"CUDA_FORCE_PTX_JIT": "1"}), 2)
-        self.assertEqual(self.loads(fatbin(ptx(80)), "80", env={"CUDA_DISABLE_PTX_JIT": "1"}), "nothing")
+        for jit in "PTX_JIT", "JIT":
+            self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={f"CUDA_FORCE_{jit}": "1"}), 2)
+            self.assertEqual(self.loads(fatbin(ptx(80)), "80", env={f"CUDA_DISABLE_{jit}": "1"}), "nothing")
 
     def test_the_matrix_and_the_gates_agree(self):
         self.write("d/a.so", LZ4 + STORED)

@@ -172,8 +172,10 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
     if (request->foreign) {
         const struct ck_request gpu = {
             .driver = request->driver,
-            .policy.force_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_PTX_JIT),
-            .policy.forbid_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT)};
+            .policy.force_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_PTX_JIT) ||
+                                ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_JIT),
+            .policy.forbid_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT) ||
+                                 ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_JIT)};
         if (contents.tables.count > 0)
             report_line(report, "%s", "");
         foreign_explain(contents.foreign, sms, gpu, report);
