@@ -223,6 +223,14 @@ class Inspect(Case):
         self.cukiln("diff", old, "new/kernels.manifest.json", status=1, says=changes + causes)
         self.cukiln("diff", "new/kernels.cukiln", "new/kernels.manifest.json")
 
+        # Line ends are no cause, and a setting that is gone is one.
+        before, now = (json.loads((self.dir / out / "kernels.manifest.json").read_text()) for out in ("old", "new"))
+        before["areas"][0].update(inputs={"k.cu": "clean"}, clean_inputs={}, host_header=["t.h"])
+        now["areas"][0].update(inputs={"k.cu": "saved"}, clean_inputs={"k.cu": "clean"})
+        report = self.json("diff", self.write("1.json", json.dumps(before)), self.write("2.json", json.dumps(now)), status=1)
+        causes = [finding["message"].split(":")[0] for finding in report["findings"] if finding["kind"] == "cause"]
+        self.assertCountEqual(causes, [f'the setting "{key}"' for key in ("define", "host_header", "requested")])
+
     @needs_toolkit
     def test_check_rebuild_compares_bytes(self):
         self.write("k.cu", "#include <v.h>\n" + KERNEL % "V")
