@@ -154,6 +154,9 @@ class Listing(Foreign):
         report = self.json("audit", "--foreign", self.write("f", ZSTD))
         self.assertEqual((report["rehashed"], report["unchecked"], report["notes"][0]["kind"]), (2, 1, "opaque"))
         self.cukiln("audit", "--foreign", "f", says="1 NOT CHECKED")
+        self.write("f", fatbin(entry(8, 90, b"ir", 0x10000)))
+        self.assertEqual(self.findings("audit", "f", "--forbid-ptx"), ["ptx"])
+        self.assertNotIn("ptx:", self.cukiln("audit", "f", "--forbid-ptx", status=1, says="no-table"))
         hidden = STORED[:20] + bytes(60) + LZ4 + bytes(len(STORED))
         self.assertEqual(len(self.entries(self.write("f", hidden), status=1)), 2)
 

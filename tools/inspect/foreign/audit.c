@@ -107,6 +107,12 @@ static const char *place_text(const struct foreign_audit *audit, const char *fil
                      needs_name ? file : "");
 }
 
+/* It is no PTX text, so only an audit that takes in foreign code holds it against the file. */
+static bool is_lto_ir(const struct ck_fatbin_entry *header)
+{
+    return header->kind == CK_ENTRY_LTO_IR && header->packing == CK_ENTRY_OPAQUE;
+}
+
 static void check_module_for_ptx(const struct foreign_audit *audit, const struct foreign_file *file,
                                  const struct foreign_module *module)
 {
@@ -118,7 +124,7 @@ static void check_module_for_ptx(const struct foreign_audit *audit, const struct
         has_ptx_in_cubin |= entry->facts.holds_ptx;
         if (entry->fault)
             doubt = entry->fault;
-        else if (foreign_is_opaque(entry))
+        else if (foreign_is_opaque(entry) && (audit->request->foreign || !is_lto_ir(&entry->header)))
             doubt = "an entry is LTO IR or of a later kind, which cukiln cannot read";
     }
     if (has_ptx || has_ptx_in_cubin)
