@@ -69,7 +69,8 @@ static bool find_cubin_driver(const struct decoder *decoder, struct foreign_entr
 }
 
 /* A bare cubin takes its target from its own bytes. One in a fatbin must be for the SM in its header. */
-static bool read_cubin_target(enum foreign_form form, struct ck_bytes cubin, struct foreign_entry *entry)
+static bool identify_whole_cubin(const struct decoder *decoder, enum foreign_form form,
+                                 struct foreign_entry *entry, struct ck_bytes cubin)
 {
     struct ck_cubin_target own;
     if (!ck_cubin_read_target(cubin, &own))
@@ -77,8 +78,12 @@ static bool read_cubin_target(enum foreign_form form, struct ck_bytes cubin, str
     entry->own_target = own.tier;
     if (form == FOREIGN_CUBIN)
         entry->header.target = own.tier;
-    return own.tier.number == entry->header.target.number ||
-           ck_error("its code is for sm_%u", own.tier.number);
+    if (own.tier.number != entry->header.target.number)
+        return ck_error("its code is for sm_%u", own.tier.number);
+    if (own.toolkit == 0) /* it has no kernels to say it */
+        return find_cubin_driver(decoder, entry, cubin);
+    entry->min_driver = ck_cubin_min_driver(own.toolkit);
+    return true;
 }
 
 /* To reach the notes of every cubin would take most of a listing's time. With the new layout, each major
@@ -134,10 +139,11 @@ static bool identify(const struct decoder *decoder, enum foreign_form form, stru
         unpacked = header->payload;
     if (header->kind == CK_ENTRY_PTX)
         return identify_ptx(form, entry, unpacked);
-    if (unpacked.size == 0 && header->packing == CK_ENTRY_ZSTD && header->minor_version >= NEW_LAYOUT)
+    if (unpacked.size > 0)
+        return identify_whole_cubin(decoder, form, entry, unpacked);
+    if (header->packing == CK_ENTRY_ZSTD && header->minor_version >= NEW_LAYOUT)
         return find_cubin_driver_by_header(decoder, entry);
-    return (unpacked.size == 0 || read_cubin_target(form, unpacked, entry)) &&
-           find_cubin_driver(decoder, entry, unpacked);
+    return find_cubin_driver(decoder, entry, unpacked);
 }
 
 static bool read_kernels(const struct decoder *decoder, struct foreign_entry *entry, struct ck_bytes code)
