@@ -141,7 +141,7 @@ class Listing(Foreign):
     def test_what_cannot_be_decoded_never_passes(self):
         broken = [LZ4[:-99], LZ4[:100] + bytes(len(LZ4) - 100), STORED[:20] + b"\xff" * 4 + STORED[24:], CUBIN[:-200],
                   fatbin(entry(2, 80, b"no cubin")), fatbin(cubin(21)), fatbin(entry(1, 80, b"\x28\xb5\x2f\xfd junk", 0x8000, unpacked=99)),
-                  fatbin(entry(2, 80, b"secret", 0x10000))]
+                  fatbin(entry(2, 80, b"secret", 0x10000)), fatbin(entry(1, 80, b"no size", 0x8000))]
         for content in broken:
             self.write("f", content)
             self.assertEqual(set(self.findings("audit", "f")), {"undecodable"}, content[:80])

@@ -180,13 +180,15 @@ static uint64_t size_of_ptx(const struct ck_fatbin_entry *header, struct ck_byte
         return without_final_nuls(header->payload).size;
     if (unpacked.size > 0)
         return without_final_nuls(unpacked).size;
-    return header->size > 0 ? header->size - 1 : 0;
+    return header->size - 1;
 }
 
 static bool decode_code(const struct decoder *decoder, enum foreign_form form, struct foreign_entry *entry,
                         struct ck_bytes *code)
 {
     struct ck_fatbin_entry *header = &entry->header;
+    if (header->size == 0)
+        return ck_error("its header says that it has no bytes");
     const uint64_t wanted = decoder->depth >= FOREIGN_HASHES ? header->size : 0;
     if ((wanted > 0 || header->packing == CK_ENTRY_OPAQUE) &&
         !unpack_entry(decoder->unpacker, header, wanted, code))
