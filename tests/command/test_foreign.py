@@ -368,6 +368,12 @@ class Archives(Foreign):
         self.assertEqual(self.names("d", status=1), ["good.so"])
         self.cukiln("list", "d", status=1, says="cut.tgz")
 
+    def test_no_member_is_passed_over_in_silence(self):
+        self.assertEqual(self.names(self.write("f", tarred(("a.so", LZ4)) + tarred(("b.so", STORED)))), ["a.so", "b.so"])
+        disguised = zipfile.ZipInfo("b.so")
+        disguised.external_attr = 0o40755 << 16
+        self.assertEqual(self.findings("audit", self.write("f", zipped(("a.so", LZ4), (disguised, STORED)))), ["unreadable"])
+
     def test_a_library_that_is_cut_short_between_its_fatbins_is_a_finding(self):
         self.write("k.s", f'.data\n.incbin "{SEEDS}/fatbin.lz4"\n.incbin "{SEEDS}/fatbin.stored"\n')
         self.sh("cc", "-c", "k.s")

@@ -102,6 +102,7 @@ struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, co
     archive_read_support_format_ar(archive);
     archive_read_support_format_empty(archive);
     archive_read_support_format_tar(archive);
+    archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1"); /* past blank blocks */
     archive_read_support_format_zip_seekable(archive);
     if (filter != ARCHIVE_FILTER_NONE)
         archive_read_support_format_raw(archive);
@@ -138,6 +139,12 @@ static enum archive_step read_header(struct ck_arena *arena, struct archive_read
         *member = (struct archive_member){
             member_name(arena, reader, entry), {"", 0}, (uint64_t)archive_entry_size(entry)};
     uselocale(before);
+    if (found && member->cost > 0 && archive_entry_filetype(entry) == AE_IFDIR &&
+        archive_format(reader->archive) == ARCHIVE_FORMAT_ZIP) {
+        /* libarchive gives none of its bytes, and yet pip would install it as a file. */
+        ck_error("%s is marked as a folder, and has contents", member->name);
+        return ARCHIVE_STEP_FAULT;
+    }
     if (found)
         return ARCHIVE_STEP_MEMBER;
     return status == ARCHIVE_EOF ? ARCHIVE_STEP_END : fault(reader);

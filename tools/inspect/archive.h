@@ -1,5 +1,4 @@
-/* Where libarchive meets the arena: the members of a zip, tar, deb, static library or compressed file.
- */
+/* Reads the members of a zip, tar, deb, static library or compressed file, with libarchive. */
 #ifndef INSPECT_ARCHIVE_H
 #define INSPECT_ARCHIVE_H
 
