@@ -30,18 +30,18 @@ static const struct magic {
     size_t offset;
     const char *text;
     size_t size;
-    enum archive_sort sort;
+    enum archive_kind kind;
     int filter;
 } magics[] = {
-    {0, "!<arch>\ndebian-binary", 21, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_NONE},
-    {0, "!<arch>\n", 8, ARCHIVE_SORT_STATIC_LIBRARY, ARCHIVE_FILTER_NONE},
-    {0, "PK\3\4", 4, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_NONE},
-    {257, "ustar\0", 6, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_NONE},
-    {257, "ustar  \0", 8, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_NONE},
-    {0, "\x1f\x8b\x08", 3, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_GZIP},
-    {4, "1AY&SY", 6, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_BZIP2},
-    {0, "\3757zXZ\0", 6, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_XZ},
-    {0, "\x28\xb5\x2f\xfd", 4, ARCHIVE_SORT_PACKAGE, ARCHIVE_FILTER_ZSTD},
+    {0, "!<arch>\ndebian-binary", 21, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
+    {0, "!<arch>\n", 8, ARCHIVE_KIND_STATIC_LIBRARY, ARCHIVE_FILTER_NONE},
+    {0, "PK\3\4", 4, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
+    {257, "ustar\0", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
+    {257, "ustar  \0", 8, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
+    {0, "\x1f\x8b\x08", 3, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_GZIP},
+    {4, "1AY&SY", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_BZIP2},
+    {0, "\3757zXZ\0", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_XZ},
+    {0, "\x28\xb5\x2f\xfd", 4, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_ZSTD},
 };
 
 /* NULL for a file that is no archive. */
@@ -54,10 +54,10 @@ static const struct magic *find_magic(cukiln_blob file)
     return NULL;
 }
 
-enum archive_sort archive_recognize(cukiln_blob file)
+enum archive_kind archive_recognize(cukiln_blob file)
 {
     const struct magic *magic = find_magic(file);
-    return magic ? magic->sort : ARCHIVE_SORT_NONE;
+    return magic ? magic->kind : ARCHIVE_KIND_NONE;
 }
 
 static void unmap(void *mapping)

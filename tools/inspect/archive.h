@@ -4,10 +4,10 @@
 
 #include "support/arena.h"
 
-enum archive_sort {
-    ARCHIVE_SORT_NONE,
-    ARCHIVE_SORT_STATIC_LIBRARY,
-    ARCHIVE_SORT_PACKAGE /* or a compressed file */
+enum archive_kind {
+    ARCHIVE_KIND_NONE,
+    ARCHIVE_KIND_STATIC_LIBRARY,
+    ARCHIVE_KIND_PACKAGE /* or a compressed file */
 };
 
 enum archive_step {
@@ -23,7 +23,7 @@ struct archive_member {
 };
 
 /* By its first bytes, whatever its name. */
-enum archive_sort archive_recognize(cukiln_blob file);
+enum archive_kind archive_recognize(cukiln_blob file);
 
 /* For a file that is an archive. The reader lasts until the arena is freed. NULL on failure. */
 struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name);

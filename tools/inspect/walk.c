@@ -134,9 +134,9 @@ static bool visit_members(struct walker *walker, const struct place *archive, st
 
 static bool visit_place(struct walker *walker, const struct place *place)
 {
-    const enum archive_sort sort = archive_recognize(place->bytes);
-    if (sort == ARCHIVE_SORT_NONE ||
-        (sort == ARCHIVE_SORT_STATIC_LIBRARY && !walker->walk->opens_static_libraries))
+    const enum archive_kind kind = archive_recognize(place->bytes);
+    if (kind == ARCHIVE_KIND_NONE ||
+        (kind == ARCHIVE_KIND_STATIC_LIBRARY && !walker->walk->opens_static_libraries))
         return visit_leaf(walker, place);
     if (place->depth == DEEPEST_NESTING) {
         ck_error("archives are nested deeper than the limit of %d", DEEPEST_NESTING);

@@ -91,15 +91,15 @@ static bool identify_whole_cubin(const struct decoder *decoder, enum foreign_for
 static bool find_cubin_driver_by_header(const struct decoder *decoder, struct foreign_entry *entry)
 {
     const struct ck_fatbin_entry *header = &entry->header;
-    const struct ck_label sort =
+    const struct ck_label key =
         ck_label("%u.%u %u %s", header->major_version, header->minor_version, header->target.number,
                  ck_hex(ck_sha256(header->extras.data, header->extras.size)).text);
-    entry->min_driver = (uint32_t)json_integer_value(json_object_get(decoder->drivers, sort.text));
+    entry->min_driver = (uint32_t)json_integer_value(json_object_get(decoder->drivers, key.text));
     if (entry->min_driver)
         return true;
     if (!find_cubin_driver(decoder, entry, ck_string_bytes("")))
         return false;
-    json_object_set_new(decoder->drivers, sort.text, json_integer(entry->min_driver));
+    json_object_set_new(decoder->drivers, key.text, json_integer(entry->min_driver));
     return true;
 }
 
