@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -178,6 +179,31 @@ void ck_stop_group(int group, bool by_force)
 {
     if (group > 0)
         kill(-group, by_force ? SIGKILL : SIGTERM);
+}
+
+static void end_after(int microseconds)
+{
+    sigset_t timer_signal;
+    sigemptyset(&timer_signal);
+    sigaddset(&timer_signal, SIGVTALRM);
+    signal(SIGVTALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &timer_signal, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+}
+
+bool ck_try_in_child(void (*work)(const void *argument), const void *argument, int microseconds,
+                     bool *in_time)
+{
+    signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would hide how the child ends */
+    const pid_t child = fork();
+    if (child == 0) {
+        end_after(microseconds);
+        work(argument);
+        _exit(0);
+    }
+    int status;
+    *in_time = child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    return child > 0;
 }
 
 int ck_pipe_open(const char *path)
