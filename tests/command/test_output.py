@@ -118,6 +118,8 @@ class UsersFiles(Case):
         for stamp in "new/folder/one", "new/folder/two":
             self.build("--depfile", "deps/a.d", "--stamp", stamp)
             self.assertIn(stamp, self.files("."))
+        self.assertNotIn("-MMD", self.err)
+        self.build("--depfile", "./out/kernels.d", "--stamp", "out/kernels.stamp", says="-MMD overwrites the depfile")
 
 
 @needs_toolkit

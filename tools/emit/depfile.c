@@ -4,6 +4,7 @@
  * folder is ever removed, because CMake's makefiles never forget a prerequisite. */
 #include "emit/depfile.h"
 
+#include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
 #include "support/system.h"
@@ -195,6 +196,20 @@ static bool any_changed_since(ck_strings paths, int64_t time)
     return false;
 }
 
+/* Under -MD, the C compiler writes NAME.d for NAME.c. Make then forgets the kernels' sources, and so never
+ * runs cukiln again, which is why this must be said beforehand. */
+static void warn_of_compilers_depfile(struct ck_arena *arena, const char *depfile, const char *source)
+{
+    const char *ours = ck_path_real(arena, depfile);
+    const char *theirs = ck_path_real(arena, ck_format(arena, "%.*sd", (int)strlen(source) - 1, source));
+    if (ours && theirs && strcmp(ours, theirs) == 0)
+        remark(
+            REMARK_WARNING,
+            "a C compiler with -MD or -MMD overwrites the depfile %s when it compiles %s, and edits to the "
+            "kernels are then missed: give --depfile another name",
+            depfile, source);
+}
+
 bool depfile_write(struct ck_arena *arena, const struct built_table *built,
                    const struct depfile_request *request)
 {
@@ -209,6 +224,8 @@ bool depfile_write(struct ck_arena *arena, const struct built_table *built,
         return false;
     if (depfile && (!write_rule(&rule) || !supply_missing_input(&rule)))
         return false;
+    if (depfile && stamp) /* Meson and cargo use no stamp, and keep their objects in other folders */
+        warn_of_compilers_depfile(arena, depfile, source);
     if (stamp && !touch(arena, stamp))
         return false;
 

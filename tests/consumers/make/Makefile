@@ -1,5 +1,5 @@
 CUKILN := $(shell pkg-config --variable=cukiln cukiln)
-CFLAGS += -Iout $(shell pkg-config --cflags cukiln)
+CFLAGS += -MMD -MP -Iout $(shell pkg-config --cflags cukiln)
 
 app: main.o out/kernels.o
 	$(CC) $^ $(shell pkg-config --libs cukiln) -o $@
@@ -9,6 +9,6 @@ main.o: out/kernels.h
 out/kernels.c out/kernels.h: out/kernels.stamp ;
 
 out/kernels.stamp: cukiln.json
-	+$(CUKILN) build -o out --depfile out/kernels.d --stamp $@
+	+$(CUKILN) build -o out --depfile $@.d --stamp $@
 
--include out/kernels.d
+-include main.d out/kernels.stamp.d
