@@ -338,6 +338,30 @@ class Typed(Case):
         self.sh("cmake", "--build", "b", says="no work to do")
 
     @needs_toolkit
+    def test_cmake_gives_a_program_the_folders_of_the_host_headers(self):
+        self.sh("cmake", "--install", BUILD, "--prefix", self.dir / "prefix")
+        self.write("lib/include/a.h", "struct a { int i; };\n")
+        self.write("lib/kernels/b.h", "struct b { float f; };\n")
+        self.write("lib/kernels/k.cu", '#include <a.h>\n#include "b.h"\n__global__ void run(a first, b second) {}\n')
+        self.write("lib/project/cukiln.json", {
+            "name": "t", "root": "..", "tiers": ["80"], "sms": "none", "compiler": "nvrtc", "host_header": ["a.h", "b.h"],
+            "areas": {"k": {"source": "kernels/k.cu", "include": ["include"]}}})
+        self.write("use.c", '#include "t_launch.h"\n'
+                   "cukiln_status use(struct a first, struct b second) { return t_k_run(0, 0, first, second); }\n")
+        self.write("CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
+            project(app C)
+            find_package(cukiln REQUIRED)
+            cukiln_add_table(listed NAME t SOURCES lib/kernels/k.cu TIERS 80 SMS none COMPILER nvrtc
+              INCLUDE lib/include HOST_HEADER a.h b.h)
+            cukiln_add_table(from_file PROJECT lib/project/cukiln.json)
+            foreach(table listed from_file)
+              add_library(use_${table} use.c)
+              target_link_libraries(use_${table} ${table})
+            endforeach()""")
+        self.sh("cmake", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.dir}/prefix")
+        self.sh("cmake", "--build", "b", says=["libuse_listed.a", "libuse_from_file.a"])
+
+    @needs_toolkit
     def test_clangd_reads_a_source_as_the_build_does(self):
         if not shutil.which("clangd"):
             self.skipTest("it needs clangd")
