@@ -140,7 +140,7 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
             "  If it holds only device functions or data, it cannot be an area: list it in the area "
             "whose kernels use them, where it is linked, or #include it there.\n"
             "  If its kernels are templates, name each instance under \"instantiate\" in the "
-            "project file.");
+            "project file, --instantiate on the command line, or INSTANTIATE in CMake.");
     if (area->kernels.count > CK_MAX_KERNELS)
         return ck_error("it has more than the limit of %d kernels: split it", CK_MAX_KERNELS);
     return check_source_names(arena, area);

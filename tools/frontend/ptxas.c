@@ -9,7 +9,7 @@
 #define TARGET_FLAG "-arch="
 #define WAY_TO_LINK                                                                                       \
     "list the file that defines it among the area's CUDA sources, which are then linked (on the command " \
-    "line, add --link), or #include that file"
+    "line, add --link; in CMake, write AREA name SOURCE a.cu b.cu), or #include that file"
 
 /* The help lists its options in order, so this one shows that the targets before it are all there. */
 static bool is_whole_help(const struct ck_outcome *outcome)
