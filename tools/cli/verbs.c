@@ -34,7 +34,7 @@ const struct verb verbs[VERB_COUNT] = {
                       "cukiln explain ./app --sm 89 --driver 12.8", run_explain},
     [VERB_DIFF] = {"diff", "OLD NEW", 2, 2, "compare the device code of two files",
                    "Each is a binary or a manifest. With two manifests it also names the cause. It exits\n"
-                   "with 1 if they differ.",
+                   "with 1 if they differ. It compares a table's recorded hashes; audit checks its bytes.",
                    "cukiln diff v1/demo.manifest.json v2/demo.manifest.json", run_diff},
     [VERB_DOCTOR] =
         {"doctor", "[FILE]", 0, 1, "check this machine's driver, GPUs and toolkit",

@@ -115,7 +115,9 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     contents_report_faults(&now, findings);
     report_findings(report);
     if (!request->foreign) {
-        report_line(report, "the tables %s", findings->list.count ? "differ" : "are the same");
+        report_line(report, "the tables %s",
+                    findings->list.count ? "differ"
+                                         : "are the same, by their recorded hashes; audit checks the bytes");
         return true;
     }
     foreign_report_change(report, before.foreign, now.foreign);
