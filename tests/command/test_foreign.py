@@ -284,6 +284,7 @@ class Gates(Foreign):
         self.write("2.tar", tarred(("x-1.10/libx-fedc3210.so.1.10", new)))
         name = "x-1.10/libx-fedc3210.so.1.10"
         self.cukiln("diff", "--foreign", "1.tar", "2.tar", status=1, says=[
+            f"{name}: 3 fatbins replaced by 2 (the first is number 1, which has the kernel kept)",
             f"lost: {name}: target compute_75", f"added: {name}: target compute_90", f"lost: {name}: kernel gone",
             f"added: {name}: kernel born(float*)", f"lost: {name}: kernel kept for compute_80", "lost: x-1.9/old.so: the whole file"])
         self.assertNotIn("both", self.out)

@@ -123,6 +123,29 @@ static void report_extras(struct findings *findings, struct ck_arena *scratch, c
     }
 }
 
+/* Modules have no names, so one that has changed is one that is gone and one that is new. */
+static const char *counts_text(struct ck_arena *arena, const char *noun, size_t gone, size_t fresh)
+{
+    if (gone == fresh)
+        return ck_format(arena, "%s changed", count_text(arena, fresh, noun));
+    if (gone == 0 || fresh == 0)
+        return ck_format(arena, "%s %s", count_text(arena, gone + fresh, noun), gone ? "lost" : "added");
+    return ck_format(arena, "%s replaced by %zu", count_text(arena, gone, noun), fresh);
+}
+
+/* One of its kernels, where they were read, tells a reader which source the module is from. */
+static const char *first_new_text(struct ck_arena *arena, const struct foreign_file *file,
+                                  const struct foreign_module *first, size_t fresh)
+{
+    const char *kernel = "";
+    CK_EACH (const struct foreign_entry, entry, first->entries)
+        if (!*kernel && entry->facts.kernels.count > 0)
+            kernel = ck_format(arena, ", which has the kernel %s",
+                               symbol_title(arena, entry->facts.kernels.items[0].symbol));
+    return ck_format(arena, " (%snumber %zu%s)", fresh > 1 ? "the first is " : "",
+                     foreign_module_number(file, first), kernel);
+}
+
 /* `kind` is that of the finding that sums the differences up. */
 static void compare_files(struct findings *findings, const char *kind, const struct foreign_file *before,
                           const struct foreign_file *now)
@@ -132,11 +155,9 @@ static void compare_files(struct findings *findings, const char *kind, const str
     const size_t gone = count_unmatched(&scratch, before, now, &first);
     const size_t fresh = count_unmatched(&scratch, now, before, &first);
     if (gone + fresh > 0) {
-        const char *noun = foreign_noun(foreign_only(now));
-        finding(findings, kind, "%s: %zu of %s new or changed%s, and %zu of %zu gone or changed; %s",
-                now->name, fresh, count_text(&scratch, now->modules.count, noun),
-                fresh ? ck_format(&scratch, " (first, number %zu)", foreign_module_number(now, first)) : "",
-                gone, before->modules.count,
+        finding(findings, kind, "%s: %s%s; %s", now->name,
+                counts_text(&scratch, foreign_noun(foreign_only(now)), gone, fresh),
+                fresh ? first_new_text(&scratch, now, first, fresh) : "",
                 size_change_text(&scratch, foreign_only(before), foreign_only(now)));
         const bool has_kernels = before->has_kernels && now->has_kernels;
         const struct side old_side = {foreign_targets(&scratch, foreign_only(before)),
