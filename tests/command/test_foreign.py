@@ -226,6 +226,8 @@ class Gates(Foreign):
         for jit in "PTX_JIT", "JIT":
             self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={f"CUDA_FORCE_{jit}": "1"}), 2)
             self.assertEqual(self.loads(fatbin(ptx(80)), "80", env={f"CUDA_DISABLE_{jit}": "1"}), "nothing")
+        self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={"CUKILN_FORCE_PTX_JIT": "1"}), 1)
+        self.assertIn("tables alone", self.err)
 
     def test_the_matrix_and_the_gates_agree(self):
         self.write("d/a.so", LZ4 + STORED)

@@ -176,6 +176,9 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
                                 ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_JIT),
             .policy.forbid_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_PTX_JIT) ||
                                  ck_variable_is_on(&variables, CK_VARIABLE_CUDA_DISABLE_JIT)};
+        if (!gpu.policy.force_jit && ck_variable_is_on(&variables, CK_VARIABLE_FORCE_PTX_JIT))
+            remark(REMARK_NOTE,
+                   "CUKILN_FORCE_PTX_JIT acts on tables alone: for foreign code, set CUDA_FORCE_PTX_JIT");
         if (contents.tables.count > 0)
             report_line(report, "%s", "");
         foreign_explain(contents.foreign, sms, gpu, report);

@@ -61,7 +61,7 @@ static struct foreign_answer weigh_winner(struct ck_arena *arena, const struct f
                                  target.text, ck_tier_label(winner->own_target).text));
     if (winner->min_driver > request->driver)
         return no_load(module, LOADS_NOTHING,
-                       ck_format(arena, "%s needs a driver of CUDA %s", target.text,
+                       ck_format(arena, "its entry for %s needs a driver of CUDA %s", target.text,
                                  ck_version_label(winner->min_driver).text));
     if (winner->header.kind == CK_ENTRY_CUBIN)
         return (struct foreign_answer){module,
