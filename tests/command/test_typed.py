@@ -255,7 +255,7 @@ class Typed(Case):
         self.assertNotIn("error", self.cukiln("build", "-o", "out", *NVRTC))
         self.assertEqual(self.prototypes(), {"a": "float v", "b": "char v", "c": "double v", "d": "int16_t v",
                                              "e": "int64_t v", "f": "CUKILN_BYTES(1) v"})
-        self.cukiln("list", "out/kernels.manifest.json", says=["PUT(float)", "pick(N)"])
+        self.cukiln("list", "out/kernels.manifest.json", says=["PUT(float)", "pick(N)", "put<float>(float)"])
         self.refused("k.cu", *NVRTC, "--instantiate", "g=put(int, int)", says="instantiate g, as an overload")
 
     @needs_toolkit

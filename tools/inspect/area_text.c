@@ -20,16 +20,27 @@ static void print_artifacts(struct ck_arena *arena, const struct ck_area *area)
     grid_print(&grid, "  ");
 }
 
+/* What a name from "instantiate" stands for, or "" for any other name. */
+static const char *named_signature(const struct ck_kernel *kernel)
+{
+    return ck_kernel_title(kernel) == kernel->signature ? "" : kernel->signature;
+}
+
 static void print_kernels(struct ck_arena *arena, const struct ck_area *area)
 {
     bool has_bounds = false;
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+    bool has_names = false;
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
         has_bounds |= *ck_bounds_text(arena, &kernel->bounds) != '\0';
+        has_names |= *named_signature(kernel) != '\0';
+    }
     struct grid grid = {.arena = arena};
-    GRID_ROW(&grid, "kernel", "tiers", "parameters", has_bounds ? "launch bounds" : "");
+    GRID_ROW(&grid, "kernel", "tiers", "parameters", has_bounds ? "launch bounds" : "",
+             has_names ? "stands for" : "");
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
         GRID_ROW(&grid, ck_kernel_title(kernel), ck_tiers_text(area->tiers, kernel->tiers).text,
-                 ck_layout_text(arena, kernel->layout), ck_bounds_text(arena, &kernel->bounds));
+                 ck_layout_text(arena, kernel->layout), ck_bounds_text(arena, &kernel->bounds),
+                 named_signature(kernel));
     grid_print(&grid, "  ");
 }
 
