@@ -84,4 +84,6 @@ class Table:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit("usage: table.py TABLE.cukiln DIGEST")
     print(*Table(sys.argv[1], sys.argv[2]).describe(), sep="\n")
