@@ -6,6 +6,7 @@
 #include "inspect/contents.h"
 #include "inspect/inspect.h"
 #include "os/os.h"
+#include "pack/area.h"
 #include "report/console.h"
 #include "runtime/driver.h"
 #include "table/variables.h"
@@ -120,20 +121,6 @@ static void examine_variables(struct doctor *doctor)
         finding(doctor->findings, "variables", "%s", cukiln_error_message());
 }
 
-/* Parameters start at an address that is only a multiple of 16, and differs by GPU. So from one that may be
- * aligned to more than that, the driver's offsets can lie some multiple of 16 from the table's. */
-static bool layouts_agree(ck_layout table, ck_layout driver)
-{
-    bool may_shift = false;
-    for (size_t i = 0; i < table.count && table.count == driver.count; i++) {
-        const int shift = table.items[i].offset - driver.items[i].offset;
-        may_shift |= table.items[i].size % 32 == 0 && table.items[i].offset % 32 == 0;
-        if (table.items[i].size != driver.items[i].size || (may_shift ? shift % 16 : shift) != 0)
-            return false;
-    }
-    return table.count == driver.count;
-}
-
 static bool check_layout(const struct doctor *doctor, struct CUfunc_st *function,
                          const struct ck_kernel *kernel)
 {
@@ -144,7 +131,7 @@ static bool check_layout(const struct doctor *doctor, struct CUfunc_st *function
     while (layout.count <= kernel->layout.count &&
            doctor->parameter_info(function, layout.count, &offset, &size) == 0)
         CK_PUSH(arena, layout) = (struct ck_parameter){.offset = (uint16_t)offset, .size = (uint16_t)size};
-    return layouts_agree(kernel->layout, layout) ||
+    return ck_layout_equal_across_gpus(kernel->layout, layout) ||
            ck_error("kernel %s has the parameters %s in the table, and %s in the driver",
                     ck_kernel_title(kernel), ck_layout_text(arena, kernel->layout),
                     ck_layout_text(arena, layout));
