@@ -13,21 +13,9 @@ enum {
     BUDGET_FOR_EACH_BYTE = 16
 };
 
-static bool is_within(struct ck_bytes whole, uint64_t offset, uint64_t size)
-{
-    return offset <= whole.size && size <= whole.size - offset;
-}
-
-static struct ck_bytes slice(struct ck_bytes whole, uint64_t offset, uint64_t size)
-{
-    if (!is_within(whole, offset, size))
-        return ck_string_bytes("");
-    return (struct ck_bytes){whole.data + offset, (size_t)size};
-}
-
 static void fetch(void *record, size_t size, struct ck_bytes table, uint64_t index)
 {
-    const struct ck_bytes part = slice(table, index * size, size);
+    const struct ck_bytes part = ck_part_of(table, index * size, size);
     memset(record, 0, size);
     memcpy(record, part.data, part.size);
 }
@@ -43,7 +31,7 @@ struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section)
 {
     if (section.sh_type == SHT_NOBITS)
         return ck_string_bytes("");
-    return slice(elf->file, section.sh_offset, section.sh_size);
+    return ck_part_of(elf->file, section.sh_offset, section.sh_size);
 }
 
 struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section)
@@ -88,7 +76,7 @@ bool ck_elf_is_kernel(Elf64_Sym symbol)
 
 static struct ck_bytes segment_headers(const struct ck_elf *elf)
 {
-    return slice(elf->file, elf->header.e_phoff, (uint64_t)elf->header.e_phnum * sizeof(Elf64_Phdr));
+    return ck_part_of(elf->file, elf->header.e_phoff, (uint64_t)elf->header.e_phnum * sizeof(Elf64_Phdr));
 }
 
 static void find_symbols(struct ck_elf *elf)
@@ -116,10 +104,10 @@ bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf)
         return ck_error("it is not a cubin");
 
     /* Counts too large for the header are kept in the first section. */
-    elf->sections = slice(file, header->e_shoff, sizeof(Elf64_Shdr));
+    elf->sections = ck_part_of(file, header->e_shoff, sizeof(Elf64_Shdr));
     const Elf64_Shdr first = ck_elf_section(elf, 0);
     elf->section_count = header->e_shnum ? header->e_shnum : (uint32_t)first.sh_size;
-    elf->sections = slice(file, header->e_shoff, (uint64_t)elf->section_count * sizeof first);
+    elf->sections = ck_part_of(file, header->e_shoff, (uint64_t)elf->section_count * sizeof first);
     if (elf->sections.size == 0 || segment_headers(elf).size != header->e_phnum * sizeof(Elf64_Phdr))
         return ck_error("the cubin is cut short");
     elf->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
@@ -134,13 +122,13 @@ bool ck_elf_is_whole(const struct ck_elf *elf)
     for (uint32_t i = 1; i < elf->section_count; i++) {
         const Elf64_Shdr section = ck_elf_section(elf, i);
         const bool takes_room = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
-        if (takes_room && !is_within(elf->file, section.sh_offset, section.sh_size))
+        if (takes_room && !ck_lies_within(elf->file, section.sh_offset, section.sh_size))
             return false;
     }
     for (uint32_t i = 0; i < elf->header.e_phnum; i++) {
         Elf64_Phdr segment;
         fetch(&segment, sizeof segment, segment_headers(elf), i);
-        if (!is_within(elf->file, segment.p_offset, segment.p_filesz))
+        if (!ck_lies_within(elf->file, segment.p_offset, segment.p_filesz))
             return false;
     }
     return true;

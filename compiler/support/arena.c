@@ -194,6 +194,18 @@ struct ck_bytes ck_string_bytes(const char *text)
     return (struct ck_bytes){text, strlen(text)};
 }
 
+bool ck_lies_within(struct ck_bytes whole, uint64_t offset, uint64_t size)
+{
+    return offset <= whole.size && size <= whole.size - offset;
+}
+
+struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size)
+{
+    if (!ck_lies_within(whole, offset, size))
+        return ck_string_bytes("");
+    return (struct ck_bytes){whole.data + offset, (size_t)size};
+}
+
 bool ck_starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;

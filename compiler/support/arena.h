@@ -67,6 +67,10 @@ void ck_append(struct ck_text *text, const void *bytes, size_t size);
 struct ck_bytes ck_text_bytes(const struct ck_text *text);
 struct ck_bytes ck_string_bytes(const char *text);
 
+/* The offset and the size may be any numbers. A part that is not wholly within is empty. */
+bool ck_lies_within(struct ck_bytes whole, uint64_t offset, uint64_t size);
+struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size);
+
 bool ck_starts_with(const char *text, const char *start);
 bool ck_ends_with(const char *text, const char *end);
 
