@@ -121,9 +121,11 @@ const char *ck_layout_text(struct ck_arena *arena, ck_layout layout)
 {
     struct ck_text text = ck_text(arena);
     ck_print(&text, "(");
-    for (size_t i = 0; i < layout.count; i++)
-        ck_print(&text, "%s%u%s at %u", i ? ", " : "", layout.items[i].size, i ? "" : " bytes",
-                 layout.items[i].offset);
+    for (size_t i = 0; i < layout.count; i++) {
+        const struct ck_parameter *parameter = &layout.items[i];
+        const char *unit = parameter->size == 1 ? " byte" : " bytes";
+        ck_print(&text, "%s%u%s at %u", i ? ", " : "", parameter->size, i ? "" : unit, parameter->offset);
+    }
     ck_print(&text, ")");
     return text.data;
 }
