@@ -32,7 +32,7 @@ static struct ck_file_status status_of(const char *path, int (*ask)(const char *
 {
     struct stat status;
     if (ask(path, &status) != 0)
-        return (struct ck_file_status){CK_FILE_ABSENT};
+        return (struct ck_file_status){.kind = CK_FILE_ABSENT};
     return (struct ck_file_status){
         .kind = S_ISREG(status.st_mode)   ? CK_FILE_REGULAR
                 : S_ISDIR(status.st_mode) ? CK_FILE_FOLDER
