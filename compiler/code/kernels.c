@@ -32,30 +32,59 @@ static int compare_source_names(const void *left, const void *right)
                                                      : 1;
 }
 
-/* A C++ kernel's symbol changes with its parameters, so its tiers are compared by source name. Names that
- * one tier overloads are left alone. */
-static bool check_source_names(struct ck_arena *arena, const struct ck_area *area)
+/* A handle reaches another tier's symbol only through a name that both have. The symbols differ where a
+ * parameter's type is from Thrust or CUB, whose namespaces hold the tier, and may in an anonymous namespace.
+ * A template's instance has no handle until "instantiate" names it. */
+static void share_name(struct ck_arena *arena, ck_kernels versions)
 {
-    ck_kernels mangled = {0};
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        if (*kernel->signature)
-            CK_PUSH(arena, mangled) = *kernel;
-    CK_SORT(mangled, compare_source_names);
-
-    for (size_t first = 0, next = 0; first < mangled.count; first = next) {
-        const struct ck_kernel *different = NULL;
-        uint64_t seen = 0;
-        bool overloaded = false;
-        for (; next < mangled.count && compare_source_names(&mangled.items[first], &mangled.items[next]) == 0;
-             next++) {
-            overloaded |= (seen & mangled.items[next].tiers) != 0;
-            seen |= mangled.items[next].tiers;
-            if (!ck_layout_equal(mangled.items[first].layout, mangled.items[next].layout))
-                different = &mangled.items[next];
-        }
-        if (different && !overloaded)
-            return refuse_layouts(arena, area, &mangled.items[first], different);
+    const struct ck_kernel *first = versions.items;
+    const char *stem = ck_copy(arena, first->signature, ck_length_before_parameters(first->signature));
+    const char *name = first->signature;
+    bool symbols_differ = false;
+    CK_EACH (const struct ck_kernel, version, versions) {
+        if (strcmp(version->name, version->symbol) != 0)
+            return;
+        symbols_differ |= strcmp(version->symbol, first->symbol) != 0;
+        if (strcmp(version->signature, first->signature) != 0)
+            name = ck_format(arena, "%s(...)", stem);
     }
+    if (!symbols_differ || strchr(stem, '<'))
+        return;
+    CK_EACH (struct ck_kernel, version, versions)
+        version->name = name;
+}
+
+/* `versions` have one source name. If one tier overloads that name, they are left alone. */
+static bool join_versions(struct ck_arena *arena, const struct ck_area *area, ck_kernels versions)
+{
+    const struct ck_kernel *different = NULL;
+    uint64_t seen = 0;
+    CK_EACH (const struct ck_kernel, version, versions) {
+        if (seen & version->tiers)
+            return true;
+        seen |= version->tiers;
+        if (!ck_layout_equal(versions.items->layout, version->layout))
+            different = version;
+    }
+    if (different)
+        return refuse_layouts(arena, area, versions.items, different);
+    share_name(arena, versions);
+    return true;
+}
+
+/* A C++ kernel's symbol changes with its parameters, so its tiers are matched by source name. */
+static bool join_by_source_name(struct ck_arena *arena, struct ck_area *area)
+{
+    CK_SORT(area->kernels, compare_source_names);
+    struct ck_kernel *const kernels = area->kernels.items;
+    for (size_t first = 0, next = 0; first < area->kernels.count; first = next) {
+        while (next < area->kernels.count && compare_source_names(&kernels[first], &kernels[next]) == 0)
+            next++;
+        if (*kernels[first].signature &&
+            !join_versions(arena, area, (ck_kernels){kernels + first, next - first, 0}))
+            return false;
+    }
+    CK_SORT(area->kernels, compare_names);
     return true;
 }
 
@@ -143,5 +172,5 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
             "project file, --instantiate on the command line, or INSTANTIATE in CMake.");
     if (area->kernels.count > CK_MAX_KERNELS)
         return ck_error("it has more than the limit of %d kernels: split it", CK_MAX_KERNELS);
-    return check_source_names(arena, area);
+    return join_by_source_name(arena, area);
 }

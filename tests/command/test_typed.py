@@ -235,6 +235,35 @@ class Typed(Case):
         self.assertEqual(self.prototypes(), {"a_b": "int32_t argument1", "named": "int16_t argument1", "plain": "int16_t argument1"})
 
     @needs_toolkit
+    def test_a_handle_serves_every_tier_though_the_symbol_differs(self):
+        """Thrust and CUB put the tier in their namespaces, and nvcc derives an anonymous one's name from such symbols."""
+        self.write("k.cu", "#if __CUDA_ARCH__ < 900\n#define TIER low\n#else\n#define TIER high\n#endif\n"
+                   "inline namespace TIER { struct complex { float re, im; }; }\n"
+                   "__global__ void scale(complex *p, float by) {}\n"
+                   "namespace { __global__ void hidden(int n) {} }\n")
+        self.write("main.c", """#include "kernels_launch.h"
+            #include <stdio.h>
+            int main(int count, char **names) {
+                const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+                cukiln_runtime *gpu;
+                cukiln_kernel found;
+                int failed = cukiln_open(&kernels_table, NULL, &gpu) || kernels_k_hidden(gpu, &config, 1) ||
+                             kernels_k_scale(gpu, &config, NULL, 2);
+                for (int i = 1; i < count; i++)
+                    failed = failed || cukiln_kernel_named(gpu, "k", names[i], &found);
+                puts(cukiln_error_message());
+                cukiln_close(gpu);
+                return failed;
+            }""")
+        kernels = self.build("k.cu", "--tiers", "80,90", "--sms", "none")["areas"][0]["kernels"]
+        self.assertEqual(len({kernel.get("symbol", kernel["name"]) for kernel in kernels}), 4)
+        self.assertEqual(self.prototypes(), {"hidden": "int32_t n", "scale": "void *p, float by"})
+        self.sh(*LANGUAGES["c"], *CFLAGS, *INCLUDES, "main.c", "out/kernels.c", "-xnone", *LOADER, "-o", "main")
+        for sm in "80", "90":
+            names = [kernel[key] for kernel in kernels if sm in kernel["tiers"] for key in ("name", "symbol", "signature")]
+            self.sh("./main", "scale", "hidden", *names, env={**FAKE, "FAKE_CUDA_SMS": sm})
+
+    @needs_toolkit
     def test_nvrtc_tells_the_types_though_a_question_draws_a_warning(self):
         self.write("k.cu", "[[deprecated]] __global__ void old() {}\n"
                    'namespace nn { extern "C" __global__ void run(const float *x) {} }\n'

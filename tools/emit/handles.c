@@ -187,7 +187,7 @@ static candidate_list find_candidates(const struct chooser *chooser)
 
 static bool is_unnamed(const struct ck_kernel *kernel)
 {
-    return strcmp(kernel->name, kernel->symbol) == 0;
+    return strcmp(kernel->name, kernel->symbol) == 0 || !ck_is_identifier(kernel->name);
 }
 
 /* `rivals` want one identifier. A kernel appears once for each name that it has, and needs no note if the

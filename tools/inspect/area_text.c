@@ -5,6 +5,7 @@
 #include "report/grid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void print_artifacts(struct ck_arena *arena, const struct ck_area *area)
 {
@@ -20,10 +21,10 @@ static void print_artifacts(struct ck_arena *arena, const struct ck_area *area)
     grid_print(&grid, "  ");
 }
 
-/* What a name from "instantiate" stands for, or "" for any other name. */
+/* What a kernel's name stands for, or "" if its title tells that already. */
 static const char *named_signature(const struct ck_kernel *kernel)
 {
-    return ck_kernel_title(kernel) == kernel->signature ? "" : kernel->signature;
+    return strcmp(ck_kernel_title(kernel), kernel->signature) == 0 ? "" : kernel->signature;
 }
 
 static void print_kernels(struct ck_arena *arena, const struct ck_area *area)
