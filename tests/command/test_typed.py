@@ -235,6 +235,15 @@ class Typed(Case):
         self.assertEqual(self.prototypes(), {"a_b": "int32_t argument1", "named": "int16_t argument1", "plain": "int16_t argument1"})
 
     @needs_toolkit
+    def test_a_parameter_hides_no_generated_name(self):
+        self.write("k.cu", "__global__ void run(int KERNELS_K_RUN, int KERNELS_K_FWD_T_A) {}\n"
+                   "template <class T> __global__ void fwd(T kernels_k_fwd_kernel, int KERNELS_K_FWD_A) {}\n")
+        self.build("k.cu", *NVRTC, "--instantiate", 'fwd={"kernel": "fwd<{T}>", "for": {"T": {"a": "int"}}}')
+        self.assertEqual(self.prototypes()["run"], "int32_t KERNELS_K_RUN2, int32_t KERNELS_K_FWD_T_A2")
+        for language in LANGUAGES:
+            self.compile(language, "")
+
+    @needs_toolkit
     def test_a_handle_serves_every_tier_though_the_symbol_differs(self):
         """Thrust and CUB put the tier in their namespaces, and nvcc derives an anonymous one's name from such symbols."""
         self.write("k.cu", "#if __CUDA_ARCH__ < 900\n#define TIER low\n#else\n#define TIER high\n#endif\n"

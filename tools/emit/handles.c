@@ -8,7 +8,6 @@
 
 struct chooser {
     struct ck_arena *arena;
-    json_t *taken; /* what has each identifier */
     struct table_handles *handles;
 };
 
@@ -22,12 +21,22 @@ struct candidate {
 
 typedef CK_LIST(struct candidate) candidate_list;
 
-static const char *joined_in_upper_case(struct ck_arena *arena, const char *first, const char *second)
+static const char *in_upper_case(struct ck_arena *arena, const char *name)
 {
-    char *identifier = ck_format(arena, "%s_%s", first, second);
+    char *identifier = ck_copy(arena, name, strlen(name));
     for (char *at = identifier; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     return identifier;
+}
+
+static const char *joined_in_upper_case(struct ck_arena *arena, const char *first, const char *second)
+{
+    return in_upper_case(arena, ck_format(arena, "%s_%s", first, second));
+}
+
+bool handles_define(struct ck_arena *arena, const struct table_handles *handles, const char *name)
+{
+    return json_object_get(handles->owners, in_upper_case(arena, name)) != NULL;
 }
 
 const char *identifier_in(struct ck_arena *arena, const struct area_handles *area, const char *name)
@@ -55,10 +64,10 @@ const char *family_value_identifier(struct ck_arena *arena, const char *variable
 
 static bool claim(struct chooser *chooser, const char *identifier, const char *what)
 {
-    const char *other = json_text(chooser->taken, identifier);
+    const char *other = json_text(chooser->handles->owners, identifier);
     if (*other)
         return ck_error("%s and %s would both be %s in the header: rename one", other, what, identifier);
-    json_object_set_new(chooser->taken, identifier, json_string(what));
+    json_object_set_new(chooser->handles->owners, identifier, json_string(what));
     return true;
 }
 
@@ -196,7 +205,7 @@ static void settle(struct chooser *chooser, candidate_list rivals)
 {
     struct ck_arena *arena = chooser->arena;
     const struct candidate *first = rivals.items;
-    const char *owner = json_text(chooser->taken, first->identifier);
+    const char *owner = json_text(chooser->handles->owners, first->identifier);
     ck_strings claimants = {0};
     bool needs_note = false;
     CK_EACH (const struct candidate, rival, rivals) {
@@ -205,6 +214,7 @@ static void settle(struct chooser *chooser, candidate_list rivals)
     }
     ck_strings_sort(&claimants);
     if (claimants.count == 1 && !*owner) {
+        json_object_set_new(chooser->handles->owners, first->identifier, json_string(first->what));
         add_handle(chooser, first->area, first->identifier, first->kernel);
         return;
     }
@@ -230,8 +240,9 @@ static void name_plain_kernels(struct chooser *chooser)
 
 bool handles_choose(struct ck_arena *arena, const struct built_table *built, struct table_handles *handles)
 {
-    *handles = (struct table_handles){.table = built->project->name};
-    struct chooser chooser = {arena, json_owned(arena, json_object()), handles};
+    *handles =
+        (struct table_handles){.table = built->project->name, .owners = json_owned(arena, json_object())};
+    struct chooser chooser = {arena, handles};
     for (size_t i = 0; i < built->areas.count; i++)
         CK_PUSH(arena, handles->areas) = (struct area_handles){.area = built->areas.items[i]};
     CK_EACH (struct area_handles, area, handles->areas)

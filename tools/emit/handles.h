@@ -4,6 +4,7 @@
 #define HANDLES_H
 
 #include "emit/built.h"
+#include "report/json.h"
 
 struct kernel_handle {
     const char *identifier;
@@ -21,11 +22,15 @@ struct area_handles {
 struct table_handles {
     const char *table;
     CK_LIST(struct area_handles) areas;
+    json_t *owners;   /* what has each identifier */
     ck_strings notes; /* about C++ kernels that get no handle, though they are no templates */
 };
 
 /* Fails if two things that the user has named would get one identifier. */
 bool handles_choose(struct ck_arena *arena, const struct built_table *built, struct table_handles *handles);
+
+/* Whether the headers define this name, in either case. */
+bool handles_define(struct ck_arena *arena, const struct table_handles *handles, const char *name);
 
 /* AREA_NAME, with the area's identifier first. */
 const char *identifier_in(struct ck_arena *arena, const struct area_handles *area, const char *name);

@@ -13,6 +13,7 @@
 
 struct writer {
     struct ck_arena *arena;
+    const struct table_handles *handles;
     const struct area_handles *area;
     enum language language;
     struct ck_text text;
@@ -48,7 +49,7 @@ static const json_t *declared_types(const struct writer *writer)
 static void prepare(struct writer *writer, prototype parameters)
 {
     struct ck_arena *arena = writer->arena;
-    prototype_settle_names(arena, parameters);
+    prototype_settle_names(arena, writer->handles, parameters);
     CK_EACH (const struct prototype_parameter, parameter, parameters) {
         const struct host_type *type = &parameter->type;
         ck_strings_add(arena, writer->parameter_names, parameter->name);
@@ -204,9 +205,10 @@ static const char *area_text(struct writer writer, enum language language)
 }
 
 /* The two languages differ where a host header declares a type for only one. */
-static void print_area(struct ck_text *text, const struct area_handles *area, ck_strings *parameter_names)
+static void print_area(struct ck_text *text, const struct table_handles *handles,
+                       const struct area_handles *area, ck_strings *parameter_names)
 {
-    const struct writer writer = {text->owner, area, .parameter_names = parameter_names};
+    const struct writer writer = {text->owner, handles, area, .parameter_names = parameter_names};
     const char *in_c = area_text(writer, LANGUAGE_C);
     const char *in_cxx = area->area->host ? area_text(writer, LANGUAGE_CXX) : in_c;
     if (strcmp(in_c, in_cxx) == 0)
@@ -232,7 +234,7 @@ struct ck_bytes emit_launch_header(struct ck_arena *arena, const struct table_ha
     struct ck_text functions = ck_text(arena);
     ck_strings names = {0};
     CK_EACH (const struct area_handles, area, handles->areas)
-        print_area(&functions, area, &names);
+        print_area(&functions, handles, area, &names);
     ck_strings_sort(&names);
 
     struct ck_text text = ck_text(arena);

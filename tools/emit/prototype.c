@@ -67,14 +67,15 @@ static bool is_usable(const char *name)
            !(name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1])));
 }
 
-void prototype_settle_names(struct ck_arena *arena, prototype parameters)
+void prototype_settle_names(struct ck_arena *arena, const struct table_handles *handles, prototype parameters)
 {
     for (size_t i = 0; i < parameters.count; i++) {
         const char *wanted = parameters.items[i].name;
         if (!is_usable(wanted))
             wanted = ck_format(arena, "argument%zu", i + 1);
         const char *name = wanted;
-        for (size_t attempt = 2; !is_free(parameters, i, name); attempt++)
+        for (size_t attempt = 2; !is_free(parameters, i, name) || handles_define(arena, handles, name);
+             attempt++)
             name = ck_format(arena, "%s%zu", wanted, attempt);
         parameters.items[i].name = name;
     }

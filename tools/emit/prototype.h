@@ -2,6 +2,7 @@
 #ifndef PROTOTYPE_H
 #define PROTOTYPE_H
 
+#include "emit/handles.h"
 #include "emit/host_types.h"
 
 struct prototype_parameter {
@@ -15,9 +16,10 @@ typedef CK_LIST(struct prototype_parameter) prototype;
  * `declared` is as for host_type_of. */
 bool prototype_of(struct ck_arena *arena, ck_kernels kernels, const json_t *declared, prototype *parameters);
 
-/* Names those that have no name, and changes each name that is a keyword, a repeat, or one that the function
- * needs for something else. */
-void prototype_settle_names(struct ck_arena *arena, prototype parameters);
+/* Names those that have no name, and changes each name that is a keyword, a repeat, or one that the headers
+ * need for something else. */
+void prototype_settle_names(struct ck_arena *arena, const struct table_handles *handles,
+                            prototype parameters);
 
 /* Each parameter comes after a comma. */
 void prototype_print(struct ck_text *text, prototype parameters);
