@@ -238,8 +238,10 @@ function(_cukiln_write_script target script folder loader)
     _cukiln_warn_of_cuda_conditions(${target} "${linked}")
   endif()
   get_property(command TARGET ${target} PROPERTY _CUKILN_COMMAND)
+  get_property(own_macros TARGET ${target} PROPERTY _CUKILN_OWN_MACROS)
   file(GENERATE OUTPUT "${script}" CONTENT "\
 set(command [====[${command}]====])
+set(own_macros [====[${own_macros}]====])
 set(defines [====[$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>]====])
 set(folders [====[$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>]====])
 set(system_folders [====[${system_folders}]====])
@@ -332,6 +334,19 @@ function(_cukiln_export_host_folders target project)
   endforeach()
 endfunction()
 
+# Sets `out` to the names of the macros that the table defines, in its project file or in the caller's OPTIONS.
+function(_cukiln_own_macros out project)
+  file(READ "${project}" json)
+  string(REGEX MATCH "{.*" json "${json}") # past any byte-order mark
+  _cukiln_json_items(words "${json}" define)
+  list(TRANSFORM words PREPEND -D)
+  _cukiln_json_items(flags "${json}" flags)
+  set(flag ";(-D|--define-macro|--define)[;=]?")
+  string(REGEX MATCHALL "${flag}[A-Za-z0-9_]+" found ";${words};${flags};${arg_OPTIONS}")
+  string(REGEX REPLACE "${flag}" ";" names "${found}")
+  set(${out} "${names}" PARENT_SCOPE)
+endfunction()
+
 # The stamp is the command's output, since a generated file that has not changed is not touched.
 function(_cukiln_generate target name project folder loader)
   _cukiln_find_command(command)
@@ -357,6 +372,8 @@ function(_cukiln_generate target name project folder loader)
   endif()
   set_property(TARGET ${target} PROPERTY _CUKILN_COMMAND "${program}" build "${project}" --name ${name}
     -o "${folder}" --quiet --depfile "${folder}.d" --stamp "${folder}.stamp" ${options})
+  _cukiln_own_macros(own_macros "${project}")
+  set_property(TARGET ${target} PROPERTY _CUKILN_OWN_MACROS ${own_macros})
   set(script "${folder}.build$<CONFIG>.cmake")
   cmake_language(EVAL CODE # a deferred call would expand its arguments too late
     "cmake_language(DEFER CALL _cukiln_write_script ${target} [====[${script}]====] [====[${folder}]====] ${loader})")

@@ -2,6 +2,7 @@
 # cukiln_add_table generates includes this file, having set:
 #
 #   command            the command, up to those settings
+#   own_macros         the names of the macros that the table defines, which win over the target's
 #   defines, folders   the target's own, and those of the targets that it links
 #   system_folders     those of `folders` to give as -isystem
 #   host_only_folders  those that cukiln_add_table itself added, for NAME.c
@@ -49,8 +50,9 @@ foreach(word IN LISTS command)
   endif()
 endforeach()
 foreach(define IN LISTS defines)
-  if(NOT define STREQUAL "")
-    string(REGEX REPLACE "^-D" "" define "${define}")
+  string(REGEX REPLACE "^-D" "" define "${define}")
+  string(REGEX REPLACE "[(=].*" "" name "${define}")
+  if(NOT define STREQUAL "" AND NOT name IN_LIST own_macros)
     add_word(options "--define=${define}")
   endif()
 endforeach()

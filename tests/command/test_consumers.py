@@ -99,6 +99,22 @@ class Consumers(Case):
         self.assertEqual(*results)
 
     @needs_toolkit
+    def test_a_tables_own_macro_wins_over_its_directorys(self):
+        self.install()
+        self.write("app/k.cu", 'static_assert(TILE == 16 && TILES == 2 && TWICE(2) == 4, "");\n__global__ void k() {}\n')
+        self.write("app/cukiln.json", {"define": ["TWICE(x)=2*x", "TILE=16"], "areas": {"k": "k.cu"}})
+        self.write("app/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
+            project(app C)
+            find_package(cukiln REQUIRED)
+            add_compile_definitions(TILE=8 TILES=2 TWICE)
+            set(quick --compiler nvrtc --tiers 80 --sms none)
+            cukiln_add_table(by_keyword SOURCES k.cu DEFINE TILE=16 "TWICE(x)=2*x" OPTIONS ${quick})
+            cukiln_add_table(by_file PROJECT cukiln.json OPTIONS ${quick})
+            cukiln_add_table(by_flag SOURCES k.cu FLAGS -DTILE=16 -D "TWICE(x)=2*x" OPTIONS ${quick})
+            cukiln_add_table(by_option SOURCES k.cu OPTIONS ${quick} --define=TILE=16 -- "-DTWICE(x)=2*x")""")
+        self.sh(*self.cmake())
+
+    @needs_toolkit
     def test_an_edit_during_a_cmake_build_is_built_by_the_next(self):
         self.install()
         self.write("R&D/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
