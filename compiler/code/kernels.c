@@ -12,6 +12,11 @@ static int compare_names(const void *left, const void *right)
     return order ? order : (a->tiers > b->tiers) - (a->tiers < b->tiers);
 }
 
+void ck_kernels_sort(ck_kernels *kernels)
+{
+    CK_SORT(*kernels, compare_names);
+}
+
 static bool refuse_layouts(struct ck_arena *arena, const struct ck_area *area, const struct ck_kernel *a,
                            const struct ck_kernel *b)
 {
@@ -46,7 +51,7 @@ static void share_name(struct ck_arena *arena, ck_kernels versions)
             return;
         symbols_differ |= strcmp(version->symbol, first->symbol) != 0;
         if (strcmp(version->signature, first->signature) != 0)
-            name = ck_format(arena, "%s(...)", stem);
+            name = ck_format(arena, "%s" CK_ANY_PARAMETERS, stem);
     }
     if (!symbols_differ || strchr(stem, '<'))
         return;
@@ -84,7 +89,7 @@ static bool join_by_source_name(struct ck_arena *arena, struct ck_area *area)
             !join_versions(arena, area, (ck_kernels){kernels + first, next - first, 0}))
             return false;
     }
-    CK_SORT(area->kernels, compare_names);
+    ck_kernels_sort(&area->kernels);
     return true;
 }
 

@@ -3,6 +3,12 @@
 
 #include "code/ptx.h"
 
+/* This ends the name of a C++ kernel whose parameters' types differ between tiers. */
+#define CK_ANY_PARAMETERS "(...)"
+
+/* By name and then by tier, as an area keeps them. */
+void ck_kernels_sort(ck_kernels *kernels);
+
 /* Fills in the kernels and variables of an area that has its artifacts, from the PTX of each of its tiers in
  * order. Fails if there is no kernel, or if one name has different parameters in two tiers. */
 bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area);

@@ -117,7 +117,11 @@ class Targets(Case):
         self.refused("k.cu", *ONE, says="instantiate")
         self.write("cukiln.json", {"define": "N64=64", "areas": {"k": {"source": "k.cu", "instantiate": {"tile_f16": "g::tile<__half, N64>"}}}})
         for compiler in ("nvcc", "nvrtc"):
-            as_written, kernel = self.build(*ONE, "--compiler", compiler)["areas"][0]["kernels"]
+            area = self.build(*ONE, "--compiler", compiler, "--embed", "file")["areas"][0]
+            self.assertRegex(self.out, r"\nk +1 ")
+            [kernel], [as_written] = area["kernels"], area["expressions"]
+            self.assertEqual(self.json("list", "out/kernels.cukiln")["tables"][0]["areas"][0]["expressions"], [as_written])
+            self.cukiln("audit", "out/kernels.cukiln", "--manifest", "out/kernels.manifest.json")
             self.assertEqual((as_written["name"], as_written["symbol"]), ("g::tile<__half,N64>", kernel["symbol"]))
             self.assertEqual((kernel["name"], kernel["signature"]), ("tile_f16", "g::tile<__half, 64>(__half*)"))
             self.assertIn("KERNELS_K_TILE_F16", (self.dir / "out/kernels.h").read_text())

@@ -1,5 +1,6 @@
 #include "emit/manifest.h"
 
+#include "code/kernels.h"
 #include "pack/pack.h"
 #include "project/targets.h"
 
@@ -87,13 +88,22 @@ static json_t *variables_to_json(const struct ck_area *area)
     return variables;
 }
 
+/* A table's index does not mark these, so they are told by their names. */
+static bool is_named_by_expression(const struct ck_kernel *kernel)
+{
+    return !ck_is_identifier(kernel->name) && strcmp(kernel->name, kernel->symbol) != 0 &&
+           strcmp(kernel->name, kernel->signature) != 0 && !ck_ends_with(kernel->name, CK_ANY_PARAMETERS);
+}
+
 void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *json)
 {
     json_t *kernels = json_array();
+    json_t *expressions = json_array();
     json_t *shipped = json_array();
     json_t *withheld = json_array();
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        json_array_append_new(kernels, kernel_to_json(area, kernel));
+        json_array_append_new(is_named_by_expression(kernel) ? expressions : kernels,
+                              kernel_to_json(area, kernel));
     for (size_t i = 0; i < area->artifacts.count; i++) {
         const struct ck_artifact *artifact = &area->artifacts.items[i];
         json_t *entry = artifact_to_json(artifact);
@@ -102,6 +112,9 @@ void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *j
         json_array_append_new(artifact->shipped ? shipped : withheld, entry);
     }
     json_object_set_new(json, "kernels", kernels);
+    if (json_array_size(expressions) > 0)
+        json_object_set(json, "expressions", expressions);
+    json_decref(expressions);
     if (area->globals.count > 0)
         json_object_set_new(json, "variables", variables_to_json(area));
     if (area->jit_options)
@@ -246,6 +259,16 @@ static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_ar
     return true;
 }
 
+static bool read_kernels(struct ck_arena *arena, const json_t *list, struct ck_area *area)
+{
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (list, i, kernel)
+        if (!read_kernel(arena, kernel, area))
+            return false;
+    return true;
+}
+
 static bool read_variable(struct ck_arena *arena, const json_t *json, struct ck_area *area)
 {
     struct ck_global variable = {
@@ -279,11 +302,13 @@ static bool read_area(struct ck_arena *arena, struct ck_area *area)
         return ck_error("its name is not an identifier");
     if (!digest_from_json(area->json, "digest", &area->digest) || !read_artifacts(arena, area))
         return false;
+    const json_t *expressions = json_object_get(area->json, "expressions");
+    if (!read_kernels(arena, json_object_get(area->json, "kernels"), area) ||
+        !read_kernels(arena, expressions, area))
+        return false;
+    if (expressions)
+        ck_kernels_sort(&area->kernels);
     size_t i;
-    json_t *kernel;
-    json_array_foreach (json_object_get(area->json, "kernels"), i, kernel)
-        if (!read_kernel(arena, kernel, area))
-            return false;
     json_t *variable;
     json_array_foreach (json_object_get(area->json, "variables"), i, variable)
         if (!read_variable(arena, variable, area))

@@ -15,8 +15,8 @@ enum {
 /* "kind", "tier", "sm", "size", "sha256" and "min_driver". */
 json_t *artifact_to_json(const struct ck_artifact *artifact);
 
-/* Adds "kernels", "artifacts", "withheld", and any "variables" and "jit_options". `usages` is NULL, or has an
- * entry for each artifact. */
+/* Adds "kernels", "artifacts", "withheld", and any "expressions", "variables" and "jit_options". `usages` is
+ * NULL, or has an entry for each artifact. */
 void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *json);
 
 /* A new object with "format", "name" and "digest". */

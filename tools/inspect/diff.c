@@ -28,9 +28,9 @@ static void explain_inputs(struct findings *findings, const struct ck_area *befo
 
 static void explain_area(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
 {
-    static const char *const not_settings[] = {"name",         "digest",    "inputs",
-                                               "clean_inputs", "kernels",   "artifacts",
-                                               "withheld",     "variables", "jit_options"};
+    static const char *const not_settings[] = {"name",        "digest",     "inputs",   "clean_inputs",
+                                               "kernels",     "artifacts",  "withheld", "variables",
+                                               "jit_options", "expressions"};
     json_t *settings = json_owned(findings->arena, json_copy(now->json));
     const char *key;
     json_t *value;

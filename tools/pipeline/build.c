@@ -23,6 +23,15 @@ struct build {
     const char *summary;
 };
 
+/* A name counts once, whatever its tiers, and the expression behind it not at all. */
+static size_t count_kernels(const struct ck_area *area)
+{
+    size_t count = 0;
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        count += !kernel->is_expression && kernel == ck_area_find_kernel(area, kernel->name, UINT64_MAX);
+    return count;
+}
+
 static const char *summarise(const struct plan *plan, struct ck_digest digest)
 {
     struct ck_arena *arena = plan->arena;
@@ -36,7 +45,7 @@ static const char *summarise(const struct plan *plan, struct ck_digest digest)
         uint64_t raw = 0;
         CK_EACH (const struct ck_artifact, artifact, built->index.artifacts)
             raw += artifact->shipped ? artifact->size : 0;
-        GRID_ROW(&grid, area->spec->name, ck_format(arena, "%zu", built->index.kernels.count),
+        GRID_ROW(&grid, area->spec->name, ck_format(arena, "%zu", count_kernels(&built->index)),
                  tier_list_text(arena, area->targets.tiers), tier_list_text(arena, area->targets.sms),
                  size_text(arena, raw), size_text(arena, built->packed.size),
                  area->targets.unserved.count
