@@ -38,6 +38,7 @@ static const struct {
     {"cstdint", "#include <stdint.h>\nnamespace std { using ::int8_t; using ::int16_t; using ::int32_t; "
                 "using ::int64_t; using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; "
                 "using ::intptr_t; using ::uintptr_t; }\n"},
+    {"stdbool.h", ""},
     {"stddef.h", ""},
     {"cstddef", "namespace std { using ::size_t; using ::ptrdiff_t; }\n"},
     {"math.h", "#ifndef INFINITY\n#define INFINITY __int_as_float(0x7f800000)\n#endif\n"

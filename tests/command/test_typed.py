@@ -23,6 +23,7 @@ INCLUDES = ["-I.", "-Iout", f"-I{SOURCE}/loader/include", f"-isystem{SOURCE}/tes
 NVRTC = [*ONE, "--compiler", "nvrtc"]
 
 PARAMS = """#pragma once
+#include <stdbool.h>
 struct pair { int a; float b; };
 typedef struct { short s; } unnamed;
 enum mode { FAST, SLOW };
