@@ -76,6 +76,12 @@ class Layouts(Compiles):
         self.assertEqual(self.value(env={"CUDACXX": f"{self.nvcc} -DV=4"}), 4)
         self.assertEqual(self.manifest["toolchain"]["nvcc_flags"], "-DV=4")
 
+    def test_a_file_of_options_that_a_kept_variable_names(self):
+        for name in "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS":
+            for value in 2, 3:
+                options = self.write("options", f"-DV={value}")
+                self.assertEqual(self.value("--keep-env", name, env={name: f'--options-file "{options}"'}), value)
+
     def test_a_wrappers_variables_reach_the_preprocessor(self):
         self.write("k.cu", "#include <v.h>\n" + KERNEL % "V")
         for value in 2, 3:

@@ -51,7 +51,11 @@ static bool find_nvcc(struct toolchain *toolchain)
     const char *profile = ck_path_join(arena, ck_path_folder(arena, nvcc), "nvcc.profile");
     toolchain_watch(toolchain, nvcc, "nvcc");
     toolchain_watch(toolchain, profile, NULL);
-    toolchain->always_ask |= !ck_file_exists(profile) || toolkit->nvcc.count > 1; /* flags may name files */
+    /* These flags may name a file of options, which nvcc reads and does not report. */
+    const bool has_flags = toolkit->nvcc.count > 1 ||
+                           environment_get(toolchain->environment, "NVCC_PREPEND_FLAGS") ||
+                           environment_get(toolchain->environment, "NVCC_APPEND_FLAGS");
+    toolchain->always_ask |= !ck_file_exists(profile) || has_flags;
     ck_strings_extend(arena, &toolchain->nvcc, toolkit->nvcc);
     return check_shell_safe(nvcc) && add_host_compiler(toolchain);
 }
