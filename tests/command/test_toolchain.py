@@ -190,6 +190,17 @@ class Checks(Compiles):
             self.write(edited, "// edited\n")
             self.cukiln("check", "k.cu", "-o", "out", *ONE, *flags, cwd="p", status=1, says="has changed")
 
+    def test_a_host_header_is_an_input_wherever_it_lies(self):
+        self.write("k.cu", 'struct pair { int a, b; };\nextern "C" __global__ void k(pair p) {}\n')
+        for flag, folder in ("-isystem", "system"), ("-I", 'a "quoted" name'):
+            words = ["k.cu", *ONE, "--compiler", "nvrtc", "--host-header", "t.h", "--", flag, folder]
+            self.write(f"{folder}/t.h", "")
+            self.build(*words)
+            self.write(f"{folder}/t.h", "struct pair { int a, b; };\n")
+            self.cukiln("check", "-o", "out", *words, status=1, says="t.h has changed")
+            self.build(*words)
+            self.assertIn("struct pair p", (self.dir / "out/kernels_launch.h").read_text())
+
     def test_line_ends_never_make_a_table_stale(self):
         text = PTX % (80, "k")
         forms = [text, text.rstrip(), text.replace("\n", "\r\n"), "\ufeff" + text.replace("\n", "\r\n", 2)]

@@ -1,5 +1,6 @@
 #include "frontend/host_headers.h"
 
+#include "frontend/preprocessed.h"
 #include "project/flags.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -46,7 +47,8 @@ static ck_strings options_of(const struct toolchain *toolchain, const struct are
     ck_strings_add_each(arena, &options, "-I", area->settings.include);
     CK_EACH (const struct source, source, area->sources)
         ck_strings_add_each(arena, &options, "-I", CK_STRINGS(ck_path_folder(arena, source->path)));
-    ck_strings_add_each(arena, &options, "-isystem", area->settings.system_include);
+    /* Under -isystem, the user's headers could not be told from the compiler's, which are no inputs. */
+    ck_strings_add_each(arena, &options, "-I", area->settings.system_include);
     add_toolkit_folders(toolchain, &options);
     ck_strings_add_each(arena, &options, "-D", macros_in_force(arena, area->settings.define));
     return options;
@@ -110,17 +112,6 @@ static bool refuse(const struct built_area *area, const struct ck_outcome *in_c)
         area->spec->name, *in_c->err.data ? in_c->err.data : cukiln_error_message());
 }
 
-/* A line marker is # LINE "PATH" FLAGS, where 1 enters a file, and 3 says that it is a system header. */
-static void add_entered_files(struct ck_arena *arena, const char *text, ck_strings *paths)
-{
-    while ((text = strstr(text, "\n# 1 \""))) {
-        text += strlen("\n# 1 \"");
-        const size_t length = strcspn(text, "\"\n");
-        if (ck_starts_with(text + length, "\" 1\n") && *text != '<')
-            ck_strings_add(arena, paths, ck_path_tidy(arena, ck_copy(arena, text, length)));
-    }
-}
-
 static bool find_inputs(struct toolchain *toolchain, const char *root, const struct built_area *area)
 {
     struct ck_arena *arena = toolchain->arena;
@@ -130,7 +121,7 @@ static bool find_inputs(struct toolchain *toolchain, const char *root, const str
     for (enum language language = 0; language < LANGUAGE_COUNT; language++) {
         is_readable |=
             ask(&(struct question){toolchain, root, area, language}, "-E", "", &outcomes[language]);
-        add_entered_files(arena, outcomes[language].out.data, &paths);
+        preprocessed_add_own_headers(arena, outcomes[language].out.data, &paths);
     }
     if (!is_readable)
         return refuse(area, &outcomes[LANGUAGE_C]);

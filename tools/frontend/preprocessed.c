@@ -153,6 +153,16 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
     };
 }
 
+void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths)
+{
+    for (const char *line = text; (line = strstr(line, "\n# ")); line++) {
+        struct marker marker;
+        if (read_marker(line + 1, strchrnul(line + 1, '\n'), &marker) && marker.enters && !marker.system &&
+            *marker.path != '<')
+            ck_strings_add(arena, paths, ck_path_tidy(arena, unescape(arena, &marker)));
+    }
+}
+
 const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace)
 {
     struct ck_text diagnostics = ck_text(arena);
