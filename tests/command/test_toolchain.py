@@ -96,6 +96,14 @@ class Layouts(Compiles):
         flags.write_text("-DV=3")
         self.assertEqual(self.value(*words), 3)
 
+    def test_a_header_that_the_host_compiler_includes_by_itself_can_be_shadowed(self):
+        wrapper = self.script("bin/gcc", f'exec {shutil.which("gcc")} "$@" -I"{self.dir}/late" -include v.h')
+        for words in ["--host-compiler", wrapper], ["--", "-Xcompiler=--include=v.h"]:
+            for folder, value in ("late", 2), ("early", 3):
+                header = self.write(f"{folder}/v.h", f"#define V {value}\n")
+                self.assertEqual(self.value("-Iearly", "-Ilate", *words), value)
+            header.unlink()
+
     def test_pips_target_folder(self):
         (self.dir / "site/nvidia/cublas").mkdir(parents=True)
         (self.dir / "site/nvidia/cu13").symlink_to(self.nvcc.parents[1])

@@ -62,18 +62,30 @@ struct reader {
     bool included; /* an #include has run since a file was last entered or left */
 };
 
+/* The search for a header that the command includes is not reported, so its name must be known already. */
+static bool is_looked_up(const struct ck_trace *trace, const char *path)
+{
+    CK_EACH (const struct ck_lookup, lookup, trace->lookups)
+        if (strcmp(ck_path_name(lookup->name), ck_path_name(path)) == 0)
+            return true;
+    return false;
+}
+
 static void follow_marker(struct reader *reader, struct marker marker)
 {
     /* A source that was preprocessed before has markers of its own, which no #include leads to. */
-    const bool opened = reader->included || *reader->file.path == '<';
+    const bool by_command = *reader->file.path == '<';
+    const bool opened = reader->included || by_command;
     reader->file = marker;
     reader->included &= !marker.enters && !marker.returns;
     if (marker.enters) {
         reader->trace->incomplete |= !opened && *marker.path != '<';
         const char *path = unescape(reader->arena, &marker);
         ck_strings_add(reader->arena, &reader->folders, ck_path_folder(reader->arena, path));
-        if (opened && strcmp(path, "<built-in>") != 0 && strcmp(path, "<command line>") != 0)
+        if (opened && strcmp(path, "<built-in>") != 0 && strcmp(path, "<command line>") != 0) {
             ck_strings_add(reader->arena, &reader->trace->headers, path);
+            reader->trace->incomplete |= by_command && !is_looked_up(reader->trace, path);
+        }
     } else if (marker.returns && reader->folders.count > 1) {
         reader->folders.count--;
     } else if (marker.returns) {

@@ -13,7 +13,8 @@ struct preprocessed {
     bool depends_on_layout; /* the code may still see where its lines are */
 };
 
-/* Reads standard output, and adds the headers and lookups to `trace`. `source` is the file that was named. */
+/* Reads standard output, and adds the headers and lookups to `trace`, which has those of the command already.
+ * `source` is the file that was named. */
 struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text, const char *source,
                                       struct ck_trace *trace);
 
