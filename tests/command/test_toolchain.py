@@ -1,12 +1,14 @@
 """Toolkits as they are really installed, and flags as nvcc reads them."""
 
 import os
+import platform
 import re
 import resource
 import shutil
 import signal
 import stat
 import time
+import unittest
 
 from support import CUKILN, FAKE, KERNEL, ONE, PTX, SOURCE, Case, main, needs_toolkit
 
@@ -103,6 +105,14 @@ class Layouts(Compiles):
                 header = self.write(f"{folder}/v.h", f"#define V {value}\n")
                 self.assertEqual(self.value("-Iearly", "-Ilate", *words), value)
             header.unlink()
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "it names x86's instructions")
+    def test_machines_that_share_a_cache_each_have_their_own_native_processor(self):
+        self.write("k.cu", "#ifdef __AVX2__\n#define V 2\n#else\n#define V 3\n#endif\n" + KERNEL % "V")
+        wrapper = self.script("bin/gcc", f'case "$*" in *=native*) cpu=$(cat ~/cpu);; esac; exec {shutil.which("gcc")} "$@" $cpu')
+        for cpu, value in ("-mavx2", 2), ("-mno-avx2", 3):
+            self.write("cpu", cpu)
+            self.assertEqual(self.value("--host-compiler", wrapper, "--", "-Xcompiler=-march=native", env={"HOME": str(self.dir)}), value)
 
     def test_pips_target_folder(self):
         (self.dir / "site/nvidia/cublas").mkdir(parents=True)

@@ -132,6 +132,7 @@ static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_
         else if (ck_starts_with(word, "-D"))
             ck_strings_add(arena, &defines, word[2] ? word + 2 : command.items[++i]);
         else if (word[0] == '@' || ck_starts_with(word, "-imacros") || ck_starts_with(word, "-include") ||
+                 ck_ends_with(word, "=native") || /* its macros are those of this machine's processor */
                  strstr(word, "-specs") || (ck_starts_with(word, "-Wp,") && strcmp(word, "-Wp,-v") != 0))
             trace->incomplete = true;
     }
