@@ -155,6 +155,12 @@ class Flags(Compiles):
         self.build("k.cu", "--tiers", "90,90a", "--sms", "90", "--", "-maxrregcount=64", "--resource-usage", says="ptxas info")
         self.assertNotIn("warning", self.err)
 
+    def test_the_host_compilers_depfile_overwrites_nothing(self):
+        mine = self.write("k.d", "k.o: k.c\n")
+        for flags in "-MMD -MP", "-MD":
+            self.assertEqual(self.value("--", "-Xcompiler", flags), 111)
+            self.assertEqual(mine.read_text(), "k.o: k.c\n")
+
     def test_threads_seeds_and_commas_as_nvcc_takes_them(self):
         self.assertEqual(self.value("--", "-t", "2", "-DF(a,b)=a+b", "-DV=F(1\\,2)"), 3)
         self.assertEqual(self.err, "")

@@ -59,6 +59,9 @@ static bool needs_stub(const struct unit *unit)
 static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
     const struct area_spec *area = unit->area;
+    /* With no output to put it beside, the host compiler would write a depfile over a file in the root. */
+    if (ck_strings_have(command, "-MD") || ck_strings_have(command, "-MMD"))
+        ck_strings_extend(arena, &command, CK_STRINGS("-MF", CK_SHARED_FOLDER "/unused.d"));
     /* From the last to the first, so that no text of the user's is taken for a stand-in. */
     dryrun_replace(arena, &command, DRYRUN_PREINCLUDE, preinclude_options(arena, unit, needs_stub(unit)));
     dryrun_replace(arena, &command, DRYRUN_DEFINE, macro_options(arena, unit));
