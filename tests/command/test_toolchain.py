@@ -161,6 +161,12 @@ class Flags(Compiles):
             self.assertEqual(self.value("--", "-Xcompiler", flags), 111)
             self.assertEqual(mine.read_text(), "k.o: k.c\n")
 
+    def test_backslashes_in_a_macro(self):
+        self.assertEqual(self.value("--", r'-DV=sizeof(\"a\,b\\n\\\\\\\\\")'), 6)
+        self.assertEqual(self.value(r'-DV=sizeof("a\\n")'), 4)
+        self.assertEqual(self.err, "")
+        self.assertEqual(self.value("--", r'-DV=sizeof("a\\n")', says=r'nvcc would read it as V=sizeof("a\n")'), 4)
+
     def test_threads_seeds_and_commas_as_nvcc_takes_them(self):
         self.assertEqual(self.value("--", "-t", "2", "-DF(a,b)=a+b", "-DV=F(1\\,2)"), 3)
         self.assertEqual(self.err, "")

@@ -122,6 +122,35 @@ static const char *read_commas(struct ck_arena *arena, struct settings *settings
     return value.data;
 }
 
+/* Drops each backslash that stands before one of `escaped`, or before any character if that is NULL. */
+static const char *without_escapes(struct ck_arena *arena, const char *text, const char *escaped)
+{
+    struct ck_text plain = ck_text(arena);
+    for (const char *at = text; *at; at++) {
+        at += at[0] == '\\' && at[1] && (!escaped || strchr(escaped, at[1]));
+        ck_append(&plain, at, 1);
+    }
+    return ck_text_bytes(&plain).data;
+}
+
+/* nvcc takes each backslash for an escape, and its shell then does so for some. A macro whose first quote is
+ * escaped can have no other meaning. In any other, a backslash may be C's own, and stays. */
+static const char *read_macro(struct ck_arena *arena, struct settings *settings, const char *given)
+{
+    const char *to_nvcc = without_escapes(arena, without_escapes(arena, given, NULL), "\\$`");
+    const char *quote = strpbrk(given, "\"'");
+    if (quote && quote > given && quote[-1] == '\\')
+        return to_nvcc;
+    const char *value = read_commas(arena, settings, "-D", given);
+    if (strchr(value, '\\'))
+        ck_strings_add(arena, &settings->warnings,
+                       ck_format(arena,
+                                 "-D %s keeps its backslashes here, and nvcc would read it as %s: give the "
+                                 "one that you mean as a define of cukiln's own",
+                                 given, to_nvcc));
+    return value;
+}
+
 /* A -U stays among the flags, and also takes its place among the macros. */
 static bool add_undefines(struct ck_arena *arena, struct settings *settings, const char *names)
 {
@@ -161,11 +190,10 @@ static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strin
             continue;
         if (!*value)
             return ck_error("the flag %s needs a value", flag);
-        value =
-            read_commas(arena, settings, ck_copy(arena, moved[i].names, strcspn(moved[i].names, " ")), value);
         if (moved[i].list == &settings->define)
-            return settings_add_define(arena, moved[i].list, value);
-        ck_strings_add(arena, moved[i].list, value);
+            return settings_add_define(arena, moved[i].list, read_macro(arena, settings, value));
+        const char *name = ck_copy(arena, moved[i].names, strcspn(moved[i].names, " "));
+        ck_strings_add(arena, moved[i].list, read_commas(arena, settings, name, value));
         return true;
     }
     if (strcmp(flag, "-rdc=false") == 0 || strcmp(flag, "--relocatable-device-code=false") == 0)
