@@ -167,6 +167,10 @@ class Flags(Compiles):
         self.assertEqual(self.err, "")
         self.assertEqual(self.value("--", r'-DV=sizeof("a\\n")', says=r'nvcc would read it as V=sizeof("a\n")'), 4)
 
+    def test_other_spellings_that_nvcc_takes(self):
+        flags = ["-Xlinker", "-rpath /lib", "-Xnvlink=-w -v", "--fatbin-options", "-compress-all -64", "-rdc", "false", "-DV=2"]
+        self.assertEqual(self.value("--", *flags), 2)
+
     def test_threads_seeds_and_commas_as_nvcc_takes_them(self):
         self.assertEqual(self.value("--", "-t", "2", "-DF(a,b)=a+b", "-DV=F(1\\,2)"), 3)
         self.assertEqual(self.err, "")

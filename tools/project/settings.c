@@ -37,6 +37,9 @@ bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *d
 }
 
 #define FORWARDING "-Xcompiler -Xptxas -Xcicc -Xcudafe --compiler-options --ptxas-options"
+#define FORWARDING_TO_LINKERS                                                                  \
+    "-Xnvlink -Xfatbin -Xlinker -Xarchive --nvlink-options --fatbin-options --linker-options " \
+    "--archive-options"
 
 /* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
 static bool check_forwarded(const char *flag)
@@ -196,12 +199,20 @@ static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strin
         ck_strings_add(arena, moved[i].list, read_commas(arena, settings, name, value));
         return true;
     }
-    if (strcmp(flag, "-rdc=false") == 0 || strcmp(flag, "--relocatable-device-code=false") == 0)
-        return true;
     size_t last_word = *at;
+    if (flags_take_value(flags, &last_word, "-rdc --relocatable-device-code", &value) &&
+        strcmp(value, "false") == 0) {
+        *at = last_word;
+        return true;
+    }
+    last_word = *at;
     if (flags_take_value(flags, &last_word, UNDEFINE_FLAGS, &value) && !add_undefines(arena, settings, value))
         return false;
-    if (flags_take_value(flags, at, FORWARDING, &value))
+    /* These are joined only where they must be, since a manifest records a flag's words as they are here. */
+    last_word = *at;
+    const bool several_words =
+        flags_take_value(flags, &last_word, FORWARDING_TO_LINKERS, &value) && strpbrk(value, " \t");
+    if (flags_take_value(flags, at, several_words ? FORWARDING_TO_LINKERS : FORWARDING, &value))
         flag = join_forwarded(arena, flag, value);
     ck_strings_add(arena, &settings->flags, flag);
     return check_flag(flag);
