@@ -139,6 +139,15 @@ class AgainstCompiler(Case):
             report = self.json("check", "-o", "out", "--compiler", compiler, "--against-compiler")
             self.assertEqual((report["compared"], report["not_compared"]), counts)
 
+    def test_a_linked_area_takes_flags_as_nvccs_link_does(self):
+        self.write("k.cu", KERNEL % "p[1] / p[2] + 1.0f / p[3]")
+        areas = {"fast": {"flags": ["-Ofc", "max"]}, "checked": {"flags": "--sanitize=memcheck"}}
+        if "--sanitize" not in self.sh(self.toolkit() / "bin/nvcc", "--help"):
+            del areas["checked"]
+        self.write("cukiln.json", {"areas": {name: {"source": "k.cu", "link": True, **area} for name, area in areas.items()}})
+        self.build(*ONE)
+        self.cukiln("check", "-o", "out", *ONE, "--against-compiler")
+
     def test_it_finds_ptx_or_machine_code_that_is_not_the_compilers(self):
         self.write("k.cu", KERNEL % "p[1] * 111")
         faults = [('"$@"; [ ! -f out.ptx ] || sed -i s/111/112/ out.ptx', 'k.compute_80.ptx: it has "mul'),

@@ -25,20 +25,32 @@ static bool asks_for_debug_code(ck_strings flags)
     return debug && !optimised;
 }
 
+/* nvcc gives these to the ptxas of a whole program, but not to the one that nvlink runs. */
+static ck_strings flags_after_compile(struct ck_arena *arena, ck_strings flags)
+{
+    ck_strings rest = {0};
+    const char *value;
+    for (size_t at = 0; at < flags.count; at++)
+        if (!flags_take_value(flags, &at, "-Ofc --Ofast-compile -sanitize --sanitize", &value))
+            ck_strings_add(arena, &rest, flags.items[at]);
+    return rest;
+}
+
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     const ck_strings flags = unit->area->settings.flags;
     if (asks_for_debug_code(flags))
         return ck_error("it is linked with link-time optimisation, which nvcc does not allow with -G: use "
                         "-lineinfo, or #include its files in one source");
+    const ck_strings later_flags = flags_after_compile(toolchain->arena, flags);
     struct dryrun object;
     struct dryrun whole; /* the linked PTX is assembled as that of one source is */
     if (!dryrun_ask_object(toolchain, unit->tier, flags, &object) ||
-        !dryrun_ask(toolchain, newest_target(toolchain), flags, &whole))
+        !dryrun_ask(toolchain, newest_target(toolchain), later_flags, &whole))
         return false;
     nvcc_plan_commands(toolchain, &object, unit);
     unit->ptxas_flags = ptxas_flags_from_nvcc(toolchain->arena, whole.ptxas);
-    return nvlink_plan(toolchain, unit->tier, flags, &unit->linker);
+    return nvlink_plan(toolchain, unit->tier, later_flags, &unit->linker);
 }
 
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
