@@ -147,6 +147,8 @@ class AgainstCompiler(Case):
         self.write("cukiln.json", {"areas": {name: {"source": "k.cu", "link": True, **area} for name, area in areas.items()}})
         self.build(*ONE)
         self.cukiln("check", "-o", "out", *ONE, "--against-compiler")
+        for flags in ["-Xnvlink=-w,--maxrregcount=24"], ["--nvlink-options", "-Xptxas=-O1"], ["-Xnvlink", "-Ofc=max"]:
+            self.refused("k.cu", "--link", *ONE, "--", *flags, says="would not reach the cubins")
 
     def test_it_finds_ptx_or_machine_code_that_is_not_the_compilers(self):
         self.write("k.cu", KERNEL % "p[1] * 111")

@@ -25,6 +25,25 @@ static bool asks_for_debug_code(ck_strings flags)
     return debug && !optimised;
 }
 
+/* nvlink makes only PTX here, so what it would pass on to its own ptxas would be lost. */
+static bool check_nvlink_options(struct ck_arena *arena, ck_strings flags)
+{
+    for (size_t at = 0; at < flags.count; at++) {
+        const char *list = "";
+        flags_take_value(flags, &at, "-Xnvlink --nvlink-options", &list);
+        for (struct ck_span item; ck_list_next(&list, &item);) {
+            const char *option = ck_copy(arena, item.text, item.length);
+            if (flag_is(option, "-g --debug -Ofc --Ofast-compile "
+                                "-Xptxas --Xptxas -maxrregcount --maxrregcount -device-stack-protector "
+                                "--device-stack-protector"))
+                return ck_error("-Xnvlink %s would not reach the cubins, which ptxas makes from the linked "
+                                "PTX: give ptxas its options with -Xptxas",
+                                option);
+        }
+    }
+    return true;
+}
+
 /* nvcc gives these to the ptxas of a whole program, but not to the one that nvlink runs. */
 static ck_strings flags_after_compile(struct ck_arena *arena, ck_strings flags)
 {
@@ -45,7 +64,8 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     const ck_strings later_flags = flags_after_compile(toolchain->arena, flags);
     struct dryrun object;
     struct dryrun whole; /* the linked PTX is assembled as that of one source is */
-    if (!dryrun_ask_object(toolchain, unit->tier, flags, &object) ||
+    if (!check_nvlink_options(toolchain->arena, flags) ||
+        !dryrun_ask_object(toolchain, unit->tier, flags, &object) ||
         !dryrun_ask(toolchain, newest_target(toolchain), later_flags, &whole))
         return false;
     nvcc_plan_commands(toolchain, &object, unit);
