@@ -187,6 +187,7 @@ class Flags(Compiles):
         self.assertEqual(self.value(*words), 2)
 
     def test_messages_name_the_real_cause(self):
+        self.refused("k.cu", *ONE, "--", "stray", says="nvcc failed\nnvcc fatal")
         self.write("k.cu", '#error Killed by signal 9\n')
         self.refused("k.cu", *ONE, says="the preprocessor failed")
         self.assertNotIn("memory", self.err)

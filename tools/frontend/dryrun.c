@@ -132,6 +132,16 @@ static bool ends_with_output(const struct ck_outcome *outcome)
     return output && ck_ends_with(output, "\n");
 }
 
+/* The reason would be lost behind the variables that nvcc has listed by then. */
+static const char *without_marked_lines(struct ck_arena *arena, const char *message)
+{
+    ck_strings lines = {0};
+    for (char *rest = ck_format(arena, "%s", message), *line; (line = strsep(&rest, "\n"));)
+        if (*line && !ck_starts_with(line, LINE_MARK))
+            ck_strings_add(arena, &lines, line);
+    return ck_strings_join(arena, lines, "\n");
+}
+
 /* Fills in all but the commands, and gives the lines of those. */
 static bool ask(struct toolchain *toolchain, const struct goal *goal, ck_strings flags, struct dryrun *dryrun,
                 ck_strings *lines)
@@ -143,7 +153,7 @@ static bool ask(struct toolchain *toolchain, const struct goal *goal, ck_strings
     if (!toolchain_ask_plainly(toolchain, question(toolchain, goal, flags),
                                flags.count ? NULL : ends_with_output, &outcome))
         return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),
-                                      cukiln_error_message())
+                                      without_marked_lines(arena, cukiln_error_message()))
                            : false;
 
     ck_strings_extend(arena, &dryrun->environment, toolchain->environment);
