@@ -172,6 +172,14 @@ class Upkeep(Case):
         launcher = self.script("edit", f'echo >> "{source}"; exec "$@"')
         self.refused("k.cu", *ONE, "--launcher", f"'{launcher}'", says="k.cu changed while")
 
+    def test_a_host_header_edited_during_the_build_is_not_recorded(self):
+        header = self.write("t.h", "")
+        self.write("k.cu", 'struct pair { int a, b; };\nextern "C" __global__ void k(pair p) {}\n')
+        launcher = self.script("edit", f'echo "struct pair {{ int a, b; }};" > "{header}"; exec "$@"')
+        self.refused("k.cu", *ONE, "--host-header", "t.h", "--launcher", f"'{launcher}'", says="t.h changed while")
+        header.write_text("")
+        self.build("k.cu", *ONE, "--host-header", "t.h")
+
     def test_a_busy_folder_fails_no_build(self):
         self.write("inc/h.h", "")
         self.write("k.cu", '#include "inc/h.h"\n' + KERNEL % 1)

@@ -256,6 +256,15 @@ static json_t *find_declared(const struct question *question, ck_strings names, 
     return declared;
 }
 
+/* The inputs were hashed before the kernels were compiled, which may be long ago. */
+static bool check_unchanged(struct ck_arena *arena, const char *root, ck_inputs inputs)
+{
+    CK_EACH (const struct ck_input, input, inputs)
+        if (!ck_file_has_hash(ck_path_join(arena, root, input->path), ck_hex(input->sha256).text))
+            return ck_error("%s changed while it was being compiled: build again", input->path);
+    return true;
+}
+
 bool host_headers_find_types(struct toolchain *toolchain, const char *root, built_areas areas)
 {
     for (size_t i = 0; i < areas.count; i++) {
@@ -268,6 +277,8 @@ bool host_headers_find_types(struct toolchain *toolchain, const char *root, buil
         for (enum language language = 0; language < LANGUAGE_COUNT; language++)
             host->types[language] = find_declared(&(struct question){toolchain, root, area, language}, names,
                                                   &outcomes[language]);
+        if (!check_unchanged(toolchain->arena, root, host->inputs))
+            return false;
         if (!host->types[LANGUAGE_CXX]) /* there may be no C++ compiler */
             host->types[LANGUAGE_CXX] = host->types[LANGUAGE_C];
         if (!host->types[LANGUAGE_CXX])
