@@ -142,7 +142,8 @@ class BuildTools(Case):
 
     def test_any_character_in_a_path_builds_once_and_follows_edits(self):
         sources = [f"a{character}b/k{i}.ptx" for i, character in enumerate("&'\"`*?<>^#$ :=%!,@~+([{\u00e9")]
-        for source in sources:
+        sources += ["a[1]/pattern.ptx", "~/home.ptx"]
+        for source in [*sources, "a1/pattern.ptx"]:
             self.write(source, PTX % (80, "k"))
         tools = self.rules(*sources, "--sms", "80")
         for tool in tools:

@@ -1,7 +1,7 @@
-/* Two things cannot be said in a depfile alone, and use the folder DEPFILE.inputs. A path that ninja cannot
- * read is named through a link there. And after an input has changed during the build, the rule names a file
- * there that is missing: an old stamp would not do, as ninja keeps times of its own. Nothing else in that
- * folder is ever removed, because CMake's makefiles never forget a prerequisite. */
+/* Two things cannot be said in a depfile alone, and use the folder DEPFILE.inputs. A path that make or ninja
+ * would misread is named through a link there. And after an input has changed during the build, the rule
+ * names a file there that is missing: an old stamp would not do, as ninja keeps times of its own. Nothing
+ * else in that folder is ever removed, because CMake's makefiles never forget a prerequisite. */
 #include "emit/depfile.h"
 
 #include "report/console.h"
@@ -59,6 +59,12 @@ static ck_strings prerequisites(struct ck_arena *arena, const struct built_table
     return all;
 }
 
+/* Make takes [ for the start of a pattern, and a first ~ for a home folder. */
+static bool would_be_misread(const char *path)
+{
+    return strpbrk(path, UNREADABLE_TO_NINJA "[") || path[0] == '~';
+}
+
 static bool is_same_file(const char *a, const char *b)
 {
     const struct ck_file_status first = ck_file_status(a);
@@ -104,13 +110,13 @@ static bool check_replaceable(struct ck_arena *arena, const char *depfile)
                     depfile);
 }
 
-/* A file in DEPFILE.inputs. Its path starts at the working folder if that spares ninja a character. */
+/* A file in DEPFILE.inputs. Its path starts at the working folder if that keeps it from being misread. */
 static const char *helper_path(const struct rule *rule, const char *name)
 {
     const char *path = ck_format(rule->arena, "%s.inputs/%s", rule->depfile, name);
     const char *here = ck_path_real(rule->arena, ".");
     const char *folder = ck_path_real(rule->arena, ck_path_folder(rule->arena, rule->depfile));
-    if (!strpbrk(path, UNREADABLE_TO_NINJA) || !here || !folder)
+    if (!would_be_misread(path) || !here || !folder)
         return path;
     const char *whole = ck_format(rule->arena, "%s/%s.inputs/%s", folder, ck_path_name(rule->depfile), name);
     return ck_path_between(rule->arena, here, whole);
@@ -141,7 +147,7 @@ static bool write_rule(const struct rule *rule)
     ck_print(&text, ":");
     for (size_t i = 0; i < rule->inputs.count; i++) {
         const char *path = rule->inputs.items[i];
-        if (strpbrk(path, UNREADABLE_TO_NINJA) && !name_through_link(rule, &path))
+        if (would_be_misread(path) && !name_through_link(rule, &path))
             return false;
         ck_print(&text, " \\\n  ");
         if (!depfile_escape(&text, path))
