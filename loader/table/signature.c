@@ -41,13 +41,24 @@ bool ck_equal_but_for_spaces(const char *a, const char *b)
     }
 }
 
+/* A function's static variable is "f(int)::count", and the function's name does not stand for it. */
+static bool goes_on_to_a_member(const char *signature)
+{
+    struct ck_span rest = ck_span(signature);
+    struct ck_token token = ck_token_take(&rest);
+    while (!token.follows_scope && (token.kind == CK_TOKEN_GROUP || token.kind == CK_TOKEN_WORD))
+        token = ck_token_take(&rest);
+    return token.follows_scope;
+}
+
 static bool is_prefix(const char *signature, const char *name)
 {
     for (int depth = 0;; signature++, name++) {
         signature = skip_ignored(signature);
         name = skip_ignored(name);
         if (*name == '\0')
-            return *signature == '\0' || (depth == 0 && (*signature == '(' || *signature == '<'));
+            return *signature == '\0' || (depth == 0 && (*signature == '(' || *signature == '<') &&
+                                          !goes_on_to_a_member(signature));
         if (*name != *signature)
             return false;
         depth += (*name == '<' || *name == '(') - (*name == '>' || *name == ')');

@@ -232,6 +232,8 @@ CASE(every_listed_name_finds_its_variable)
         assert_null(strstr(global->name, "_"));
         assert_int_equal(size_of(global->name), global->size);
     }
+    assert_fails(cukiln_global(runtime, area_of(&fixture, 0), "local", &(uint64_t){0}, NULL),
+                 CUKILN_ERROR_NOT_FOUND, "no variable \"local\"");
 }
 
 CASE(deep_nesting_is_bounded)
