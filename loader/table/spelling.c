@@ -69,13 +69,22 @@ static bool read_literal(struct ck_span word, unsigned long long *value)
     return true;
 }
 
+/* "(long)-1" starts with a cast, and "(64)-1" does not. */
+static bool could_be_a_cast(struct ck_token group)
+{
+    const struct ck_token first = ck_token_peek(ck_token_inside(group));
+    unsigned long long value;
+    return first.kind == CK_TOKEN_WORD && !read_literal(first.span, &value);
+}
+
 bool ck_integer_read(struct ck_span text, struct ck_integer *integer)
 {
     struct ck_token token = ck_token_take(&text);
     while (token.kind == CK_TOKEN_GROUP && ck_token_starts(token, '(')) {
-        const bool is_cast = ck_token_peek(text).kind != CK_TOKEN_END;
-        if (!is_cast)
+        if (ck_token_peek(text).kind == CK_TOKEN_END)
             text = ck_token_inside(token);
+        else if (!could_be_a_cast(token))
+            return false;
         token = ck_token_take(&text);
     }
     integer->negative = ck_token_starts(token, '-');

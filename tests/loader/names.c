@@ -143,6 +143,8 @@ CASE(a_name_never_finds_another_kernel)
         "unary_op_kernel<op_gelu, const float>",
         "values<65>",
         "values<64, true, 'a', 1>",
+        "values<64, true, 'a', (2)-1>",
+        "values<64, true, 'a', ((2))-1>",
         "values<6 4x>",
         "values<18446744073709551680>",
         "type<float *>",
