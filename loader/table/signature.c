@@ -132,7 +132,7 @@ static enum ck_match match_tokens(struct ck_token in_signature, struct ck_token 
         return CK_MATCH_NONE;
     if (in_signature.kind == CK_TOKEN_GROUP)
         return match_groups(in_signature, in_name, depth);
-    return ck_words_equal(in_signature.span, in_name.span) ? CK_MATCH_RESPELLED : CK_MATCH_NONE;
+    return ck_word_names(in_name.span, in_signature.span) ? CK_MATCH_RESPELLED : CK_MATCH_NONE;
 }
 
 enum subject {

@@ -158,9 +158,12 @@ static struct ck_span without_alias(struct ck_span word)
     return word;
 }
 
-bool ck_words_equal(struct ck_span a, struct ck_span b)
+static bool are_same(struct ck_span a, struct ck_span b)
 {
-    a = without_alias(a);
-    b = without_alias(b);
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
+bool ck_word_names(struct ck_span typed, struct ck_span in_signature)
+{
+    return are_same(typed, in_signature) || are_same(without_alias(typed), in_signature);
 }

@@ -19,7 +19,8 @@ bool ck_specifiers_equal(struct ck_span a, struct ck_span b);
 /* Takes any such specifiers off the start of `*text`. */
 void ck_specifiers_skip(struct ck_span *text);
 
-/* Whether the words are the same, or are two of CUDA's names for one type, such as half and __half. */
-bool ck_words_equal(struct ck_span a, struct ck_span b);
+/* Whether the words are the same, or the typed one is CUDA's typedef of the other, as half is of __half. A
+ * signature holds no typedefs, so a half there is the source's own type. */
+bool ck_word_names(struct ck_span typed, struct ck_span in_signature);
 
 #endif
