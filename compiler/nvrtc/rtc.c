@@ -227,9 +227,10 @@ static cukiln_status complete_options(cukiln_rtc_options *options)
 
 cukiln_status cukiln_rtc_compile(const cukiln_rtc_options *options, cukiln_rtc_program **program)
 {
+    if (program)
+        *program = NULL;
     if (!options || !program)
-        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "cukiln_rtc_compile was given NULL");
-    *program = NULL;
+        return ck_refuse_null("cukiln_rtc_compile");
     struct work work = {0};
     cukiln_status status = ck_options_copy(&work.options, offsetof(cukiln_rtc_options, reserved), options);
     if (!status)

@@ -116,6 +116,9 @@ static void collect(void *text, const char *log)
 CASE(failures_carry_the_log_or_the_cause)
 {
     struct ck_text log = ck_text(&arena);
+    cukiln_rtc_program *unset = ck_alloc(&arena, 1, 1);
+    assert_fails(cukiln_rtc_compile(NULL, &unset), CUKILN_ERROR_INVALID_ARGUMENT, "NULL");
+    assert_null(unset);
     assert_fails(compile((cukiln_rtc_options){.source = "", .toolkit = folder}), CUKILN_ERROR_NO_COMPILER,
                  "no NVRTC", folder);
     assert_fails(compile((cukiln_rtc_options){.source = "", .name = "a b"}), CUKILN_ERROR_INVALID_ARGUMENT,
