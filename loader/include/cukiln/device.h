@@ -6,7 +6,8 @@
  * any thread, but an uploader serves one thread at a time.
  *
  * A stream's capture into a graph survives every call here, on that stream or another, unless the call's
- * comment says otherwise. A call that no graph can hold is _INVALID_ARGUMENT on a capturing stream.
+ * comment says otherwise. A call that no graph can hold is _INVALID_ARGUMENT on a capturing stream. But work
+ * in the default stream ends the capture of any stream that it waits for, such as a thread's own.
  */
 #ifndef CUKILN_DEVICE_H
 #define CUKILN_DEVICE_H
@@ -46,7 +47,7 @@ CUKILN_API cukiln_status cukiln_device_memory(cukiln_runtime *runtime, uint64_t 
 /* A stream that never waits for the default stream. */
 CUKILN_API cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream);
 
-/* Work already queued still finishes. Accepts NULL. */
+/* Work already queued still finishes, but a capture is lost. Accepts NULL. */
 CUKILN_API cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream);
 
 /* A handle that means the calling thread's own stream, on whichever thread it is used. Never destroyed. */
@@ -73,6 +74,7 @@ CUKILN_API cukiln_status cukiln_event_record(cukiln_runtime *runtime, struct CUs
                                              struct CUevent_st *event);
 
 /* Makes the stream's later work wait for the event, which may be of another device. The host does not wait.
+ * A capturing stream may wait only for an event of its own capture; any other fails, and so does the capture.
  */
 CUKILN_API cukiln_status cukiln_stream_wait(cukiln_runtime *runtime, struct CUstream_st *stream,
                                             struct CUevent_st *event);
@@ -108,7 +110,8 @@ CUKILN_API cukiln_status cukiln_alloc(cukiln_runtime *runtime, struct CUstream_s
 CUKILN_API cukiln_status cukiln_alloc_zeroed(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
                                              cukiln_buffer *buffer);
 
-/* Frees after the stream's earlier work, and empties `*buffer`. Accepts an empty buffer. */
+/* Frees after the stream's earlier work, and empties `*buffer`. Accepts an empty buffer. A capturing stream
+ * can free only what was allocated during a capture; the driver refuses any other buffer. */
 CUKILN_API cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream,
                                      cukiln_buffer *buffer);
 
