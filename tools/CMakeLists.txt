@@ -42,8 +42,8 @@ add_library(cukiln_verbs STATIC
   pipeline/advise.c pipeline/assemble.c pipeline/build.c pipeline/collect.c pipeline/compile.c
   pipeline/jobserver.c pipeline/pack.c
   pipeline/plan.c pipeline/schedule.c pipeline/step.c pipeline/unchanged.c pipeline/verify.c
-  inspect/archive.c inspect/area_text.c inspect/audit.c inspect/check.c inspect/compare.c inspect/contents.c
-  inspect/cyclonedx.c
+  inspect/ar.c inspect/archive.c inspect/area_text.c inspect/audit.c inspect/check.c inspect/compare.c
+  inspect/contents.c inspect/cyclonedx.c
   inspect/diff.c inspect/doctor.c inspect/explain.c inspect/extract.c inspect/gpus.c inspect/kernel_sizes.c
   inspect/list.c inspect/sizes.c inspect/symbols.c inspect/walk.c
   inspect/foreign/answers.c inspect/foreign/audit.c inspect/foreign/compare.c inspect/foreign/decode.c

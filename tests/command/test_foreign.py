@@ -67,6 +67,11 @@ def tarred(*members, compression=""):
     return data.getvalue()
 
 
+def library(*members):
+    """Each name is as a member's header has it."""
+    return b"!<arch>\n" + b"".join(f"{name:48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2) for name, data in members)
+
+
 class Foreign(Case):
     def entries(self, path, *options, **more):
         files = self.json("list", "--foreign", path, *options, **more)["foreign"]
@@ -339,6 +344,18 @@ class Archives(Foreign):
         self.write("data.tar.xz", tarred(("./libk.a", (self.dir / "libk.a").read_bytes()), ("k.so.gz", gzip.compress(LZ4)), compression="xz"))
         self.sh("ar", "q", "a.deb", "debian-binary", "data.tar.xz")
         self.assertEqual(self.names("a.deb"), ["data.tar.xz/k.so.gz/k.so", "data.tar.xz/libk.a/k.o", "data.tar.xz/libk.a/k.o~2"])
+
+    def test_static_libraries_of_every_maker_are_opened(self):
+        windows = library(("/", b"odd"), ("/", b"symbols"), ("//", b"out\\a.obj\0out/b.obj\0"), ("/0", LZ4), ("/10", LZ4), ("c.obj/", LZ4))
+        self.assertEqual(self.names(self.write("k.lib", windows)), ["c.obj", "out/b.obj", "out_a.obj"])
+        self.assertEqual(self.names(self.write("k.lib.gz", gzip.compress(windows)))[0], "k.lib/c.obj")
+        self.assertEqual(self.names(self.write("bsd.a", library(("#1/8", b"a b.o\0\0\0" + LZ4), ("c.o", LZ4)))), ["a b.o", "c.o"])
+        self.write("a folder/with a long name.o", LZ4 + TABLE.read_bytes())
+        self.sh("ar", "qP", "gnu.a", "a folder/with a long name.o")
+        self.assertEqual(self.names("gnu.a"), ["a folder/with a long name.o"])
+        self.cukiln("audit", "--foreign", "gnu.a", says="table sample")
+        for broken in windows[:-9], windows + b"more", windows + bytes(60), library(("/0", LZ4)), library(("#1/9", b"short")):
+            self.assertEqual(self.findings("audit", self.write("f", broken)), ["unreadable"])
 
     def test_a_table_must_be_whole_in_each_file(self):
         data = TABLE.read_bytes()

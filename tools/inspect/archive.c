@@ -1,5 +1,6 @@
 #include "inspect/archive.h"
 
+#include "inspect/ar.h"
 #include "report/console.h"
 #include "support/system.h"
 
@@ -18,7 +19,8 @@ enum {
 };
 
 struct archive_reader {
-    struct archive *archive;
+    struct archive *archive; /* NULL for a static library or a deb, which `ar` reads */
+    struct ar_reader ar;
     cukiln_blob file;
     const char *file_name;
     locale_t utf8; /* libarchive gives names in the locale's encoding, and none that it cannot encode */
@@ -33,8 +35,8 @@ static const struct magic {
     enum archive_kind kind;
     int filter;
 } magics[] = {
-    {0, "!<arch>\ndebian-binary", 21, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
-    {0, "!<arch>\n", 8, ARCHIVE_KIND_STATIC_LIBRARY, ARCHIVE_FILTER_NONE},
+    {0, AR_START "debian-binary", 21, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
+    {0, AR_START, 8, ARCHIVE_KIND_STATIC_LIBRARY, ARCHIVE_FILTER_NONE},
     {0, "PK\3\4", 4, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
     {257, "ustar\0", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
     {257, "ustar  \0", 8, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_NONE},
@@ -80,7 +82,7 @@ static void close_reader(void *object)
 
 static enum archive_step fault(const struct archive_reader *reader)
 {
-    const char *reason = archive_error_string(reader->archive);
+    const char *reason = reader->archive ? archive_error_string(reader->archive) : reader->ar.fault;
     ck_error("the archive cannot be read to its end: %s", reason ? reason : "it is damaged");
     return ARCHIVE_STEP_FAULT;
 }
@@ -88,18 +90,21 @@ static enum archive_step fault(const struct archive_reader *reader)
 struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name)
 {
     struct archive_reader *reader = ck_alloc(arena, 1, sizeof *reader);
+    reader->file = file;
+    reader->file_name = file_name;
+    if (ck_starts_with(find_magic(file)->text, AR_START)) {
+        reader->ar = ar_open((struct ck_bytes){file.bytes, file.size});
+        return reader;
+    }
     struct archive *archive = archive_read_new();
     if (!archive)
         ck_exhausted(arena);
     reader->archive = archive;
-    reader->file = file;
-    reader->file_name = file_name;
     reader->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     ck_own(arena, reader, close_reader);
 
     /* Left to itself, libarchive would stack one filter on another, and unpack more than could be counted. */
     const int filter = find_magic(file)->filter;
-    archive_read_support_format_ar(archive);
     archive_read_support_format_empty(archive);
     archive_read_support_format_tar(archive);
     archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1"); /* past blank blocks */
@@ -173,6 +178,20 @@ static enum archive_step refuse_spool(const struct archive_member *member)
     return ARCHIVE_STEP_FAULT;
 }
 
+static enum archive_step map_spool(struct ck_arena *arena, FILE *spool, struct archive_member *member)
+{
+    if (member->cost == 0)
+        return ARCHIVE_STEP_MEMBER;
+    if (fflush(spool) != 0)
+        return refuse_spool(member);
+    const void *bytes = mmap(NULL, member->cost, PROT_READ, MAP_PRIVATE, fileno(spool), 0);
+    if (bytes == MAP_FAILED)
+        return refuse_spool(member);
+    member->bytes = (cukiln_blob){bytes, member->cost};
+    unmap_with_arena(arena, member->bytes);
+    return ARCHIVE_STEP_MEMBER;
+}
+
 /* A header's size may be absent or false, so the bytes are counted as they come. */
 static enum archive_step read_data(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
                                    FILE *spool, struct archive_member *member)
@@ -189,21 +208,34 @@ static enum archive_step read_data(struct ck_arena *arena, struct archive_reader
         show_progress_in_bytes((uint64_t)archive_filter_bytes(reader->archive, -1), reader->file.size,
                                reader->file_name);
     }
-    if (member->cost == 0)
+    return map_spool(arena, spool, member);
+}
+
+/* The member is copied, since it may be kept for longer than its archive. */
+static enum archive_step next_of_ar(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
+                                    struct archive_member *member)
+{
+    struct ar_member found;
+    if (!ar_next(&reader->ar, &found))
+        return reader->ar.fault ? fault(reader) : ARCHIVE_STEP_END;
+    *member = (struct archive_member){
+        ck_copy(arena, found.name.text, found.name.length), {"", 0}, found.bytes.size};
+    if (member->cost > limit)
         return ARCHIVE_STEP_MEMBER;
-    if (fflush(spool) != 0)
-        return refuse_spool(member);
-    const void *bytes = mmap(NULL, member->cost, PROT_READ, MAP_PRIVATE, fileno(spool), 0);
-    if (bytes == MAP_FAILED)
-        return refuse_spool(member);
-    member->bytes = (cukiln_blob){bytes, member->cost};
-    unmap_with_arena(arena, member->bytes);
-    return ARCHIVE_STEP_MEMBER;
+    show_progress_in_bytes(reader->ar.read, reader->file.size, reader->file_name);
+    struct ck_arena scratch = {0};
+    FILE *spool = open_spool(&scratch);
+    const bool written = spool && fwrite(found.bytes.data, 1, found.bytes.size, spool) == found.bytes.size;
+    const enum archive_step step = written ? map_spool(arena, spool, member) : refuse_spool(member);
+    ck_arena_free(&scratch);
+    return step;
 }
 
 enum archive_step archive_next(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
                                struct archive_member *member)
 {
+    if (!reader->archive)
+        return next_of_ar(arena, reader, limit, member);
     enum archive_step step = read_header(arena, reader, member);
     if (step != ARCHIVE_STEP_MEMBER || member->cost > limit)
         return step;

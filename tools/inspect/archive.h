@@ -1,4 +1,4 @@
-/* Reads the members of a zip, tar, deb, static library or compressed file, with libarchive. */
+/* Reads the members of a zip, tar, deb, static library or compressed file. */
 #ifndef INSPECT_ARCHIVE_H
 #define INSPECT_ARCHIVE_H
 
