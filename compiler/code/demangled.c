@@ -191,6 +191,13 @@ bool ck_global_name(struct ck_arena *arena, struct ck_global *global)
     return !is_compilers_own(symbol);
 }
 
+bool ck_global_is_private(const struct ck_global *global)
+{
+    const char *symbol = ck_without_file_prefix(global->symbol);
+    return ck_starts_with(symbol, "_ZZ") ||
+           (ck_is_mangled(symbol) && (strstr(symbol, INTERNAL_SCOPE) || strstr(symbol, "_GLOBAL__N_")));
+}
+
 const char *ck_type_unqualified(struct ck_arena *arena, const char *type)
 {
     static const char *const qualifiers[] = {" restrict", " volatile", " const"};

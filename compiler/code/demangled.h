@@ -32,6 +32,9 @@ const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name);
 /* Sets a variable's name from its symbol. False if it is the compiler's own, such as a string literal. */
 bool ck_global_name(struct ck_arena *arena, struct ck_global *global);
 
+/* Whether a variable's symbol shows it to be local to a function, or static or anonymous in its file. */
+bool ck_global_is_private(const struct ck_global *global);
+
 /* Without the const, volatile or restrict that applies to the whole type. */
 const char *ck_type_unqualified(struct ck_arena *arena, const char *type);
 

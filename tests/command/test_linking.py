@@ -199,6 +199,15 @@ class Ready(Case):
             self.write("k.ptx", BESIDE.replace(old, new))
             self.refused("--area", "k", "k.ptx", "new.cubin", says=[cause, "k.ptx", "new.cubin"])
 
+    def test_tiers_may_differ_in_the_private_variables_that_headers_add(self):
+        private = ["_ZN31_INTERNAL_5b871793_6_red_cu_red6thrust23THRUST_300001_SM_900_NS3seqE", "_ZZ7discardvE10_LINE_SIZE"]
+        text = BESIDE + "".join(f".global .b8 {symbol}[1];\n" for symbol in private)
+        self.write("k.ptx", text)
+        variables = area_of(self.build("--area", "k", "k.ptx", "new.cubin"))["variables"]
+        self.assertEqual(sorted(variable["tiers"] for variable in variables), [["90"]] * 2 + [["90", "100f"]] * 2)
+        self.write("same.ptx", text.replace("sm_90", "sm_100f"))
+        self.refused("--area", "k", "k.ptx", "same.ptx", "new.cubin", says=["new.cubin lacks the variable", "of same.ptx"])
+
     def test_a_bad_cubin_is_refused(self):
         whole = CUDA13.read_bytes()
         for contents, cause in [

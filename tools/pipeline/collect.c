@@ -151,6 +151,22 @@ static const struct artifact_job *agreed_ready_file(struct area_job *area)
     return chosen;
 }
 
+/* Sets `globals` to the variables of the tier's one or two files, which must agree. */
+static bool find_ready_globals(struct area_job *area, cukiln_tier tier, ck_globals *globals)
+{
+    const struct artifact_job *previous = NULL;
+    for (size_t i = 0; i < area->jobs.count; i++) {
+        const struct artifact_job *job = area->jobs.items[i];
+        if (ck_tier_compare(job->artifact.tier, tier) != 0)
+            continue;
+        if (previous && !facts_agree(&area->step.work.arena, previous, job))
+            return false;
+        *globals = job->facts.globals;
+        previous = job;
+    }
+    return true;
+}
+
 static bool merge_facts(struct area_job *area)
 {
     struct ck_arena *arena = &area->step.work.arena;
@@ -159,8 +175,12 @@ static bool merge_facts(struct area_job *area)
         const struct artifact_job *file = agreed_ready_file(area);
         if (!file)
             return false;
-        while (tiers.count < area->built.index.tiers.count)
-            CK_PUSH(arena, tiers) = file->facts;
+        CK_EACH (const cukiln_tier, tier, area->built.index.tiers) {
+            struct ck_ptx facts = file->facts;
+            if (!find_ready_globals(area, *tier, &facts.globals))
+                return false;
+            CK_PUSH(arena, tiers) = facts;
+        }
     } else {
         for (size_t i = 0; i < area->jobs.count; i++)
             if (area->jobs.items[i]->artifact.kind == CUKILN_KIND_PTX)

@@ -122,7 +122,10 @@ static bool has_globals_of(struct ck_arena *arena, const struct artifact_job *a,
     const size_t count = a->facts.globals.count;
     const void *sorted =
         sorted_copy(arena, a->facts.globals.items, count, sizeof(struct ck_global), compare_globals);
+    const bool is_one_tier = ck_tier_compare(a->artifact.tier, b->artifact.tier) == 0;
     CK_EACH (const struct ck_global, global, b->facts.globals) {
+        if (!is_one_tier && ck_global_is_private(global))
+            continue;
         const struct ck_global *twin = bsearch(global, sorted, count, sizeof *global, compare_globals);
         if (!twin)
             return ck_error("%s lacks the variable %s of %s", a->step.source, global->name, b->step.source);
