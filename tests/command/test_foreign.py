@@ -329,7 +329,8 @@ class Archives(Foreign):
         archives = [self.write("a.whl", zipped(*members))]
         archives += [self.write(f"a.tar.{suffix}", tarred(*members, compression=suffix)) for suffix in ("", "gz", "xz", "bz2")]
         self.sh("cmake", "-E", "tar", "cf", "../a.tar.zst", "--zstd", "usr", cwd="tree", env={"LC_ALL": "C.UTF-8"})
-        archives.append("a.tar.zst")
+        frame = (self.dir / "a.tar.zst").read_bytes()
+        archives += ["a.tar.zst", self.write("pzstd.tar.zst", struct.pack("<3I", 0x184D2A50, 4, len(frame)) + frame)]
         expected = self.json("list", "--foreign", "--hashes", "tree")
         self.assertEqual([file["file"] for file in expected["foreign"]], ["usr/lib/größe.so"])
         for archive in archives:

@@ -44,6 +44,8 @@ static const struct magic {
     {4, "1AY&SY", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_BZIP2},
     {0, "\3757zXZ\0", 6, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_XZ},
     {0, "\x28\xb5\x2f\xfd", 4, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_ZSTD},
+    /* pzstd puts a skippable frame, with the size, before each of its own. */
+    {0, "P*M\x18\4\0\0\0", 8, ARCHIVE_KIND_PACKAGE, ARCHIVE_FILTER_ZSTD},
 };
 
 /* NULL for a file that is no archive. */
