@@ -35,7 +35,7 @@ add_library(cukiln_verbs STATIC
   emit/compile_commands.c emit/handles.c emit/host_types.c emit/launch_header.c emit/prototype.c
   frontend/cicc_declarations.c frontend/frontend.c frontend/host_headers.c frontend/kernel_heads.c
   frontend/nvrtc_declarations.c
-  frontend/dryrun.c frontend/environment.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
+  frontend/dryrun.c frontend/environment.c frontend/externs.c frontend/nvcc.c frontend/nvcc_probe.c frontend/nvrtc.c
   frontend/preprocessed.c frontend/ptx.c frontend/ptxas.c frontend/toolchain.c frontend/workspace.c
   frontend/linked.c frontend/nvlink.c frontend/ready.c
   pipeline/facts.c pipeline/link.c pipeline/resolve.c

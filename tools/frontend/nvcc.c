@@ -4,6 +4,7 @@
 #include "frontend/nvcc.h"
 
 #include "frontend/cicc_declarations.h"
+#include "frontend/externs.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
@@ -209,14 +210,17 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
         return false;
     const bool done = workspace_run(
         work, &(struct tool_run){TOOL_LAUNCHED_APART, unit->compiler, unit->environment, "cicc", &outcome});
-    result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data));
+    const char *log = ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data);
+    const char *stubs = done ? side_file(work, unit, "--stub_file_name") : "";
+    const bool is_linked = unit->packager.count > 0;
+    const char *warnings = is_linked ? "" : extern_warnings(&work->arena, log, stubs);
+    result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", log, warnings));
     workspace_log(work, result->log.data);
     struct cicc_output output = {0};
-    if (!done || !(unit->packager.count ? make_object(work, unit, &output) : read_ptx(work, &output)))
+    if (!done || !(is_linked ? make_object(work, unit, &output) : read_ptx(work, &output)))
         return false;
     output.compiled.declarations =
-        cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"),
-                          side_file(work, unit, "--stub_file_name"));
+        cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"), stubs);
     result->data = compiled_join(&work->arena, &output.compiled);
     *has_line_numbers = output.has_line_numbers || result->log.size > 0;
     return true;

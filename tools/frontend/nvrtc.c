@@ -2,6 +2,7 @@
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
 #include "frontend/frontend.h"
 
+#include "frontend/externs.h"
 #include "frontend/nvrtc_declarations.h"
 #include "frontend/ptxas.h"
 #include "nvrtc/nvrtc.h"
@@ -139,6 +140,7 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
         !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
         return false;
     compiled->declarations = declarations.data;
+    workspace_log(work, extern_warnings(&work->arena, work->log, ""));
     if (trace.size == 0)
         return ck_error("this NVRTC cannot tell which headers it reads, so a table could go stale unseen: "
                         "use --compiler nvcc");

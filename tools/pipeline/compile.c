@@ -88,24 +88,6 @@ static bool keep_output(struct artifact_job *job, const struct compiled *compile
     return true;
 }
 
-/* The compiler says only that it "treats" the declaration as a definition, which does not sound like harm. */
-static void warn_of_extern_variables(struct workspace *work)
-{
-    static const char start[] = "extern declaration of the entity ";
-    for (const char *name = work->log; (name = strstr(name, start));) {
-        name += strlen(start);
-        const int length = (int)strcspn(name, " \n");
-        workspace_log(
-            work,
-            ck_format(
-                &work->arena,
-                "cukiln: warning: %.*s is extern, but each area is a module of its own, so here it is a "
-                "separate copy that starts as zeros: to share it, list the file that defines it among this "
-                "area's sources, which are then linked\n",
-                length, name));
-    }
-}
-
 static bool explain_failure(const struct workspace *work, const struct unit *unit)
 {
     if (strstr(work->log, "requires separate compilation mode") ||
@@ -133,7 +115,6 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         return explain_failure(work, job->unit);
     if (!keep_output(job, &compiled))
         return false;
-    warn_of_extern_variables(work);
     const struct ck_result result = {.data = compiled_join(&work->arena, &compiled),
                                      .log = ck_string_bytes(work->log)};
     if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
