@@ -17,6 +17,11 @@ void ck_kernels_sort(ck_kernels *kernels)
     CK_SORT(*kernels, compare_names);
 }
 
+bool ck_kernel_is_first_of_its_name(const struct ck_area *area, const struct ck_kernel *kernel)
+{
+    return !kernel->is_expression && kernel == ck_area_find_kernel(area, kernel->name, UINT64_MAX);
+}
+
 static bool refuse_layouts(struct ck_arena *arena, const struct ck_area *area, const struct ck_kernel *a,
                            const struct ck_kernel *b)
 {
@@ -163,7 +168,7 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
             CK_PUSH(arena, all) = copy;
         }
     }
-    CK_SORT(all, compare_names);
+    ck_kernels_sort(&all);
     CK_EACH (const struct ck_kernel, kernel, all)
         if (!add_kernel(arena, area, *kernel))
             return false;

@@ -1,6 +1,7 @@
 #include "emit/handles.h"
 
 #include "code/demangled.h"
+#include "code/kernels.h"
 #include "table/table.h"
 
 #include <ctype.h>
@@ -88,11 +89,6 @@ static void add_handle(struct chooser *chooser, struct area_handles *area, const
         (struct kernel_handle){identifier, kernel, ck_kernel_handle(&index, kernel)};
 }
 
-static bool is_first_of_its_name(const struct ck_area *index, const struct ck_kernel *kernel)
-{
-    return !kernel->is_expression && kernel == ck_area_find_kernel(index, kernel->name, UINT64_MAX);
-}
-
 /* Those with C linkage, and those that "instantiate" names. */
 static bool name_kernels(struct chooser *chooser, struct area_handles *area)
 {
@@ -100,7 +96,7 @@ static bool name_kernels(struct chooser *chooser, struct area_handles *area)
     const struct ck_area *index = &area->area->index;
     CK_EACH (const struct ck_kernel, kernel, index->kernels) {
         const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_is_mangled(kernel->name);
-        if (mangled || !ck_is_identifier(kernel->name) || !is_first_of_its_name(index, kernel))
+        if (mangled || !ck_is_identifier(kernel->name) || !ck_kernel_is_first_of_its_name(index, kernel))
             continue;
         const char *identifier = identifier_in(arena, area, kernel->name);
         if (!claim(chooser, identifier,
@@ -183,7 +179,7 @@ static candidate_list find_candidates(const struct chooser *chooser)
         const struct ck_area *index = &area->area->index;
         CK_EACH (const struct ck_kernel, kernel, index->kernels) {
             const char *name = plain_name(arena, kernel);
-            if (name && is_first_of_its_name(index, kernel))
+            if (name && ck_kernel_is_first_of_its_name(index, kernel))
                 CK_PUSH(arena, candidates) = (struct candidate){
                     identifier_in(arena, area, name),
                     ck_format(arena, "%s of area \"%s\"", unique_title(arena, kernel), index->name), area,

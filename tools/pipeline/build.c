@@ -1,5 +1,6 @@
 #include "pipeline/build.h"
 
+#include "code/kernels.h"
 #include "emit/compile_commands.h"
 #include "emit/depfile.h"
 #include "emit/output.h"
@@ -23,12 +24,11 @@ struct build {
     const char *summary;
 };
 
-/* A name counts once, whatever its tiers, and the expression behind it not at all. */
 static size_t count_kernels(const struct ck_area *area)
 {
     size_t count = 0;
     CK_EACH (const struct ck_kernel, kernel, area->kernels)
-        count += !kernel->is_expression && kernel == ck_area_find_kernel(area, kernel->name, UINT64_MAX);
+        count += ck_kernel_is_first_of_its_name(area, kernel);
     return count;
 }
 
