@@ -118,6 +118,7 @@ macro(_cukiln_parse prefix options single multiple words)
   endif()
 endmacro()
 
+# Sets `json` to what it writes.
 function(_cukiln_write_project file name)
   set(json "{\"areas\": {}}")
   _cukiln_json_set(json name "${name}")
@@ -151,6 +152,7 @@ function(_cukiln_write_project file name)
     endforeach()
   endforeach()
   set(arg_INSTANTIATE "${arg_INSTANTIATE}" PARENT_SCOPE)
+  set(json "${json}" PARENT_SCOPE)
   set(before "")
   if(EXISTS "${file}")
     file(READ "${file}" before)
@@ -302,9 +304,7 @@ function(_cukiln_json_items out json)
 endfunction()
 
 # Gives the users of NAME_launch.h the folders in which the build looks for its host headers.
-function(_cukiln_export_host_folders target project)
-  file(READ "${project}" json)
-  string(REGEX MATCH "{.*" json "${json}") # past any byte-order mark
+function(_cukiln_export_host_folders target project json)
   string(JSON count ERROR_VARIABLE faulty LENGTH "${json}" areas)
   if(faulty OR NOT json MATCHES "\"host_header\"") # the build reports a fault better
     return()
@@ -335,9 +335,7 @@ function(_cukiln_export_host_folders target project)
 endfunction()
 
 # Sets `out` to the names of the macros that the table defines, in its project file or in the caller's OPTIONS.
-function(_cukiln_own_macros out project)
-  file(READ "${project}" json)
-  string(REGEX MATCH "{.*" json "${json}") # past any byte-order mark
+function(_cukiln_own_macros out json)
   _cukiln_json_items(words "${json}" define)
   list(TRANSFORM words PREPEND -D)
   _cukiln_json_items(flags "${json}" flags)
@@ -348,7 +346,7 @@ function(_cukiln_own_macros out project)
 endfunction()
 
 # The stamp is the command's output, since a generated file that has not changed is not touched.
-function(_cukiln_generate target name project folder loader)
+function(_cukiln_generate target name project json folder loader)
   _cukiln_find_command(command)
   set(options ${arg_OPTIONS})
   if(CUKILN_TOOLKIT)
@@ -372,7 +370,7 @@ function(_cukiln_generate target name project folder loader)
   endif()
   set_property(TARGET ${target} PROPERTY _CUKILN_COMMAND "${program}" build "${project}" --name ${name}
     -o "${folder}" --quiet --depfile "${folder}.d" --stamp "${folder}.stamp" ${options})
-  _cukiln_own_macros(own_macros "${project}")
+  _cukiln_own_macros(own_macros "${json}")
   set_property(TARGET ${target} PROPERTY _CUKILN_OWN_MACROS ${own_macros})
   set(script "${folder}.build$<CONFIG>.cmake")
   cmake_language(EVAL CODE # a deferred call would expand its arguments too late
@@ -468,8 +466,8 @@ function(cukiln_add_table target)
     if(NOT arg_PROJECT)
       _cukiln_write_project("${project}" "${name}")
     endif()
-    _cukiln_export_host_folders(${target} "${project}")
-    _cukiln_generate(${target} "${name}" "${project}" "${folder}" ${loader})
+    _cukiln_export_host_folders(${target} "${project}" "${json}")
+    _cukiln_generate(${target} "${name}" "${project}" "${json}" "${folder}" ${loader})
   endif()
 endfunction()
 
