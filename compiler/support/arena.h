@@ -71,6 +71,9 @@ struct ck_bytes ck_string_bytes(const char *text);
 bool ck_lies_within(struct ck_bytes whole, uint64_t offset, uint64_t size);
 struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size);
 
+/* Those of a C identifier, for strspn. */
+#define CK_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+
 bool ck_starts_with(const char *text, const char *start);
 bool ck_ends_with(const char *text, const char *end);
 

@@ -17,7 +17,7 @@
 
 #define KERNEL_MARK "__global__ __var_used__ "
 #define STUB_PREFIX "__device_stub_"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789$"
+#define NAME_CHARACTERS CK_NAME_CHARACTERS "$"
 
 struct reader {
     struct ck_arena *arena;

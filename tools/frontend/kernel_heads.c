@@ -5,8 +5,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
-
 struct scanner {
     struct ck_arena *arena;
     const char *source;
@@ -22,7 +20,7 @@ static void advance(struct scanner *scanner)
         before = at;
         at = ck_skip_literal(scanner->source, ck_skip_comment(at + strspn(at, " \t\n\\")));
     } while (at != before);
-    const size_t word = strspn(at, NAME_CHARACTERS);
+    const size_t word = strspn(at, CK_NAME_CHARACTERS);
     scanner->token = (struct ck_span){at, word ? word : *at != '\0'};
 }
 
@@ -70,7 +68,7 @@ static const char *read_parameter(struct scanner *scanner)
         const char *word = token_text(scanner);
         if (ck_starts_with(scanner->token.text, "(*") && has_type && !in_default) {
             const char *inside = scanner->token.text + strspn(scanner->token.text, "(* ");
-            name = ck_copy(scanner->arena, inside, strspn(inside, NAME_CHARACTERS));
+            name = ck_copy(scanner->arena, inside, strspn(inside, CK_NAME_CHARACTERS));
         }
         if (at_any_of(scanner, "([{")) {
             skip_brackets(scanner, "([{", ")]}");

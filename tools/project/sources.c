@@ -7,7 +7,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define SPACE " \t\n"
 
 enum {
@@ -83,7 +82,7 @@ static ck_strings qualified_name(struct ck_arena *arena, const char *expression)
 {
     ck_strings words = {0};
     for (const char *at = expression; *at && *at != '<';) {
-        const size_t length = strspn(at, NAME_CHARACTERS);
+        const size_t length = strspn(at, CK_NAME_CHARACTERS);
         if (length > 0)
             ck_strings_add(arena, &words, ck_copy(arena, at, length));
         at += length > 0 ? length : 1;
@@ -108,7 +107,7 @@ static bool starts_parameters_and_body(const char *text)
 /* As after the "a" of "namespace a {" or of "namespace a::b {". */
 static bool starts_namespace_body(const char *text)
 {
-    text += strspn(text, NAME_CHARACTERS ":");
+    text += strspn(text, CK_NAME_CHARACTERS ":");
     return text[strspn(text, SPACE)] == '{';
 }
 
@@ -116,7 +115,7 @@ static bool starts_namespace_body(const char *text)
 static bool has_word(const char *text, const char *word, bool (*follows)(const char *))
 {
     for (const char *at = text; *at;) {
-        const size_t length = strspn(at, NAME_CHARACTERS);
+        const size_t length = strspn(at, CK_NAME_CHARACTERS);
         if (ck_span_is((struct ck_span){at, length}, word) && follows(at + length))
             return true;
         const char *next = length > 0 ? at + length : ck_skip_comment(at);
