@@ -115,6 +115,24 @@ class Consumers(Case):
         self.sh(*self.cmake())
 
     @needs_toolkit
+    def test_a_macro_may_have_the_name_of_a_keyword_that_1_0_lacked(self):
+        self.install()
+        self.write("app/k.cu", "template <class T> __global__ void k() {}\n" + KERNEL % "INSTANTIATE + HOST_HEADER + LINK")
+        self.write("app/p.h", "")
+        self.write("app/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
+            project(app C)
+            find_package(cukiln REQUIRED)
+            cukiln_add_table(t COMPILER nvrtc TIERS 80 SMS none DEFINE INSTANTIATE N=4 HOST_HEADER
+              AREA old SOURCE k.cu DEFINE CUBIN_TARGET LINK
+              AREA new SOURCE k.cu DEFINE LINK=1 INSTANTIATE "f=k<float>" DEFINE M HOST_HEADER p.h)""")
+        build = self.cmake()
+        self.assertEqual(re.findall(r"(\w+) follows DEFINE", self.err), ["INSTANTIATE", "HOST_HEADER", "CUBIN_TARGET", "LINK"])
+        self.sh(*build)
+        new, old = json.loads((self.dir / "b/t.table/t.manifest.json").read_text())["areas"]
+        self.assertEqual(old["define"], ["INSTANTIATE=1", "N=4", "HOST_HEADER=1", "CUBIN_TARGET=1", "LINK=1"])
+        self.assertEqual((new["instantiate"], new["host_header"]), ({"f": "k<float>"}, ["p.h"]))
+
+    @needs_toolkit
     def test_an_edit_during_a_cmake_build_is_built_by_the_next(self):
         self.install()
         self.write("R&D/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
