@@ -78,6 +78,13 @@ class Layouts(Compiles):
         self.assertEqual(self.value(env={"CUDACXX": f"{self.nvcc} -DV=4"}), 4)
         self.assertEqual(self.manifest["toolchain"]["nvcc_flags"], "-DV=4")
 
+    def test_flags_in_cudacxx_draw_a_warning_where_nvcc_is_not_run(self):
+        self.write("p.ptx", PTX % (80, "k"))
+        for words in ["k.cu", *ONE, "--compiler", "nvrtc"], ["p.ptx", "--sms", "80"]:
+            self.build(*words, env={"CUDACXX": f"{self.nvcc} -maxrregcount=32"}, says="leaves out -maxrregcount=32")
+            self.build(*words, env={"CUDACXX": str(self.nvcc)})
+            self.assertNotIn("CUDACXX has", self.err)
+
     def test_a_file_of_options_that_a_kept_variable_names(self):
         for name in "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS":
             for value in 2, 3:

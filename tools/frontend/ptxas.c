@@ -2,6 +2,7 @@
 
 #include "frontend/dryrun.h"
 #include "project/flags.h"
+#include "report/console.h"
 #include "support/path.h"
 
 #include <string.h>
@@ -64,6 +65,12 @@ bool ptxas_open_toolkits(struct toolchain *toolchain)
     if (!path)
         return ck_error("%s (by %s) is not a CUDA toolkit: it has no bin/ptxas", toolkit->root,
                         toolkit->found_by);
+    const ck_strings flags = {toolkit->nvcc.items + 1, toolkit->nvcc.count - 1, 0};
+    if (flags.count > 0)
+        remark(REMARK_WARNING,
+               "CUDACXX has flags for nvcc, which this build does not use, so it leaves out %s: "
+               "give any that it needs after --",
+               ck_strings_join(arena, flags, " "));
     return ptxas_open(toolchain, path);
 }
 
