@@ -162,11 +162,16 @@ static const char *begin_directive(const char *line, struct ck_text *kept)
     return skip_space(keyword + length);
 }
 
+static bool names_a_time(const char *text)
+{
+    return strstr(text, "__DATE__") || strstr(text, "__TIME__") || strstr(text, "__TIMESTAMP__");
+}
+
 const char *ck_directives_of(struct ck_arena *arena, struct ck_bytes source)
 {
-    /* A NUL would end the search early, trigraphs can hide a directive, and the macro is the file's time. */
+    /* A NUL would end the search early, trigraphs can hide a directive, and a time changes by itself. */
     if (strlen(source.data) != source.size || strstr(source.data, "?\?=") || strstr(source.data, "?\?/") ||
-        strstr(source.data, "__TIMESTAMP__"))
+        names_a_time(source.data))
         return UNKNOWABLE;
     const char *text = join_lines(arena, source);
     struct ck_text kept = ck_text(arena);

@@ -58,6 +58,13 @@ class Cache(Case):
                 digests.add(self.build("k.cu", *ONE, "--compiler", self.compiler, *flags)["digest"])
             self.assertEqual(len(digests), 2, text)
 
+    def test_what_can_see_the_clock_is_never_taken_as_unchanged(self):
+        words = ["k.cu", *ONE, "--compiler", self.compiler]
+        for macro in "__DATE__", "__TIME__":
+            self.write("k.cu", KERNEL % f"{macro}[*p]")
+            self.build(*words)
+            self.assertIn("k.compute_80.ptx", self.ran(*words), macro)
+
     def test_a_header_that_appears_is_noticed(self):
         self.write("k.cu", '#include <v.h>\n#if __has_include("extra.h")\n#define W 10\n#else\n#define W 0\n#endif\n' + KERNEL % "V + W")
         self.write("late/v.h", "#define V 1\n")
