@@ -6,6 +6,7 @@
  * marks a parameter with .ptr gives it a space. A variable is an object symbol in one of three sections. */
 #include "code/cubin_interface.h"
 
+#include "pack/area.h"
 #include "pack/elf.h"
 
 #include <stdlib.h>
@@ -108,16 +109,6 @@ static bool read_attributes(struct ck_arena *arena, struct ck_bytes records, str
     return records.size == 0 && lay_out(arena, parameters, &kernel->layout);
 }
 
-static int compare_kernels(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_kernel *)a)->symbol, ((const struct ck_kernel *)b)->symbol);
-}
-
-static int compare_globals(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_global *)a)->symbol, ((const struct ck_global *)b)->symbol);
-}
-
 /* A kernel with no section of attributes is refused, since it would seem to have no parameters. */
 static bool read_kernels(struct ck_arena *arena, struct ck_elf *elf, ck_kernels kernels)
 {
@@ -128,7 +119,8 @@ static bool read_kernels(struct ck_arena *arena, struct ck_elf *elf, ck_kernels 
         if (!ck_starts_with(name, INFO_PREFIX))
             continue;
         const struct ck_kernel key = {.symbol = name + strlen(INFO_PREFIX)};
-        struct ck_kernel *kernel = bsearch(&key, kernels.items, kernels.count, sizeof key, compare_kernels);
+        struct ck_kernel *kernel =
+            bsearch(&key, kernels.items, kernels.count, sizeof key, ck_kernel_compare_symbols);
         if (!kernel)
             continue;
         const struct ck_bytes records = ck_elf_contents(elf, section);
@@ -189,7 +181,7 @@ bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,
     for (size_t i = 0; i < elf.symbol_count; i++)
         if (!add_symbol(arena, &elf, ck_elf_symbol(&elf, i), interface))
             return false;
-    CK_SORT(interface->kernels, compare_kernels);
-    CK_SORT(interface->globals, compare_globals);
+    CK_SORT(interface->kernels, ck_kernel_compare_symbols);
+    CK_SORT(interface->globals, ck_global_compare_symbols);
     return read_kernels(arena, &elf, interface->kernels);
 }

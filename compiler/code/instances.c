@@ -65,19 +65,14 @@ bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_ins
     return found;
 }
 
-static int compare_symbols(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_kernel *)a)->symbol, ((const struct ck_kernel *)b)->symbol);
-}
-
 bool ck_instances_name_symbols(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)
 {
     const size_t count = kernels->count;
-    CK_SORT(*kernels, compare_symbols);
+    CK_SORT(*kernels, ck_kernel_compare_symbols);
     CK_EACH (const struct ck_instance, instance, instances) {
         struct ck_kernel named = {.symbol = instance->expression};
         struct ck_kernel *found =
-            count ? bsearch(&named, kernels->items, count, sizeof named, compare_symbols) : NULL;
+            count ? bsearch(&named, kernels->items, count, sizeof named, ck_kernel_compare_symbols) : NULL;
         if (!found || !*instance->name)
             return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", instance->name);
         named = *found;

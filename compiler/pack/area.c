@@ -96,6 +96,16 @@ cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *
     return table;
 }
 
+int ck_kernel_compare_symbols(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_kernel *)a)->symbol, ((const struct ck_kernel *)b)->symbol);
+}
+
+int ck_global_compare_symbols(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_global *)a)->symbol, ((const struct ck_global *)b)->symbol);
+}
+
 bool ck_layout_equal(ck_layout a, ck_layout b)
 {
     for (size_t i = 0; i < a.count && i < b.count; i++)

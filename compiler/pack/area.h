@@ -15,6 +15,10 @@ cukiln_status ck_area_read_in(struct ck_arena *arena, const void *bytes, size_t 
 /* What generated code defines for the table of this area, which must have been read from a blob. */
 cukiln_table ck_table_descriptor(const struct ck_area *area, const cukiln_blob *blobs);
 
+/* For qsort and bsearch, on a struct ck_kernel and on a struct ck_global. */
+int ck_kernel_compare_symbols(const void *a, const void *b);
+int ck_global_compare_symbols(const void *a, const void *b);
+
 /* By offsets and sizes alone. */
 bool ck_layout_equal(ck_layout a, ck_layout b);
 
