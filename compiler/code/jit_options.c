@@ -2,29 +2,20 @@
 
 #include <string.h>
 
-/* Whether the flag has one of these names, alone or before an '='. */
-static bool has_name(const char *flag, const char *names)
-{
-    const size_t length = strcspn(flag, "=");
-    for (struct ck_span name; ck_list_next(&names, &name);)
-        if (name.length == length && strncmp(name.text, flag, length) == 0)
-            return true;
-    return false;
-}
-
 /* The driver picks the target, and the others change only what ptxas says or how long it takes. */
 static bool leaves_code_alone(const char *flag)
 {
-    return has_name(flag, "-arch --gpu-name -m64 -m --machine -v --verbose -w -Werror -split-compile "
-                          "--split-compile") ||
+    return ck_flag_is(flag, "-arch --gpu-name -m64 -m --machine -v --verbose -w -Werror -split-compile "
+                            "--split-compile") ||
            strstr(flag, "warning") || strstr(flag, "-warn-") || strstr(flag, "advisory");
 }
 
 /* These name a file of the build's, or ask for code that only NVIDIA's tools can load. */
 static bool needs_the_toolkit(const char *flag)
 {
-    return has_name(flag, "-optf --options-file -sanitize --sanitize -astoolspatch --compile-as-tools-patch "
-                          "-ias --input-as-string -c --compile-only -ewp --extensible-whole-program");
+    return ck_flag_is(flag,
+                      "-optf --options-file -sanitize --sanitize -astoolspatch --compile-as-tools-patch "
+                      "-ias --input-as-string -c --compile-only -ewp --extensible-whole-program");
 }
 
 /* JIT gets the options as one text, which it splits at spaces. */
@@ -64,11 +55,11 @@ ck_strings ck_nvrtc_ptxas_flags(struct ck_arena *arena, ck_strings flags)
         const char *name = ck_copy(arena, flag, length);
         const char *next = i + 1 < flags.count ? flags.items[i + 1] : "";
         const char *value = flag[length] ? flag + length + 1 : next;
-        if (has_name(name, "-maxrregcount --maxrregcount"))
+        if (ck_flag_is(name, "-maxrregcount --maxrregcount"))
             ck_strings_add(arena, &words, ck_format(arena, "-maxrregcount=%s", value));
-        if (has_name(name, "-lineinfo --generate-line-info"))
+        if (ck_flag_is(name, "-lineinfo --generate-line-info"))
             ck_strings_add(arena, &words, "--generate-line-info");
-        if (has_name(name, "-Xptxas --ptxas-options"))
+        if (ck_flag_is(name, "-Xptxas --ptxas-options"))
             for (struct ck_span word; ck_list_next(&value, &word);)
                 ck_strings_add(arena, &words, ck_copy(arena, word.text, word.length));
     }

@@ -217,6 +217,15 @@ bool ck_ends_with(const char *text, const char *end)
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
 }
 
+bool ck_flag_is(const char *word, const char *names)
+{
+    for (struct ck_span name; ck_list_next(&names, &name);)
+        if (strncmp(word, name.text, name.length) == 0 &&
+            (word[name.length] == '\0' || word[name.length] == '='))
+            return true;
+    return false;
+}
+
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)
 {
     while (*(text += strspn(text, " \t\n"))) {

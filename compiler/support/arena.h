@@ -77,6 +77,9 @@ struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size
 bool ck_starts_with(const char *text, const char *start);
 bool ck_ends_with(const char *text, const char *end);
 
+/* Whether the word is one of the space-separated names, alone or before an '='. */
+bool ck_flag_is(const char *word, const char *names);
+
 /* Splits at spaces, honouring quotes and backslashes, and expands nothing. */
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words);
 

@@ -13,10 +13,10 @@ static void add_language_flags(struct ck_arena *arena, ck_strings flags, ck_stri
     ck_strings_add(arena, words, "-std=c++17");
     const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
     CK_EACH (const struct flag, flag, list) {
-        if (flag_is(flag->name, "-std --std") && flag->value)
+        if (ck_flag_is(flag->name, "-std --std") && flag->value)
             ck_strings_add(arena, words, ck_format(arena, "-std=%s", flag->value));
-        else if (flag_is(flag->name, "-extended-lambda --extended-lambda -expt-extended-lambda "
-                                     "--expt-extended-lambda"))
+        else if (ck_flag_is(flag->name, "-extended-lambda --extended-lambda -expt-extended-lambda "
+                                        "--expt-extended-lambda"))
             ck_strings_add(arena, words, "-D__CUDACC_EXTENDED_LAMBDA__");
     }
 }

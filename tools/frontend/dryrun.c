@@ -18,7 +18,7 @@ enum {
 static bool has_flag(ck_strings flags, const char *names)
 {
     for (size_t i = 0; i < flags.count; i++)
-        if (flag_is(flags.items[i], names))
+        if (ck_flag_is(flags.items[i], names))
             return true;
     return false;
 }

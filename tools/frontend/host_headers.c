@@ -59,7 +59,7 @@ static const char *cxx_standard(struct ck_arena *arena, const struct area_spec *
     const char *standard = "c++17";
     const flag_list flags = flags_pair(arena, area->settings.flags);
     CK_EACH (const struct flag, flag, flags)
-        if (flag_is(flag->name, "-std --std") && flag->value && strcmp(flag->value, standard) > 0)
+        if (ck_flag_is(flag->name, "-std --std") && flag->value && strcmp(flag->value, standard) > 0)
             standard = flag->value;
     return ck_format(arena, "-std=%s", standard);
 }

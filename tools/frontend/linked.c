@@ -19,8 +19,8 @@ static bool asks_for_debug_code(ck_strings flags)
     bool debug = false;
     bool optimised = false;
     for (size_t i = 0; i < flags.count; i++) {
-        debug |= flag_is(flags.items[i], "-G --device-debug");
-        optimised |= flag_is(flags.items[i], "-dopt --dopt");
+        debug |= ck_flag_is(flags.items[i], "-G --device-debug");
+        optimised |= ck_flag_is(flags.items[i], "-dopt --dopt");
     }
     return debug && !optimised;
 }
@@ -33,9 +33,9 @@ static bool check_nvlink_options(struct ck_arena *arena, ck_strings flags)
         flags_take_value(flags, &at, "-Xnvlink --nvlink-options", &list);
         for (struct ck_span item; ck_list_next(&list, &item);) {
             const char *option = ck_copy(arena, item.text, item.length);
-            if (flag_is(option, "-g --debug -Ofc --Ofast-compile "
-                                "-Xptxas --Xptxas -maxrregcount --maxrregcount -device-stack-protector "
-                                "--device-stack-protector"))
+            if (ck_flag_is(option, "-g --debug -Ofc --Ofast-compile "
+                                   "-Xptxas --Xptxas -maxrregcount --maxrregcount -device-stack-protector "
+                                   "--device-stack-protector"))
                 return ck_error("-Xnvlink %s would not reach the cubins, which ptxas makes from the linked "
                                 "PTX: give ptxas its options with -Xptxas",
                                 option);

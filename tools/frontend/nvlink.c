@@ -96,10 +96,10 @@ static bool adapt_command(struct ck_arena *arena, ck_strings given, ck_strings *
 {
     for (size_t i = 0; i < given.count; i++) {
         const char *word = given.items[i];
-        const bool is_library = ck_starts_with(word, "-l") && !flag_is(word, "-lto -lineinfo");
+        const bool is_library = ck_starts_with(word, "-l") && !ck_flag_is(word, "-lto -lineinfo");
         if (ck_starts_with(word, "-L") || strcmp(word, RUNTIME_OPTION) == 0)
             continue;
-        if (is_library || flag_is(word, "--library --library-path -optf --options-file"))
+        if (is_library || ck_flag_is(word, "--library --library-path -optf --options-file"))
             return ck_error("nvlink would be given %s, but the cache could not see a library or a file of "
                             "options change: list the library's sources, or the options themselves",
                             word);

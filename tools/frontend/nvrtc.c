@@ -54,7 +54,7 @@ static bool open_nvrtc(struct toolchain *toolchain)
 
 static bool is_for_ptxas(const struct flag *flag)
 {
-    return flag_is(flag->name, "-Xptxas --ptxas-options");
+    return ck_flag_is(flag->name, "-Xptxas --ptxas-options");
 }
 
 /* NVRTC takes a flag and its value as one word. */
@@ -65,7 +65,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
     CK_EACH (const struct flag, flag, list) {
         const bool host_level = (ck_starts_with(flag->name, "-O") && strlen(flag->name) == 3) ||
-                                flag_is(flag->name, "-O --optimize");
+                                ck_flag_is(flag->name, "-O --optimize");
         if (host_level)
             ck_strings_add(
                 arena, &unit->warnings,

@@ -104,10 +104,10 @@ static const char *counterpart(const struct flag *flag, bool optimised)
         {"-Xptxas --ptxas-options", "*"},
         {"-dopt --dopt", ""},
     };
-    if (optimised && flag_is(flag->name, "-G --device-debug"))
+    if (optimised && ck_flag_is(flag->name, "-G --device-debug"))
         return "--generate-line-info";
     for (size_t i = 0; i < CK_COUNT(counterparts); i++)
-        if (flag_is(flag->name, counterparts[i][0]))
+        if (ck_flag_is(flag->name, counterparts[i][0]))
             return counterparts[i][1];
     return NULL;
 }
@@ -117,7 +117,7 @@ ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, ck_s
     const flag_list list = flags_pair(arena, flags);
     bool optimised = false;
     CK_EACH (const struct flag, flag, list)
-        optimised |= flag_is(flag->name, "-dopt --dopt");
+        optimised |= ck_flag_is(flag->name, "-dopt --dopt");
     ck_strings words = {0};
     ck_strings_extend(arena, &words, CK_STRINGS(TARGET_FLAG, "-m64"));
     CK_EACH (const struct flag, flag, list) {

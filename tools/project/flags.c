@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-bool flag_is(const char *word, const char *names)
-{
-    for (struct ck_span name; ck_list_next(&names, &name);)
-        if (strncmp(word, name.text, name.length) == 0 &&
-            (word[name.length] == '\0' || word[name.length] == '='))
-            return true;
-    return false;
-}
-
 flag_list flags_pair(struct ck_arena *arena, ck_strings flags)
 {
     flag_list list = {0};
@@ -35,7 +26,7 @@ bool flags_take_value(ck_strings flags, size_t *at, const char *names, const cha
     const bool joined = names[2] == ' ' && strncmp(flag, names, 2) == 0 && flag[2] != '\0' && flag[2] != '=';
     if (joined)
         *value = flag + 2;
-    else if (!flag_is(flag, names))
+    else if (!ck_flag_is(flag, names))
         return false;
     else if (strchr(flag, '='))
         *value = strchr(flag, '=') + 1;

@@ -11,9 +11,6 @@ struct flag {
 
 typedef CK_LIST(struct flag) flag_list;
 
-/* Whether the word is one of the space-separated names, alone or before an '='. */
-bool flag_is(const char *word, const char *names);
-
 /* Pairs each name with the value after its '=', or with the next word if that is no flag. */
 flag_list flags_pair(struct ck_arena *arena, ck_strings flags);
 

@@ -74,7 +74,7 @@ static bool check_flag(const char *flag)
          "cukiln chooses what the compiler reads and writes"},
     };
     for (size_t i = 0; i < CK_COUNT(refused); i++)
-        if (flag_is(flag, refused[i][0]))
+        if (ck_flag_is(flag, refused[i][0]))
             return ck_error("the flag %s is not allowed: %s", flag, refused[i][1]);
     const char *special = strpbrk(flag, "$`\"'\\;&|<>(){}[]*?~#@\r\n");
     if (special)
@@ -83,7 +83,7 @@ static bool check_flag(const char *flag)
             flag, *special);
     if (!*flag || strpbrk(flag, " \t"))
         return ck_error("the flag \"%s\" is not one word: give each word as a flag of its own", flag);
-    return !flag_is(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
+    return !ck_flag_is(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
 }
 
 /* Whether what follows a comma could be a macro of its own, as B=2 could, and the end of f(a,b) could not. */
