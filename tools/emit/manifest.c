@@ -4,7 +4,6 @@
 #include "pack/pack.h"
 #include "project/targets.h"
 
-#include <openssl/crypto.h>
 #include <string.h>
 
 enum {
@@ -154,14 +153,6 @@ static uint32_t number(const json_t *object, const char *key)
     return (uint32_t)json_integer_value(json_object_get(object, key));
 }
 
-static bool digest_from_json(const json_t *object, const char *key, struct ck_digest *digest)
-{
-    size_t size = 0;
-    return (OPENSSL_hexstr2buf_ex(digest->bytes, sizeof digest->bytes, &size, json_text(object, key), '\0') &&
-            size == sizeof digest->bytes) ||
-           ck_error("\"%s\" is not a SHA-256", key);
-}
-
 static bool read_artifact(const json_t *json, struct ck_artifact *artifact)
 {
     const char *kind = json_text(json, "kind");
@@ -173,7 +164,7 @@ static bool read_artifact(const json_t *json, struct ck_artifact *artifact)
         artifact->kind = CUKILN_KIND_PTX;
     return ck_target_parse(ck_span(json_text(json, "tier")), &artifact->tier) == CUKILN_OK &&
            parse_driver_version(json_text(json, "min_driver"), &artifact->min_driver) &&
-           digest_from_json(json, "sha256", &artifact->sha256) &&
+           json_digest(json, "sha256", &artifact->sha256) &&
            (ck_artifact_valid(artifact) || ck_error("an artifact's \"kind\" does not fit its \"sm\""));
 }
 
@@ -300,7 +291,7 @@ static bool read_area(struct ck_arena *arena, struct ck_area *area)
 {
     if (!ck_name_valid(area->name))
         return ck_error("its name is not an identifier");
-    if (!digest_from_json(area->json, "digest", &area->digest) || !read_artifacts(arena, area))
+    if (!json_digest(area->json, "digest", &area->digest) || !read_artifacts(arena, area))
         return false;
     const json_t *expressions = json_object_get(area->json, "expressions");
     if (!read_kernels(arena, json_object_get(area->json, "kernels"), area) ||
@@ -344,7 +335,7 @@ bool manifest_read(struct ck_arena *arena, json_t *json, struct ck_table *table)
             return ck_error("area \"%s\": %s", area.name, cukiln_error_message());
         CK_PUSH(arena, table->areas) = area;
     }
-    return digest_from_json(json, "digest", &table->digest);
+    return json_digest(json, "digest", &table->digest);
 }
 
 ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *cubin)

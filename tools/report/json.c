@@ -3,6 +3,7 @@
 #include "support/file.h"
 
 #include <ctype.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -98,4 +99,12 @@ const char *json_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
+}
+
+bool json_digest(const json_t *object, const char *key, struct ck_digest *digest)
+{
+    size_t size = 0;
+    return (OPENSSL_hexstr2buf_ex(digest->bytes, sizeof digest->bytes, &size, json_text(object, key), '\0') &&
+            size == sizeof digest->bytes) ||
+           ck_error("\"%s\" is not a SHA-256", key);
 }

@@ -2,6 +2,7 @@
 #ifndef JSON_H
 #define JSON_H
 
+#include "base/sha256.h"
 #include "support/arena.h"
 
 #include <jansson.h>
@@ -21,5 +22,8 @@ json_t *json_strings(ck_strings list);
 
 /* "" if it is absent or no string. */
 const char *json_text(const json_t *object, const char *key);
+
+/* Fails unless the value is a SHA-256 in hexadecimal. */
+bool json_digest(const json_t *object, const char *key, struct ck_digest *digest);
 
 #endif

@@ -3,7 +3,6 @@
 #include "inspect/symbols.h"
 #include "table/target.h"
 
-#include <openssl/crypto.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -137,12 +136,7 @@ static bool read_target(const json_t *json, struct foreign_entry *entry)
 static bool read_hash(const json_t *json, struct foreign_entry *entry)
 {
     entry->is_hashed = json_object_get(json, "sha256") != NULL;
-    if (!entry->is_hashed)
-        return true;
-    size_t size = 0;
-    OPENSSL_hexstr2buf_ex(entry->sha256.bytes, sizeof entry->sha256.bytes, &size, json_text(json, "sha256"),
-                          '\0');
-    return size == sizeof entry->sha256.bytes || refuse_key("sha256");
+    return !entry->is_hashed || json_digest(json, "sha256", &entry->sha256) || refuse_key("sha256");
 }
 
 /* A cubin can be older than any driver that the command's options take. */
