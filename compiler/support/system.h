@@ -32,6 +32,9 @@ struct ck_file_status {
 struct ck_file_status ck_file_status(const char *path);
 struct ck_file_status ck_link_status(const char *path);
 
+/* Whether both paths lead to one file or folder, which exists. */
+bool ck_is_same_file(const char *a, const char *b);
+
 /* "" if the path is not a link. */
 const char *ck_link_target(struct ck_arena *arena, const char *path);
 

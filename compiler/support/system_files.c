@@ -57,6 +57,13 @@ struct ck_file_status ck_link_status(const char *path)
     return status_of(path, lstat);
 }
 
+bool ck_is_same_file(const char *a, const char *b)
+{
+    const struct ck_file_status first = ck_file_status(a);
+    const struct ck_file_status second = ck_file_status(b);
+    return first.kind != CK_FILE_ABSENT && first.device == second.device && first.inode == second.inode;
+}
+
 const char *ck_link_target(struct ck_arena *arena, const char *path)
 {
     char target[PATH_MAX];

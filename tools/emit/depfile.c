@@ -65,17 +65,10 @@ static bool would_be_misread(const char *path)
     return strpbrk(path, UNREADABLE_TO_NINJA "[") || path[0] == '~';
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    const struct ck_file_status first = ck_file_status(a);
-    const struct ck_file_status second = ck_file_status(b);
-    return first.kind != CK_FILE_ABSENT && first.device == second.device && first.inode == second.inode;
-}
-
 static bool check_not_input(const char *role, const char *path, ck_strings inputs)
 {
     for (size_t i = 0; path && i < inputs.count; i++)
-        if (is_same_file(path, inputs.items[i]))
+        if (ck_is_same_file(path, inputs.items[i]))
             return ck_error("the %s %s has the name of the input %s: choose another", role, path,
                             inputs.items[i]);
     return true;

@@ -171,11 +171,7 @@ static void pass_over_link(const struct walker *walker, struct ck_arena *scratch
 
 static bool is_output_folder(const struct walker *walker, const char *path)
 {
-    if (!walker->walk->output_folder)
-        return false;
-    const struct ck_file_status output = ck_file_status(walker->walk->output_folder);
-    const struct ck_file_status status = ck_file_status(path);
-    return output.kind == CK_FILE_FOLDER && output.device == status.device && output.inode == status.inode;
+    return walker->walk->output_folder && ck_is_same_file(walker->walk->output_folder, path);
 }
 
 static bool visit_folder(struct walker *walker, const char *folder, const char *prefix)
