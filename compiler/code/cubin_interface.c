@@ -44,7 +44,7 @@ bool ck_is_of_device_runtime(const char *symbol)
 /* As PTX allows it. Names reach generated code, so nothing else may pass. */
 static bool is_valid_symbol(const char *symbol)
 {
-    const size_t length = strspn(symbol, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%");
+    const size_t length = strspn(symbol, CK_NAME_CHARACTERS "$%");
     return length > 0 && symbol[length] == '\0';
 }
 

@@ -14,7 +14,7 @@
 #define FIRST_INCLUDES "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"
 
 /* Other names, such as a lambda's, could not be written, and might upset the reading of the next line. */
-#define TYPE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789:<>()*&-, "
+#define TYPE_CHARACTERS CK_NAME_CHARACTERS ":<>()*&-, "
 
 static const char *find_compiler(const struct toolchain *toolchain)
 {

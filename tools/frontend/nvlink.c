@@ -15,7 +15,7 @@
 #define NVVM_OPTION "-nvvmpath="
 #define ARCH_OPTION "--arch="
 #define RUNTIME_OPTION "-lcudadevrt"
-#define SYMBOL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
+#define SYMBOL_CHARACTERS CK_NAME_CHARACTERS "$"
 
 enum {
     MOST_SYMBOLS_NAMED = 8
