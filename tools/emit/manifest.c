@@ -3,6 +3,7 @@
 #include "code/kernels.h"
 #include "pack/pack.h"
 #include "project/targets.h"
+#include "support/path.h"
 
 #include <string.h>
 
@@ -364,8 +365,7 @@ bool manifest_area_lost_feature_macros(const struct ck_table *table, const struc
     const char *version = json_text(json_object_get(table->json, "toolchain"), "cukiln");
     if (!ck_starts_with(version, "1.0.") || strcmp(json_text(table->json, "compiler"), "nvcc") != 0)
         return false;
-    const char *extension = strrchr(json_text(area->json, "source"), '.');
-    if (extension && strcasecmp(extension, ".ptx") == 0)
+    if (ck_path_has_extension(json_text(area->json, "source"), ".ptx"))
         return false;
     CK_EACH (const cukiln_tier, tier, area->tiers)
         if (tier->suffix)
