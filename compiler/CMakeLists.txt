@@ -1,14 +1,10 @@
 # The library that makes tables, which a product links as the run-time compiler. Of the C++ runtime it uses only
 # the demangler, and that soname needs no C++ compiler to be installed.
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
+  support/*.c syntax/*.c cache/*.c code/*.c nvrtc/*.c)
 cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEEDS cukiln::device
-  LINK -l:libstdc++.so.6 SOURCES
-  support/arena.c support/file.c support/path.c support/system_files.c support/system_processes.c
-  cache/cache.c cache/directives.c cache/files.c cache/inputs.c
-  code/jit_options.c
-  pack/area.c pack/elf.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c
-  code/compare.c code/cubin.c code/cubin_interface.c code/cubin_target.c code/fatbin.c
-  code/declarations.c code/demangled.c code/instances.c code/kernels.c code/ptx.c
-  nvrtc/nvrtc.c nvrtc/rtc.c nvrtc/sticky_restrict.c nvrtc/toolkit.c)
+  LINK -l:libstdc++.so.6 SOURCES ${sources}
+  pack/area.c pack/elf.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_rtc PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -52,11 +52,14 @@ set(environment "CUKILN_BUILD_DIR=${PROJECT_BINARY_DIR}" "CUKILN_CFLAGS=${CMAKE_
 if(CUKILN_CUDA_INCLUDE)
   list(APPEND environment CUKILN_WITH_TOOLKIT=1)
 endif()
-foreach(suite IN ITEMS oracle linking random_edits typed toolchain consumers faults cache targets text inspect foreign output libraries
-    format)
+file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/command" CONFIGURE_DEPENDS command/test_*.py)
+list(TRANSFORM suites REPLACE "^test_(.*)\\.py$" "\\1")
+foreach(suite IN LISTS suites)
   add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
   set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
+set_tests_properties(command.oracle command.linking command.random_edits command.typed command.toolchain
+  command.consumers PROPERTIES COST 60) # the long ones start first
 # Many steps at once, on shared files and one cache. It is the generator's case for the thread sanitizer.
 add_test(NAME command.threads COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_cache.py" Threads)
 set_tests_properties(command.threads PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
