@@ -12,8 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define CUKILN_VERSION_MAJOR 1
-#define CUKILN_VERSION_MINOR 1
+#define CUKILN_VERSION_MAJOR 2
+#define CUKILN_VERSION_MINOR 0
 #define CUKILN_VERSION_PATCH 0
 
 #if defined(__MINGW32__) && !defined(__clang__) /* where "printf" means Microsoft's old one, with no %zu */
