@@ -94,6 +94,20 @@ class Nvcc(Oracle, Case):
         "-DCHOSEN=3 -U CHOSEN --default-stream per-thread -Xcompiler -O2",
     )
 
+    def test_with_no_targets_each_sm_gets_the_code_that_nvcc_makes_for_it(self):
+        source = "language.cu"
+        if not EVERYTHING:
+            source = self.write("k.cu", "#include <nv/target>\n" + KERNEL % "__CUDA_ARCH__; NV_IF_TARGET(NV_PROVIDES_SM_89, (p[1] = 1;))").name
+        self.build(source, "--embed", "file", "--compress", "none")
+        self.cukiln("extract", "out/kernels.cukiln", "-o", "x")
+        sms = "75 80 86 89 90 100 120".split()
+        self.assertEqual(len(list(self.dir.glob("x/*.cubin"))), len(sms))
+        with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+            theirs = list(pool.map(lambda sm: self.plain(sm, source, sm, [])[1], sms))
+        for sm, cubin in zip(sms, theirs):
+            ours = next(self.dir.glob(f"x/*.sm_{sm}.cubin")).read_bytes()
+            self.assertTrue(machine_code(ours) == machine_code(cubin), f"the machine code of SM {sm} differs")
+
     def plain(self, name, source, tier, flags):
         folder = self.dir / name
         folder.mkdir()

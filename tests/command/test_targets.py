@@ -21,8 +21,17 @@ class Targets(Case):
         self.refused("k.cu", "--sms", "12", status=2, says="ambiguous")
         self.refused("k.cu", "--sms", "90a", status=2, says="is a tier")
 
-    def test_defaults_family_tiers_and_every_tier(self):
-        self.assertEqual(self.keys("k.cu"), "75 75:75 80 80:80 80:86 80:89 90 90:90 90:100 90:120".split())
+    def test_with_no_tiers_each_sm_is_its_own(self):
+        quick = ["k.cu", "--compiler", "nvrtc"]
+        self.assertEqual(self.keys(*quick, "--sms", "89,121"), ["89", "89:89", "121", "121:121"])
+        self.assertEqual(self.keys(*quick, "--sms", "none", "--ptx", "86"), ["86"])
+
+    def test_the_default_sms_are_those_that_the_toolkit_has(self):
+        self.write("p.ptx", PTX % (86, "k"))
+        self.script("kit/bin/ptxas", f'''"{self.toolkit()}/bin/ptxas" "$@" | sed "s/'sm_1[0-9af]*'//g"''')
+        self.assertEqual(self.keys("p.ptx", "--toolkit", "kit"), ["86", "86:86", "86:89", "86:90"])
+
+    def test_family_tiers_and_every_tier(self):
         got = self.keys("k.cu", "--tiers", "80,100f", "--sms", "103,120", "--cubins", "every-tier", "--ptx", "80")
         self.assertEqual(got, ["80", "80:103", "80:120", "100f:103"])
         self.assertEqual(self.json("list", "out/kernels.manifest.json")["tables"][0]["areas"][0]["withheld"][0]["tier"], "100f")
@@ -33,7 +42,9 @@ class Targets(Case):
         self.assertEqual(self.keys("k.cu", "--archs", "Hopper"), ["90", "90:90"])
 
     def test_native_builds_only_what_this_gpu_runs(self):
-        self.assertEqual(self.keys("k.cu", "--sms", "native", env={**FAKE, "FAKE_CUDA_SMS": "86"}), ["80", "80:86"])
+        for tiers, expected in ({}, ["86", "86:86"]), ({"tiers": [75, 80]}, ["80", "80:86"]):
+            self.write("cukiln.json", {**tiers, "tier_define": {"75": "SLOW"}, "areas": {"k": "k.cu"}})
+            self.assertEqual(self.keys("--sms", "native", env={**FAKE, "FAKE_CUDA_SMS": "86"}), expected)
         self.refused("k.cu", "--sms", "native", env={**FAKE, "FAKE_CUDA_SMS": ""}, says="needs a GPU")
 
     def test_a_target_that_the_toolkit_lacks_is_refused_before_any_compile(self):
@@ -154,7 +165,7 @@ class Targets(Case):
         good = self.files("out")
         self.refused("absent.cu", says=["absent.cu", "No such file"])
         self.write("k.cu", "\n__global__ void k() { oops; }")
-        self.refused("k.cu", says=["k.cu(2): error", "oops"])
+        self.refused("k.cu", "--sms", "80,90", says=["k.cu(2): error", "oops"])
         self.assertEqual(self.err.count("is undefined"), 1)
         self.write("p.ptx", ".version 8.0\n.target sm_80\n\n.entry k(.param .what a) {}")
         self.refused("p.ptx", says="p.ptx: line 4")

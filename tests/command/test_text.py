@@ -101,7 +101,7 @@ class Text(Case):
 
 class Manners(Case):
     def test_help_version_and_suggestions(self):
-        self.cukiln("--version", says="cukiln 1.")
+        self.cukiln("--version", says="cukiln ")
         for verb in "build check list audit extract explain diff doctor".split():
             self.cukiln("--help", says=verb)
             self.cukiln(verb, "--help", says=f"example:\n  cukiln {verb} ")

@@ -6,8 +6,8 @@
 #include "support/file.h"
 #include "support/path.h"
 
-#define DEFAULT_TIERS "75 80 90"
-#define DEFAULT_SMS "75 80 86 89 90 100 120"
+/* Of these, a build takes those that its toolkit has. */
+static const uint16_t default_sms[] = {75, 80, 86, 89, 90, 100, 120};
 
 static bool find_native(struct resolver *resolver)
 {
@@ -44,18 +44,18 @@ static bool check_known(const struct resolver *resolver, cukiln_tier target)
                     ck_tier_label(target).text, way_out);
 }
 
-static bool resolve_list(struct resolver *resolver, const struct targets *targets, const char *defaults,
-                         ck_tiers *list)
+static bool resolve_list(struct resolver *resolver, const struct targets *targets, ck_tiers *list)
 {
+    const ck_tiers known = resolver->toolchain->targets;
     *list = targets->list;
-    if (targets->kind == TARGETS_DEFAULT)
-        parse_sm_list(resolver->arena, defaults, list);
+    for (size_t i = 0; targets->kind == TARGETS_DEFAULT && i < CK_COUNT(default_sms); i++)
+        if (tier_list_has(known, (cukiln_tier){default_sms[i], 0}))
+            tier_list_add(resolver->arena, list, (cukiln_tier){default_sms[i], 0});
     if (targets->kind == TARGETS_NATIVE) {
         if (!find_native(resolver))
             return false;
         *list = resolver->native;
     }
-    const ck_tiers known = resolver->toolchain->targets;
     CK_EACH (const cukiln_tier, target, known) {
         const bool major = target->number % 10 == 0 || target == known.items;
         if (!target->suffix &&
@@ -127,13 +127,28 @@ static bool read_own_tiers(struct resolver *resolver, const struct area_spec *sp
     return ck_error("its tiers are its files' own targets, %s, so it takes no others", tiers);
 }
 
+static bool is_none(const struct targets *targets)
+{
+    return targets->kind == TARGETS_LISTED && targets->list.count == 0;
+}
+
+/* Unless tiers are given, each SM is its own. An area with no cubins has the tiers whose PTX it names. */
+static struct targets tiers_asked_for(const struct matrix *matrix)
+{
+    if (matrix->tiers.kind != TARGETS_DEFAULT)
+        return matrix->tiers;
+    if (!is_none(&matrix->sms))
+        return matrix->sms;
+    return matrix->ptx.list.count > 0 ? matrix->ptx : matrix->tiers;
+}
+
 static bool resolve_tiers(struct resolver *resolver, const struct area_spec *spec,
                           const struct frontend *frontend, struct area_targets *targets)
 {
+    const struct targets asked = tiers_asked_for(&spec->settings.matrix);
     const bool resolved = frontend->read_tier ? read_own_tiers(resolver, spec, frontend, targets)
                                               : check_cuda_sources(resolver, spec) &&
-                                                    resolve_list(resolver, &spec->settings.matrix.tiers,
-                                                                 DEFAULT_TIERS, &targets->tiers);
+                                                    resolve_list(resolver, &asked, &targets->tiers);
     return resolved &&
            (targets->tiers.count <= CK_MAX_TIERS || ck_error("it has more than %d tiers", CK_MAX_TIERS));
 }
@@ -142,7 +157,7 @@ static bool resolve_sms(struct resolver *resolver, const struct area_spec *spec,
 {
     const struct targets *asked = &spec->settings.matrix.sms;
     ck_tiers sms;
-    if (!resolve_list(resolver, asked, DEFAULT_SMS, &sms))
+    if (!resolve_list(resolver, asked, &sms))
         return false;
     const bool own = spec->own.matrix.sms.kind == TARGETS_LISTED;
     if (!own && (asked->kind == TARGETS_LISTED || asked->kind == TARGETS_NATIVE))
@@ -204,8 +219,13 @@ bool ships_ptx(const struct area_spec *spec, ck_tiers tiers, cukiln_tier tier)
     return ptx->kind != TARGETS_LISTED || tier_list_has(ptx->list, tier);
 }
 
-static bool check_named_tiers(struct ck_arena *arena, const struct settings *settings, ck_tiers tiers)
+/* A build for this machine's GPUs alone leaves out tiers that the project may name. */
+static bool check_named_tiers(const struct resolver *resolver, const struct settings *settings,
+                              ck_tiers tiers)
 {
+    struct ck_arena *arena = resolver->arena;
+    if (resolver->project->only_used_tiers)
+        return true;
     CK_EACH (const cukiln_tier, tier, settings->matrix.ptx.list)
         if (!tier_list_has(tiers, *tier))
             return ck_error("\"ptx\" names %s, which is not among the tiers (%s)", ck_tier_label(*tier).text,
@@ -221,7 +241,7 @@ static bool check_area(struct resolver *resolver, const struct area_spec *spec,
                        const struct area_targets *targets)
 {
     const struct project *project = resolver->project;
-    if (!check_named_tiers(resolver->arena, &spec->own, targets->tiers))
+    if (!check_named_tiers(resolver, &spec->own, targets->tiers))
         return false;
     bool ships = targets->sms.count > 0;
     CK_EACH (const cukiln_tier, tier, targets->tiers) {
@@ -268,5 +288,5 @@ bool resolve_project(struct resolver *resolver)
                 sm->number, tier_list_text(resolver->arena, resolver->all_tiers), sm->number);
     CK_EACH (const cukiln_tier, tier, settings->matrix.tiers.list)
         tier_list_add(resolver->arena, &resolver->all_tiers, *tier);
-    return check_named_tiers(resolver->arena, settings, resolver->all_tiers);
+    return check_named_tiers(resolver, settings, resolver->all_tiers);
 }

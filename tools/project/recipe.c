@@ -171,8 +171,11 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
     json_t *instantiate = json_object();
     CK_EACH (const struct ck_instance, instance, area->instances)
         json_object_set_new(instantiate, instance->name, json_string(instance->expression));
+    /* A manifest that says "default" for a CUDA source has the three tiers that cukiln 1.x chose. */
+    const bool tier_per_sm = area_is_cuda(area) && settings->matrix.tiers.kind == TARGETS_DEFAULT;
     json_t *requested =
-        json_pack("{s:s, s:s, s:s, s:s}", "tiers", targets_text(arena, &settings->matrix.tiers), "sms",
+        json_pack("{s:s, s:s, s:s, s:s}", "tiers",
+                  tier_per_sm ? "each SM" : targets_text(arena, &settings->matrix.tiers), "sms",
                   targets_text(arena, &settings->matrix.sms), "ptx",
                   targets_text(arena, &settings->matrix.ptx), "cubins", cubins_words[settings->cubins]);
     return with_sources(
