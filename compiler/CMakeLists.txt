@@ -4,7 +4,7 @@ file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
   support/*.c syntax/*.c cache/*.c code/*.c nvrtc/*.c)
 cukiln_library(cukiln_rtc rtc INCLUDE "${CMAKE_CURRENT_SOURCE_DIR}/include" NEEDS cukiln::device
   LINK -l:libstdc++.so.6 SOURCES ${sources}
-  pack/area.c pack/elf.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c)
+  pack/area.c pack/encode.c pack/format1_index.c pack/outline.c pack/pack.c pack/zstd_pack.c)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_rtc PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -3,7 +3,7 @@
  * symbol's index and a number. Its spills are among the annotations in .nv.info.SYMBOL. */
 #include "code/cubin.h"
 
-#include "pack/elf.h"
+#include "syntax/elf.h"
 
 #include <stdlib.h>
 #include <string.h>

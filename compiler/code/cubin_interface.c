@@ -7,7 +7,7 @@
 #include "code/cubin_interface.h"
 
 #include "pack/area.h"
-#include "pack/elf.h"
+#include "syntax/elf.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
  * .nv.compat. Only the tools' notes tell an f target, by the command lines in them. */
 #include "code/cubin_target.h"
 
-#include "pack/elf.h"
+#include "syntax/elf.h"
 
 #include <string.h>
 

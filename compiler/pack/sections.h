@@ -2,7 +2,7 @@
 #ifndef CK_PACK_SECTIONS_H
 #define CK_PACK_SECTIONS_H
 
-#include "pack/elf.h"
+#include "syntax/elf.h"
 
 enum ck_section_content {
     CK_CONTENT_OTHER,

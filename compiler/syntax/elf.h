@@ -1,7 +1,7 @@
 /* The ELF file that a cubin is. Any bytes may be given: what lies out of range reads as empty, or as zeros.
  */
-#ifndef CK_PACK_ELF_H
-#define CK_PACK_ELF_H
+#ifndef CK_SYNTAX_ELF_H
+#define CK_SYNTAX_ELF_H
 
 #include "support/arena.h"
 

@@ -1,6 +1,6 @@
 /* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the
  * data that follows. */
-#include "pack/elf.h"
+#include "syntax/elf.h"
 
 #include "base/endian.h"
 
