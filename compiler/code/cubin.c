@@ -18,7 +18,7 @@ enum {
 bool ck_cubin_read_sections(struct ck_arena *arena, struct ck_bytes bytes, ck_cubin_sections *sections)
 {
     struct ck_elf elf;
-    if (!ck_elf_open(bytes, &elf))
+    if (!ck_elf_open_cubin(bytes, &elf))
         return false;
     for (uint32_t i = 0; i < elf.section_count; i++) {
         const Elf64_Shdr section = ck_elf_section(&elf, i);
@@ -93,7 +93,7 @@ bool ck_cubin_read(struct ck_arena *arena, struct ck_bytes bytes, struct ck_cubi
 {
     *cubin = (struct ck_cubin){0};
     struct ck_elf elf;
-    if (!ck_elf_open(bytes, &elf))
+    if (!ck_elf_open_cubin(bytes, &elf))
         return false;
     cubin->linked = elf.header.e_type == ET_EXEC;
     for (size_t i = 0; i < elf.symbol_count; i++) {

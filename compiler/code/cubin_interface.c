@@ -170,7 +170,7 @@ bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,
 {
     *interface = (struct ck_cubin_interface){0};
     struct ck_elf elf;
-    if (!ck_elf_open(bytes, &elf))
+    if (!ck_elf_open_cubin(bytes, &elf))
         return false;
     if (!ck_elf_is_whole(&elf))
         return ck_error("the cubin is cut short");

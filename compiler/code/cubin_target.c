@@ -95,7 +95,7 @@ bool ck_cubin_read_target(struct ck_bytes bytes, struct ck_cubin_target *target)
 {
     *target = (struct ck_cubin_target){0};
     struct ck_elf elf;
-    if (!ck_elf_open(bytes, &elf) || !read_header(&elf.header, target))
+    if (!ck_elf_open_cubin(bytes, &elf) || !read_header(&elf.header, target))
         return false;
     for (uint32_t i = 0; i < elf.section_count; i++) {
         const Elf64_Shdr section = ck_elf_section(&elf, i);

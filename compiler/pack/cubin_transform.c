@@ -106,7 +106,7 @@ bool ck_cubin_transform(struct ck_arena *arena, struct ck_slice cubin, struct ck
 {
     struct ck_elf elf;
     if (cubin.size > CK_MAX_ARTIFACT_SIZE ||
-        !ck_elf_open((struct ck_bytes){(const char *)cubin.bytes, cubin.size}, &elf))
+        !ck_elf_open_cubin((struct ck_bytes){(const char *)cubin.bytes, cubin.size}, &elf))
         return false;
     parts->range = find_code(&elf);
     parts->code = write_code(arena, cubin, parts->range);

@@ -64,7 +64,7 @@ static enum ck_section_content content_of(Elf64_Shdr header, struct ck_bytes byt
 struct ck_section ck_section_at(const struct ck_elf *elf, uint32_t index)
 {
     const Elf64_Shdr header = ck_elf_section(elf, index);
-    const struct ck_bytes bytes = ck_elf_extent(elf, header);
+    const struct ck_bytes bytes = ck_elf_peek(elf, header);
     if (bytes.size == 0)
         return (struct ck_section){.content = CK_CONTENT_OTHER, .index = index};
     return (struct ck_section){

@@ -1,5 +1,3 @@
-/* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the
- * data that follows. */
 #include "syntax/elf.h"
 
 #include "base/endian.h"
@@ -27,7 +25,7 @@ Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index)
     return section;
 }
 
-struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section)
+struct ck_bytes ck_elf_peek(const struct ck_elf *elf, Elf64_Shdr section)
 {
     if (section.sh_type == SHT_NOBITS)
         return ck_string_bytes("");
@@ -36,7 +34,7 @@ struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section)
 
 struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section)
 {
-    const struct ck_bytes contents = ck_elf_extent(elf, section);
+    const struct ck_bytes contents = ck_elf_peek(elf, section);
     if (contents.size > elf->budget)
         return ck_string_bytes("");
     elf->budget -= contents.size;
@@ -69,6 +67,15 @@ const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol)
     return name_at(elf, elf->symbol_names, symbol.st_name);
 }
 
+bool ck_elf_next_relocation(struct ck_bytes *table, Elf64_Rela *relocation)
+{
+    if (table->size < sizeof *relocation)
+        return false;
+    fetch(relocation, sizeof *relocation, *table, 0);
+    *table = (struct ck_bytes){table->data + sizeof *relocation, table->size - sizeof *relocation};
+    return true;
+}
+
 bool ck_elf_is_kernel(Elf64_Sym symbol)
 {
     return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & SYMBOL_IS_ENTRY);
@@ -92,27 +99,49 @@ static void find_symbols(struct ck_elf *elf)
     }
 }
 
+bool ck_is_elf(struct ck_bytes file)
+{
+    return file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
+}
+
+bool ck_elf_read_header(struct ck_bytes file, Elf64_Ehdr *header)
+{
+    fetch(header, sizeof *header, file, 0);
+    if (ck_is_elf(file) && header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB)
+        return true;
+    *header = (Elf64_Ehdr){0};
+    return false;
+}
+
 bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf)
 {
     *elf = (struct ck_elf){.file = file, .budget = file.size * BUDGET_FOR_EACH_BYTE};
     const Elf64_Ehdr *header = &elf->header;
-    const bool is_elf = file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
-    if (is_elf && file.size < sizeof *header)
-        return ck_error("the cubin is cut short");
-    fetch(&elf->header, sizeof elf->header, file, 0);
-    if (!is_elf || header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_CUDA)
-        return ck_error("it is not a cubin");
+    if (!ck_elf_read_header(file, &elf->header) || header->e_shoff == 0)
+        return false;
 
-    /* Counts too large for the header are kept in the first section. */
-    elf->sections = ck_part_of(file, header->e_shoff, sizeof(Elf64_Shdr));
-    const Elf64_Shdr first = ck_elf_section(elf, 0);
-    elf->section_count = header->e_shnum ? header->e_shnum : (uint32_t)first.sh_size;
-    elf->sections = ck_part_of(file, header->e_shoff, (uint64_t)elf->section_count * sizeof first);
-    if (elf->sections.size == 0 || segment_headers(elf).size != header->e_phnum * sizeof(Elf64_Phdr))
-        return ck_error("the cubin is cut short");
+    /* Numbers too large for the header are kept in the first section. */
+    Elf64_Shdr first;
+    fetch(&first, sizeof first, ck_part_of(file, header->e_shoff, sizeof first), 0);
+    const uint32_t count = header->e_shnum ? header->e_shnum : (uint32_t)first.sh_size;
+    elf->sections = ck_part_of(file, header->e_shoff, (uint64_t)count * sizeof first);
+    if (elf->sections.size == 0)
+        return false;
+    elf->section_count = count;
     elf->names_index = header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx;
     elf->section_names = ck_elf_contents(elf, ck_elf_section(elf, elf->names_index));
     find_symbols(elf);
+    return true;
+}
+
+bool ck_elf_open_cubin(struct ck_bytes file, struct ck_elf *elf)
+{
+    const bool has_sections = ck_elf_open(file, elf);
+    const bool lacks_header = ck_is_elf(file) && file.size < sizeof elf->header;
+    if (!lacks_header && elf->header.e_machine != EM_CUDA)
+        return ck_error("it is not a cubin");
+    if (!has_sections || segment_headers(elf).size != elf->header.e_phnum * sizeof(Elf64_Phdr))
+        return ck_error("the cubin is cut short");
     return true;
 }
 
@@ -134,6 +163,8 @@ bool ck_elf_is_whole(const struct ck_elf *elf)
     return true;
 }
 
+/* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the
+ * data that follows. */
 bool ck_elf_next_attribute(struct ck_bytes *records, struct ck_elf_attribute *attribute)
 {
     if (records->size < ATTRIBUTE_HEADER_SIZE)

@@ -1,5 +1,5 @@
-/* The ELF file that a cubin is. Any bytes may be given: what lies out of range reads as empty, or as zeros.
- */
+/* Reads 64-bit little-endian ELF files: cubins, and the host's objects, libraries and programs. Any bytes may
+ * be given. What lies out of range reads as empty, or as zeros. */
 #ifndef CK_SYNTAX_ELF_H
 #define CK_SYNTAX_ELF_H
 
@@ -21,8 +21,18 @@ struct ck_elf {
     size_t budget; /* names and sections may overlap, and must not make a small file cost quadratic time */
 };
 
-/* Fails unless it is a cubin with all of its headers. */
+/* Whether the bytes start as an ELF file of any class does. */
+bool ck_is_elf(struct ck_bytes file);
+
+/* Needs only the start of the file. For any other kind of file it returns false, and the header is zeros. */
+bool ck_elf_read_header(struct ck_bytes file, Elf64_Ehdr *header);
+
+/* Returns false, with no message, unless the file has its whole table of sections. `elf` then has no sections
+ * and no symbols, and its header is what ck_elf_read_header gives. */
 bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf);
+
+/* Fails with a message unless the file is a cubin, with its tables of sections and of segments. */
+bool ck_elf_open_cubin(struct ck_bytes file, struct ck_elf *elf);
 
 /* Whether the file is long enough for all of its sections and segments. */
 bool ck_elf_is_whole(const struct ck_elf *elf);
@@ -30,14 +40,21 @@ bool ck_elf_is_whole(const struct ck_elf *elf);
 Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index);
 const char *ck_elf_section_name(struct ck_elf *elf, Elf64_Shdr section);
 
-/* Empty if the section takes no room in the file, or claims some outside it. */
-struct ck_bytes ck_elf_extent(const struct ck_elf *elf, Elf64_Shdr section);
+/* Where the section lies in the file. Empty if it takes no room there, or claims some outside it. */
+struct ck_bytes ck_elf_peek(const struct ck_elf *elf, Elf64_Shdr section);
 
-/* The same for a caller that will read them all, so they are taken from the budget. */
+/* The same, for a caller that will read all the bytes. They count against the budget, which is 16 times the
+ * size of the file; past that, they are empty. */
 struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section);
 
 Elf64_Sym ck_elf_symbol(const struct ck_elf *elf, uint64_t index);
 const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol);
+
+/* Takes the first relocation off the contents of an SHT_RELA section. False at their end. */
+bool ck_elf_next_relocation(struct ck_bytes *table, Elf64_Rela *relocation);
+
+/* The rest is what NVIDIA adds for cubins. */
+
 bool ck_elf_is_kernel(Elf64_Sym symbol);
 
 /* The sections .nv.info, .nv.info.KERNEL and .nv.compat are runs of these. */

@@ -1,13 +1,9 @@
 #include "inspect/foreign/sections.h"
 
 #include "base/endian.h"
+#include "syntax/elf.h"
 
-#include <elf.h>
 #include <string.h>
-
-enum {
-    NAME_BUDGET_RATIO = 16 /* names may overlap, and must not make a small file cost quadratic time */
-};
 
 /* Offsets in a PE file, in the header that it points to, and in the header of a section. */
 enum {
@@ -24,55 +20,26 @@ enum {
     PE_SECTION_HEADER_SIZE = 40
 };
 
-static Elf64_Shdr elf_section(struct ck_bytes file, const Elf64_Ehdr *header, uint64_t index)
-{
-    Elf64_Shdr section = {0};
-    const struct ck_bytes part = ck_part_of(file, header->e_shoff + index * sizeof section, sizeof section);
-    memcpy(&section, part.data, part.size);
-    return section;
-}
-
-/* Gives the number of sections, or 0 unless their table lies within the file. */
-static uint64_t open_elf(struct ck_bytes file, Elf64_Ehdr *header)
-{
-    if (file.size < sizeof *header || memcmp(file.data, ELFMAG "\2\1", SELFMAG + 2) != 0)
-        return 0;
-    memcpy(header, file.data, sizeof *header);
-    const uint64_t count = header->e_shnum ? header->e_shnum : (uint32_t)elf_section(file, header, 0).sh_size;
-    return header->e_shoff && ck_lies_within(file, header->e_shoff, count * sizeof(Elf64_Shdr)) ? count : 0;
-}
-
 size_t elf_extent(struct ck_bytes bytes)
 {
-    Elf64_Ehdr header;
-    const uint64_t count = open_elf(bytes, &header);
-    if (count == 0 || !ck_lies_within(bytes, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)))
+    struct ck_elf elf;
+    if (!ck_elf_open_cubin(bytes, &elf))
         return 0;
-    const size_t sections_end = header.e_shoff + count * sizeof(Elf64_Shdr);
-    const size_t segments_end = header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr);
-    return sections_end > segments_end ? sections_end : segments_end;
+    const size_t sections_end = elf.header.e_shoff + elf.sections.size;
+    const size_t segments_end = elf.header.e_phoff + elf.header.e_phnum * sizeof(Elf64_Phdr);
+    const size_t end = sections_end > segments_end ? sections_end : segments_end;
+    return end <= bytes.size ? end : 0;
 }
 
 static section_list read_elf(struct ck_arena *arena, struct ck_bytes file)
 {
     section_list sections = {0};
-    Elf64_Ehdr header;
-    const uint64_t count = open_elf(file, &header);
-    if (count == 0)
-        return sections;
-    const uint32_t names_index =
-        header.e_shstrndx == SHN_XINDEX ? elf_section(file, &header, 0).sh_link : header.e_shstrndx;
-    const Elf64_Shdr names_section = elf_section(file, &header, names_index);
-    const struct ck_bytes names = ck_part_of(file, names_section.sh_offset, names_section.sh_size);
-    size_t names_read = 0;
-    for (uint64_t i = 0; i < count && names_read < file.size * NAME_BUDGET_RATIO; i++) {
-        const Elf64_Shdr found = elf_section(file, &header, i);
-        const struct ck_bytes rest = ck_part_of(names, found.sh_name, names.size - found.sh_name);
-        const struct ck_span name = {rest.data, strnlen(rest.data, rest.size)};
-        const uint64_t size = found.sh_type == SHT_NOBITS ? 0 : found.sh_size;
-        CK_PUSH(arena, sections) =
-            (struct section){name, found.sh_addr, .bytes = ck_part_of(file, found.sh_offset, size)};
-        names_read += name.length;
+    struct ck_elf elf;
+    ck_elf_open(file, &elf);
+    for (uint32_t i = 0; i < elf.section_count; i++) {
+        const Elf64_Shdr found = ck_elf_section(&elf, i);
+        CK_PUSH(arena, sections) = (struct section){ck_span(ck_elf_section_name(&elf, found)), found.sh_addr,
+                                                    .bytes = ck_elf_peek(&elf, found)};
     }
     return sections;
 }
@@ -111,10 +78,10 @@ section_list sections_read(struct ck_arena *arena, struct ck_bytes file)
 /* An ELF file has its table of sections last, and a PE file has it first. */
 bool host_binary_is_cut_short(struct ck_bytes file)
 {
-    Elf64_Ehdr header = {0};
-    const bool has_table = open_elf(file, &header) > 0;
-    if (header.e_shoff > 0)
-        return !has_table && header.e_machine != EM_CUDA;
+    struct ck_elf elf;
+    const bool has_table = ck_elf_open(file, &elf);
+    if (elf.header.e_shoff > 0)
+        return !has_table && elf.header.e_machine != EM_CUDA;
     struct ck_arena scratch = {0};
     const section_list sections = sections_read(&scratch, file);
     bool is_cut_short = false;
