@@ -172,7 +172,7 @@ bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,
     struct ck_elf elf;
     if (!ck_elf_open_cubin(bytes, &elf))
         return false;
-    if (!ck_elf_is_whole(&elf))
+    if (ck_elf_size(&elf) == 0)
         return ck_error("the cubin is cut short");
     if (elf.header.e_type != ET_EXEC)
         return ck_error(

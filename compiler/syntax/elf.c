@@ -11,6 +11,14 @@ enum {
     BUDGET_FOR_EACH_BYTE = 16
 };
 
+/* NVIDIA's types of section that, like SHT_NOBITS, have a size but take no room in the file. */
+enum {
+    CUDA_GLOBAL = 0x70000007,
+    CUDA_LOCAL = 0x70000009,
+    CUDA_SHARED = 0x7000000a,
+    CUDA_RESERVED_SHARED = 0x70000015
+};
+
 static void fetch(void *record, size_t size, struct ck_bytes table, uint64_t index)
 {
     const struct ck_bytes part = ck_part_of(table, index * size, size);
@@ -145,22 +153,45 @@ bool ck_elf_open_cubin(struct ck_bytes file, struct ck_elf *elf)
     return true;
 }
 
-/* Some of NVIDIA's own types of section take no room either, but those have no contents that we read. */
-bool ck_elf_is_whole(const struct ck_elf *elf)
+static bool takes_room(const struct ck_elf *elf, Elf64_Shdr section)
 {
-    for (uint32_t i = 1; i < elf->section_count; i++) {
+    const uint32_t type = section.sh_type;
+    if (type == SHT_NULL || type == SHT_NOBITS)
+        return false;
+    if (elf->header.e_machine != EM_CUDA || type <= SHT_LOPROC)
+        return true;
+    if (type == CUDA_GLOBAL || type == CUDA_LOCAL || type == CUDA_SHARED || type == CUDA_RESERVED_SHARED)
+        return false;
+    /* A later toolkit may add more such types, so one of NVIDIA's that does not fit counts among them. */
+    return ck_lies_within(elf->file, section.sh_offset, section.sh_size);
+}
+
+/* Moves `end` past this part of the file. False if the file lacks some of the part. */
+static bool include_part(const struct ck_elf *elf, uint64_t offset, uint64_t size, size_t *end)
+{
+    if (!ck_lies_within(elf->file, offset, size))
+        return false;
+    if (offset + size > *end)
+        *end = offset + size;
+    return true;
+}
+
+size_t ck_elf_size(const struct ck_elf *elf)
+{
+    const Elf64_Ehdr *header = &elf->header;
+    size_t end = sizeof *header;
+    bool whole = elf->section_count > 0 && include_part(elf, header->e_shoff, elf->sections.size, &end) &&
+                 include_part(elf, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), &end);
+    for (uint32_t i = 1; whole && i < elf->section_count; i++) {
         const Elf64_Shdr section = ck_elf_section(elf, i);
-        const bool takes_room = section.sh_type != SHT_NOBITS && section.sh_type <= SHT_LOPROC;
-        if (takes_room && !ck_lies_within(elf->file, section.sh_offset, section.sh_size))
-            return false;
+        whole = !takes_room(elf, section) || include_part(elf, section.sh_offset, section.sh_size, &end);
     }
-    for (uint32_t i = 0; i < elf->header.e_phnum; i++) {
+    for (uint32_t i = 0; whole && i < header->e_phnum; i++) {
         Elf64_Phdr segment;
         fetch(&segment, sizeof segment, segment_headers(elf), i);
-        if (!ck_lies_within(elf->file, segment.p_offset, segment.p_filesz))
-            return false;
+        whole = include_part(elf, segment.p_offset, segment.p_filesz, &end);
     }
-    return true;
+    return whole ? end : 0;
 }
 
 /* An attribute is a format byte, an id byte and a 16-bit value. In format 4, that value is the size of the

@@ -34,8 +34,9 @@ bool ck_elf_open(struct ck_bytes file, struct ck_elf *elf);
 /* Fails with a message unless the file is a cubin, with its tables of sections and of segments. */
 bool ck_elf_open_cubin(struct ck_bytes file, struct ck_elf *elf);
 
-/* Whether the file is long enough for all of its sections and segments. */
-bool ck_elf_is_whole(const struct ck_elf *elf);
+/* How far the file reaches: to the end of its last table, section or segment, in whatever order they lie.
+ * The bytes that were opened may go on after that. It is 0 if they stop short of it. */
+size_t ck_elf_size(const struct ck_elf *elf);
 
 Elf64_Shdr ck_elf_section(const struct ck_elf *elf, uint32_t index);
 const char *ck_elf_section_name(struct ck_elf *elf, Elf64_Shdr section);

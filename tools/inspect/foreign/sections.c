@@ -23,12 +23,7 @@ enum {
 size_t elf_extent(struct ck_bytes bytes)
 {
     struct ck_elf elf;
-    if (!ck_elf_open_cubin(bytes, &elf))
-        return 0;
-    const size_t sections_end = elf.header.e_shoff + elf.sections.size;
-    const size_t segments_end = elf.header.e_phoff + elf.header.e_phnum * sizeof(Elf64_Phdr);
-    const size_t end = sections_end > segments_end ? sections_end : segments_end;
-    return end <= bytes.size ? end : 0;
+    return ck_elf_open(bytes, &elf) ? ck_elf_size(&elf) : 0;
 }
 
 static section_list read_elf(struct ck_arena *arena, struct ck_bytes file)

@@ -16,8 +16,7 @@ typedef CK_LIST(struct section) section_list;
 /* Takes any bytes, and gives none for another kind of file. The result points into them. */
 section_list sections_read(struct ck_arena *arena, struct ck_bytes file);
 
-/* How far an ELF file reaches, going by its tables of sections and segments, which a cubin has last. It is 0
- * if they do not lie within `bytes`. */
+/* How far the ELF file at the start of `bytes` reaches, or 0 if it is cut short. */
 size_t elf_extent(struct ck_bytes bytes);
 
 /* Whether this is an ELF or PE file, other than a cubin, that ends before its own headers say. */
