@@ -137,9 +137,10 @@ static bool read_kernels(struct ck_arena *arena, struct ck_elf *elf, ck_kernels 
     return true;
 }
 
-static bool add_symbol(struct ck_arena *arena, struct ck_elf *elf, Elf64_Sym symbol,
+static bool add_symbol(struct ck_arena *arena, struct ck_elf *elf, size_t index,
                        struct ck_cubin_interface *interface)
 {
+    const Elf64_Sym symbol = ck_elf_symbol(elf, index);
     const bool is_kernel = ck_elf_is_kernel(symbol);
     if (!is_kernel && ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT)
         return true;
@@ -154,7 +155,7 @@ static bool add_symbol(struct ck_arena *arena, struct ck_elf *elf, Elf64_Sym sym
             (struct ck_kernel){.name = name, .symbol = name, .signature = ""};
         return true;
     }
-    const char *section = ck_elf_section_name(elf, ck_elf_section(elf, symbol.st_shndx));
+    const char *section = ck_elf_section_name(elf, ck_elf_section(elf, ck_elf_symbol_section(elf, index)));
     const bool is_constant = strcmp(section, ".nv.constant3") == 0;
     const bool is_global = strcmp(section, ".nv.global") == 0 || strcmp(section, ".nv.global.init") == 0;
     if ((is_constant || is_global) && is_valid_symbol(name)) {
@@ -179,7 +180,7 @@ bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,
             "the cubin is not linked, so the driver would find no kernel in it: link it first, with "
             "nvcc -dlink -cubin, or compile it without -rdc");
     for (size_t i = 0; i < elf.symbol_count; i++)
-        if (!add_symbol(arena, &elf, ck_elf_symbol(&elf, i), interface))
+        if (!add_symbol(arena, &elf, i, interface))
             return false;
     CK_SORT(interface->kernels, ck_kernel_compare_symbols);
     CK_SORT(interface->globals, ck_global_compare_symbols);

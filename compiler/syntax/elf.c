@@ -75,6 +75,16 @@ const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol)
     return name_at(elf, elf->symbol_names, symbol.st_name);
 }
 
+uint32_t ck_elf_symbol_section(const struct ck_elf *elf, uint64_t index)
+{
+    uint32_t section = ck_elf_symbol(elf, index).st_shndx;
+    if (section == SHN_XINDEX)
+        fetch(&section, sizeof section, elf->symbol_sections, index);
+    else if (section >= SHN_LORESERVE)
+        section = SHN_UNDEF;
+    return section;
+}
+
 bool ck_elf_next_relocation(struct ck_bytes *table, Elf64_Rela *relocation)
 {
     if (table->size < sizeof *relocation)
@@ -96,14 +106,18 @@ static struct ck_bytes segment_headers(const struct ck_elf *elf)
 
 static void find_symbols(struct ck_elf *elf)
 {
+    uint32_t table = 0;
+    while (table < elf->section_count && ck_elf_section(elf, table).sh_type != SHT_SYMTAB)
+        table++;
+    if (table == elf->section_count)
+        return;
+    elf->symbols = ck_elf_contents(elf, ck_elf_section(elf, table));
+    elf->symbol_names = ck_elf_contents(elf, ck_elf_section(elf, ck_elf_section(elf, table).sh_link));
+    elf->symbol_count = elf->symbols.size / sizeof(Elf64_Sym);
     for (uint32_t i = 0; i < elf->section_count; i++) {
         const Elf64_Shdr section = ck_elf_section(elf, i);
-        if (section.sh_type == SHT_SYMTAB) {
-            elf->symbols = ck_elf_contents(elf, section);
-            elf->symbol_names = ck_elf_contents(elf, ck_elf_section(elf, section.sh_link));
-            elf->symbol_count = elf->symbols.size / sizeof(Elf64_Sym);
-            return;
-        }
+        if (section.sh_type == SHT_SYMTAB_SHNDX && section.sh_link == table)
+            elf->symbol_sections = ck_elf_peek(elf, section);
     }
 }
 

@@ -18,6 +18,7 @@ struct ck_elf {
     struct ck_bytes section_names;
     struct ck_bytes symbols;
     struct ck_bytes symbol_names;
+    struct ck_bytes symbol_sections; /* for the symbols whose section numbers do not fit in 16 bits */
     size_t budget; /* names and sections may overlap, and must not make a small file cost quadratic time */
 };
 
@@ -50,6 +51,10 @@ struct ck_bytes ck_elf_contents(struct ck_elf *elf, Elf64_Shdr section);
 
 Elf64_Sym ck_elf_symbol(const struct ck_elf *elf, uint64_t index);
 const char *ck_elf_symbol_name(struct ck_elf *elf, Elf64_Sym symbol);
+
+/* The index of the section that has this symbol, or 0 if the symbol is undefined, absolute or common. Use it
+ * in place of st_shndx, which is too short for a file of more than 65,279 sections. */
+uint32_t ck_elf_symbol_section(const struct ck_elf *elf, uint64_t index);
 
 /* Takes the first relocation off the contents of an SHT_RELA section. False at their end. */
 bool ck_elf_next_relocation(struct ck_bytes *table, Elf64_Rela *relocation);
