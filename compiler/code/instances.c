@@ -28,7 +28,6 @@ static int length_of_name(struct ck_arena *arena, const char *expression)
     return (int)ck_length_before_parameters(ck_copy(arena, expression, (size_t)(end + 1 - expression)));
 }
 
-/* The compiler's messages give the #line directive's name as the place. */
 static void print_instance(struct ck_text *text, const struct ck_instance *instance)
 {
     const char *value = instance->expression;
@@ -37,7 +36,7 @@ static void print_instance(struct ck_text *text, const struct ck_instance *insta
         value = ck_format(text->owner, "static_cast<void (*)%s>(%.*s)", value + length, length, value);
     }
     ck_print(text,
-             "\n#line 1 \"instantiate %s%s\"\n"
+             "\n#line 1 \"" CK_INSTANCE_PLACE "%s%s\"\n"
              "extern \"C\" { __device__ auto " CK_INSTANCE_PREFIX "%s = %s; }\n",
              instance->name, instance->is_overload ? ", as an overload" : "", instance->name, value);
 }
@@ -56,7 +55,7 @@ bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_ins
     bool found = false;
     CK_EACH (const struct ck_instance, instance, *instances) {
         const bool is_new = !instance->is_overload && length_of_name(arena, instance->expression) > 0 &&
-                            strstr(log, ck_format(arena, "instantiate %s(1): error", instance->name));
+                            strstr(log, ck_format(arena, CK_INSTANCE_PLACE "%s(1): error", instance->name));
         CK_PUSH(arena, marked) =
             (struct ck_instance){instance->name, instance->expression, instance->is_overload || is_new};
         found |= is_new;

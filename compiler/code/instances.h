@@ -7,6 +7,9 @@
 /* With an instance's name after it, this is a variable that holds the address of its kernel. */
 #define CK_INSTANCE_PREFIX "cukiln_instance_"
 
+/* The compiler's messages give this, and an instance's name, as the file that the instance stands in. */
+#define CK_INSTANCE_PLACE "instantiate "
+
 struct ck_instance {
     const char *name;
     const char *expression;

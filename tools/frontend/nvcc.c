@@ -5,6 +5,7 @@
 
 #include "frontend/cicc_declarations.h"
 #include "frontend/externs.h"
+#include "frontend/instance_text.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
@@ -42,21 +43,6 @@ static ck_strings macro_options(struct ck_arena *arena, const struct unit *unit)
     return words;
 }
 
-/* With a stub, which holds the instances, the source is included before it. */
-static ck_strings preinclude_options(struct ck_arena *arena, const struct unit *unit, bool with_stub)
-{
-    ck_strings files = {0};
-    ck_strings_extend(arena, &files, unit->area->settings.preinclude);
-    if (with_stub)
-        ck_strings_add(arena, &files, unit->source->path);
-    return path_options(arena, "-include", files);
-}
-
-static bool needs_stub(const struct unit *unit)
-{
-    return unit->source->instances.count > 0;
-}
-
 static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
     const struct area_spec *area = unit->area;
@@ -64,14 +50,14 @@ static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit
     if (ck_strings_have(command, "-MD") || ck_strings_have(command, "-MMD"))
         ck_strings_extend(arena, &command, CK_STRINGS("-MF", CK_SHARED_FOLDER "/unused.d"));
     /* From the last to the first, so that no text of the user's is taken for a stand-in. */
-    dryrun_replace(arena, &command, DRYRUN_PREINCLUDE, preinclude_options(arena, unit, needs_stub(unit)));
+    dryrun_replace(arena, &command, DRYRUN_PREINCLUDE,
+                   path_options(arena, "-include", area->settings.preinclude));
     dryrun_replace(arena, &command, DRYRUN_DEFINE, macro_options(arena, unit));
     dryrun_replace(arena, &command, DRYRUN_SYSTEM_INCLUDE,
                    path_options(arena, "-isystem", area->settings.system_include));
     dryrun_replace(arena, &command, DRYRUN_INCLUDE, path_options(arena, "-I", area->settings.include));
     ck_strings_extend(arena, &command, CK_STRINGS(PREPROCESSOR_TRACE_FLAGS));
-    ck_strings_add(arena, &command,
-                   needs_stub(unit) ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, unit->source->path));
+    ck_strings_add(arena, &command, as_operand(arena, unit->source->path));
     return command;
 }
 
@@ -143,8 +129,8 @@ static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_
     trace->text = ck_defines_source(arena, defines);
 }
 
-static bool preprocess(struct workspace *work, const struct unit *unit, struct ck_trace *trace,
-                       struct preprocessed *result)
+static bool preprocess(struct workspace *work, const struct unit *unit, ck_instances instances,
+                       struct ck_trace *trace, struct preprocessed *result)
 {
     struct ck_arena *arena = &work->arena;
     struct ck_outcome outcome;
@@ -153,7 +139,7 @@ static bool preprocess(struct workspace *work, const struct unit *unit, struct c
         workspace_run(work, &(struct tool_run){TOOL_IN_ROOT, unit->preprocessor, unit->environment,
                                                "the preprocessor", &outcome});
     workspace_log(work, preprocessed_read_log(arena, outcome.err.data, trace));
-    if (!done)
+    if (!done || !append_instances(work, unit, instances, &outcome.out))
         return false;
     trace->source = unit->source->path;
     trace_command(arena, unit->preprocessor, trace);
@@ -229,12 +215,13 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
 /* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a
  * compile after a change to a comment, and wherever the files that the preprocessor depends on are not known
  * for sure. */
-static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, ck_instances instances,
+                                   struct compiled *compiled)
 {
     struct ck_arena *arena = &work->arena;
     struct ck_cache *cache = work->toolchain->cache;
     struct preprocessed text;
-    if (!preprocess(work, unit, &compiled->trace, &text))
+    if (!preprocess(work, unit, instances, &compiled->trace, &text))
         return false;
     struct ck_hasher hasher = ck_cache_key("code");
     ck_hash_digest(&hasher, unit->compiler_key);
@@ -260,20 +247,13 @@ static bool preprocess_and_compile(struct workspace *work, const struct unit *un
     return true;
 }
 
-static bool write_stub(struct workspace *work, ck_instances instances)
-{
-    return workspace_write(work, STUB_NAME, ck_instances_source(&work->arena, instances));
-}
-
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
     ck_instances instances = unit->source->instances;
     do {
         work->log = "";
         *compiled = (struct compiled){0};
-        if (needs_stub(unit) && !write_stub(work, instances))
-            return false;
-        if (preprocess_and_compile(work, unit, compiled))
+        if (preprocess_and_compile(work, unit, instances, compiled))
             return true;
     } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
     return false;
@@ -310,8 +290,8 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     struct ck_arena *arena = &work->arena;
     const struct area_spec *area = unit->area;
     const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, unit->source->path));
-    const bool with_stub =
-        needs_stub(unit) || !real_source || !is_plain_text(real_source) || !is_plain_text(unit->source->path);
+    const bool with_stub = unit->source->instances.count > 0 || !real_source || !is_plain_text(real_source) ||
+                           !is_plain_text(unit->source->path);
     ck_strings_extend(arena, command, work->toolchain->nvcc);
     ck_strings_extend(arena, command, more);
     ck_strings_extend(
@@ -322,7 +302,9 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     ck_strings options = path_options(arena, "-I", area->settings.include);
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
     ck_strings_extend(arena, &options, macro_options(arena, unit));
-    ck_strings_extend(arena, &options, preinclude_options(arena, unit, with_stub));
+    ck_strings_extend(arena, &options, path_options(arena, "-include", area->settings.preinclude));
+    if (with_stub) /* the stub holds the instances, which must follow the source */
+        ck_strings_extend(arena, &options, path_options(arena, "-include", CK_STRINGS(unit->source->path)));
     return add_user_options(work, options, command);
 }
 
@@ -337,7 +319,7 @@ bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_string
     ck_instances instances = unit->source->instances;
     do {
         work->log = "";
-        if (!write_stub(work, instances))
+        if (!workspace_write(work, STUB_NAME, ck_instances_source(&work->arena, instances)))
             return false;
         if (workspace_run(work, &run))
             return true;
