@@ -7,6 +7,7 @@
 #include "code/declarations.h"
 #include "code/jit_options.h"
 #include "code/kernels.h"
+#include "nvrtc/externs.h"
 #include "nvrtc/sticky_restrict.h"
 #include "nvrtc/toolkit.h"
 #include "pack/pack.h"
@@ -150,7 +151,8 @@ static bool compile(struct work *work, struct ck_result *result)
         compiled = ck_nvrtc_compile_unaffected(&work->arena, &work->nvrtc, &work->job, &output);
     } while (!compiled && ck_instances_mark_overloads(&work->arena, output.log.data, &work->instances));
     result->log = output.log;
-    if (!compiled || !pack(work, &output, &result->data))
+    if (!compiled || !ck_nvrtc_check_externs(&work->arena, &work->nvrtc, &work->job, output.ptx) ||
+        !pack(work, &output, &result->data))
         return false;
     if (work->cache.folder) { /* a failure to record the result only leaves it uncached */
         struct ck_trace trace = {.started = started};

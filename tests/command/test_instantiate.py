@@ -1,7 +1,5 @@
 """Entries and families of "instantiate": what they leave unchanged, and what they refuse."""
 
-import json
-
 from support import ONE, Case, main, needs_toolkit
 
 

@@ -200,15 +200,6 @@ class Flags(Compiles):
         self.assertNotIn("memory", self.err)
         self.write("k.cu", '__global__ void k(int *p) { asm("call (%0), _optix_get_launch_index_x, ();" : "=r"(*p)); }')
         self.refused("k.cu", *ONE, says="-optix-ir")
-        self.write("k.cu", "extern __constant__ int gain;\n" + KERNEL % "gain")
-        for compiler in "nvcc", "nvrtc":
-            self.build("k.cu", *ONE, "--compiler", compiler, says="gain is extern, but each area is a module of its own")
-            self.assertEqual(self.err.count("is extern"), 1)
-        self.write("system/gain.h", "namespace ns { extern __device__ int gain; }\n__device__ int own;\n")
-        self.write("k.cu", "#include <gain.h>\n" + KERNEL % "ns::gain + own")
-        for silencing in ["-isystem", "system"], ["-Isystem", "-w"]:
-            self.build("k.cu", *ONE, "--", *silencing, says="warning: ns::gain is extern")
-            self.assertNotIn("own is extern", self.err)
 
     def test_odd_but_ordinary_sources(self):
         self.assertEqual(self.build(self.write("2d+x.cu", KERNEL % 1), *ONE)["areas"][0]["name"], "_2d_x")

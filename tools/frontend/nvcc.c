@@ -3,8 +3,8 @@
  * checkout's path nor a file's time reaches the PTX, and a launcher needs nothing but the step's folder. */
 #include "frontend/nvcc.h"
 
+#include "code/extern_variables.h"
 #include "frontend/cicc_declarations.h"
-#include "frontend/externs.h"
 #include "frontend/instance_text.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
@@ -188,6 +188,31 @@ static bool make_object(struct workspace *work, const struct unit *unit, struct 
            workspace_read(work, DRYRUN_OBJECT, &output->compiled.output);
 }
 
+/* The stubs register each variable with __shadow_var(SYMBOL,::NAME), and then 1 if it is declared extern. */
+static bool registers_an_extern(const char *stubs)
+{
+    for (; (stubs = strstr(stubs, "__shadow_var(")); stubs++)
+        if (ck_starts_with(strchrnul(stubs, ')'), "), 1,"))
+            return true;
+    return false;
+}
+
+static bool check_externs(struct workspace *work, const struct unit *unit, const char *stubs)
+{
+    if (!registers_an_extern(stubs))
+        return true;
+    struct ck_outcome outcome;
+    struct tool_run run = {TOOL_LAUNCHED_APART, {0}, unit->environment, "cicc", &outcome};
+    ck_strings_extend(&work->arena, &run.arguments, unit->compiler);
+    ck_strings_add(&work->arena, &run.arguments, "--device-c");
+    if (!workspace_run(work, &run)) {
+        workspace_log(work, outcome.err.data);
+        return false;
+    }
+    struct ck_bytes ptx;
+    return workspace_read(work, "out.ptx", &ptx) && ck_check_no_extern_variables(&work->arena, ptx.data);
+}
+
 static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_bytes text,
                      struct ck_result *result, bool *has_line_numbers)
 {
@@ -196,20 +221,18 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
         return false;
     const bool done = workspace_run(
         work, &(struct tool_run){TOOL_LAUNCHED_APART, unit->compiler, unit->environment, "cicc", &outcome});
-    const char *log = ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data);
-    const char *stubs = done ? side_file(work, unit, "--stub_file_name") : "";
     const bool is_linked = unit->packager.count > 0;
-    const char *warnings = is_linked ? "" : extern_warnings(&work->arena, log, stubs);
-    result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", log, warnings));
+    result->log = ck_string_bytes(ck_format(&work->arena, "%s%s", outcome.out.data, outcome.err.data));
     workspace_log(work, result->log.data);
     struct cicc_output output = {0};
     if (!done || !(is_linked ? make_object(work, unit, &output) : read_ptx(work, &output)))
         return false;
+    const char *stubs = side_file(work, unit, "--stub_file_name");
     output.compiled.declarations =
         cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"), stubs);
     result->data = compiled_join(&work->arena, &output.compiled);
     *has_line_numbers = output.has_line_numbers || result->log.size > 0;
-    return true;
+    return is_linked || check_externs(work, unit, stubs);
 }
 
 /* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a

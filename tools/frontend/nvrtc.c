@@ -2,10 +2,9 @@
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
 #include "frontend/frontend.h"
 
-#include "frontend/externs.h"
 #include "frontend/nvrtc_declarations.h"
 #include "frontend/ptxas.h"
-#include "nvrtc/nvrtc.h"
+#include "nvrtc/externs.h"
 #include "project/flags.h"
 #include "report/console.h"
 #include "support/file.h"
@@ -140,7 +139,6 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
         !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
         return false;
     compiled->declarations = declarations.data;
-    workspace_log(work, extern_warnings(&work->arena, work->log, ""));
     if (trace.size == 0)
         return ck_error("this NVRTC cannot tell which headers it reads, so a table could go stale unseen: "
                         "use --compiler nvcc");
@@ -212,7 +210,8 @@ bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
     const bool compiled = is_plain ? ck_nvrtc_compile(arena, &nvrtc, &job, &output)
                                    : nvrtc_compile_and_declare(arena, &nvrtc, &job, &output, &declarations);
     remark(REMARK_LOG, "%s", output.log.data);
-    return compiled && ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
+    return compiled && (is_plain || ck_nvrtc_check_externs(arena, &nvrtc, &job, output.ptx)) &&
+           ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
            ck_create_file(ck_path_join(arena, folder, "declarations"), ck_string_bytes(declarations)) &&
            ck_create_file(ck_path_join(arena, folder, "out.cubin"), output.cubin) &&
            ck_create_file(ck_path_join(arena, folder, "out.ptx"), output.ptx);
