@@ -6,23 +6,13 @@ else()
   set(platform os/posix.c base/sha256_openssl.c)
 endif()
 
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS codec/*.c table/*.c runtime/*.c)
+list(FILTER sources EXCLUDE REGEX "^codec/lzma\\.c$")
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
-  ${platform}
-  base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c
-  runtime/jit.c
-  codec/cubin_restore.c codec/cursor.c codec/ptx_restore.c
-  table/blob.c table/format1.c table/format2.c table/header.c
-  table/area.c table/reader.c table/select.c table/signature.c
-  table/source.c table/table.c table/target.c table/variables.c
-  runtime/areas.c runtime/context.c runtime/driver.c runtime/identity.c runtime/launch.c runtime/lookup.c
-  runtime/module.c runtime/names.c runtime/open.c runtime/preload.c runtime/report.c runtime/symbols.c
-  runtime/catalog.c runtime/listing.c
-  runtime/call.c runtime/check.c runtime/globals.c runtime/kernel_info.c runtime/pointers.c runtime/refusal.c
-  runtime/search.c runtime/stream.c table/spelling.c table/tokens.c)
+  ${platform} base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c ${sources})
 
-cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES
-  device/access.c device/copy.c device/event.c device/fill.c device/memory.c device/pinned.c device/query.c
-  device/stream.c device/upload.c)
+file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS device/*.c)
+cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES ${sources})
 
 # The codec of --compress smallest. The command needs it; a loader built alone does without if liblzma is absent.
 find_path(CUKILN_LZMA_INCLUDE lzma.h)
