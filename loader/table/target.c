@@ -83,6 +83,8 @@ bool ck_cubin_runs_on(uint32_t built, uint32_t sm)
 
 bool ck_tier_runs_on(cukiln_tier tier, uint32_t sm)
 {
+    if (tier.number == 101 && sm == 110) /* CUDA 13 renumbered Thor, and assembles its old PTX for it */
+        return true;
     if (tier.suffix == 'a')
         return tier.number == sm;
     if (tier.suffix == 'f') /* a family is the set of SMs that share machine code */

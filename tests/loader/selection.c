@@ -38,6 +38,9 @@ CASE(a_and_f_tiers_serve_only_their_own)
     expect("100a", "103", DEFAULTS, "NO_ARTIFACT");
     expect("100f", "103", DEFAULTS, "tier 100f");
     expect("100f", "120", DEFAULTS, "NO_ARTIFACT");
+    expect("101a 101a:110", "110", DEFAULTS, "tier 101a sm_110");
+    expect("101f 101f:110", "110", DEFAULTS, "tier 101f sm_110");
+    expect("101f", "103", DEFAULTS, "NO_ARTIFACT");
     expect("100 100f 100a", "100", DEFAULTS, "tier 100a");
     expect("100 100f 100a", "100", (cukiln_options){.tier_limit = {100, 'f'}}, "tier 100f");
 }
