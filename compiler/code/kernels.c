@@ -135,8 +135,7 @@ static int compare_globals(const void *left, const void *right)
     return order ? order : (a->tiers > b->tiers) - (a->tiers < b->tiers);
 }
 
-static void merge_globals(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count,
-                          ck_globals *merged)
+void ck_globals_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, ck_globals *merged)
 {
     ck_globals all = {0};
     for (size_t tier = 0; tier < count; tier++) {
@@ -159,7 +158,7 @@ static void merge_globals(struct ck_arena *arena, const struct ck_ptx *tiers, si
 
 bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area)
 {
-    merge_globals(arena, tiers, count, &area->globals);
+    ck_globals_merge(arena, tiers, count, &area->globals);
     ck_kernels all = {0};
     for (size_t tier = 0; tier < count; tier++) {
         CK_EACH (const struct ck_kernel, kernel, tiers[tier].kernels) {
@@ -176,8 +175,9 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
     if (area->kernels.count == 0)
         return ck_error(
             "it has no kernel, which is a __global__ function.\n"
-            "  If it holds only device functions or data, it cannot be an area: list it in the area "
-            "whose kernels use them, where it is linked, or #include it there.\n"
+            "  If it holds only device functions or data, it cannot be an area. List a CUDA source in the "
+            "area whose kernels use it, which links the two, or #include it there. PTX and cubins cannot be "
+            "linked.\n"
             "  If its kernels are templates, name each instance under \"instantiate\" in the "
             "project file, --instantiate on the command line, or INSTANTIATE in CMake.");
     if (area->kernels.count > CK_MAX_KERNELS)

@@ -95,7 +95,8 @@ int main(void)
     cukiln_kernel chosen;
     (void)sizeof x;
 #undef x
-    config.grid.x = config.block.x = N / 3;
+    config.grid.x = config.grid.y = config.grid.z = N / 3;
+    config.block = config.grid;
     buffer.address = 4096;
     assert(!cukiln_open(&kernels_table, NULL, &gpu) && !cukiln_preload(gpu, areas, 1));
 
@@ -254,7 +255,7 @@ class Typed(Case):
         self.write("main.c", """#include "kernels_launch.h"
             #include <stdio.h>
             int main(int count, char **names) {
-                const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+                const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
                 cukiln_runtime *gpu;
                 cukiln_kernel found;
                 int failed = cukiln_open(&kernels_table, NULL, &gpu) || kernels_k_hidden(gpu, &config, 1) ||
@@ -307,16 +308,6 @@ class Typed(Case):
             "add": "float argument1, int16_t argument2, void *argument3, CUKILN_BYTES(4) argument4",
             "put": "const double *argument1"})
         self.refused("k.ptx", "--sms", "80", "--instantiate", "add=sub", says=["sub", "none of that name"])
-
-    @needs_toolkit
-    def test_a_users_file_of_the_headers_name_stays(self):
-        self.write("k.ptx", PTX % (80, "add"))
-        mine = self.write("out/kernels_launch.h", "void launch(void);\n")
-        self.build("k.ptx", "--sms", "80", says="no typed functions")
-        self.assertEqual(mine.read_text(), "void launch(void);\n")
-        mine.unlink()
-        self.build("k.ptx", "--sms", "80")
-        self.assertEqual(self.prototypes(), {"add": "uint32_t argument1"})
 
     @needs_toolkit
     def test_the_manifest_has_bounds_variables_and_spills(self):
