@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define WORK_PREFIX ".cukiln-work-"
+#define LAUNCH_SUFFIX "_launch"
 #define STAGED_MANIFEST "manifest"
 
 enum {
@@ -122,6 +123,49 @@ static void clear_killed_build(const struct output_folder *folder, const char *w
     ck_remove_tree(work);
 }
 
+static bool has_table(const struct output_folder *folder, const char *table)
+{
+    return origin_of(ck_format(folder->arena, "%s/%s.c", folder->path, table)) == ORIGIN_CUKILN ||
+           origin_of(ck_format(folder->arena, "%s/%s" MANIFEST_SUFFIX, folder->path, table)) == ORIGIN_CUKILN;
+}
+
+/* The table in the folder that has a file of the same name as one of this table's, or NULL. */
+static const char *clashing_table(const struct output_folder *folder)
+{
+    const char *table = folder->table;
+    const char *longer = ck_format(folder->arena, "%s" LAUNCH_SUFFIX, table);
+    if (has_table(folder, longer))
+        return longer;
+    if (ck_ends_with(table, LAUNCH_SUFFIX)) {
+        const char *shorter = ck_copy(folder->arena, table, strlen(table) - strlen(LAUNCH_SUFFIX));
+        if (has_table(folder, shorter))
+            return shorter;
+    }
+    /* Some file systems ignore case. */
+    const char *prefix = ck_format(folder->arena, "%s.", table);
+    const ck_strings names = ck_list_folder(folder->arena, folder->path);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (strncasecmp(name, prefix, strlen(prefix)) == 0 && !ck_starts_with(name, prefix) &&
+            has_table(folder, ck_copy(folder->arena, name, strlen(table))))
+            return ck_copy(folder->arena, name, strlen(table));
+    }
+    return NULL;
+}
+
+/* This comes before any compile, so that a refusal is quick. */
+static bool check_names_are_free(const struct output_folder *folder)
+{
+    const char *other = clashing_table(folder);
+    if (other)
+        return ck_error(
+            "the files of the table \"%s\" would overwrite those of the table \"%s\" in %s: choose "
+            "another name or folder, or remove that table's files",
+            folder->table, other, folder->path);
+    return may_replace(output_path(folder, ".c")) && may_replace(output_path(folder, ".h")) &&
+           may_replace(output_path(folder, LAUNCH_SUFFIX ".h"));
+}
+
 static void note_waiting(const char *path)
 {
     remark(REMARK_NOTE, "waiting for another build in %s", path);
@@ -136,9 +180,8 @@ bool folder_open(struct ck_arena *arena, const char *path, const char *table, st
 {
     *folder = (struct output_folder){arena, path, table, .hashes = json_owned(arena, json_object())};
     const bool existed = ck_file_exists(path);
-    if (!may_replace(output_path(folder, ".c")) ||
-        !may_replace(output_path(folder, ".h")) || /* before any compile */
-        !ck_make_folders(arena, path) || !ck_lock_folder(arena, path, note_waiting))
+    if (!ck_make_folders(arena, path) || !ck_lock_folder(arena, path, note_waiting) ||
+        !check_names_are_free(folder))
         return false;
     ck_make_folders(arena, path); /* a failed build that made it may have removed it meanwhile */
     const char *real = ck_path_real(arena, path);

@@ -1,5 +1,5 @@
 /* The output folder. Files are staged in a work folder inside it, and renamed once all are whole. No file
- * that cukiln did not write is ever replaced or removed. */
+ * that cukiln did not write for this table is ever replaced or removed. */
 #ifndef FOLDER_H
 #define FOLDER_H
 

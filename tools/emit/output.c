@@ -4,7 +4,6 @@
 #include "emit/launch_header.h"
 #include "emit/manifest.h"
 #include "project/recipe.h"
-#include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
 
@@ -84,21 +83,6 @@ static bool stage_data(struct output_folder *folder, const struct built_table *b
     return true;
 }
 
-/* A project may have had a file of this name before cukiln wrote one, and it must still build. */
-static bool stage_launch_header(struct output_folder *folder, const struct table_handles *handles)
-{
-    struct ck_arena *arena = folder->arena;
-    const char *name = ck_format(arena, "%s_launch.h", handles->table);
-    const char *path = ck_path_join(arena, folder->path, name);
-    struct ck_bytes present;
-    if (!ck_read_file(arena, path, SIZE_MAX, &present) || present.size == 0 ||
-        strstr(present.data, LAUNCH_HEADER_GUARD))
-        return folder_stage(folder, name, emit_launch_header(arena, handles));
-    remark(REMARK_WARNING, "there are no typed functions, since %s is another file: rename it", path);
-    folder->lacks_a_file = true;
-    return true;
-}
-
 static json_t *area_manifest(struct ck_arena *arena, const struct built_table *built,
                              const struct ck_area *sealed)
 {
@@ -142,7 +126,8 @@ bool output_write(const struct built_table *built, const struct table_handles *h
     *digest = table.digest;
     return stage_data(folder, built, &table) &&
            folder_stage(folder, ck_format(arena, "%s.h", table.name), emit_header(arena, handles)) &&
-           stage_launch_header(folder, handles) &&
+           folder_stage(folder, ck_format(arena, "%s_launch.h", table.name),
+                        emit_launch_header(arena, handles)) &&
            folder_stage(folder, ck_format(arena, "%s.c", table.name),
                         emit_source(arena, &table, embedding)) &&
            stage_manifest(folder, built, &table) && folder_commit(folder);
