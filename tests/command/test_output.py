@@ -128,8 +128,14 @@ class UsersFiles(Case):
         for stamp in "new/folder/one", "new/folder/two":
             self.build("--depfile", "deps/a.d", "--stamp", stamp)
             self.assertIn(stamp, self.files("."))
-        self.assertNotIn("-MMD", self.err)
-        self.build("--depfile", "./out/kernels.d", "--stamp", "out/kernels.stamp", says="-MMD overwrites the depfile")
+
+    def test_a_depfile_that_the_c_compiler_would_overwrite_is_refused(self):
+        for depfile in "./out/kernels.d", "objects/kernels.d", "kernels.o.d":
+            self.refused(*QUICK, "--depfile", depfile, "--stamp", "out/kernels.stamp", says="kernels.stamp.d")
+        self.refused(*QUICK, "--depfile", "kernels.d", env={"MAKELEVEL": "1"}, says="kernels.stamp.d")
+        self.assertFalse((self.dir / "out").exists())
+        self.write("build.ninja", "")
+        self.build(*QUICK, "--depfile", "kernels.d", env={"MAKELEVEL": "1"})
 
 
 @needs_toolkit

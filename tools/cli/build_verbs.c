@@ -1,6 +1,7 @@
 /* The two verbs that take a project. */
 #include "cli/run.h"
 
+#include "emit/depfile.h"
 #include "inspect/check.h"
 #include "pipeline/jobserver.h"
 #include "project/load.h"
@@ -103,8 +104,9 @@ enum exit_status run_build(struct ck_arena *arena, const struct arguments *argum
         return EXIT_FINE;
     }
     struct project project;
-    const bool built =
-        project_load(arena, &request, &project) && build_project(arena, &project, &options, NULL);
+    const bool built = project_load(arena, &request, &project) &&
+                       depfile_check_name(arena, project.name, options.depfile, options.stamp) &&
+                       build_project(arena, &project, &options, NULL);
     return built ? EXIT_FINE : report_failure(EXIT_FINDING);
 }
 

@@ -4,12 +4,12 @@
  * else in that folder is ever removed, because CMake's makefiles never forget a prerequisite. */
 #include "emit/depfile.h"
 
-#include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
 #include "support/system.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Ninja ends a path at any of these. The last two it reads if escaped, but CMake passes them on bare. */
@@ -195,18 +195,28 @@ static bool any_changed_since(ck_strings paths, int64_t time)
     return false;
 }
 
-/* Under -MD, the C compiler writes NAME.d for NAME.c. Make then forgets the kernels' sources, and so never
- * runs cukiln again, which is why this must be said beforehand. */
-static void warn_of_compilers_depfile(struct ck_arena *arena, const char *depfile, const char *source)
+/* Meson, whose objects have other names, runs its steps under ninja, and that may itself run under make. */
+static bool is_run_by_make(void)
 {
-    const char *ours = ck_path_real(arena, depfile);
-    const char *theirs = ck_path_real(arena, ck_format(arena, "%.*sd", (int)strlen(source) - 1, source));
-    if (ours && theirs && strcmp(ours, theirs) == 0)
-        remark(
-            REMARK_WARNING,
-            "a C compiler with -MD or -MMD overwrites the depfile %s when it compiles %s, and edits to the "
-            "kernels are then missed: give --depfile another name",
-            depfile, source);
+    return getenv("MAKELEVEL") && !ck_file_exists("build.ninja");
+}
+
+/* Under -MD, the C compiler writes the depfile of NAME.c beside the object, whose folder only the Makefile
+ * knows. Make then forgets the kernels' sources and never runs cukiln again, so no later build could notice.
+ */
+bool depfile_check_name(struct ck_arena *arena, const char *table, const char *depfile, const char *stamp)
+{
+    if (!depfile || (!stamp && !is_run_by_make()))
+        return true;
+    const char *name = ck_path_name(depfile);
+    const ck_strings endings = CK_STRINGS(".d", ".o.d", ".c.o.d");
+    if (!ck_starts_with(name, table) || !ck_strings_have(endings, name + strlen(table)))
+        return true;
+    return ck_error(
+        "a C compiler with -MD or -MMD writes %s when it compiles %s.c, and make would then miss edits "
+        "to the kernels: give --depfile another name, such as %s, there and in the -include",
+        name, table,
+        ck_path_join(arena, ck_path_folder(arena, depfile), ck_format(arena, "%s.stamp.d", table)));
 }
 
 bool depfile_write(struct ck_arena *arena, const struct built_table *built,
@@ -223,8 +233,6 @@ bool depfile_write(struct ck_arena *arena, const struct built_table *built,
         return false;
     if (depfile && (!write_rule(&rule) || !supply_missing_input(&rule)))
         return false;
-    if (depfile && stamp) /* Meson and cargo use no stamp, and keep their objects in other folders */
-        warn_of_compilers_depfile(arena, depfile, source);
     if (stamp && !touch(arena, stamp))
         return false;
 

@@ -11,6 +11,9 @@ struct depfile_request {
     int64_t started; /* by ck_file_clock; an input that has changed since leaves the rule out of date */
 };
 
+/* Fails on a name that the C compiler may give to its own depfile. Either path may be NULL. */
+bool depfile_check_name(struct ck_arena *arena, const char *table, const char *depfile, const char *stamp);
+
 bool depfile_write(struct ck_arena *arena, const struct built_table *built,
                    const struct depfile_request *request);
 
