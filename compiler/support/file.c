@@ -137,12 +137,15 @@ bool ck_create_file(const char *path, struct ck_bytes bytes)
 bool ck_replace_file(struct ck_arena *arena, const char *path, struct ck_bytes bytes)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) /* a rename would replace /dev/null itself */
+    const bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) /* a rename would replace /dev/null itself */
         return ck_error("cannot write %s: it is not a regular file", path);
     unsigned long long token = 0;
     getentropy(&token, sizeof token);
     const char *aside = ck_format(arena, "%s.%016llx.part", path, token);
     int fault = create(aside, bytes);
+    if (!fault && exists)
+        chmod(aside, status.st_mode & ACCESSPERMS);
     if (!fault && rename(aside, path) != 0) {
         fault = errno;
         unlink(aside);

@@ -25,7 +25,8 @@ bool ck_file_has_hash(const char *path, const char *sha256);
 /* Creates a file that must not exist yet, and leaves none on failure. */
 bool ck_create_file(const char *path, struct ck_bytes bytes);
 
-/* Writes beside `path` and renames, so that a reader sees the old file or the new one. */
+/* Writes beside `path` and renames, so that a reader sees the old file or the new one. The file keeps its
+ * permissions. */
 bool ck_replace_file(struct ck_arena *arena, const char *path, struct ck_bytes bytes);
 
 bool ck_make_folders(struct ck_arena *arena, const char *path);

@@ -1,9 +1,15 @@
 #include "support/path.h"
 
+#include "support/system.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    MOST_LINKS = 40 /* in a row, as for Linux itself */
+};
 
 const char *ck_path_join(struct ck_arena *arena, const char *folder, const char *path)
 {
@@ -53,6 +59,13 @@ const char *ck_path_real(struct ck_arena *arena, const char *path)
 {
     char *real = realpath(path, NULL);
     return real ? ck_own(arena, real, free) : NULL;
+}
+
+const char *ck_path_follow_links(struct ck_arena *arena, const char *path)
+{
+    for (int depth = 0; depth < MOST_LINKS && ck_link_status(path).kind == CK_FILE_LINK; depth++)
+        path = ck_path_join(arena, ck_path_folder(arena, path), ck_link_target(arena, path));
+    return path;
 }
 
 const char *ck_path_below(const char *folder, const char *path)

@@ -17,6 +17,9 @@ const char *ck_path_tidy(struct ck_arena *arena, const char *path);
 /* Absolute, with links resolved. NULL if it does not exist. */
 const char *ck_path_real(struct ck_arena *arena, const char *path);
 
+/* Where a write to `path` would go. That file need not exist. */
+const char *ck_path_follow_links(struct ck_arena *arena, const char *path);
+
 /* The part of `path` below `folder`, "." for the folder itself, or NULL if it lies elsewhere. */
 const char *ck_path_below(const char *folder, const char *path);
 bool ck_path_is_below_any(ck_strings folders, const char *path);

@@ -129,6 +129,18 @@ class UsersFiles(Case):
             self.build("--depfile", "deps/a.d", "--stamp", stamp)
             self.assertIn(stamp, self.files("."))
 
+    def test_a_link_to_the_depfile_the_stamp_or_the_compile_commands_stays(self):
+        self.write("k.cu", KERNEL % 1)
+        self.write("real/commands.json", "[]").chmod(0o600)
+        names = {"--compile-commands": "commands.json", "--depfile": "rule", "--stamp": "stamp"}
+        for name in names.values():
+            (self.dir / name).symlink_to(f"real/{name}")
+        self.build("k.cu", "--tiers", "80", "--sms", "none", *(word for pair in names.items() for word in pair))
+        self.assertTrue(all((self.dir / name).is_symlink() for name in names.values()))
+        self.assertEqual({name: b"k.cu" in text for name, text in self.files("real").items()},
+                         {"commands.json": True, "rule": True, "stamp": False})
+        self.assertEqual((self.dir / "commands.json").stat().st_mode & 0o777, 0o600)
+
     def test_a_depfile_that_the_c_compiler_would_overwrite_is_refused(self):
         for depfile in "./out/kernels.d", "objects/kernels.d", "kernels.o.d":
             self.refused(*QUICK, "--depfile", depfile, "--stamp", "out/kernels.stamp", says="kernels.stamp.d")

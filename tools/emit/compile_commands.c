@@ -121,6 +121,7 @@ static void wait_quietly(const char *folder)
 bool compile_commands_write(struct ck_arena *arena, const struct compile_commands *commands, const char *path)
 {
     struct ck_arena *locked = ck_subarena(arena);
+    path = ck_path_follow_links(arena, path);
     const char *folder = ck_path_folder(locked, path);
     const bool written = ck_make_folders(locked, folder) && ck_lock_folder(locked, folder, wait_quietly) &&
                          update(locked, commands, path);

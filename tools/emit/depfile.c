@@ -152,7 +152,8 @@ static bool write_rule(const struct rule *rule)
     }
     ck_print(&text, "\n\n%s", ck_text_bytes(&empty_rules).data);
     return ck_file_holds(rule->depfile, ck_text_bytes(&text)) ||
-           ck_replace_file(rule->arena, rule->depfile, ck_text_bytes(&text));
+           ck_replace_file(rule->arena, ck_path_follow_links(rule->arena, rule->depfile),
+                           ck_text_bytes(&text));
 }
 
 static const char *missing_input_path(const struct rule *rule)
@@ -180,6 +181,7 @@ static bool supply_missing_input(const struct rule *rule)
 /* It never changes what an existing file holds. */
 static bool touch(struct ck_arena *arena, const char *path)
 {
+    path = ck_path_follow_links(arena, path);
     return ck_file_touch(path) ||
            (ck_make_folders(arena, ck_path_folder(arena, path)) && ck_create_file(path, ck_string_bytes("")));
 }
