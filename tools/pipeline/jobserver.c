@@ -7,13 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What follows the last use of the flag. */
+/* What follows the last use of the flag. Make puts a backslash before a space or a backslash, and doubles a
+ * dollar. */
 static const char *flag_value(struct ck_arena *arena, const char *flags, const char *flag)
 {
-    const char *value = NULL;
+    const char *at = NULL;
     while ((flags = strstr(flags, flag)))
-        value = flags += strlen(flag);
-    return value ? ck_copy(arena, value, strcspn(value, " ")) : NULL;
+        at = flags += strlen(flag);
+    if (!at)
+        return NULL;
+    char *const value = ck_alloc(arena, strlen(at) + 1, 1);
+    for (char *end = value; *at && *at != ' '; *end++ = *at++)
+        if ((at[0] == '\\' && at[1]) || ck_starts_with(at, "$$"))
+            at++;
+    return value;
 }
 
 /* "fifo:PATH", or "READ,WRITE". Opening the pipe anew lets it be non-blocking for this process alone. */
@@ -63,7 +70,7 @@ bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t ru
     return true;
 }
 
-void jobserver_settle(struct jobserver *server, size_t running)
+void jobserver_return_spare(struct jobserver *server, size_t running)
 {
     while (server->tokens.count > 0 && server->tokens.count >= running)
         if (!ck_pipe_give(server->pipe, server->tokens.items[--server->tokens.count]))

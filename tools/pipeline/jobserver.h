@@ -22,6 +22,6 @@ bool make_has_option(char letter);
 bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t running);
 
 /* Gives back the tokens that the running jobs do not need. */
-void jobserver_settle(struct jobserver *server, size_t running);
+void jobserver_return_spare(struct jobserver *server, size_t running);
 
 #endif

@@ -143,7 +143,7 @@ static void start_steps(struct scheduler *scheduler)
         CK_PUSH(scheduler->arena, scheduler->running) = running;
         show_progress(scheduler->done, scheduler->schedule->steps.count, running->step->title);
     }
-    jobserver_settle(scheduler->schedule->server, scheduler->running.count);
+    jobserver_return_spare(scheduler->schedule->server, scheduler->running.count);
 }
 
 static void print_step(struct scheduler *scheduler, const struct running *running)
