@@ -16,5 +16,14 @@ class Instantiate(Case):
         self.cukiln("extract", "out/kernels.cukiln", "-o", "x")
         self.assertIn(f", {7100 + len('k.cu') + 1};", (self.dir / "x/k.compute_80.ptx").read_text())
 
+    def test_a_family_that_would_grow_without_bound_is_refused_for_its_cause(self):
+        self.write("k.cu", "")
+        nested = {f"N{i}": {"a": f"{{N{i + 1}}}" * 30} for i in range(8)}
+        long = {"A": {"a": "x" * 1000}, "B": list(range(10000))}
+        for pattern, values, cause in [("".join(f"{{{name}}}" for name in nested), nested, "a value of N0 holds {N1}"),
+                                       ("{A}" * 1000 + "{B}", long, "longer than the limit")]:
+            self.write("cukiln.json", {"areas": {"k": {"source": "k.cu", "instantiate": {"f": {"kernel": pattern, "for": values}}}}})
+            self.refused(says=cause)
+
 
 main()

@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_FAMILY = 10000
+    LARGEST_FAMILY = 10000,
+    LONGEST_EXPRESSION = 8192
 };
 
 static bool add_instance(struct ck_arena *arena, struct area_spec *area, struct ck_instance instance)
@@ -84,34 +85,71 @@ static bool read_variable(struct ck_arena *arena, json_t *values, struct family_
                     variable->name);
 }
 
-static const char *replace_all(struct ck_arena *arena, const char *text, const char *old,
-                               const char *new_text)
+/* The family's variable whose {NAME} starts here, or NULL. */
+static const struct family_variable *variable_at(const struct family *family, const char *text)
 {
-    struct ck_text result = ck_text(arena);
-    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
-        ck_print(&result, "%.*s%s", (int)(found - text), text, new_text);
-    ck_print(&result, "%s", text);
-    return result.data;
-}
-
-static const char *placeholder(struct ck_arena *arena, const struct family_variable *variable)
-{
-    return ck_format(arena, "{%s}", variable->name);
+    if (*text != '{')
+        return NULL;
+    const struct ck_span name = {text + 1, strcspn(text + 1, "{}")};
+    CK_EACH (const struct family_variable, variable, family->variables)
+        if (name.text[name.length] == '}' && ck_span_is(name, variable->name))
+            return variable;
+    return NULL;
 }
 
 static bool check_placeholders(struct ck_arena *arena, const struct family *family, const char *pattern)
 {
     CK_EACH (const struct family_variable, variable, family->variables) {
-        if (!strstr(pattern, placeholder(arena, variable)))
-            return ck_error("\"kernel\" has no %s", placeholder(arena, variable));
-        pattern = replace_all(arena, pattern, placeholder(arena, variable), "");
+        if (!strstr(pattern, ck_format(arena, "{%s}", variable->name)))
+            return ck_error("\"kernel\" has no {%s}", variable->name);
+        CK_EACH (const struct family_value, value, variable->values)
+            for (const char *at = value->text; (at = strchr(at, '{')); at++)
+                if (variable_at(family, at))
+                    return ck_error(
+                        "a value of %s holds {%s}, but only \"kernel\" is filled in: write the value out",
+                        variable->name, variable_at(family, at)->name);
     }
     for (const char *at = pattern; (at = strchr(at, '{')); at++) {
-        const char *name = ck_copy(arena, at + 1, strcspn(at + 1, "}"));
-        if (ck_is_identifier(name))
+        const char *name = ck_copy(arena, at + 1, strcspn(at + 1, "{}"));
+        if (ck_is_identifier(name) && !variable_at(family, at))
             return ck_error("\"kernel\" has {%s}, and \"for\" gives it no values", name);
     }
     return true;
+}
+
+/* The last variable changes fastest from one member to the next. */
+static struct family_value value_in_member(const struct family *family,
+                                           const struct family_variable *variable, size_t member)
+{
+    for (const struct family_variable *later = variable + 1;
+         later < family->variables.items + family->variables.count; later++)
+        member /= later->values.count;
+    return variable->values.items[member % variable->values.count];
+}
+
+static bool make_member(struct ck_arena *arena, const struct family *family, const char *pattern,
+                        size_t member, struct ck_instance *instance)
+{
+    struct ck_text name = ck_text(arena);
+    ck_print(&name, "%s", family->name);
+    CK_EACH (const struct family_variable, variable, family->variables)
+        ck_print(&name, "_%s", value_in_member(family, variable, member).label);
+    struct ck_text expression = ck_text(arena);
+    for (const char *at = pattern; *at && expression.size <= LONGEST_EXPRESSION; at++) {
+        const struct family_variable *variable = variable_at(family, at);
+        if (!variable) {
+            ck_append(&expression, at, 1);
+            continue;
+        }
+        ck_print(&expression, "%s", value_in_member(family, variable, member).text);
+        at = strchr(at, '}');
+    }
+    *instance = (struct ck_instance){name.data, .expression = ck_text_bytes(&expression).data};
+    return (name.size <= LONGEST_EXPRESSION && expression.size <= LONGEST_EXPRESSION) ||
+           ck_error(
+               "a kernel of the family is longer than the limit of %d characters: give its types shorter "
+               "names in the source",
+               LONGEST_EXPRESSION);
 }
 
 static bool add_members(struct ck_arena *arena, struct area_spec *area, struct family *family,
@@ -124,17 +162,8 @@ static bool add_members(struct ck_arena *arena, struct area_spec *area, struct f
             return ck_error("the family has more than the limit of %d kernels", LARGEST_FAMILY);
     }
     for (size_t member = 0; member < count; member++) {
-        struct ck_instance instance = {family->name, .expression = pattern};
-        size_t stride = count;
-        CK_EACH (const struct family_variable, variable, family->variables) {
-            stride /= variable->values.count;
-            const struct family_value value =
-                variable->values.items[member / stride % variable->values.count];
-            instance.name = ck_format(arena, "%s_%s", instance.name, value.label);
-            instance.expression =
-                replace_all(arena, instance.expression, placeholder(arena, variable), value.text);
-        }
-        if (!add_instance(arena, area, instance))
+        struct ck_instance instance;
+        if (!make_member(arena, family, pattern, member, &instance) || !add_instance(arena, area, instance))
             return false;
         ck_strings_add(arena, &family->members, instance.name);
     }
