@@ -141,6 +141,13 @@ class Linked(Case):
             self.assertIn(step, self.ran())
 
     @needs_toolkit
+    def test_prototypes_that_differ_are_refused_as_nvcc_refuses_them(self):
+        self.write("a.cu", '__device__ float twice(float);\n' + KERNEL % "twice(*p)")
+        self.write("b.cu", "__device__ double twice(float x) { return 2.0 * x; }")
+        self.sh(self.toolkit() / "bin/nvcc", "-arch=sm_80", "-rdc=true", "-dlink", "-cubin", "a.cu", "b.cu", status=1, says="Prototype")
+        self.refused("--link", *ONE, "a.cu", "b.cu", says="twice(float) is declared in a.cu with another result or other parameters than it has in b.cu")
+
+    @needs_toolkit
     def test_an_unlinked_area_is_told_how_to_link(self):
         self.refused("apply.cu", *ONE, says="gain is declared extern")
         self.refused("gain.cu", *ONE, says="list it in the area")

@@ -239,17 +239,21 @@ static bool has_heading(const char *ptx, const char *directive, const char *symb
     return false;
 }
 
-/* Objects cannot be read, so each is linked alone to PTX, with -r to keep what its own kernels do not use. */
+/* An object cannot be read, so it is linked alone to PTX, with -r to keep what its own kernels do not use. */
+static bool ptx_of_object(struct workspace *work, const struct linker *linker, struct object *object,
+                          struct ck_bytes *ptx)
+{
+    struct ck_outcome ignored;
+    struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx", "-r"), &ignored};
+    return set_out(work, (object_list){object, 1, 0}, &call.more) && run_nvlink(work, linker, &call, ptx);
+}
+
 static ck_strings ptx_of_each(struct workspace *work, const struct linker *linker, object_list objects)
 {
     ck_strings texts = {0};
     CK_EACH (struct object, object, objects) {
-        struct ck_outcome ignored;
-        struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx", "-r"), &ignored};
         struct ck_bytes ptx;
-        const bool made =
-            set_out(work, (object_list){object, 1, 0}, &call.more) && run_nvlink(work, linker, &call, &ptx);
-        ck_strings_add(&work->arena, &texts, made ? ptx.data : "");
+        ck_strings_add(&work->arena, &texts, ptx_of_object(work, linker, object, &ptx) ? ptx.data : "");
     }
     return texts;
 }
@@ -344,6 +348,65 @@ bool nvlink_to_ptx(struct workspace *work, const struct linker *linker, object_l
     return false;
 }
 
+/* A quick cubin for nvlink to check, which never ships. */
+static bool assemble_for_check(struct workspace *work, const struct linker *linker, struct ck_bytes ptx,
+                               struct ck_bytes *cubin)
+{
+    const ck_strings flags = CK_STRINGS("-arch=", "--compile-only", "-O0", "-w");
+    return ptxas_run(work, "check", ptxas_flags_for(&work->arena, flags, linker->tier), ptx, cubin);
+}
+
+/* It is cached, so that an edit to one file does not repeat this for the others. */
+static bool cubin_of_object(struct workspace *work, const struct linker *linker, struct object *object,
+                            struct ck_bytes *cubin)
+{
+    struct ck_hasher hasher = ck_cache_key("object as cubin");
+    ck_hash_digest(&hasher, linker->ptx_key);
+    ck_hash_digest(&hasher, linker->cubin_key);
+    ck_hash_bytes(&hasher, object->bytes.data, object->bytes.size);
+    const struct ck_digest key = ck_hash_end(&hasher);
+    struct ck_result result = {0};
+    if (!ck_cache_get(&work->arena, work->toolchain->cache, key, &result)) {
+        struct ck_bytes ptx;
+        if (!ptx_of_object(work, linker, object, &ptx))
+            return false;
+        restore_suffix(&work->arena, linker->tier, &ptx);
+        if (!assemble_for_check(work, linker, ptx, &result.data))
+            return false;
+        ck_cache_put(&work->arena, work->toolchain->cache, key, result);
+    }
+    *cubin = result.data;
+    return true;
+}
+
+bool nvlink_check_prototypes(struct workspace *work, const struct linker *linker, object_list objects)
+{
+    struct ck_arena *arena = &work->arena;
+    struct ck_outcome outcome = {.err = ck_string_bytes("")};
+    struct link_call call = {linker->plain, CK_STRINGS("-w", "-r"), &outcome};
+    struct ck_bytes cubin;
+    if (objects.count < 2)
+        return true;
+    CK_EACH (struct object, object, objects) {
+        const char *file = ck_format(arena, "%s.cubin", object->file);
+        if (!cubin_of_object(work, linker, object, &cubin) || !workspace_write(work, file, cubin))
+            return false;
+        ck_strings_add(arena, &call.more, file);
+    }
+    if (run_nvlink(work, linker, &call, &cubin))
+        return true;
+    const ck_strings symbols = quoted_after(arena, outcome.err.data, "Prototype doesn't match for '");
+    if (symbols.count == 0) /* code that is not optimised can pass a limit that the linked code keeps */
+        return strstr(outcome.err.data, "nvlink error") != NULL;
+    const ck_strings texts = ptx_of_each(work, linker, objects);
+    return ck_error(
+        "%s is declared in %s with another result or other parameters than it has in %s: declare it "
+        "once, in a header that they all include",
+        readable(arena, symbols.items[0]),
+        sources_with(arena, objects, texts, "\n.extern ", symbols.items[0]),
+        sources_with(arena, objects, texts, "\n.visible ", symbols.items[0]));
+}
+
 bool ptx_may_need_more(struct ck_bytes ptx)
 {
     static const char *const of_driver[] = {"vprintf", "malloc", "free", "__assertfail"};
@@ -363,10 +426,8 @@ bool nvlink_check(struct workspace *work, const struct linker *linker, object_li
                   struct ck_bytes ptx, bool *needs_runtime)
 {
     struct ck_arena *arena = &work->arena;
-    const ck_strings flags = CK_STRINGS("-arch=", "--compile-only", "-O0", "-w");
     struct ck_bytes cubin;
-    if (!ptxas_run(work, "check", ptxas_flags_for(arena, flags, linker->tier), ptx, &cubin) ||
-        !workspace_write(work, "unit.cubin", cubin))
+    if (!assemble_for_check(work, linker, ptx, &cubin) || !workspace_write(work, "unit.cubin", cubin))
         return false;
     struct ck_outcome outcome = {.err = ck_string_bytes("")};
     struct link_call call = {linker->plain, CK_STRINGS("-w", "unit.cubin"), &outcome};

@@ -34,6 +34,11 @@ bool nvlink_plan(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags
 bool nvlink_to_ptx(struct workspace *work, const struct linker *linker, object_list objects,
                    struct ck_bytes *ptx);
 
+/* Fails on a function that one object declares with another type than another defines it with. The optimising
+ * link accepts that and makes wrong code, so nvlink is also given the objects as cubins, as under nvcc -rdc.
+ */
+bool nvlink_check_prototypes(struct workspace *work, const struct linker *linker, object_list objects);
+
 /* Whether the PTX declares anything but dynamic shared memory and the driver's best-known functions. */
 bool ptx_may_need_more(struct ck_bytes ptx);
 

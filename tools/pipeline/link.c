@@ -19,7 +19,9 @@ static object_list objects_of(struct artifact_job *job)
 static bool make(struct step *step, struct ck_bytes *ptx)
 {
     struct artifact_job *job = step->job;
-    return nvlink_to_ptx(&step->work, &job->unit->linker, objects_of(job), ptx);
+    const object_list objects = objects_of(job);
+    return nvlink_to_ptx(&step->work, &job->unit->linker, objects, ptx) &&
+           nvlink_check_prototypes(&step->work, &job->unit->linker, objects);
 }
 
 static bool inspect(struct step *step, struct ck_bytes ptx)
