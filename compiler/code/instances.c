@@ -93,30 +93,86 @@ static const char *without_spaces(struct ck_arena *arena, const char *text)
     return copy;
 }
 
-static ck_strings signatures_of(struct ck_arena *arena, ck_kernels kernels)
+/* Kernels, in an order in which the few that a name can fit are found without trying it on all of them. */
+struct candidate {
+    uint64_t numbers; /* see hash_of_numbers */
+    const char *symbol;
+    const char *signature;
+};
+
+typedef CK_LIST(struct candidate) candidate_list;
+
+static size_t length_without_parameters(const char *name)
 {
-    ck_strings signatures = {0};
-    CK_EACH (const struct ck_kernel, kernel, kernels)
-        ck_strings_add(arena, &signatures, ck_demangle_kernel(arena, kernel->symbol));
-    return signatures;
+    return ck_ends_with(name, ")") ? ck_length_before_parameters(name) : strlen(name);
+}
+
+/* A hash of the numbers among the template arguments. Two spellings of one instance have the same. */
+static uint64_t hash_of_numbers(const char *name)
+{
+    uint64_t hash = 0;
+    const char *end = name + length_without_parameters(name);
+    for (const char *at = name; at < end;) {
+        const struct ck_span word = {at, strspn(at, CK_NAME_CHARACTERS)};
+        if (isdigit((unsigned char)*at) || ck_span_is(word, "true") || ck_span_is(word, "false"))
+            hash = hash * 1000003 + 1 + (*at == 't' ? 1 : strtoull(at, NULL, 0));
+        at += word.length ? word.length : 1;
+    }
+    return hash;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    const uint64_t first = ((const struct candidate *)a)->numbers;
+    const uint64_t second = ((const struct candidate *)b)->numbers;
+    return (first > second) - (first < second);
+}
+
+static candidate_list candidates_of(struct ck_arena *arena, ck_kernels kernels)
+{
+    candidate_list all = {0};
+    CK_EACH (const struct ck_kernel, kernel, kernels) {
+        const char *signature = ck_demangle_kernel(arena, kernel->symbol);
+        CK_PUSH(arena, all) = (struct candidate){hash_of_numbers(signature), kernel->symbol, signature};
+    }
+    CK_SORT(all, compare_numbers);
+    return all;
+}
+
+/* Those with the same numbers as the name, or all of them if it has no template arguments. */
+static candidate_list candidates_for(candidate_list all, const char *name)
+{
+    if (all.count == 0 || !memchr(name, '<', length_without_parameters(name)))
+        return all;
+    const struct candidate key = {.numbers = hash_of_numbers(name)};
+    struct candidate *first = bsearch(&key, all.items, all.count, sizeof key, compare_numbers);
+    if (!first)
+        return (candidate_list){0};
+    while (first > all.items && first[-1].numbers == key.numbers)
+        first--;
+    size_t count = 1;
+    while (first + count < all.items + all.count && first[count].numbers == key.numbers)
+        count++;
+    return (candidate_list){first, count, 0};
 }
 
 /* The symbols of the kernels that fit this name best, as a lookup would rank them. */
-static ck_strings symbols_named(struct ck_arena *arena, ck_kernels kernels, ck_strings signatures,
-                                const char *name)
+static ck_strings symbols_named(struct ck_arena *arena, candidate_list all, const char *name)
 {
+    const candidate_list candidates = candidates_for(all, name);
     ck_strings symbols = {0};
     enum ck_match best = CK_MATCH_NONE;
-    for (size_t i = 0; i < signatures.count; i++) {
-        const char *symbol = kernels.items[i].symbol;
+    CK_EACH (struct candidate, candidate, candidates) {
+        if (strcmp(candidate->symbol, name) == 0)
+            return (ck_strings){&candidate->symbol, 1, 0};
         const enum ck_match match =
-            strcmp(symbol, name) == 0 ? CK_MATCH_WHOLE : ck_signature_match(signatures.items[i], name);
+            ck_is_mangled(name) ? CK_MATCH_NONE : ck_signature_match(candidate->signature, name);
         if (match > best) {
             best = match;
             symbols.count = 0;
         }
         if (match == best && match != CK_MATCH_NONE)
-            ck_strings_add(arena, &symbols, symbol);
+            ck_strings_add(arena, &symbols, candidate->symbol);
     }
     ck_strings_sort(&symbols);
     return symbols;
@@ -124,10 +180,10 @@ static ck_strings symbols_named(struct ck_arena *arena, ck_kernels kernels, ck_s
 
 bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)
 {
-    const ck_strings signatures = signatures_of(arena, *kernels);
+    const candidate_list candidates = candidates_of(arena, *kernels);
     ck_instances by_symbol = {0};
     CK_EACH (const struct ck_instance, instance, instances) {
-        const ck_strings symbols = symbols_named(arena, *kernels, signatures, instance->expression);
+        const ck_strings symbols = symbols_named(arena, candidates, instance->expression);
         if (symbols.count != 1)
             return ck_error("\"instantiate\" gives \"%s\" the entry %s, and there %s: write its symbol, or "
                             "its signature as cukiln list prints it",
@@ -138,12 +194,15 @@ bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, c
     return ck_instances_name_symbols(arena, by_symbol, kernels);
 }
 
-static const struct ck_kernel *kernel_named(ck_kernels kernels, const char *name)
+static int compare_names(const void *a, const void *b)
 {
-    CK_EACH (const struct ck_kernel, kernel, kernels)
-        if (strcmp(kernel->name, name) == 0)
-            return kernel;
-    return NULL;
+    return strcmp(((const struct ck_kernel *)a)->name, ((const struct ck_kernel *)b)->name);
+}
+
+static const struct ck_kernel *kernel_named(ck_kernels sorted, const char *name)
+{
+    const struct ck_kernel key = {.name = name};
+    return bsearch(&key, sorted.items, sorted.count, sizeof key, compare_names);
 }
 
 /* A table's names are ASCII. */
@@ -157,18 +216,25 @@ static bool is_ascii(const char *text)
 
 void ck_instances_add_expressions(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)
 {
-    const ck_strings signatures = instances.count ? signatures_of(arena, *kernels) : (ck_strings){0};
+    if (instances.count == 0 || kernels->count == 0)
+        return;
+    const candidate_list candidates = candidates_of(arena, *kernels);
+    CK_SORT(*kernels, compare_names);
+    ck_kernels added = {0};
     CK_EACH (const struct ck_instance, instance, instances) {
         const char *expression = without_spaces(arena, instance->expression);
         const struct ck_kernel *kernel = kernel_named(*kernels, instance->name);
         if (!kernel || !is_ascii(expression) || kernel_named(*kernels, expression))
             continue;
-        const ck_strings found = symbols_named(arena, *kernels, signatures, instance->expression);
+        const ck_strings found = symbols_named(arena, candidates, instance->expression);
         if (found.count == 1 && strcmp(found.items[0], kernel->symbol) == 0)
             continue;
-        struct ck_kernel added = *kernel;
-        added.name = expression;
-        added.is_expression = true;
-        CK_PUSH(arena, *kernels) = added;
+        CK_PUSH(arena, added) = *kernel;
+        added.items[added.count - 1].name = expression;
+        added.items[added.count - 1].is_expression = true;
     }
+    CK_SORT(added, compare_names);
+    CK_EACH (const struct ck_kernel, kernel, added)
+        if (kernel == added.items || compare_names(kernel - 1, kernel) != 0)
+            CK_PUSH(arena, *kernels) = *kernel;
 }

@@ -1,6 +1,8 @@
 """Entries and families of "instantiate": what they leave unchanged, and what they refuse."""
 
-from support import ONE, Case, main, needs_toolkit
+import json
+
+from support import ONE, PTX, Case, main, needs_toolkit
 
 
 @needs_toolkit
@@ -24,6 +26,15 @@ class Instantiate(Case):
                                        ("{A}" * 1000 + "{B}", long, "longer than the limit")]:
             self.write("cukiln.json", {"areas": {"k": {"source": "k.cu", "instantiate": {"f": {"kernel": pattern, "for": values}}}}})
             self.refused(says=cause)
+
+    def test_each_member_of_a_family_names_its_own_entry(self):
+        entries = "".join(f".visible .entry _Z1fILj{n}ELb{b}EEvv() {{ ret; }}\n" for n in range(30) for b in (0, 1))
+        self.write("k.ptx", PTX % (80, "k") + entries)
+        family = "f=" + json.dumps({"kernel": "f<{N}, {B}>", "for": {"N": list(range(30)), "B": [False, True]}})
+        kernels = self.build("k.ptx", "--sms", "none", "--instantiate", family)["areas"][0]["kernels"]
+        self.assertEqual({kernel["name"]: kernel["symbol"] for kernel in kernels if kernel["name"] != "k"},
+                         {f"f_{n}_{word}": f"_Z1fILj{n}ELb{b}EEvv" for n in range(30) for b, word in enumerate(["false", "true"])})
+        self.refused("k.ptx", "--instantiate", family, "--instantiate", "f_7_true=k", says='"f_7_true" twice')
 
 
 main()

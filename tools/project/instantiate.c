@@ -10,9 +10,6 @@ enum {
 
 static bool add_instance(struct ck_arena *arena, struct area_spec *area, struct ck_instance instance)
 {
-    CK_EACH (const struct ck_instance, other, area->instances)
-        if (strcmp(other->name, instance.name) == 0)
-            return ck_error("\"instantiate\" has the name \"%s\" twice", instance.name);
     CK_PUSH(arena, area->instances) = instance;
     return ck_instance_valid(&instance);
 }
@@ -229,6 +226,23 @@ bool instantiate_add_option(struct ck_arena *arena, struct project *project, con
         return add_instance(arena, area, (struct ck_instance){name, .expression = equals + 1});
     json_t *family = json_parse(arena, "the family", ck_string_bytes(equals + 1));
     return family && add_family(arena, area, name, family);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct ck_instance *)a)->name, ((const struct ck_instance *)b)->name);
+}
+
+bool instantiate_check_names(struct ck_arena *arena, const struct area_spec *area)
+{
+    ck_instances sorted = {0};
+    CK_EACH (const struct ck_instance, instance, area->instances)
+        CK_PUSH(arena, sorted) = *instance;
+    CK_SORT(sorted, compare_names);
+    for (size_t i = 1; i < sorted.count; i++)
+        if (compare_names(&sorted.items[i - 1], &sorted.items[i]) == 0)
+            return ck_error("\"instantiate\" has the name \"%s\" twice", sorted.items[i].name);
+    return true;
 }
 
 /* Lists keep the order, which gives the enumerators their values. */

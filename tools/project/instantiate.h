@@ -14,4 +14,7 @@ bool instantiate_add_option(struct ck_arena *arena, struct project *project, con
 /* Says all that the generated code depends on, for a manifest. NULL if the area has no family. */
 json_t *families_to_json(const struct area_spec *area);
 
+/* Fails if two of the area's instances have one name. */
+bool instantiate_check_names(struct ck_arena *arena, const struct area_spec *area);
+
 #endif

@@ -165,7 +165,7 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
             own.matrix.sms.kind = TARGETS_DEFAULT;
         CK_EACH (struct source, source, area->sources)
             source->path = rebase(arena, root, project->file ? root : here, source->path);
-        if (!sources_settle(arena, project, area))
+        if (!instantiate_check_names(arena, area) || !sources_settle(arena, project, area))
             return ck_error("area \"%s\": %s", area->name, cukiln_error_message());
         area->own = own;
         area->settings = (struct settings){0};
