@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 set(CMAKE_CUDA_ARCHITECTURES 90-real) # for launch.cu, which has no kernel
 project(cutlass_gemm C CUDA)
-find_package(cukiln 1.1 REQUIRED)
+find_package(cukiln 2.0 REQUIRED)
 
 set(CUTLASS_INCLUDE "${PROJECT_SOURCE_DIR}/include" CACHE PATH "The folder that holds cutlass/ and cute/")
 if(NOT EXISTS "${CUTLASS_INCLUDE}/cutlass/cutlass.h")

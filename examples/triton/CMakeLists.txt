@@ -1,7 +1,7 @@
 # A project of its own, built against an installed cukiln, with no CUDA toolkit. docs/linking.md has the steps.
 cmake_minimum_required(VERSION 3.22)
 project(triton_softmax C)
-find_package(cukiln 1.1 REQUIRED)
+find_package(cukiln 2.0 REQUIRED)
 
 if(NOT EXISTS "${PROJECT_SOURCE_DIR}/compiled/softmax_sizes.h")
   message(FATAL_ERROR "The kernel is not compiled yet: run ./compile-kernel")

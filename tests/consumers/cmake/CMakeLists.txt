@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(app C)
 
 if(WAY STREQUAL "package")
-  find_package(cukiln 1.0 REQUIRED)
+  find_package(cukiln 2.0 REQUIRED)
 elseif(WAY STREQUAL "subdirectory")
   add_subdirectory("${CUKILN}" cukiln)
 else()

@@ -6,7 +6,8 @@
 int main(void)
 {
     static cukiln_launch_config config;
-    config.grid.x = config.block.x = 1;
+    config.grid.x = config.grid.y = config.grid.z = 1;
+    config.block = config.grid;
     const float *x = NULL;
     cukiln_runtime *runtime;
     if (cukiln_open(&kernels_table, NULL, &runtime) ||

@@ -13,7 +13,8 @@ int main()
         return 1;
     const std::unique_ptr<cukiln_runtime, decltype(&cukiln_close)> runtime(opened, cukiln_close);
     cukiln_launch_config config{};
-    config.grid.x = config.block.x = 1;
+    config.grid.x = config.grid.y = config.grid.z = 1;
+    config.block = config.grid;
     config.stream = cudaStreamPerThread;
     return CUKILN_LAUNCH(runtime.get(), KERNELS_VECTOR_SCALE, &config, static_cast<float *>(nullptr));
 }

@@ -6,7 +6,7 @@
 
 int main(void)
 {
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     const float values[2] = {1, 2};
     cukiln_runtime *runtime;
     cukiln_buffer buffer;
