@@ -4,6 +4,8 @@ if(NOT "C" IN_LIST _cukiln_languages) # a table is a C file, in a C++ project to
 endif()
 unset(_cukiln_languages)
 
+set(_cukiln_archives "${CMAKE_CURRENT_LIST_DIR}/../..")
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-dependencies.cmake")
+unset(_cukiln_archives)
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-add-table.cmake")

@@ -174,7 +174,7 @@ class Consumers(Case):
     def test_generated_needs_no_toolkit_and_no_jansson_and_plug_ins_keep_their_own(self):
         self.copy("plugin")
         self.env["CUDA_HOME"] = "/nowhere"
-        self.sh(*self.cmake(f"-DCUKILN={SOURCE}", "-DCUKILN_JANSSON_INCLUDE=OFF", "-DCUKILN_STATIC_DEPENDENCIES=ON"))
+        self.sh(*self.cmake(f"-DCUKILN={SOURCE}", "-DCUKILN_JANSSON_INCLUDE=OFF"))
         self.sh("b/host", "b/libone.so", "b/libtwo.so", env=LOGGED, says=["loaded vector.compute_90.sm_90", "loaded one.compute_90a.sm_90"])
         self.assertEqual(re.findall(r"NEEDED.*\[(lib\w+)", self.sh("readelf", "-d", "b/libone.so")), ["libc"])
         self.assertEqual(re.findall(r" [A-Z] (\w+)", self.sh("nm", "-D", "--defined-only", "b/libone.so")), ["plugin_run"])
