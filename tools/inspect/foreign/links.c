@@ -5,8 +5,8 @@
 
 #include "base/endian.h"
 #include "inspect/foreign/sections.h"
+#include "syntax/elf.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,9 +34,8 @@ static const uint8_t *relocate(struct ck_arena *arena, section_list sections, co
 {
     char *copy = ck_copy(arena, wrappers->bytes.data, wrappers->bytes.size);
     const struct section *table = find_section(sections, ".rela.dyn");
-    for (size_t at = 0; table && at + sizeof(Elf64_Rela) <= table->bytes.size; at += sizeof(Elf64_Rela)) {
-        Elf64_Rela relocation;
-        memcpy(&relocation, table->bytes.data + at, sizeof relocation);
+    struct ck_bytes rest = table ? table->bytes : ck_string_bytes("");
+    for (Elf64_Rela relocation; ck_elf_next_relocation(&rest, &relocation);) {
         const uint64_t offset = relocation.r_offset - wrappers->address;
         if (ELF64_R_SYM(relocation.r_info) == STN_UNDEF && offset < wrappers->bytes.size &&
             wrappers->bytes.size - offset >= POINTER_SIZE)
