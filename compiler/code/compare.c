@@ -1,38 +1,9 @@
 #include "code/compare.h"
 
 #include "code/cubin.h"
-#include "code/demangled.h"
+#include "syntax/symbol.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* In a mangled name, each of these parts follows its own length. */
-static bool is_path_dependent(const char *part)
-{
-    return ck_starts_with(part, "_INTERNAL_") || ck_starts_with(part, "_GLOBAL__N_");
-}
-
-static const char *without_path_names(struct ck_arena *arena, const char *text)
-{
-    if (!strstr(text, "_INTERNAL_") && !strstr(text, "_GLOBAL__N_") && !strstr(text, "__nv_static_"))
-        return text;
-    struct ck_text out = ck_text(arena);
-    while (*text) {
-        const size_t digits = strspn(text, "0123456789");
-        const size_t length = digits ? strtoul(text, NULL, 10) : 0;
-        const char *past_prefix = ck_without_file_prefix(text);
-        if (past_prefix != text) {
-            ck_print(&out, "(file)");
-            text = past_prefix;
-        } else if (digits && is_path_dependent(text + digits) && strnlen(text + digits, length) == length) {
-            ck_print(&out, "(path)");
-            text += digits + length;
-        } else {
-            ck_append(&out, text++, 1);
-        }
-    }
-    return out.data;
-}
 
 /* The next line of code, or NULL. Debugging sections come last, and end the code. */
 static const char *next_code_line(struct ck_arena *arena, char **rest)
@@ -42,7 +13,7 @@ static const char *next_code_line(struct ck_arena *arena, char **rest)
         if (ck_starts_with(line, ".section") && strstr(line, ".debug_"))
             break;
         if (*line && !ck_starts_with(line, "//") && !ck_starts_with(line, ".file"))
-            return without_path_names(arena, line);
+            return ck_without_path_names(arena, line);
     }
     return NULL;
 }
@@ -77,7 +48,7 @@ static ck_cubin_sections code_sections(struct ck_arena *arena, struct ck_bytes c
     ck_cubin_sections list = {0};
     ck_cubin_read_sections(arena, cubin, &all);
     CK_EACH (struct ck_cubin_section, section, all) {
-        section->name = without_path_names(arena, section->name);
+        section->name = ck_without_path_names(arena, section->name);
         if (ck_starts_with(section->name, ".text.") || ck_starts_with(section->name, ".nv.constant") ||
             ck_starts_with(section->name, ".nv.global") || ck_starts_with(section->name, ".nv.shared"))
             CK_PUSH(arena, list) = *section;

@@ -35,12 +35,6 @@ struct placed_parameter {
 
 typedef CK_LIST(struct placed_parameter) placed_parameters;
 
-bool ck_is_of_device_runtime(const char *symbol)
-{
-    return (ck_starts_with(symbol, "__nv_static_") && strstr(symbol, "_cuda_device_runtime_cu_")) ||
-           ck_starts_with(symbol, "cudartError") || strcmp(symbol, "__CNPRT_VERSION_NUMBER__") == 0;
-}
-
 /* As PTX allows it. Names reach generated code, so nothing else may pass. */
 static bool is_valid_symbol(const char *symbol)
 {

@@ -2,17 +2,13 @@
 #ifndef CK_CUBIN_INTERFACE_H
 #define CK_CUBIN_INTERFACE_H
 
-#include "support/arena.h"
-#include "table/area.h"
+#include "syntax/symbol.h"
 
 /* Both lists are by symbol, and the symbol is the name. What the device runtime brought is left out. */
 struct ck_cubin_interface {
     ck_kernels kernels; /* with their layouts and bounds */
     ck_globals globals;
 };
-
-/* Whether a kernel or a variable in a cubin came with the device runtime. */
-bool ck_is_of_device_runtime(const char *symbol);
 
 /* Takes any bytes, and fails unless they are a whole, linked cubin. Nothing points into them afterwards. */
 bool ck_cubin_read_interface(struct ck_arena *arena, struct ck_bytes bytes,

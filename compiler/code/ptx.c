@@ -11,7 +11,7 @@
 #include "code/ptx.h"
 
 #include "code/declarations.h"
-#include "code/demangled.h"
+#include "syntax/symbol.h"
 
 #include <stdlib.h>
 #include <string.h>

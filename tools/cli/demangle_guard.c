@@ -2,8 +2,8 @@
  * child process, which a timer ends. */
 #include "cli/demangle_guard.h"
 
-#include "code/demangled.h"
 #include "support/system.h"
+#include "syntax/symbol.h"
 
 #include <jansson.h>
 #include <pthread.h>
