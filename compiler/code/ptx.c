@@ -11,6 +11,7 @@
 #include "code/ptx.h"
 
 #include "code/declarations.h"
+#include "syntax/ptx.h"
 #include "syntax/symbol.h"
 
 #include <stdlib.h>
@@ -26,63 +27,26 @@ enum {
 struct reader {
     struct ck_arena *arena;
     const char *start;
-    const char *at;
-    struct ck_span token; /* empty at the end */
+    struct ck_ptx_lexer lexer;
     ck_instances aliases; /* with the symbol as the expression */
 };
 
-static bool is_word_character(char c)
+static bool is_at(const struct reader *reader, const char *token)
 {
-    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '$' ||
-           c == '%';
-}
-
-/* Past the comment or string that starts here, if one does. */
-static const char *skip_opaque(const char *at)
-{
-    if (at[0] == '/' && at[1] == '/')
-        return strchrnul(at, '\n');
-    if (at[0] == '/' && at[1] == '*') {
-        const char *end = strstr(at + 2, "*/");
-        return end ? end + 2 : strchr(at, '\0');
-    }
-    if (*at != '"')
-        return at;
-    for (at++; *at && *at != '"'; at++)
-        at += at[0] == '\\' && at[1];
-    return at + (*at != '\0');
-}
-
-static void advance(struct reader *reader)
-{
-    const char *at = reader->at;
-    const char *before;
-    do {
-        before = at;
-        at = skip_opaque(at + strspn(at, " \t\r\n\f\v"));
-    } while (at != before);
-    const char *end = at + (*at != '\0');
-    if (*at == '.' || is_word_character(*at))
-        while (is_word_character(*end))
-            end++;
-    reader->token = (struct ck_span){at, (size_t)(end - at)};
-    reader->at = end;
+    return ck_span_is(reader->lexer.token, token);
 }
 
 static bool take(struct reader *reader, const char *token)
 {
-    const bool found = ck_span_is(reader->token, token);
-    if (found)
-        advance(reader);
-    return found;
+    return ck_ptx_take(&reader->lexer, token);
 }
 
 static bool refuse(const struct reader *reader, const char *what)
 {
     size_t line = 1;
-    for (const char *at = reader->start; at < reader->token.text; at++)
+    for (const char *at = reader->start; at < reader->lexer.token.text; at++)
         line += *at == '\n';
-    return ck_error("line %zu: %s", line, reader->token.length ? what : "the PTX is cut short");
+    return ck_error("line %zu: %s", line, reader->lexer.token.length ? what : "the PTX is cut short");
 }
 
 /* A PTX integer is decimal, 0x hexadecimal, 0b binary or 0 octal, with an optional U; or it is WARP_SZ. */
@@ -92,42 +56,32 @@ static bool take_number(struct reader *reader, uint32_t *number)
         *number = WARP_SIZE;
         return true;
     }
-    const char *text = reader->token.text;
+    const char *text = reader->lexer.token.text;
     const bool is_binary = ck_starts_with(text, "0b") || ck_starts_with(text, "0B");
     const char *digits = is_binary ? text + 2 : text;
     char *end;
     const unsigned long value = strtoul(digits, &end, is_binary ? 2 : 0);
     const char *past_suffix = *end == 'U' ? end + 1 : end;
-    if (end == digits || past_suffix != text + reader->token.length || value > MOST_PARAMETER_BYTES)
+    if (end == digits || past_suffix != text + reader->lexer.token.length || value > MOST_PARAMETER_BYTES)
         return refuse(reader, "expected a number below 65536");
     *number = (uint32_t)value;
-    advance(reader);
+    ck_ptx_advance(&reader->lexer);
     return true;
 }
 
 static bool take_name(struct reader *reader, const char **name)
 {
-    if (reader->token.length == 0 || !is_word_character(*reader->token.text))
+    if (!ck_ptx_at_word(&reader->lexer))
         return refuse(reader, "expected a name");
     if (name)
-        *name = ck_copy(reader->arena, reader->token.text, reader->token.length);
-    advance(reader);
+        *name = ck_copy(reader->arena, reader->lexer.token.text, reader->lexer.token.length);
+    ck_ptx_advance(&reader->lexer);
     return true;
 }
 
-/* Nearly all of a text is bodies, so these are passed over without making tokens. */
 static bool skip_braces(struct reader *reader)
 {
-    size_t depth = 1;
-    const char *at = reader->at;
-    while (depth > 0 && *(at += strcspn(at, "{}/\""))) {
-        const char *past = skip_opaque(at);
-        depth = *at == '{' ? depth + 1 : depth - (*at == '}');
-        at = past == at ? at + 1 : past;
-    }
-    reader->at = at;
-    advance(reader);
-    return depth == 0 || refuse(reader, "");
+    return (ck_ptx_skip_to_closing_brace(&reader->lexer) || refuse(reader, "")) && take(reader, "}");
 }
 
 uint32_t ck_ptx_min_driver(uint32_t major, uint32_t minor)
@@ -144,7 +98,7 @@ static bool read_version(struct reader *reader, struct ck_ptx *ptx)
     uint32_t major = 0;
     if (!take_number(reader, &major))
         return false;
-    const struct ck_span minor = reader->token;
+    const struct ck_span minor = reader->lexer.token;
     const bool has_one_digit = minor.length == 2 && minor.text[0] == '.';
     ptx->min_driver = has_one_digit ? ck_ptx_min_driver(major, (uint32_t)(minor.text[1] - '0')) : 0;
     return ptx->min_driver > 0 || refuse(reader, "expected a version such as 8.0");
@@ -193,10 +147,10 @@ static const char *builtin_type(struct ck_span word)
 static bool read_type(struct reader *reader, struct shape *shape)
 {
     uint32_t lanes = 1;
-    while (*reader->token.text == '.') {
-        const struct ck_span word = reader->token;
+    while (*reader->lexer.token.text == '.') {
+        const struct ck_span word = reader->lexer.token;
         uint32_t alignment = 0;
-        advance(reader);
+        ck_ptx_advance(&reader->lexer);
         if (ck_span_is(word, ".align") && !take_number(reader, &alignment))
             return false;
         if (ck_span_is(word, ".ptr"))
@@ -231,7 +185,7 @@ static bool read_parameter(struct reader *reader, ck_layout *layout, struct ck_d
         return refuse(reader, "expected .param");
     if (!read_type(reader, &shape) || !take_name(reader, NULL))
         return false;
-    const bool takes_room = !shape.is_opaque || ck_span_is(reader->token, "[");
+    const bool takes_room = !shape.is_opaque || is_at(reader, "[");
     while (shape.size <= MOST_PARAMETER_BYTES && take(reader, "[")) {
         uint32_t count = 0;
         if (!take_number(reader, &count) || !(take(reader, "]") || refuse(reader, "expected ]")))
@@ -273,11 +227,12 @@ static bool read_attribute(struct reader *reader, struct ck_bounds *bounds)
         bounds->max_threads = threads < UINT32_MAX ? (uint32_t)threads : UINT32_MAX;
         return true;
     }
-    if (reader->token.length == 0)
+    if (reader->lexer.token.length == 0)
         return refuse(reader, "");
-    if (take(reader, ".pragma"))
-        reader->at = strchrnul(reader->token.text, ';') + (strchr(reader->token.text, ';') != NULL);
-    advance(reader);
+    if (take(reader, ".pragma")) /* its semicolon must not be taken for the end of a declaration */
+        while (is_at(reader, ","))
+            ck_ptx_advance(&reader->lexer);
+    ck_ptx_advance(&reader->lexer);
     return true;
 }
 
@@ -298,7 +253,7 @@ static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
         if (!take(reader, ")"))
             return refuse(reader, "expected a comma or the end of the parameters");
     }
-    while (!ck_span_is(reader->token, "{")) {
+    while (!is_at(reader, "{")) {
         if (take(reader, ";"))
             return true;
         if (!read_attribute(reader, &kernel.bounds))
@@ -326,20 +281,20 @@ static uint64_t read_variable_type(struct reader *reader)
 {
     uint64_t size = 0;
     uint64_t lanes = 1;
-    while (*reader->token.text == '.') {
-        const bool has_number = ck_span_is(reader->token, ".align");
-        if (ck_span_is(reader->token, ".v2") || ck_span_is(reader->token, ".v4"))
-            lanes = reader->token.text[2] == '2' ? 2 : 4;
-        else if (type_size(reader->token) > 0)
-            size = type_size(reader->token);
-        advance(reader);
+    while (*reader->lexer.token.text == '.') {
+        const bool has_number = is_at(reader, ".align");
+        if (is_at(reader, ".v2") || is_at(reader, ".v4"))
+            lanes = reader->lexer.token.text[2] == '2' ? 2 : 4;
+        else if (type_size(reader->lexer.token) > 0)
+            size = type_size(reader->lexer.token);
+        ck_ptx_advance(&reader->lexer);
         if (has_number)
-            advance(reader);
+            ck_ptx_advance(&reader->lexer);
         if (!take(reader, "("))
             continue;
-        for (size_t depth = 1; depth > 0 && reader->token.length > 0; advance(reader)) {
-            depth += ck_span_is(reader->token, "(");
-            depth -= ck_span_is(reader->token, ")");
+        for (size_t depth = 1; depth > 0 && reader->lexer.token.length > 0; ck_ptx_advance(&reader->lexer)) {
+            depth += is_at(reader, "(");
+            depth -= is_at(reader, ")");
         }
     }
     return size * lanes;
@@ -348,11 +303,11 @@ static uint64_t read_variable_type(struct reader *reader)
 /* Past a variable's dimensions and initial value, to the comma or semicolon that ends them. */
 static bool skip_variable_value(struct reader *reader)
 {
-    while (!ck_span_is(reader->token, ",") && !ck_span_is(reader->token, ";")) {
-        if (reader->token.length == 0)
+    while (!is_at(reader, ",") && !is_at(reader, ";")) {
+        if (reader->lexer.token.length == 0)
             return refuse(reader, "");
-        if (!ck_span_is(reader->token, "{"))
-            advance(reader);
+        if (!is_at(reader, "{"))
+            ck_ptx_advance(&reader->lexer);
         else if (!skip_braces(reader))
             return false;
     }
@@ -364,9 +319,9 @@ static uint64_t read_element_count(struct reader *reader)
 {
     uint64_t count = 1;
     while (take(reader, "[")) {
-        count *= strtoull(reader->token.text, NULL, 0);
+        count *= strtoull(reader->lexer.token.text, NULL, 0);
         if (!take(reader, "]")) {
-            advance(reader);
+            ck_ptx_advance(&reader->lexer);
             take(reader, "]");
         }
     }
@@ -376,7 +331,7 @@ static uint64_t read_element_count(struct reader *reader)
 static bool read_variables(struct reader *reader, bool is_constant, struct ck_ptx *ptx)
 {
     const uint64_t element_size = read_variable_type(reader);
-    if (ck_starts_with(reader->token.text, CK_INSTANCE_PREFIX))
+    if (ck_starts_with(reader->lexer.token.text, CK_INSTANCE_PREFIX))
         return read_alias(reader);
     do {
         struct ck_global global = {.is_constant = is_constant};
@@ -401,20 +356,20 @@ static bool read_directive(struct reader *reader, struct ck_ptx *ptx)
     if (take(reader, ".version"))
         return read_version(reader, ptx);
     if (take(reader, ".target"))
-        return ck_target_parse(reader->token, &ptx->target) == CUKILN_OK ||
+        return ck_target_parse(reader->lexer.token, &ptx->target) == CUKILN_OK ||
                refuse(reader, cukiln_error_message());
     if (take(reader, ".entry"))
         return read_entry(reader, ptx);
-    if (ck_span_is(reader->token, "{"))
+    if (is_at(reader, "{"))
         return skip_braces(reader);
     if (take(reader, ".extern") || take(reader, ".ptr")) {
         take_variable_space(reader); /* after either word, it defines no variable */
         return true;
     }
-    const bool is_constant = ck_span_is(reader->token, ".const");
+    const bool is_constant = is_at(reader, ".const");
     if (take_variable_space(reader))
         return read_variables(reader, is_constant, ptx);
-    advance(reader);
+    ck_ptx_advance(&reader->lexer);
     return true;
 }
 
@@ -423,8 +378,8 @@ bool ck_ptx_read(struct ck_arena *arena, struct ck_bytes text, struct ck_ptx *pt
     *ptx = (struct ck_ptx){0};
     if (strlen(text.data) != text.size)
         return ck_error("the PTX holds a NUL byte");
-    struct reader reader = {.arena = arena, .start = text.data, .at = text.data};
-    for (advance(&reader); reader.token.length > 0;)
+    struct reader reader = {.arena = arena, .start = text.data, .lexer = ck_ptx_lexer(text)};
+    while (reader.lexer.token.length > 0)
         if (!read_directive(&reader, ptx))
             return false;
     if (!ptx->min_driver || !ptx->target.number)

@@ -1,13 +1,10 @@
 #include "inspect/kernel_sizes.h"
 
 #include "code/cubin.h"
+#include "syntax/ptx.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define ENTRY ".entry"
-#define SPACE " \t\r\n"
 
 static int compare_symbols(const void *a, const void *b)
 {
@@ -55,64 +52,30 @@ bool measure_cubin(struct ck_arena *arena, struct ck_bytes cubin, struct code_fa
     return true;
 }
 
-/* Past the comment or the string that starts here, or else past this one character. */
-static const char *step_over(const char *at)
-{
-    if (at[0] == '/' && at[1] == '/')
-        return strchrnul(at, '\n');
-    if (at[0] == '/' && at[1] == '*') {
-        const char *end = strstr(at + 2, "*/");
-        return end ? end + 2 : strchr(at, '\0');
-    }
-    if (at[0] != '"')
-        return at + 1;
-    const char *end = at + 1 + strcspn(at + 1, "\"\n");
-    return *end ? end + 1 : end;
-}
-
-/* Past the brace that closes the one at `at`. NULL if none does. */
-static const char *end_of_braces(const char *at)
-{
-    size_t depth = 0;
-    for (; *(at += strcspn(at, "{}/\"")); at = step_over(at)) {
-        if (*at == '{')
-            depth++;
-        else if (*at == '}' && --depth == 0)
-            return at + 1;
-    }
-    return NULL;
-}
-
-static struct kernel_size kernel_between(struct ck_arena *arena, const char *entry, const char *end)
-{
-    const char *name = entry + strlen(ENTRY) + strspn(entry + strlen(ENTRY), SPACE);
-    return (struct kernel_size){ck_copy(arena, name, strcspn(name, SPACE "({./")), (uint64_t)(end - entry)};
-}
-
 /* Only names and extents are read. The build's reader would refuse what it does not know, and other people's
  * PTX may be newer than cukiln. */
 bool measure_ptx(struct ck_arena *arena, struct ck_bytes text, struct code_facts *facts)
 {
     *facts = (struct code_facts){.holds_ptx = true};
-    const char *at = ck_copy(arena, text.data, text.size);
-    if (strlen(at) != text.size || !strstr(at, ".target"))
+    text.data = ck_copy(arena, text.data, text.size);
+    if (strlen(text.data) != text.size || !strstr(text.data, ".target"))
         return ck_error("it is not PTX");
     const char *entry = NULL; /* the directive that the next body would belong to */
-    while (*(at += strcspn(at, "./\"{="))) {
-        if (*at == '{') {
-            at = end_of_braces(at);
-            if (!at)
-                return ck_error("its PTX is cut short");
-            if (entry)
-                CK_PUSH(arena, facts->kernels) = kernel_between(arena, entry, at);
-            entry = NULL;
-            continue;
+    const char *symbol = NULL;
+    for (struct ck_ptx_lexer lexer = ck_ptx_lexer(text); lexer.token.length > 0;) {
+        const struct ck_span token = lexer.token;
+        if (ck_span_is(token, "{") && !ck_ptx_skip_to_closing_brace(&lexer))
+            return ck_error("its PTX is cut short");
+        if (ck_span_is(token, "{") && entry)
+            CK_PUSH(arena, facts->kernels) =
+                (struct kernel_size){symbol, (uint64_t)(lexer.token.text + 1 - entry)};
+        ck_ptx_advance(&lexer);
+        if (ck_span_is(token, ".entry")) {
+            entry = token.text;
+            symbol = ck_copy(arena, lexer.token.text, lexer.token.length);
+        } else if (strchr("{=", *token.text) || ck_span_is(token, ".func") || ck_span_is(token, ".section")) {
+            entry = NULL; /* it has had its body, or was only declared */
         }
-        if (ck_starts_with(at, ENTRY) && isspace((unsigned char)at[strlen(ENTRY)]))
-            entry = at;
-        else if (*at == '=' || ck_starts_with(at, ".func") || ck_starts_with(at, ".section"))
-            entry = NULL; /* so that one was only declared */
-        at = step_over(at);
     }
     CK_SORT(facts->kernels, compare_symbols);
     return true;

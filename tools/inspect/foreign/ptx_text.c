@@ -1,6 +1,7 @@
 #include "inspect/foreign/ptx_text.h"
 
 #include "support/file.h"
+#include "syntax/ptx.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -44,30 +45,12 @@ static const char *reach_on(const char *at, const char *end)
     return end - at > HEADER_REACH ? at + HEADER_REACH : end;
 }
 
-/* Past white space and comments. */
-static const char *skip_space(const char *at, const char *end)
-{
-    while (at < end) {
-        if (is_space(*at)) {
-            at++;
-        } else if (starts_with(at, end, "//")) {
-            at = find(at, end, "\n");
-        } else if (starts_with(at, end, "/*")) {
-            at = find(at + 2, end, "*/");
-            at = at == end ? end : at + 2;
-        } else {
-            break;
-        }
-    }
-    return at;
-}
-
-/* The same, and past the escapes with which source code and JSON write white space. */
+/* Past white space and comments, and the escapes with which source code and JSON write white space. */
 static const char *skip_quoted_space(const char *at, const char *end)
 {
-    at = skip_space(at, end);
+    at = ck_ptx_skip_space(at, end);
     while (starts_with(at, end, "\\t") || starts_with(at, end, "\\n") || starts_with(at, end, "\\r"))
-        at = skip_space(at + 2, end);
+        at = ck_ptx_skip_space(at + 2, end);
     return at;
 }
 
@@ -107,7 +90,7 @@ static const char *skip_directive(const char *at, const char *end, const char *d
     if (!starts_with(at, end, directive))
         return NULL;
     bool has_digit = false;
-    at = skip_space(at + strlen(directive), end);
+    at = ck_ptx_skip_space(at + strlen(directive), end);
     for (; at < end && (isalnum((unsigned char)*at) || *at == '_' || *at == '.'); at++)
         has_digit |= isdigit((unsigned char)*at) != 0;
     return has_digit ? at : NULL;
@@ -118,7 +101,7 @@ static const char *skip_header(const char *version, const char *end)
 {
     end = reach_on(version, end);
     const char *at = skip_directive(version, end, PTX_VERSION);
-    return at ? skip_directive(skip_space(at, end), end, PTX_TARGET) : NULL;
+    return at ? skip_directive(ck_ptx_skip_space(at, end), end, PTX_TARGET) : NULL;
 }
 
 /* A module takes in the comments before its .version. NULL if other text comes before those. */
@@ -128,15 +111,15 @@ static const char *start_of_string(const char *start, const char *version)
     while (at > start && is_text(at[-1]))
         at--;
     if (starts_with(at, version, CK_BYTE_ORDER_MARK))
-        return skip_space(at + strlen(CK_BYTE_ORDER_MARK), version) == version ? at : NULL;
-    return skip_space(at, version) == version ? at : NULL;
+        return ck_ptx_skip_space(at + strlen(CK_BYTE_ORDER_MARK), version) == version ? at : NULL;
+    return ck_ptx_skip_space(at, version) == version ? at : NULL;
 }
 
 /* Where nvcc's banner starts, if this .version has one. */
 static const char *with_banner(const char *start, const char *version)
 {
     const char *banner = find(reach_back(start, version), version, NVCC_BANNER);
-    return skip_space(banner, version) == version ? banner : version;
+    return ck_ptx_skip_space(banner, version) == version ? banner : version;
 }
 
 /* A module runs to the end of its string, or to the next module. */
@@ -170,6 +153,6 @@ struct ck_bytes ptx_module_header(struct ck_bytes module)
 {
     const char *end = module.data + module.size;
     const size_t mark = starts_with(module.data, end, CK_BYTE_ORDER_MARK) ? strlen(CK_BYTE_ORDER_MARK) : 0;
-    const char *body = skip_header(skip_space(module.data + mark, end), end);
+    const char *body = skip_header(ck_ptx_skip_space(module.data + mark, end), end);
     return (struct ck_bytes){module.data, body ? (size_t)(body - module.data) : 0};
 }

@@ -1,0 +1,93 @@
+#include "syntax/ptx.h"
+
+#include <string.h>
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static bool is_word_character(char c)
+{
+    return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '$' ||
+           c == '%';
+}
+
+/* Past the next `mark`, or else at the end. */
+static const char *past(const char *at, const char *end, const char *mark)
+{
+    const char *found = memmem(at, (size_t)(end - at), mark, strlen(mark));
+    return found ? found + strlen(mark) : end;
+}
+
+/* Past the comment that starts here, if one does. */
+static const char *skip_comment(const char *at, const char *end)
+{
+    if (end - at < 2 || at[0] != '/' || (at[1] != '/' && at[1] != '*'))
+        return at;
+    return past(at + 2, end, at[1] == '/' ? "\n" : "*/");
+}
+
+static const char *skip_string(const char *quote, const char *end)
+{
+    const char *at = quote + 1;
+    for (; at < end && *at != '"'; at++)
+        at += at[0] == '\\' && at[1];
+    return at + (at < end);
+}
+
+const char *ck_ptx_skip_space(const char *at, const char *end)
+{
+    for (const char *before = NULL; at < end && at != before;) {
+        before = at;
+        at = is_space(*at) ? at + 1 : skip_comment(at, end);
+    }
+    return at;
+}
+
+void ck_ptx_advance(struct ck_ptx_lexer *lexer)
+{
+    const char *start = ck_ptx_skip_space(lexer->token.text + lexer->token.length, lexer->end);
+    while (*start == '"')
+        start = ck_ptx_skip_space(skip_string(start, lexer->end), lexer->end);
+    size_t length = *start != '\0';
+    if (*start == '.' || is_word_character(*start))
+        while (is_word_character(start[length]))
+            length++;
+    lexer->token = (struct ck_span){start, length};
+}
+
+struct ck_ptx_lexer ck_ptx_lexer(struct ck_bytes text)
+{
+    struct ck_ptx_lexer lexer = {{text.data, 0}, text.data + text.size};
+    ck_ptx_advance(&lexer);
+    return lexer;
+}
+
+bool ck_ptx_take(struct ck_ptx_lexer *lexer, const char *token)
+{
+    const bool found = ck_span_is(lexer->token, token);
+    if (found)
+        ck_ptx_advance(lexer);
+    return found;
+}
+
+bool ck_ptx_at_word(const struct ck_ptx_lexer *lexer)
+{
+    return is_word_character(*lexer->token.text);
+}
+
+bool ck_ptx_skip_to_closing_brace(struct ck_ptx_lexer *lexer)
+{
+    const char *at = lexer->token.text;
+    for (size_t depth = 0; *(at += strcspn(at, "{}/\""));) {
+        if (*at == '{')
+            depth++;
+        else if (*at == '}' && --depth == 0)
+            break;
+        const char *next = *at == '"' ? skip_string(at, lexer->end) : skip_comment(at, lexer->end);
+        at = next == at ? at + 1 : next;
+    }
+    lexer->token = (struct ck_span){at, *at != '\0'};
+    return *at != '\0';
+}
