@@ -28,12 +28,10 @@ static const char *skip_comment(const char *at, const char *end)
     return past(at + 2, end, at[1] == '/' ? "\n" : "*/");
 }
 
+/* As in ptxas, a string ends at the very next quote. It has no escapes, and may run over several lines. */
 static const char *skip_string(const char *quote, const char *end)
 {
-    const char *at = quote + 1;
-    for (; at < end && *at != '"'; at++)
-        at += at[0] == '\\' && at[1];
-    return at + (at < end);
+    return past(quote + 1, end, "\"");
 }
 
 const char *ck_ptx_skip_space(const char *at, const char *end)
