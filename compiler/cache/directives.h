@@ -3,7 +3,7 @@
 #ifndef CK_DIRECTIVES_H
 #define CK_DIRECTIVES_H
 
-#include "support/arena.h"
+#include "syntax/source.h"
 
 /* A header's name, as a compiler searched for it. */
 struct ck_lookup {
@@ -20,17 +20,10 @@ struct ck_directives {
 
 typedef CK_LIST(struct ck_directives) ck_directive_list;
 
-/* A source's #if, #elif and #define lines, whether they are compiled or not, with no comment and no splice.
- * Each starts with a newline and its keyword. */
+/* What ck_source_directives gives, or a test for an unknown header if the source cannot be read for sure. */
 const char *ck_directives_of(struct ck_arena *arena, struct ck_bytes source);
 
 /* Adds every name that these files might test for. False if there may be others. */
 bool ck_tested_headers(struct ck_arena *arena, ck_directive_list files, ck_lookups *lookups);
-
-/* If a string, a character constant or a raw string starts at `at`, where it ends; else `at`. */
-const char *ck_skip_literal(const char *text, const char *at);
-
-/* The same for a comment. */
-const char *ck_skip_comment(const char *at);
 
 #endif

@@ -10,7 +10,7 @@
 #include "code/declarations.h"
 #include "code/demangled.h"
 #include "code/ptx.h"
-#include "frontend/kernel_heads.h"
+#include "syntax/source.h"
 
 #include <string.h>
 
@@ -102,7 +102,7 @@ static bool ask(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, const stru
 static void add_question(struct ck_arena *arena, question_list *questions, const char *scope,
                          const char *name)
 {
-    if (strstr(scope, ANONYMOUS_NAMESPACE)) /* it cannot be written */
+    if (strstr(scope, CK_ANONYMOUS_SCOPE)) /* it cannot be written */
         return;
     CK_EACH (const struct question, question, *questions)
         if (strcmp(question->name, name) == 0 && strcmp(question->scope, scope) == 0)
@@ -111,12 +111,12 @@ static void add_question(struct ck_arena *arena, question_list *questions, const
 }
 
 /* An instance is asked about too, since its signature may hide a type behind a dependent name. */
-static question_list first_questions(struct ck_arena *arena, const char *source, kernel_heads heads)
+static question_list first_questions(struct ck_arena *arena, const char *source, ck_kernel_heads heads)
 {
     static const char instance[] = "auto " CK_INSTANCE_PREFIX;
     const bool may_have_c_linkage = strstr(source, "\"C\"") != NULL;
     question_list questions = {0};
-    CK_EACH (const struct kernel_head, head, heads)
+    CK_EACH (const struct ck_kernel_head, head, heads)
         if (may_have_c_linkage)
             add_question(arena, &questions, head->scope, head->name);
     while ((source = strstr(source, instance))) {
@@ -160,7 +160,7 @@ static const char *name_to_ask_about(struct ck_arena *arena, const struct ck_ker
 }
 
 /* The questions that are still open, now that the PTX tells which kernels there are. */
-static question_list later_questions(struct ck_arena *arena, ck_kernels kernels, kernel_heads heads,
+static question_list later_questions(struct ck_arena *arena, ck_kernels kernels, ck_kernel_heads heads,
                                      question_list asked)
 {
     question_list questions = {0};
@@ -169,7 +169,7 @@ static question_list later_questions(struct ck_arena *arena, ck_kernels kernels,
         if (!name || kernel->layout.count == 0 || answer_for(arena, asked, name))
             continue;
         add_question(arena, &questions, "", name);
-        CK_EACH (const struct kernel_head, head, heads)
+        CK_EACH (const struct ck_kernel_head, head, heads)
             if (strcmp(head->name, name) == 0)
                 add_question(arena, &questions, head->scope, name);
     }
@@ -200,7 +200,7 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
                                const struct ck_nvrtc_job *job, struct ck_nvrtc_output *output,
                                const char **declarations)
 {
-    const kernel_heads heads = kernel_heads_find(arena, job->text);
+    const ck_kernel_heads heads = ck_source_kernel_heads(arena, job->text);
     question_list questions = first_questions(arena, job->text, heads);
     bool compiled = ask(arena, nvrtc, job, questions, output);
     if (strstr(output->log.data, QUESTIONS_FILE) || strstr(output->log.data, "__nv_name_map")) {
@@ -223,7 +223,7 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
         const char *signature = name ? answer_for(arena, questions, name) : NULL;
         const struct ck_declaration declaration = {
             kernel->symbol,
-            kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
+            ck_kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
             ck_parameter_types(arena, signature ? signature : ""),
             {0}};
         ck_declaration_print(&text, &declaration);
