@@ -33,7 +33,8 @@ execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libstdc++-6.dll
 file(GLOB sources CONFIGURE_DEPENDS "${tests}/support/*.c" "${compiler}/pack/*.c")
 add_library(fixture STATIC ${sources} files.c "${tests}/loader/harness.c"
   "${compiler}/support/arena.c" "${compiler}/code/declarations.c" "${compiler}/code/demangled.c"
-  "${compiler}/code/instances.c" "${compiler}/code/kernels.c" "${compiler}/code/ptx.c")
+  "${compiler}/code/instances.c" "${compiler}/code/kernels.c" "${compiler}/code/ptx.c"
+  "${compiler}/syntax/elf.c" "${compiler}/syntax/ptx.c" "${compiler}/syntax/symbol.c")
 target_link_libraries(fixture PUBLIC cukiln::device cukiln::lzma fake_cuda posix cmocka "${demangler}")
 
 file(GLOB suites CONFIGURE_DEPENDS "${tests}/loader/*.c")
