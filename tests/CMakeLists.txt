@@ -69,5 +69,6 @@ add_test(NAME command.large_table COMMAND test_large_table)
 add_test(NAME command.generated COMMAND cukiln::command check kernels/cukiln.json -o generated
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(syntax)
 add_subdirectory(gpu)
 add_subdirectory(fuzz)

@@ -157,8 +157,9 @@ static struct ck_span identifier_at(const char *at)
 
 static bool is_hidden_scope(struct ck_span identifier)
 {
-    return identifier.length > 0 && (ck_starts_with(identifier.text, INTERNAL_SCOPE) ||
-                                     ck_starts_with(identifier.text, MANGLED_ANONYMOUS_SCOPE));
+    return identifier.length >= strlen(INTERNAL_SCOPE) &&
+           (ck_starts_with(identifier.text, INTERNAL_SCOPE) ||
+            ck_starts_with(identifier.text, MANGLED_ANONYMOUS_SCOPE));
 }
 
 static bool mentions_hidden_scope(const char *text)

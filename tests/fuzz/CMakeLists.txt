@@ -1,7 +1,10 @@
 option(CUKILN_LIBFUZZER "Link the fuzzers with libFuzzer, as ci/fuzz does" OFF)
 mark_as_advanced(CUKILN_LIBFUZZER)
 
-foreach(name IN ITEMS table ptx cubin fatbin archive targets dependencies variables json restore transform)
+file(GLOB names RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM names entry.c)
+list(TRANSFORM names REPLACE "\\.c$" "")
+foreach(name IN LISTS names)
   add_executable(fuzz_${name} ${name}.c entry.c)
   target_link_libraries(fuzz_${name} PRIVATE codec_properties fixture cukiln_verbs)
   if(CUKILN_LIBFUZZER)

@@ -3,9 +3,27 @@
 
 #include "code/kernels.h"
 #include "pack/artifact.h"
+#include "syntax/ptx.h"
+
+/* The quick way to a closing brace must end where the way token by token does. */
+static void check_lexer(struct ck_bytes text)
+{
+    struct ck_ptx_lexer quick = {0};
+    size_t depth = 0;
+    for (struct ck_ptx_lexer slow = ck_ptx_lexer(text); slow.token.length > 0; ck_ptx_advance(&slow)) {
+        if (ck_span_is(slow.token, "{") && depth++ == 0) {
+            quick = slow;
+            ck_ptx_skip_to_closing_brace(&quick);
+        } else if (ck_span_is(slow.token, "}") && depth > 0 && --depth == 0) {
+            REQUIRE(quick.token.text == slow.token.text);
+        }
+    }
+    REQUIRE(depth == 0 || quick.token.length == 0);
+}
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)
 {
+    check_lexer(ck_string_bytes(input));
     const struct ck_bytes text = {input, size};
     struct ck_ptx ptx;
     if (!ck_ptx_read(arena, text, &ptx))

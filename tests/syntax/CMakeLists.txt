@@ -1,0 +1,10 @@
+foreach(suite IN ITEMS elf ptx source symbol)
+  add_executable(test_${suite} ${suite}.c)
+  target_link_libraries(test_${suite} PRIVATE fixture "${CUKILN_CMOCKA_LIBRARY}")
+  add_test(NAME syntax.${suite} COMMAND test_${suite} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/../fuzz/seeds")
+endforeach()
+
+add_library(many_sections OBJECT many_sections.c)
+target_compile_options(many_sections PRIVATE -g0 -fno-lto)
+target_compile_definitions(test_elf PRIVATE "MANY_SECTIONS=\"$<TARGET_OBJECTS:many_sections>\"")
+add_dependencies(test_elf many_sections)
