@@ -141,6 +141,15 @@ const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name)
     return ck_text_bytes(&text).data;
 }
 
+const char *ck_without_abi_tags(struct ck_arena *arena, const char *name)
+{
+    struct ck_text text = ck_text(arena);
+    for (const char *tag; (tag = strstr(name, "[abi:")) && strchr(tag, ']'); name = strchr(tag, ']') + 1)
+        ck_append(&text, name, (size_t)(tag - name));
+    ck_print(&text, "%s", name);
+    return ck_text_bytes(&text).data;
+}
+
 const char *ck_symbol_title(struct ck_arena *arena, const char *symbol)
 {
     const char *title = ck_demangle_kernel(arena, symbol);

@@ -28,6 +28,9 @@ size_t ck_length_before_parameters(const char *signature);
 /* A demangled name without its anonymous namespaces, and without those that nvcc puts static names in. */
 const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name);
 
+/* A demangled name without its tags, such as the [abi:v1] that Numba gives a kernel. */
+const char *ck_without_abi_tags(struct ck_arena *arena, const char *name);
+
 /* Without the prefix that a static symbol gets when its file is compiled to be linked. */
 const char *ck_without_file_prefix(const char *symbol);
 

@@ -56,6 +56,8 @@ CASE(hidden_scopes_and_prefixes_are_left_out)
     assert_string_equal(ck_demangle(&arena, FILE_PREFIX ANONYMOUS), CK_ANONYMOUS_SCOPE "none()");
     assert_string_equal(ck_symbol_title(&arena, FILE_PREFIX ANONYMOUS), "none()");
     assert_string_equal(ck_symbol_family(&arena, FILE_PREFIX ANONYMOUS), "none");
+    assert_string_equal(ck_without_abi_tags(&arena, ck_demangle(&arena, "_ZN2ns1kB2v1B1xEPA4_i")),
+                        "ns::k(int (*) [4])");
     assert_string_equal(ck_without_path_names(&arena, ".text." FILE_PREFIX ANONYMOUS " 12"),
                         ".text.(file)_ZN(path)4noneEv 12");
 }
