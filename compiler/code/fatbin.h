@@ -1,11 +1,9 @@
-/* Reads the headers of an nvcc fatbin. It takes any bytes, allocates nothing and unpacks nothing. */
+/* Reads the headers of an nvcc fatbin. It takes any bytes, and unpacks nothing. */
 #ifndef CK_FATBIN_H
 #define CK_FATBIN_H
 
 #include "support/arena.h"
-
-/* NVIDIA's magic, version 1, and the size of the header. */
-#define CK_FATBIN_START "\x50\xed\x55\xba\x01\x00\x10\x00"
+#include "table/fatbin.h"
 
 enum ck_entry_kind {
     CK_ENTRY_PTX,
@@ -45,5 +43,14 @@ bool ck_fatbin_open(struct ck_bytes bytes, struct ck_fatbin *fatbin);
 
 /* False after the last entry, or at a fault. */
 bool ck_fatbin_next(struct ck_fatbin *fatbin, struct ck_fatbin_entry *entry);
+
+/* The entry's header without what depends on its packing, as an artifact keeps it. */
+struct ck_bytes ck_fatbin_stored_header(struct ck_arena *arena, const struct ck_fatbin_entry *entry);
+
+/* The part of such a header that has the options for JIT, or a cubin's requirements. It may be empty. */
+struct ck_bytes ck_fatbin_options(struct ck_bytes header);
+
+/* An unpacked PTX entry without the NULs that end it. */
+struct ck_bytes ck_fatbin_ptx_text(struct ck_bytes payload);
 
 #endif

@@ -14,6 +14,7 @@ void ck_area_add_artifact(struct ck_arena *arena, struct ck_area *area, struct c
     if (count == 0 || ck_tier_compare(area->tiers.items[count - 1], artifact.tier) != 0)
         CK_PUSH(arena, area->tiers) = artifact.tier;
     CK_PUSH(arena, area->artifacts) = artifact;
+    area->is_fatbin |= artifact.fatbin_header.size > 0;
 }
 
 static void free_area(void *area)

@@ -45,7 +45,7 @@ const int32_t *ck_area_prefixes(struct ck_arena *arena, const struct ck_area *ar
 
 void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression)
 {
-    const unsigned settings[] = {CK_FORMAT_2, compression, ZSTD_versionNumber(), lzma_version_number()};
+    const unsigned settings[] = {CK_FORMAT_3, compression, ZSTD_versionNumber(), lzma_version_number()};
     ck_hash_bytes(hasher, settings, sizeof settings);
 }
 

@@ -17,7 +17,7 @@ static bool looks_like_header(const uint8_t *at, size_t available)
 {
     const uint64_t length = ck_get64(at + CK_HEADER_LENGTH);
     const uint32_t format = ck_get32(at + CK_HEADER_FORMAT);
-    const int signs = (format == CK_FORMAT_1 || format == CK_FORMAT_2) +
+    const int signs = (format >= CK_FORMAT_1 && format <= CK_FORMAT_3) +
                       (length <= available && length > ck_get32(at + CK_HEADER_CONTENTS_SIZE) &&
                        length % CK_BLOB_ALIGNMENT == 0) +
                       (ck_get32(at + CK_HEADER_POSITION) < ck_get32(at + CK_HEADER_AREA_COUNT) &&

@@ -159,5 +159,7 @@ struct ck_outline ck_outline(struct ck_arena *arena, const struct ck_area *area)
     const struct ck_bytes index = encode_index(arena, area, &records[CK_OUTLINE_INDEX]);
     if (area->jit_options && *area->jit_options)
         encode_string(&records[CK_OUTLINE_JIT_OPTIONS], area->jit_options);
+    for (size_t i = 0; area->is_fatbin && i < area->artifacts.count; i++)
+        ck_encode_slice(&records[CK_OUTLINE_FATBIN_HEADERS], area->artifacts.items[i].fatbin_header);
     return (struct ck_outline){join_records(arena, records), index};
 }

@@ -135,7 +135,7 @@ struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *are
     put_slice(blob, (struct ck_slice){(const uint8_t *)CK_MAGIC, CK_MAGIC_SIZE});
     put_slice(blob + CK_HEADER_SIZE, ck_slice_of(outline.bytes));
     put_body(blob + directory, &body);
-    ck_put(blob + CK_HEADER_FORMAT, CK_FORMAT_2, 4);
+    ck_put(blob + CK_HEADER_FORMAT, CK_FORMAT_3, 4);
     ck_put(blob + CK_HEADER_CONTENTS_SIZE, outline.bytes.size, 4);
     ck_put(blob + CK_HEADER_LENGTH, size, 8);
     put_digest(blob + CK_HEADER_AREA_DIGEST, ck_sha256(outline.bytes.data, outline.bytes.size));

@@ -12,11 +12,9 @@ cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *i
     cukiln_status status = ck_area_read_index(module->area);
     if (!status)
         status = ck_unpack(module->area, image->artifact, &image->memory);
-    const char *options = image->artifact->kind == CUKILN_KIND_PTX ? module->area->jit_options : NULL;
-    if (!status && options && !ck_jit_add_options(image->artifact, options, &image->memory)) {
-        ck_memory_free(&image->memory);
+    if (!status && image->artifact->kind == CUKILN_KIND_PTX &&
+        !ck_jit_add_options(image->artifact, module->area->jit_options, &image->memory))
         status = cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", module->area->name);
-    }
     image->milliseconds = ck_os_milliseconds() - start;
     return status;
 }

@@ -3,6 +3,7 @@
 #define CK_AREA_H
 
 #include "base/sha256.h"
+#include "codec/cursor.h"
 #include "table/target.h"
 
 enum {
@@ -22,6 +23,8 @@ struct ck_artifact {
     bool shipped;              /* only PTX can be withheld */
     bool needs_device_runtime; /* PTX that is withheld since it cannot load without that library */
     struct ck_digest sha256;
+    /* In an area that was made from a fatbin, the header of its entry there, with its flags and options. */
+    struct ck_slice fatbin_header;
 };
 
 struct ck_parameter {
@@ -74,6 +77,7 @@ struct ck_area {
     ck_globals globals; /* likewise */
     const char
         *jit_options; /* the ptxas flags that the cubins got, divided by spaces; NULL if there are none */
+    bool is_fatbin;   /* it was made from one, so it loads what the driver would have taken from that */
 
     /* These are set once the area is part of a table. */
     uint32_t format;

@@ -1,5 +1,7 @@
 #include "table/format2.h"
 
+#include "table/fatbin.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,8 @@ static bool is_terminated(struct ck_slice text)
 }
 
 /* Gives the record of each known tag, which is empty if there is none. */
-static const char *read_records(struct ck_slice bytes, struct ck_slice records[CK_KNOWN_TAGS])
+static const char *read_records(struct ck_slice bytes, uint32_t known_tags,
+                                struct ck_slice records[CK_KNOWN_TAGS])
 {
     struct ck_cursor cursor = ck_cursor(bytes);
     for (size_t i = 0; i < CK_KNOWN_TAGS; i++)
@@ -21,7 +24,7 @@ static const char *read_records(struct ck_slice bytes, struct ck_slice records[C
         const struct ck_slice record = ck_cursor_slice(&cursor);
         if (cursor.failed || tag < lowest)
             return malformed;
-        if (tag < CK_KNOWN_TAGS)
+        if (tag < known_tags)
             records[tag] = record;
         else if (tag < CK_FIRST_OPTIONAL_TAG)
             return ck_fault_later_format;
@@ -46,11 +49,24 @@ static const char *read_index_summary(struct ck_slice record, struct ck_index *i
     return ck_cursor_finished(&cursor) && least <= index->part.size ? NULL : malformed;
 }
 
+static const char *read_fatbin_headers(struct ck_area *area, struct ck_slice record)
+{
+    struct ck_cursor cursor = ck_cursor(record);
+    area->is_fatbin = true;
+    CK_EACH (struct ck_artifact, artifact, area->artifacts) {
+        const struct ck_slice header = artifact->fatbin_header = ck_cursor_slice(&cursor);
+        cursor.failed |= header.size < CK_ENTRY_FIELDS_END;
+    }
+    return ck_cursor_finished(&cursor) ? NULL : malformed;
+}
+
 static const char *read_outline(struct ck_area *area)
 {
     struct ck_index *index = &area->blob->index;
     struct ck_slice records[CK_KNOWN_TAGS];
-    const char *fault = read_records(area->blob->contents, records);
+    const char *fault =
+        read_records(area->blob->contents,
+                     area->format == CK_FORMAT_2 ? CK_OUTLINE_FATBIN_HEADERS : CK_KNOWN_TAGS, records);
     if (!fault)
         fault = read_index_summary(records[CK_OUTLINE_INDEX], index);
     if (fault)
@@ -65,8 +81,10 @@ static const char *read_outline(struct ck_area *area)
         return malformed;
     area->name = (const char *)name.bytes;
     area->jit_options = options.size > 1 ? (const char *)options.bytes : NULL;
-    return ck_read_artifacts(area, artifacts.bytes, artifacts.size / CK_ARTIFACT_SIZE,
-                             (uint64_t)index->part.size * CK_INDEX_COST);
+    fault = ck_read_artifacts(area, artifacts.bytes, artifacts.size / CK_ARTIFACT_SIZE,
+                              (uint64_t)index->part.size * CK_INDEX_COST);
+    const struct ck_slice headers = records[CK_OUTLINE_FATBIN_HEADERS];
+    return fault || headers.size == 0 ? fault : read_fatbin_headers(area, headers);
 }
 
 struct directory {
@@ -280,6 +298,7 @@ const char *ck_format2_read_index(struct ck_area *area)
     if (status || !ck_digest_equal(ck_sha256(bytes, index->part.size), ck_digest_at(index->sha256)))
         return "its index does not match its digest";
     struct ck_slice records[CK_KNOWN_TAGS];
-    const char *fault = read_records((struct ck_slice){bytes, index->part.size}, records);
+    const char *fault =
+        read_records((struct ck_slice){bytes, index->part.size}, CK_INDEX_VARIABLES + 1, records);
     return fault ? fault : read_lists(area, records);
 }

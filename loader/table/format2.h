@@ -11,7 +11,8 @@ enum ck_outline_tag {
     CK_OUTLINE_NAME = 0,
     CK_OUTLINE_ARTIFACTS = 1,
     CK_OUTLINE_INDEX = 2,
-    CK_OUTLINE_JIT_OPTIONS = 3
+    CK_OUTLINE_JIT_OPTIONS = 3,
+    CK_OUTLINE_FATBIN_HEADERS = 4 /* from format 3 on */
 };
 
 enum ck_index_tag {
@@ -22,7 +23,7 @@ enum ck_index_tag {
 };
 
 enum {
-    CK_KNOWN_TAGS = 4,
+    CK_KNOWN_TAGS = 5,          /* of the outline; the index has one fewer */
     CK_FIRST_OPTIONAL_TAG = 64, /* a reader skips an unknown record from this tag on, and refuses any other */
 
     /* A byte of the index counts this many times towards CK_MAX_EXPANSION, for the lists that it becomes. */

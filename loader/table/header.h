@@ -12,6 +12,7 @@
 enum {
     CK_FORMAT_1 = 1,
     CK_FORMAT_2 = 2,
+    CK_FORMAT_3 = 3,
     CK_MAGIC_SIZE = 8,
     CK_BLOB_ALIGNMENT = 8,
     CK_MAX_EXPANSION = 256 /* what an area unpacks to, over its blob: bounds what a small file can cost */

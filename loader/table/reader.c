@@ -7,10 +7,10 @@
 
 cukiln_status ck_format_check(uint32_t format)
 {
-    if (format == CK_FORMAT_1 || format == CK_FORMAT_2)
+    if (format >= CK_FORMAT_1 && format <= CK_FORMAT_3)
         return CUKILN_OK;
     return cukiln_fail(CUKILN_ERROR_FORMAT,
-                       "the table has format %u, and this cukiln reads formats 1 and 2: use a later cukiln",
+                       "the table has format %u, and this cukiln reads formats 1 to 3: use a later cukiln",
                        format);
 }
 

@@ -80,7 +80,7 @@ class Sample(Case):
             self.sh("cc", *CFLAGS, "main.c", "out/kernels.c", "-Iout", *LZMA, *LOADER)
             self.sh("./a.out")
             blob = (self.dir / "out/kernels.cukiln").read_bytes()
-            self.assertEqual(blob[:12], b"\x89CUKILN\n\2\0\0\0")
+            self.assertEqual(blob[:12], b"\x89CUKILN\n\3\0\0\0")
             self.assertEqual(int.from_bytes(blob[16:24], "little"), len(blob))
             self.assertEqual(blob[192:200], hashlib.sha256(blob[:192]).digest()[:8])
 
@@ -129,7 +129,7 @@ class Building(Case):
         self.sh("cmake", "--build", "b")
         for name in tables:
             self.sh(f"b/{name}", *([SAMPLE / "file/sample.cukiln"] if name == "committed" else []), env=FAKE)
-            self.assertEqual("lzma" in self.sh("readelf", "-d", f"b/{name}"), name not in ("plain", "overridden"), name)
+            self.assertEqual("cukiln_lzma_unpack" in self.sh("nm", f"b/{name}"), name not in ("plain", "overridden"), name)
         for library in "cukiln", "cukiln_rtc":
             self.assertNotIn("lzma", self.sh("readelf", "-d", f"prefix/lib/lib{library}.so"))
 
@@ -142,10 +142,12 @@ class Building(Case):
 
     def test_a_format_1_table_is_the_same_as_its_rebuild(self):
         old = SOURCE / "tests/format1"
-        self.assertEqual(self.build(old / "source/cukiln.json")["format"], 2)
-        diff = self.start(CUKILN, "diff", old / "generated/sample.manifest.json", "out/sample.manifest.json", "--json")
-        findings = json.loads(diff.communicate()[0])["findings"]
-        self.assertEqual([finding for finding in findings if finding.get("area") == "two"], [])
+        released = old / "generated/sample.manifest.json"
+        rebuilt = self.build(old / "source/cukiln.json")
+        if rebuilt["toolchain"]["nvcc"] != json.loads(released.read_text())["toolchain"]["nvcc"]:
+            self.skipTest("another nvcc made the sample")
+        self.assertEqual(rebuilt["format"], 3)
+        self.assertEqual(self.json("diff", released, "out/sample.manifest.json"), {"ok": True, "findings": []})
 
     def test_jit_gets_the_flags_that_change_the_code(self):
         self.write("k.ptx", PTX % (80, "k"))

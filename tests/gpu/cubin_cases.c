@@ -5,7 +5,7 @@
 #include "code/cubin_interface.h"
 #include "code/cubin_target.h"
 #include "code/fatbin.h"
-#include "inspect/foreign/unpack.h"
+#include "frontend/fatbin_unpack.h"
 #include "support/system.h"
 
 #include <cukiln/device.h>

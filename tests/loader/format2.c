@@ -187,12 +187,12 @@ CASE(an_unknown_record_is_skipped_only_if_it_is_optional)
 
     const size_t index_packing = directory_offset(blob) + CK_DIRECTORY_START;
     assert_fails(read_blob(forge(&arena, blob, index_packing, 8, 1)), CUKILN_ERROR_FORMAT, "later");
-    assert_fails(read_blob(forge(&arena, blob, CK_HEADER_FORMAT, 3, 4)), CUKILN_ERROR_FORMAT, "later");
+    assert_fails(read_blob(forge(&arena, blob, CK_HEADER_FORMAT, 4, 4)), CUKILN_ERROR_FORMAT, "later");
     blob.data[index_packing] = 8;
     assert_fails(read_blob(blob), CUKILN_ERROR_DAMAGED, "checksum");
 
     cukiln_table later = fixture.table;
-    later.format = 3;
+    later.format = 4;
     assert_fails(cukiln_open(&later, NULL, &runtime), CUKILN_ERROR_FORMAT, "later");
     assert_fails(cukiln_open(&(cukiln_table){.format = 2, .name = "empty"}, NULL, &runtime),
                  CUKILN_ERROR_DAMAGED, "0 areas");

@@ -60,7 +60,7 @@ void mend_hashes(struct ck_packed blob)
 {
     if (blob.size < CK_HEADER_SIZE)
         return;
-    if (ck_get32((const uint8_t *)blob.data + CK_HEADER_FORMAT) == CK_FORMAT_2) {
+    if (ck_get32((const uint8_t *)blob.data + CK_HEADER_FORMAT) >= CK_FORMAT_2) {
         mend_directory(blob);
         mend_header(blob);
         mend_index(blob);

@@ -13,7 +13,6 @@ struct output_folder {
     const char *work;   /* absolute, and inside the folder, where a cluster's nodes can see it too */
     json_t *hashes;     /* the SHA-256 of every staged file, by name */
     ck_strings changed; /* those that wait in the work folder */
-    bool lacks_a_file;  /* so the next build must try again, even if no input has changed */
 };
 
 /* Makes the folder, waits for any other build there, and makes the work folder. Freeing the arena removes

@@ -1,15 +1,43 @@
 #include "emit/manifest.h"
 
+#include "code/fatbin.h"
 #include "code/kernels.h"
 #include "pack/pack.h"
 #include "project/targets.h"
 #include "support/path.h"
 
+#include <openssl/crypto.h>
 #include <string.h>
 
 enum {
-    NEWEST_FORMAT = 2 /* a manifest has the format of its table */
+    NEWEST_FORMAT = 3 /* a manifest has the format of its table */
 };
+
+/* NULL unless it is PTX from a fatbin, and has options. They are for people, and repeat part of the header.
+ */
+static json_t *fatbin_options_to_json(const struct ck_artifact *artifact)
+{
+    const struct ck_slice header = artifact->fatbin_header;
+    if (header.size == 0 || artifact->kind != CUKILN_KIND_PTX)
+        return NULL;
+    const struct ck_bytes options =
+        ck_fatbin_options((struct ck_bytes){(const char *)header.bytes, header.size});
+    return options.size > 0 ? json_stringn(options.data, strnlen(options.data, options.size)) : NULL;
+}
+
+static void add_fatbin_header(const struct ck_artifact *artifact, json_t *json)
+{
+    const struct ck_slice header = artifact->fatbin_header;
+    if (header.size == 0)
+        return;
+    struct ck_arena scratch = {0};
+    const size_t size = 2 * header.size + 1;
+    char *digits = ck_alloc(&scratch, size, 1);
+    OPENSSL_buf2hexstr_ex(digits, size, NULL, header.bytes, header.size, '\0');
+    json_object_set_new(json, "fatbin_header", json_string(digits));
+    json_object_set_new(json, "jit_options", fatbin_options_to_json(artifact));
+    ck_arena_free(&scratch);
+}
 
 json_t *artifact_to_json(const struct ck_artifact *artifact)
 {
@@ -107,6 +135,7 @@ void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *j
     for (size_t i = 0; i < area->artifacts.count; i++) {
         const struct ck_artifact *artifact = &area->artifacts.items[i];
         json_t *entry = artifact_to_json(artifact);
+        add_fatbin_header(artifact, entry);
         if (usages && artifact->kind == CUKILN_KIND_CUBIN)
             json_object_set_new(entry, "resources", usages_to_json(usages[i]));
         json_array_append_new(artifact->shipped ? shipped : withheld, entry);
@@ -169,6 +198,21 @@ static bool read_artifact(const json_t *json, struct ck_artifact *artifact)
            (ck_artifact_valid(artifact) || ck_error("an artifact's \"kind\" does not fit its \"sm\""));
 }
 
+static bool read_fatbin_header(struct ck_arena *arena, const json_t *json, struct ck_artifact *artifact)
+{
+    const char *digits = json_text(json, "fatbin_header");
+    size_t size = strlen(digits) / 2;
+    uint8_t *header = ck_alloc(arena, size, 1);
+    if (*digits && (size < CK_ENTRY_FIELDS_END || !OPENSSL_hexstr2buf_ex(header, size, &size, digits, '\0')))
+        return ck_error("an artifact's \"fatbin_header\" is not the header of an entry in hexadecimal");
+    artifact->fatbin_header = (struct ck_slice){header, size};
+    json_t *options = fatbin_options_to_json(artifact);
+    const json_t *listed = json_object_get(json, "jit_options");
+    const bool agree = options == listed || json_equal(options, listed);
+    json_decref(options);
+    return agree || ck_error("an artifact's \"jit_options\" are not those in its \"fatbin_header\"");
+}
+
 static int compare_artifacts(const void *a, const void *b)
 {
     return ck_artifact_compare(a, b);
@@ -185,8 +229,8 @@ static bool read_artifacts(struct ck_arena *arena, struct ck_area *area)
     struct ck_artifact *artifacts = ck_alloc(arena, count, sizeof *artifacts);
     for (size_t i = 0; i < count; i++) {
         const bool ships = i < shipped_count;
-        if (!read_artifact(ships ? json_array_get(shipped, i) : json_array_get(withheld, i - shipped_count),
-                           &artifacts[i]))
+        const json_t *json = ships ? json_array_get(shipped, i) : json_array_get(withheld, i - shipped_count);
+        if (!read_artifact(json, &artifacts[i]) || !read_fatbin_header(arena, json, &artifacts[i]))
             return false;
         artifacts[i].shipped = ships;
     }
@@ -306,8 +350,9 @@ static bool read_area(struct ck_arena *arena, struct ck_area *area)
         if (!read_variable(arena, variable, area))
             return false;
     area->jit_options = json_string_value(json_object_get(area->json, "jit_options"));
-    if (area->format == 1 && has_more_than_format1(area))
-        return ck_error("it has keys that format 1 lacks, so the manifest was edited or damaged");
+    if ((area->format == 1 && has_more_than_format1(area)) || (area->format < 3 && area->is_fatbin))
+        return ck_error("it has keys that format %u lacks, so the manifest was edited or damaged",
+                        area->format);
     return ck_digest_equal(ck_area_digest(arena, area), area->digest) ||
            ck_error(
                "its artifacts and kernels do not hash to its digest, so the manifest was edited or damaged");

@@ -112,6 +112,16 @@ static bool stage_manifest(struct output_folder *folder, const struct built_tabl
            folder_stage(folder, ck_format(arena, "%s" MANIFEST_SUFFIX, table->name), text);
 }
 
+static bool stage_code(struct output_folder *folder, const struct table_handles *handles,
+                       const struct ck_table *table, enum embedding embedding)
+{
+    struct ck_arena *arena = folder->arena;
+    return folder_stage(folder, ck_format(arena, "%s.h", table->name), emit_header(arena, handles)) &&
+           folder_stage(folder, ck_format(arena, "%s_launch.h", table->name),
+                        emit_launch_header(arena, handles)) &&
+           folder_stage(folder, ck_format(arena, "%s.c", table->name), emit_source(arena, table, embedding));
+}
+
 bool output_write(const struct built_table *built, const struct table_handles *handles,
                   struct output_folder *folder, struct ck_digest *digest)
 {
@@ -125,10 +135,6 @@ bool output_write(const struct built_table *built, const struct table_handles *h
         return false;
     *digest = table.digest;
     return stage_data(folder, built, &table) &&
-           folder_stage(folder, ck_format(arena, "%s.h", table.name), emit_header(arena, handles)) &&
-           folder_stage(folder, ck_format(arena, "%s_launch.h", table.name),
-                        emit_launch_header(arena, handles)) &&
-           folder_stage(folder, ck_format(arena, "%s.c", table.name),
-                        emit_source(arena, &table, embedding)) &&
+           (built->project->table_only || stage_code(folder, handles, &table, embedding)) &&
            stage_manifest(folder, built, &table) && folder_commit(folder);
 }

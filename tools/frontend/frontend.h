@@ -12,6 +12,7 @@ struct unit {
     const struct area_spec *area;
     const struct source *source;
     cukiln_tier tier;
+    struct ck_artifact artifact; /* which entry of a fatbin it is; otherwise zeros */
 
     /* Set by the front end's `plan`. */
     ck_strings preprocessor;       /* its command, if it runs apart from the compiler */
@@ -65,6 +66,13 @@ extern const struct frontend nvrtc_frontend;
 extern const struct frontend linked_frontend;
 extern const struct frontend ptx_frontend;
 extern const struct frontend ready_frontend;
+extern const struct frontend fatbin_frontend;
+
+/* The parts of ready_frontend that serve any code that ships as it came. */
+bool ready_open(struct toolchain *toolchain);
+bool ready_plan(struct toolchain *toolchain, struct unit *unit);
+bool ready_compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
+                           struct plain_output *output);
 
 /* Not for users: a build runs NVRTC in copies of this program, as it runs any other compiler. */
 #define NVRTC_STEP_VERB "nvrtc-step"

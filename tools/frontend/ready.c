@@ -5,13 +5,13 @@
 #include "support/file.h"
 #include "support/path.h"
 
-static bool open_nothing(struct toolchain *toolchain)
+bool ready_open(struct toolchain *toolchain)
 {
     toolchain->summary = "no compiler, since the code came ready-made";
     return true;
 }
 
-static bool plan(struct toolchain *toolchain, struct unit *unit)
+bool ready_plan(struct toolchain *toolchain, struct unit *unit)
 {
     const struct settings *own = &unit->area->own;
     if (own->flags.count || own->define.count || own->include.count || own->tier_define.count)
@@ -75,8 +75,8 @@ static bool read_source(struct workspace *work, const struct unit *unit, struct 
            (ck_tier_compare(tier, unit->tier) == 0 || ck_error("it changed during the build"));
 }
 
-static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
-                            struct plain_output *output)
+bool ready_compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
+                           struct plain_output *output)
 {
     (void)work;
     (void)unit;
@@ -85,8 +85,8 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
     return true;
 }
 
-const struct frontend ready_frontend = {.open = open_nothing,
+const struct frontend ready_frontend = {.open = ready_open,
                                         .read_tier = read_tier,
-                                        .plan = plan,
+                                        .plan = ready_plan,
                                         .compile = read_source,
-                                        .compile_plainly = compile_plainly};
+                                        .compile_plainly = ready_compile_plainly};

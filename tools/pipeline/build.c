@@ -111,21 +111,25 @@ static void advise_on_handles(const struct messages *messages, const struct tabl
     for (size_t i = 0; i < handles->notes.count; i++)
         messages_say(messages, REMARK_NOTE, "%s", handles->notes.items[i]);
     size_t count = handles->notes.count;
-    CK_EACH (const struct area_handles, area, handles->areas)
+    const struct ck_kernel *example = NULL;
+    CK_EACH (const struct area_handles, area, handles->areas) {
         count += area->kernels.count;
-    if (count == 0)
+        example = example ? example : area->area->index.kernels.items;
+    }
+    if (count == 0 && example)
         messages_say(messages, REMARK_NOTE,
                      "%s.h names no kernel, since none has one plain name, such as %s: use \"instantiate\", "
                      "unless you look them up by name",
-                     handles->table, ck_kernel_title(handles->areas.items[0].area->index.kernels.items));
+                     handles->table, ck_kernel_title(example));
 }
 
 static bool write_output(struct build *build, struct ck_digest *digest)
 {
     struct ck_arena *arena = build->plan.arena;
-    struct table_handles handles;
-    if (!handles_choose(arena, &build->built, &handles) ||
-        !host_headers_find_types(&build->toolchain, build->plan.project->root, build->built.areas))
+    const struct project *project = build->plan.project;
+    struct table_handles handles = {.table = project->name};
+    if ((!project->table_only && !handles_choose(arena, &build->built, &handles)) ||
+        !host_headers_find_types(&build->toolchain, project->root, build->built.areas))
         return false;
     advise_on_handles(&build->messages, &handles);
     add_host_inputs(arena, build->built.areas);
@@ -137,12 +141,11 @@ static bool make_table(struct build *build)
     const struct plan *plan = &build->plan;
     const struct schedule schedule = {plan->steps, &build->server, &build->messages, build->options->verbose};
     struct ck_digest digest;
-    const bool made =
-        schedule_run(plan->arena, &schedule, &build->steps) && advise(plan) && write_output(build, &digest);
+    const bool made = schedule_run(plan->arena, &schedule, &build->steps) &&
+                      (plan->project->table_only || advise(plan)) && write_output(build, &digest);
     if (made) {
         build->summary = summarise(plan, digest);
-        if (!build->folder.lacks_a_file)
-            unchanged_store(plan, build->folder.hashes, build->summary);
+        unchanged_store(plan, build->folder.hashes, build->summary);
     }
     ck_cache_trim(plan->arena, &build->cache); /* a failed build has added to the cache too */
     if (build->cache.unwritable)

@@ -6,6 +6,7 @@
 #include "pack/artifact.h"
 #include "pack/blobs.h"
 #include "pipeline/facts.h"
+#include "pipeline/fatbin_index.h"
 #include "support/file.h"
 #include "support/system.h"
 
@@ -170,6 +171,10 @@ static bool find_ready_globals(struct area_job *area, cukiln_tier tier, ck_globa
 static bool merge_facts(struct area_job *area)
 {
     struct ck_arena *arena = &area->step.work.arena;
+    if (area->built.index.is_fatbin) {
+        fatbin_index_merge(&area->kept, area->jobs, &area->built.index);
+        return true;
+    }
     CK_LIST(struct ck_ptx) tiers = {0};
     if (area->built.spec->kind == AREA_READY) {
         const struct artifact_job *file = agreed_ready_file(area);
@@ -196,7 +201,7 @@ static void choose_jit_options(struct area_job *area)
     for (size_t i = 0; i < area->jobs.count; i++)
         if (area->jobs.items[i]->artifact.kind == CUKILN_KIND_PTX && area->jobs.items[i]->artifact.shipped)
             ptx = area->jobs.items[i];
-    if (ptx)
+    if (ptx && !area->built.index.is_fatbin) /* whose entries have their own */
         area->built.index.jit_options =
             ck_jit_options(&area->kept, ptx->unit->ptxas_flags, &area->lost_options);
 }

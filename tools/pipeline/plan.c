@@ -1,5 +1,6 @@
 #include "pipeline/plan.h"
 
+#include "frontend/fatbin.h"
 #include "pipeline/assemble.h"
 #include "pipeline/compile.h"
 #include "pipeline/link.h"
@@ -20,11 +21,11 @@ static void warn(struct planner *planner, ck_strings warnings)
         messages_say(planner->plan->messages, REMARK_WARNING, "%s", warnings.items[i]);
 }
 
-static const struct frontend *frontend_for(const struct project *project, enum area_kind kind)
+static const struct frontend *frontend_for(const struct project *project, const struct area_spec *area)
 {
-    switch (kind) {
+    switch (area->kind) {
     case AREA_READY:
-        return &ready_frontend;
+        return area_is_fatbin(area) ? &fatbin_frontend : &ready_frontend;
     case AREA_PTX:
         return &ptx_frontend;
     case AREA_LINKED:
@@ -39,10 +40,10 @@ static const struct frontend *frontend_for(const struct project *project, enum a
 static bool open_toolchain(struct planner *planner)
 {
     struct plan *plan = planner->plan;
-    enum area_kind last = AREA_READY;
+    const struct area_spec *last = plan->project->areas.items;
     CK_EACH (const struct area_spec, area, plan->project->areas)
-        last = area->kind > last ? area->kind : last;
-    if ((last != AREA_READY && !toolchain_find_toolkit(plan->toolchain)) ||
+        last = area->kind > last->kind ? area : last;
+    if ((last->kind != AREA_READY && !toolchain_find_toolkit(plan->toolchain)) ||
         !frontend_for(plan->project, last)->open(plan->toolchain))
         return false;
     if (plan->toolchain->problem)
@@ -69,7 +70,7 @@ static struct artifact_job *new_job(struct planner *planner, const struct unit *
                                     bool (*run)(struct step *))
 {
     struct artifact_job *job = ck_alloc(planner->arena, 1, sizeof *job);
-    job->frontend = frontend_for(planner->plan->project, unit->area->kind);
+    job->frontend = frontend_for(planner->plan->project, unit->area);
     job->unit = unit;
     job->files = planner->files;
     job->step = (struct step){title, .run = run, .job = job};
@@ -91,13 +92,13 @@ static struct artifact_job *add_artifact(struct planner *planner, struct area_pl
     return job;
 }
 
-static const struct unit *plan_unit(struct planner *planner, const struct area_spec *area,
-                                    const struct source *source, cukiln_tier tier)
+static struct unit *plan_unit(struct planner *planner, const struct area_spec *area,
+                              const struct source *source, cukiln_tier tier)
 {
     struct toolchain *toolchain = planner->plan->toolchain;
     struct unit *unit = ck_alloc(planner->arena, 1, sizeof *unit);
     *unit = (struct unit){.area = area, .source = source, .tier = tier};
-    if (!frontend_for(planner->plan->project, area->kind)->plan(toolchain, unit))
+    if (!frontend_for(planner->plan->project, area)->plan(toolchain, unit))
         return NULL;
     warn(planner, unit->warnings);
     struct ck_hasher key = ck_hasher();
@@ -117,9 +118,10 @@ static struct ck_artifact ptx_artifact(const struct area_plan *area, cukiln_tier
 static struct artifact_job *add_compile(struct planner *planner, struct area_plan *area,
                                         const struct source *source, struct ck_artifact artifact)
 {
-    const struct unit *unit = plan_unit(planner, area->spec, source, artifact.tier);
+    struct unit *unit = plan_unit(planner, area->spec, source, artifact.tier);
     if (!unit)
         return NULL;
+    unit->artifact = artifact;
     struct artifact_job *job = add_artifact(planner, area, unit, artifact, compile_step);
     job->step.cost = compile_cost(planner->arena, job);
     return job;
@@ -240,10 +242,49 @@ static bool add_tier(struct planner *planner, struct area_plan *area, cukiln_tie
     return ptx != NULL;
 }
 
+static bool add_tiers(struct planner *planner, struct area_plan *area)
+{
+    if (!resolve_area(&planner->resolver, area->spec, frontend_for(planner->plan->project, area->spec),
+                      &area->targets))
+        return false;
+    CK_EACH (const cukiln_tier, tier, area->targets.tiers)
+        if (!add_tier(planner, area, *tier))
+            return false;
+    return true;
+}
+
+/* A fatbin's targets are its entries', and it keeps all its PTX unless "ptx" lists the tiers to keep. */
+static bool add_fatbin(struct planner *planner, struct area_plan *area)
+{
+    struct ck_arena *arena = planner->arena;
+    const struct area_spec *spec = area->spec;
+    struct ck_area entries = {0};
+    if (spec->own.matrix.tiers.kind != TARGETS_DEFAULT || spec->own.matrix.sms.kind != TARGETS_DEFAULT)
+        return ck_error("its targets are those of its fatbin, so it takes no others");
+    if (!fatbin_read_artifacts(arena, area->collect.step.source, &entries))
+        return false;
+    area->targets.tiers = entries.tiers;
+    bool ships = false;
+    CK_EACH (struct ck_artifact, artifact, entries.artifacts) {
+        tier_list_add(arena, &planner->resolver.all_tiers, artifact->tier);
+        if (artifact->kind == CUKILN_KIND_CUBIN) {
+            tier_list_add(arena, &area->targets.sms, (cukiln_tier){artifact->tier.number, 0});
+            tier_list_add(arena, &planner->resolver.served, (cukiln_tier){artifact->tier.number, 0});
+        } else if (spec->settings.matrix.ptx.kind == TARGETS_LISTED) {
+            artifact->shipped = ships_ptx(spec, entries.tiers, artifact->tier);
+        }
+        ships |= artifact->shipped;
+        struct artifact_job *job = add_compile(planner, area, spec->sources.items, *artifact);
+        if (!job)
+            return false;
+        add_verification(planner, area, job, (artifact_jobs){0});
+    }
+    return ships || ck_error("it would ship nothing: it has no cubin, and its PTX is withheld");
+}
+
 static void warn_of_settings(struct planner *planner, const struct area_spec *area)
 {
     struct ck_arena *arena = planner->arena;
-    warn(planner, area->settings.warnings);
     const ck_strings folders =
         area_is_cuda(area) ? settings_search_path(arena, &area->settings) : (ck_strings){0};
     for (size_t i = 0; i < folders.count; i++) {
@@ -271,11 +312,8 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
                                        .run = collect_step, .job = &area->collect};
     warn_of_settings(planner, spec);
 
-    if (!resolve_area(&planner->resolver, spec, frontend_for(plan->project, spec->kind), &area->targets))
+    if (!(area_is_fatbin(spec) ? add_fatbin(planner, area) : add_tiers(planner, area)))
         return false;
-    CK_EACH (const cukiln_tier, tier, area->targets.tiers)
-        if (!add_tier(planner, area, *tier))
-            return false;
     add_step(planner, area, &area->collect.step, sources);
     collect_plan_packing(arena, &area->collect, &plan->steps);
     CK_PUSH(arena, plan->areas) = area;

@@ -32,14 +32,25 @@ bool source_is_cubin(const struct source *source)
     return ck_path_has_extension(source->path, ".cubin");
 }
 
+bool source_is_fatbin(const struct source *source)
+{
+    return ck_path_has_extension(source->path, ".fatbin");
+}
+
 bool source_is_cuda(const struct source *source)
 {
-    return !source_is_cubin(source) && !ck_path_has_extension(source->path, ".ptx");
+    return !source_is_cubin(source) && !source_is_fatbin(source) &&
+           !ck_path_has_extension(source->path, ".ptx");
 }
 
 bool area_is_cuda(const struct area_spec *area)
 {
     return area->kind == AREA_WHOLE || area->kind == AREA_LINKED;
+}
+
+bool area_is_fatbin(const struct area_spec *area)
+{
+    return source_is_fatbin(area->sources.items);
 }
 
 const char *area_source(const struct area_spec *area)

@@ -53,7 +53,7 @@ struct source {
 
 /* Each needs all the tools that those before it need. */
 enum area_kind {
-    AREA_READY, /* cubins made elsewhere, and any PTX beside them */
+    AREA_READY, /* cubins made elsewhere, and any PTX beside them; or one fatbin */
     AREA_PTX,
     AREA_WHOLE, /* one CUDA source that is a whole module */
     AREA_LINKED
@@ -86,15 +86,18 @@ struct project {
     enum ck_compression compression;
     uint32_t min_driver;
     bool only_used_tiers; /* --sms native, for a quick edit loop */
+    bool table_only;      /* it writes the data and the manifest, with no C code and no advice */
     struct settings settings;
     CK_LIST(struct area_spec) areas;
 };
 
-/* By the file's extension. One that is neither is PTX. */
+/* By the file's extension. One that is none of these is PTX. */
 bool source_is_cuda(const struct source *source);
 bool source_is_cubin(const struct source *source);
+bool source_is_fatbin(const struct source *source);
 
 bool area_is_cuda(const struct area_spec *area);
+bool area_is_fatbin(const struct area_spec *area);
 
 /* The path of its first source. */
 const char *area_source(const struct area_spec *area);

@@ -26,15 +26,18 @@ const char *name_of_file(struct ck_arena *arena, const char *path)
 
 static bool check_source(const struct area_spec *area, const struct source *source)
 {
-    static const char *const compiled[] = {".o", ".obj", ".a", ".so", ".fatbin", ".ltoir"};
+    static const char *const compiled[] = {".o", ".obj", ".a", ".so", ".ltoir"};
     const struct source *first = area->sources.items;
     for (const struct source *earlier = first; earlier < source; earlier++)
         if (strcmp(earlier->path, source->path) == 0)
             return ck_error("it lists %s twice", source->path);
     for (size_t i = 0; i < CK_COUNT(compiled); i++)
         if (ck_path_has_extension(source->path, compiled[i]))
-            return ck_error("%s cannot be a source: list CUDA sources, or else .cubin and .ptx files",
-                            source->path);
+            return ck_error(
+                "%s cannot be a source: list CUDA sources, or else .cubin, .ptx and .fatbin files",
+                source->path);
+    if (source_is_fatbin(source) && area->sources.count > 1)
+        return ck_error("%s is a whole module: give it an area of its own", source->path);
     if (source_is_cuda(source) != source_is_cuda(first))
         return ck_error("it lists %s beside %s, but CUDA sources are linked only with each other: give the "
                         ".cubin and .ptx files an area of their own",
@@ -49,10 +52,11 @@ static bool choose_kind(const struct project *project, struct area_spec *area)
     if (!source_is_cuda(area->sources.items)) {
         area->kind = AREA_PTX;
         CK_EACH (const struct source, source, area->sources)
-            if (source_is_cubin(source))
+            if (source_is_cubin(source) || source_is_fatbin(source))
                 area->kind = AREA_READY;
         return area->link != LINK_ON ||
-               ck_error("only CUDA sources can be linked: each .cubin or .ptx file is a whole module");
+               ck_error(
+                   "only CUDA sources can be linked: each .cubin, .ptx or .fatbin file is a whole module");
     }
     if (area->sources.count > 1 && area->link == LINK_OFF)
         return ck_error("its sources are linked into one module, so \"link\" cannot be false");

@@ -3,8 +3,8 @@
 #include "code/cubin.h"
 #include "code/cubin_target.h"
 #include "code/ptx.h"
+#include "frontend/fatbin_unpack.h"
 #include "inspect/foreign/ptx_text.h"
-#include "inspect/foreign/unpack.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -166,20 +166,12 @@ static bool read_kernels(const struct decoder *decoder, struct foreign_entry *en
     return read;
 }
 
-static struct ck_bytes without_final_nuls(struct ck_bytes text)
-{
-    while (text.size > 0 && text.data[text.size - 1] == '\0')
-        text.size--;
-    return text;
-}
-
-/* A fatbin keeps a NUL after PTX, which is no part of the text. */
 static uint64_t size_of_ptx(const struct ck_fatbin_entry *header, struct ck_bytes unpacked)
 {
     if (header->packing == CK_ENTRY_STORED)
-        return without_final_nuls(header->payload).size;
+        return ck_fatbin_ptx_text(header->payload).size;
     if (unpacked.size > 0)
-        return without_final_nuls(unpacked).size;
+        return ck_fatbin_ptx_text(unpacked).size;
     return header->size - 1;
 }
 

@@ -1,4 +1,4 @@
-#include "inspect/foreign/unpack.h"
+#include "frontend/fatbin_unpack.h"
 
 #include "table/area.h"
 

@@ -1,6 +1,6 @@
 /* Unpacks the payloads of fatbin entries, one after another, into one buffer. */
-#ifndef FOREIGN_UNPACK_H
-#define FOREIGN_UNPACK_H
+#ifndef FATBIN_UNPACK_H
+#define FATBIN_UNPACK_H
 
 #include "code/fatbin.h"
 
