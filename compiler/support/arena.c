@@ -236,7 +236,8 @@ bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)
                 quote = (char)(quote ? '\0' : *text);
                 continue;
             }
-            const bool escapes = *text == '\\' && quote != '\'' && text[1];
+            const bool escapes =
+                *text == '\\' && quote != '\'' && text[1] && (!quote || strchr("$`\"\\", text[1]));
             if (escapes)
                 text++;
             ck_append(&word, text, 1);

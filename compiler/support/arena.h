@@ -80,7 +80,7 @@ bool ck_ends_with(const char *text, const char *end);
 /* Whether the word is one of the space-separated names, alone or before an '='. */
 bool ck_flag_is(const char *word, const char *names);
 
-/* Splits at spaces, honouring quotes and backslashes, and expands nothing. */
+/* Splits at spaces, honouring quotes and backslashes as a shell does, and expands nothing. */
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words);
 
 /* The tools' functions return false on failure, and leave the reason in cukiln_error_message(). */

@@ -85,12 +85,6 @@ class Layouts(Compiles):
             self.build(*words, env={"CUDACXX": str(self.nvcc)})
             self.assertNotIn("CUDACXX has", self.err)
 
-    def test_a_file_of_options_that_a_kept_variable_names(self):
-        for name in "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS":
-            for value in 2, 3:
-                options = self.write("options", f"-DV={value}")
-                self.assertEqual(self.value("--keep-env", name, env={name: f'--options-file "{options}"'}), value)
-
     def test_a_wrappers_variables_reach_the_preprocessor(self):
         self.write("k.cu", "#include <v.h>\n" + KERNEL % "V")
         for value in 2, 3:
@@ -148,8 +142,7 @@ class Flags(Compiles):
 
     def test_a_flag_that_cannot_mean_the_same_gets_a_warning_every_time(self):
         self.write("p.ptx", PTX % (80, "k"))
-        cases = [(["k.cu", "--", "-DA=1,B=2"], "write -D A=1 -D B=2"), (["k.cu", "--", "-I", "a,b"], "write -I a -I b"),
-                 (["k.cu", "-I", "src\\inc"], "there is no include folder src\\inc"),
+        cases = [(["k.cu", "-I", "src\\inc"], "there is no include folder src\\inc"),
                  (["k.cu", "--compiler", "nvrtc", "--", "-O3"], "-O3 is left out"),
                  (["p.ptx", "--", "--use_fast_math"], "--use_fast_math does nothing")]
         for words, says in cases * 2:
@@ -168,18 +161,12 @@ class Flags(Compiles):
             self.assertEqual(self.value("--", "-Xcompiler", flags), 111)
             self.assertEqual(mine.read_text(), "k.o: k.c\n")
 
-    def test_backslashes_in_a_macro(self):
-        self.assertEqual(self.value("--", r'-DV=sizeof(\"a\,b\\n\\\\\\\\\")'), 6)
-        self.assertEqual(self.value(r'-DV=sizeof("a\\n")'), 4)
-        self.assertEqual(self.err, "")
-        self.assertEqual(self.value("--", r'-DV=sizeof("a\\n")', says=r'nvcc would read it as V=sizeof("a\n")'), 4)
-
     def test_other_spellings_that_nvcc_takes(self):
         flags = ["-Xlinker", "-rpath /lib", "-Xnvlink=-w -v", "--fatbin-options", "-compress-all -64", "-rdc", "false", "-DV=2"]
         self.assertEqual(self.value("--", *flags), 2)
 
     def test_threads_seeds_and_commas_as_nvcc_takes_them(self):
-        self.assertEqual(self.value("--", "-t", "2", "-DF(a,b)=a+b", "-DV=F(1\\,2)"), 3)
+        self.assertEqual(self.value("--", "-t", "2", "-DF(a\\,b)=a+b", "-DV=F(1\\,2)"), 3)
         self.assertEqual(self.err, "")
         self.write("k.cu", '# 1 "gone.h" 1\nstatic __global__ void k() {}\nstatic void *keep() { return (void *)k; }\n')
         words = ["k.cu", *ONE, "--no-cache", "--", "-Xcompiler", "-frandom-seed=1", "--keep-dir", "here"]

@@ -107,7 +107,8 @@ static bool read_root(struct reader *reader, json_t *value)
     const char *root;
     if (!as_text(reader, value, &root))
         return false;
-    reader->project->root = ck_path_join(reader->arena, reader->project->root, root);
+    reader->project->root =
+        ck_path_join(reader->arena, ck_path_folder(reader->arena, reader->project->file), root);
     return true;
 }
 
@@ -187,7 +188,8 @@ static bool read_define(struct reader *reader, json_t *value)
 static bool read_flags(struct reader *reader, json_t *value)
 {
     ck_strings flags = {0};
-    return as_list(reader, value, &flags) && settings_add_flags(reader->arena, reader->settings, flags);
+    return as_list(reader, value, &flags) &&
+           settings_add_flags_in(reader->arena, reader->settings, flags, reader->project->root);
 }
 
 static bool read_one_tiers_defines(struct reader *reader, const char *key, json_t *value)
@@ -350,6 +352,8 @@ bool project_file_read(struct ck_arena *arena, struct project *project)
         return ck_error("%s is a manifest, not a project file", project->file);
     project->root = ck_path_folder(arena, project->file);
     struct reader reader = {.arena = arena, .project = project, .settings = &project->settings};
+    if (json_object_get(json, "root")) /* options files need it first; a fault is reported below */
+        read_root(&reader, json_object_get(json, "root"));
     if (each_member(&reader, json, read_key))
         return project->areas.count > 0 || ck_error("%s has no \"areas\"", project->file);
     const char *way = ck_strings_join(arena, (ck_strings){reader.keys, reader.depth, 0}, ".");

@@ -1,8 +1,17 @@
 #include "project/settings.h"
 
+#include "project/flag_syntax.h"
 #include "project/flags.h"
+#include "support/file.h"
+#include "support/path.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    DEEPEST_OPTIONS_FILE = 16,
+    LARGEST_OPTIONS_FILE = 16 << 20
+};
 
 void settings_merge(struct ck_arena *arena, struct settings *settings, const struct settings *more)
 {
@@ -11,7 +20,7 @@ void settings_merge(struct ck_arena *arena, struct settings *settings, const str
         settings->cubins = more->cubins;
     ck_strings_extend(arena, &settings->include, more->include);
     ck_strings_extend(arena, &settings->system_include, more->system_include);
-    ck_strings_extend(arena, &settings->warnings, more->warnings);
+    ck_strings_extend(arena, &settings->options_files, more->options_files);
     ck_strings_extend(arena, &settings->preinclude, more->preinclude);
     ck_strings_extend(arena, &settings->define, more->define);
     ck_strings_extend(arena, &settings->flags, more->flags);
@@ -37,24 +46,23 @@ bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *d
 }
 
 #define FORWARDING "-Xcompiler -Xptxas -Xcicc -Xcudafe --compiler-options --ptxas-options"
-#define FORWARDING_TO_LINKERS                                                                  \
-    "-Xnvlink -Xfatbin -Xlinker -Xarchive --nvlink-options --fatbin-options --linker-options " \
-    "--archive-options"
+#define FORWARDING_TO_DEVICE_LINKERS "-Xnvlink -Xfatbin --nvlink-options --fatbin-options"
+#define FORWARDING_TO_HOST_LINKERS "-Xlinker -Xarchive --linker-options --archive-options"
+#define FORWARDING_TO_LINKERS FORWARDING_TO_DEVICE_LINKERS " " FORWARDING_TO_HOST_LINKERS
+#define HOST_COMPILER_FLAGS "-ccbin --compiler-bindir"
+#define RDC_FLAGS "-rdc --relocatable-device-code"
+#define SPECIALS "$`\"'\\;&|<>(){}[]*?~#@\r\n"
 
-/* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
-static bool check_forwarded(const char *flag)
-{
-    const char *list = flag + strcspn(flag, "=") + 1;
-    for (struct ck_span item; ck_list_next(&list, &item);) {
-        const char *names =
-            "-arch --gpu-name -o= --output-file -optf --options-file -I -isystem -iquote -include";
-        for (struct ck_span name; ck_list_next(&names, &name);)
-            if (strncmp(item.text, name.text, name.length) == 0)
-                return ck_error("the flag %s passes on %.*s, which must be given to cukiln itself", flag,
-                                (int)item.length, item.text);
-    }
-    return true;
-}
+/* Where one list of flags is being read. */
+struct flag_reader {
+    struct ck_arena *arena;
+    struct settings *settings;
+    const char *folder;         /* where the paths of options files start */
+    const char **host_compiler; /* receives the value of -ccbin, which is refused if this is NULL */
+    size_t depth;               /* of options files */
+};
+
+static bool add_flags(struct flag_reader *reader, ck_strings flags);
 
 static bool check_flag(const char *flag)
 {
@@ -62,12 +70,10 @@ static bool check_flag(const char *flag)
         {"-arch -code -gencode --gpu-architecture --gpu-code --generate-code",
          "give the targets as tiers and SMs, or as archs"},
         {"-rdc -dc -dlink -dlto -lto -ewp --relocatable-device-code --device-c --device-link "
-         "--dlink-time-opt "
-         "--lto --extensible-whole-program",
+         "--dlink-time-opt --lto --extensible-whole-program",
          "cukiln gives the flags for linking itself: list the files in one area, or give an area of one file "
          "\"link\": true (LINK in CMake, or --link)"},
-        {"-ccbin --compiler-bindir", "give --host-compiler instead"},
-        {"-optf --options-file", "the cache could not see that file change; list its flags instead"},
+        {HOST_COMPILER_FLAGS, "give --host-compiler instead"},
         {"-o -odir -c -E -x -ptx -cubin -fatbin -cuda -ltoir -optix-ir -M -MM -MD -MMD -MF -keep -dryrun "
          "-run -save-temps --save-temps -fdevice-syntax-only --fdevice-syntax-only "
          "--output-file --output-directory --compile --preprocess --ptx --cubin --fatbin --keep --dryrun",
@@ -76,152 +82,192 @@ static bool check_flag(const char *flag)
     for (size_t i = 0; i < CK_COUNT(refused); i++)
         if (ck_flag_is(flag, refused[i][0]))
             return ck_error("the flag %s is not allowed: %s", flag, refused[i][1]);
-    const char *special = strpbrk(flag, "$`\"'\\;&|<>(){}[]*?~#@\r\n");
+    const char *special = strpbrk(flag, SPECIALS);
     if (special)
-        return ck_error(
-            "the flag %s holds %c, which nvcc would hand to a shell; only -D, -I and -include take any text",
-            flag, *special);
+        return ck_error("the flag %s holds %c, which nvcc would hand to a shell", flag, *special);
     if (!*flag || strpbrk(flag, " \t"))
         return ck_error("the flag \"%s\" is not one word: give each word as a flag of its own", flag);
-    return !ck_flag_is(flag, FORWARDING) || !strchr(flag, '=') || check_forwarded(flag);
+    return true;
 }
 
-/* Whether what follows a comma could be a macro of its own, as B=2 could, and the end of f(a,b) could not. */
-static bool could_be_macro(struct ck_arena *arena, const char *text)
+static bool add_defines(struct flag_reader *reader, const char *value)
 {
-    return ck_is_identifier(ck_copy(arena, text, strcspn(text, "=,")));
+    ck_strings macros = {0};
+    bool added = flag_split_macros(reader->arena, value, &macros);
+    for (size_t i = 0; added && i < macros.count; i++)
+        added = settings_add_define(reader->arena, &reader->settings->define, macros.items[i]);
+    return added || ck_error("%s; a define of cukiln's own takes any text, and is not split at commas",
+                             cukiln_error_message());
 }
 
-/* nvcc splits a value at each comma outside double quotes, unless it is written \, and cukiln never does.
- * Returns the value without those backslashes. */
-static const char *read_commas(struct ck_arena *arena, struct settings *settings, const char *flag,
-                               const char *given)
+static bool add_include_folders(struct flag_reader *reader, const char *value)
 {
-    struct ck_text value = ck_text(arena);
-    struct ck_text split = ck_text(arena);
-    bool quoted = false;
-    int depth = 0;
-    for (const char *at = given; *at; at++) {
-        if (*at == '"')
-            quoted = !quoted;
-        else if (*at == '(' || *at == ')')
-            depth += *at == '(' ? 1 : -1;
-        const bool splits = *at == ',' && !quoted &&
-                            (strcmp(flag, "-D") != 0 || (depth == 0 && could_be_macro(arena, at + 1)));
-        if (!quoted && ck_starts_with(at, "\\,"))
-            at++;
-        ck_append(&value, at, 1);
-        if (splits)
-            ck_print(&split, " %s ", flag);
-        else
-            ck_append(&split, at, 1);
-    }
-    if (split.size > value.size)
-        ck_strings_add(arena, &settings->warnings,
-                       ck_format(arena,
-                                 "%s %s is one value here, and nvcc would split it at the comma: for nvcc's "
-                                 "meaning write %s %s",
-                                 flag, given, flag, split.data));
-    return value.data;
+    return flag_split_paths(reader->arena, value, &reader->settings->include);
 }
 
-/* Drops each backslash that stands before one of `escaped`, or before any character if that is NULL. */
-static const char *without_escapes(struct ck_arena *arena, const char *text, const char *escaped)
+static bool add_system_folders(struct flag_reader *reader, const char *value)
 {
-    struct ck_text plain = ck_text(arena);
-    for (const char *at = text; *at; at++) {
-        at += at[0] == '\\' && at[1] && (!escaped || strchr(escaped, at[1]));
-        ck_append(&plain, at, 1);
-    }
-    return ck_text_bytes(&plain).data;
+    return flag_split_paths(reader->arena, value, &reader->settings->system_include);
 }
 
-/* nvcc takes each backslash for an escape, and its shell then does so for some. A macro whose first quote is
- * escaped can have no other meaning. In any other, a backslash may be C's own, and stays. */
-static const char *read_macro(struct ck_arena *arena, struct settings *settings, const char *given)
+static bool add_preincludes(struct flag_reader *reader, const char *value)
 {
-    const char *to_nvcc = without_escapes(arena, without_escapes(arena, given, NULL), "\\$`");
-    const char *quote = strpbrk(given, "\"'");
-    if (quote && quote > given && quote[-1] == '\\')
-        return to_nvcc;
-    const char *value = read_commas(arena, settings, "-D", given);
-    if (strchr(value, '\\'))
-        ck_strings_add(arena, &settings->warnings,
-                       ck_format(arena,
-                                 "-D %s keeps its backslashes here, and nvcc would read it as %s: give the "
-                                 "one that you mean as a define of cukiln's own",
-                                 given, to_nvcc));
-    return value;
+    return flag_split_paths(reader->arena, value, &reader->settings->preinclude);
 }
 
-/* A -U stays among the flags, and also takes its place among the macros. */
-static bool add_undefines(struct ck_arena *arena, struct settings *settings, const char *names)
+static bool add_options_files(struct flag_reader *reader, const char *value)
 {
-    for (struct ck_span span; ck_list_next(&names, &span);) {
-        const char *name = ck_copy(arena, span.text, span.length);
-        if (!ck_is_identifier(name))
-            return ck_error("-U takes the name of a macro, not \"%s\"", name);
-        ck_strings_add(arena, &settings->define, ck_format(arena, "-U%s", name));
+    struct ck_arena *arena = reader->arena;
+    ck_strings names = {0};
+    if (!flag_split_paths(arena, value, &names))
+        return false;
+    if (reader->depth == DEEPEST_OPTIONS_FILE)
+        return ck_error("the options files include each other in a loop");
+    struct flag_reader inner = *reader;
+    inner.depth++;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = ck_path_join(arena, reader->folder, names.items[i]);
+        struct ck_bytes text;
+        ck_strings flags = {0};
+        ck_strings_add(arena, &reader->settings->options_files, path);
+        if (!ck_read_text(arena, path, LARGEST_OPTIONS_FILE, &text) ||
+            !flag_split_file(arena, text.data, &flags) || !add_flags(&inner, flags))
+            return false;
     }
     return true;
 }
 
-/* nvcc takes "-Xcompiler '-Wall -Wextra'" as it does -Xcompiler=-Wall,-Wextra. */
-static const char *join_forwarded(struct ck_arena *arena, const char *flag, const char *words)
+/* A -U stays among the flags, and also takes its place among the macros. */
+static bool add_undefines(struct flag_reader *reader, const char *value)
 {
-    ck_strings list = {0};
-    for (char *rest = ck_format(arena, "%s", words), *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            ck_strings_add(arena, &list, word);
-    return ck_format(arena, "%.*s=%s", (int)strcspn(flag, "="), flag, ck_strings_join(arena, list, ","));
+    ck_strings names = {0};
+    if (!flag_split_macros(reader->arena, value, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!ck_is_identifier(names.items[i]))
+            return ck_error("-U takes the name of a macro, not \"%s\"", names.items[i]);
+    ck_strings_add_each(reader->arena, &reader->settings->define, "-U", names);
+    return true;
+}
+
+/* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
+static bool check_forwarded(ck_strings words)
+{
+    static const char *const starts[] = {"-arch",    "--gpu-name",     "-o=",     "--output-file",
+                                         "-optf",    "--options-file", "@",       "-I",
+                                         "-isystem", "-iquote",        "-include"};
+    for (size_t i = 0; i < words.count; i++)
+        for (size_t j = 0; j < CK_COUNT(starts); j++)
+            if (ck_starts_with(words.items[i], starts[j]))
+                return ck_error("it passes on %s, which must be given to cukiln itself", words.items[i]);
+    return true;
+}
+
+/* A manifest records the flags, so "-Xcompiler '-Wall -Wextra'" gets the one spelling
+ * -Xcompiler=-Wall,-Wextra. */
+static bool add_forwarded(struct flag_reader *reader, const char *flag, const char *value)
+{
+    struct ck_arena *arena = reader->arena;
+    ck_strings words = {0};
+    /* The host's linker has no part in a table, so its options may hold anything, as $ORIGIN. */
+    if (!flag_split_forwarded(arena, value, &words) && !ck_flag_is(flag, FORWARDING_TO_HOST_LINKERS))
+        return false;
+    if (words.count > 0 && !strpbrk(value, "\\\"'"))
+        value = ck_strings_join(arena, words, ",");
+    ck_strings_add(arena, &reader->settings->flags,
+                   ck_format(arena, "%.*s=%s", (int)strcspn(flag, "="), flag, value));
+    return !ck_flag_is(flag, FORWARDING) || check_forwarded(words);
+}
+
+/* Whether the flag at `at` has one of these names. If so, it gives the value. */
+static bool peek_value(ck_strings flags, size_t at, const char *names, const char **value)
+{
+    return flags_take_value(flags, &at, names, value);
+}
+
+/* Names the flag in the message of a failure. Of nested options files, only the innermost is named. */
+static bool blame(const char *flag, const char *value)
+{
+    if (ck_starts_with(cukiln_error_message(), "the flag "))
+        return false;
+    const bool joined = ck_ends_with(flag, value);
+    return ck_error("the flag %s%s%s: %s", flag, joined ? "" : " ", joined ? "" : value,
+                    cukiln_error_message());
 }
 
 /* Takes the flag at `*at`, and its value if that is the next word. */
-static bool add_flag(struct ck_arena *arena, struct settings *settings, ck_strings flags, size_t *at)
+static bool add_flag(struct flag_reader *reader, ck_strings flags, size_t *at)
 {
-    const struct {
+    static const struct {
         const char *names;
-        ck_strings *list;
-    } moved[] = {{"-D --define-macro", &settings->define},
-                 {"-I --include-path", &settings->include},
-                 {"-isystem --system-include", &settings->system_include},
-                 {"-include --pre-include", &settings->preinclude}};
+        bool (*add)(struct flag_reader *reader, const char *value);
+    } moved[] = {{"-D --define-macro", add_defines},
+                 {"-I --include-path", add_include_folders},
+                 {"-isystem --system-include", add_system_folders},
+                 {"-include --pre-include", add_preincludes},
+                 {"-optf --options-file", add_options_files}};
     const char *flag = flags.items[*at];
     const char *value;
-    for (size_t i = 0; i < CK_COUNT(moved); i++) {
-        if (!flags_take_value(flags, at, moved[i].names, &value))
-            continue;
-        if (!*value)
-            return ck_error("the flag %s needs a value", flag);
-        if (moved[i].list == &settings->define)
-            return settings_add_define(arena, moved[i].list, read_macro(arena, settings, value));
-        const char *name = ck_copy(arena, moved[i].names, strcspn(moved[i].names, " "));
-        ck_strings_add(arena, moved[i].list, read_commas(arena, settings, name, value));
+    for (size_t i = 0; i < CK_COUNT(moved); i++)
+        if (flags_take_value(flags, at, moved[i].names, &value))
+            return *value ? moved[i].add(reader, value) || blame(flag, value)
+                          : ck_error("the flag %s needs a value", flag);
+    if (reader->host_compiler && flags_take_value(flags, at, HOST_COMPILER_FLAGS, reader->host_compiler))
         return true;
-    }
-    size_t last_word = *at;
-    if (flags_take_value(flags, &last_word, "-rdc --relocatable-device-code", &value) &&
-        strcmp(value, "false") == 0) {
-        *at = last_word;
-        return true;
-    }
-    last_word = *at;
-    if (flags_take_value(flags, &last_word, UNDEFINE_FLAGS, &value) && !add_undefines(arena, settings, value))
-        return false;
-    /* These are joined only where they must be, since a manifest records a flag's words as they are here. */
-    last_word = *at;
-    const bool several_words =
-        flags_take_value(flags, &last_word, FORWARDING_TO_LINKERS, &value) && strpbrk(value, " \t");
-    if (flags_take_value(flags, at, several_words ? FORWARDING_TO_LINKERS : FORWARDING, &value))
-        flag = join_forwarded(arena, flag, value);
-    ck_strings_add(arena, &settings->flags, flag);
+    if (peek_value(flags, *at, RDC_FLAGS, &value) && strcmp(value, "false") == 0)
+        return flags_take_value(flags, at, RDC_FLAGS, &value);
+    if (peek_value(flags, *at, UNDEFINE_FLAGS, &value) && !add_undefines(reader, value))
+        return blame(flag, value);
+    /* A linker's option of one plain word keeps the spelling that manifests have recorded. */
+    const bool needs_reading =
+        peek_value(flags, *at, FORWARDING_TO_LINKERS, &value) && strpbrk(value, " \t" SPECIALS);
+    if (flags_take_value(flags, at, needs_reading ? FORWARDING_TO_LINKERS : FORWARDING, &value))
+        return add_forwarded(reader, flag, value) || blame(flag, value);
+    ck_strings_add(reader->arena, &reader->settings->flags, flag);
     return check_flag(flag);
+}
+
+static bool add_flags(struct flag_reader *reader, ck_strings flags)
+{
+    for (size_t at = 0; at < flags.count; at++)
+        if (!add_flag(reader, flags, &at))
+            return false;
+    return true;
 }
 
 bool settings_add_flags(struct ck_arena *arena, struct settings *settings, ck_strings flags)
 {
-    for (size_t at = 0; at < flags.count; at++)
-        if (!add_flag(arena, settings, flags, &at))
-            return false;
-    return true;
+    return settings_add_flags_in(arena, settings, flags, ".");
+}
+
+bool settings_add_flags_in(struct ck_arena *arena, struct settings *settings, ck_strings flags,
+                           const char *folder)
+{
+    return add_flags(&(struct flag_reader){arena, settings, .folder = folder}, flags);
+}
+
+static bool read_variable(struct ck_arena *arena, const char *name, struct settings *settings,
+                          const char **host_compiler)
+{
+    *settings = (struct settings){.cubins = CUBINS_UNSET};
+    *host_compiler = NULL;
+    const char *text = getenv(name);
+    ck_strings flags = {0};
+    struct flag_reader reader = {arena, settings, ".", .host_compiler = host_compiler};
+    return !text || (flag_split_variable(arena, text, &flags) && add_flags(&reader, flags)) ||
+           ck_error("%s: %s", name, cukiln_error_message());
+}
+
+bool settings_of_variable(struct ck_arena *arena, const char *name, struct settings *settings)
+{
+    const char *host_compiler;
+    return read_variable(arena, name, settings, &host_compiler);
+}
+
+const char *host_compiler_in_variable(struct ck_arena *arena, const char *name)
+{
+    struct settings settings;
+    const char *host_compiler;
+    read_variable(arena, name, &settings, &host_compiler);
+    return host_compiler;
 }
