@@ -28,7 +28,7 @@ class Cache(Case):
         words = ["k.cu", "--tiers", "80,90", "--sms", "80,90"]
         self.assertEqual(len(self.ran(*words)), 9)
         times = {path: path.stat().st_mtime_ns for path in (self.dir / "out").rglob("*.*")}
-        self.assertEqual(self.ran(*words, env={"NVCC_APPEND_FLAGS": "-DV=9"}, says="NVCC_APPEND_FLAGS is set"), [])
+        self.assertEqual(self.ran(*words, env={"UNRELATED": "-DV=9"}), [])
         self.assertEqual(times, {path: path.stat().st_mtime_ns for path in times})
 
         before = old.stat()

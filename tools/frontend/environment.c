@@ -1,6 +1,6 @@
 #include "frontend/environment.h"
 
-#include "report/console.h"
+#include "project/nvcc_environment.h"
 #include "table/target.h"
 
 #include <fnmatch.h>
@@ -8,11 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FOR_TOOLS "PATH LD_LIBRARY_PATH HOME"
+#define FOR_TOOLS "PATH LD_LIBRARY_PATH HOME SOURCE_DATE_EPOCH"
 #define FOR_LAUNCHERS "USER LOGNAME XDG_* SCCACHE_* CCACHE_* SLURM_* SRUN_* AWS_*"
-#define WOULD_CHANGE_OUTPUT                                                                              \
-    "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS PTXAS_FLAGS OCG_FLAGS CUDAFE_FLAGS NVVM_FLAGS INCLUDES CPATH " \
-    "CPLUS_INCLUDE_PATH SOURCE_DATE_EPOCH"
 
 static bool matches(struct ck_arena *arena, const char *patterns, const char *name)
 {
@@ -27,28 +24,26 @@ ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool 
 {
     const char *allowed = for_launcher ? FOR_TOOLS " " FOR_LAUNCHERS : FOR_TOOLS;
     ck_strings environment = {0};
+    *kept = nvcc_environment(arena);
     for (char **entry = environ; *entry; entry++) {
         const char *name = ck_copy(arena, *entry, strcspn(*entry, "="));
-        if (matches(arena, "PWD TMPDIR LC_ALL", name))
+        if (matches(arena, "PWD TMPDIR LC_ALL " PREPEND_VARIABLE " " APPEND_VARIABLE, name) ||
+            environment_get(*kept, name))
             continue;
-        if (matches(arena, asked_for, name)) {
+        if (matches(arena, asked_for, name))
             ck_strings_add(arena, kept, *entry);
-        } else if (matches(arena, allowed, name)) {
+        else if (matches(arena, allowed, name))
             ck_strings_add(arena, &environment, *entry);
-        } else if (matches(arena, WOULD_CHANGE_OUTPUT, name) && strlen(*entry) > strlen(name) + 1) {
-            remark(REMARK_NOTE,
-                   "%s is set, and is not passed to the compilers, whose output it would change unrecorded",
-                   name);
-        }
     }
     ck_strings_sort(kept);
     ck_strings_extend(arena, &environment, *kept);
 
-    ck_strings_add(arena, &environment,
-                   "PWD=/proc/self/cwd"); /* what line information gets for the checkout */
+    /* Line information names the user's files below this folder, in place of the checkout's own path. */
+    ck_strings_add(arena, &environment, "PWD=/proc/self/cwd");
     ck_strings_add(arena, &environment, "LC_ALL=C");
-    if (!environment_get(*kept, "SOURCE_DATE_EPOCH"))
-        ck_strings_add(arena, &environment, "SOURCE_DATE_EPOCH=0");
+    const char *epoch = environment_get(environment, "SOURCE_DATE_EPOCH");
+    if (!epoch || !*epoch)
+        environment_set(arena, &environment, "SOURCE_DATE_EPOCH=0");
     return environment;
 }
 

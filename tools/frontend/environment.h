@@ -4,8 +4,8 @@
 
 #include "support/arena.h"
 
-/* The tools' variables, as NAME=VALUE. `asked_for` lists more names, and `*kept` receives
- * those. It notes each variable that is left out and would have changed the output. */
+/* The tools' variables, as NAME=VALUE. `asked_for` lists more names. `*kept` receives the ones that may
+ * change the output, which are those and nvcc's own. */
 ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool for_launcher,
                             ck_strings *kept);
 

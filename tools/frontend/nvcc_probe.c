@@ -2,12 +2,11 @@
 
 #include "frontend/dryrun.h"
 #include "frontend/environment.h"
-#include "frontend/preprocessed.h"
+#include "frontend/host_compiler.h"
 #include "frontend/ptxas.h"
 #include "support/file.h"
 #include "support/path.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define WAYS_TO_A_HOST_COMPILER "install one, name it with --host-compiler, or use --compiler nvrtc"
@@ -21,21 +20,12 @@ static bool check_shell_safe(const char *path)
 /* If the user names none, the choice is left to nvcc, its profile or its wrapper. */
 static bool add_host_compiler(struct toolchain *toolchain)
 {
-    struct ck_arena *arena = toolchain->arena;
-    const char *names[] = {toolchain->request.host_compiler, getenv("CUDAHOSTCXX"), getenv("NVCC_CCBIN")};
-    for (size_t i = 0; i < CK_COUNT(names); i++) {
-        if (!names[i] || !*names[i])
-            continue;
-        const char *path = ck_find_program(arena, names[i]);
-        if (!path) /* nvcc's own variable may name a folder */
-            path = ck_find_program(arena, ck_format(arena, "%s/gcc", names[i]));
-        if (!path)
-            return ck_error("nvcc needs a host C++ compiler, and there is no %s: " WAYS_TO_A_HOST_COMPILER,
-                            names[i]);
-        ck_strings_extend(arena, &toolchain->nvcc, CK_STRINGS("-ccbin", path));
-        return check_shell_safe(path);
-    }
-    return true;
+    const char *path;
+    if (!host_compiler_named(toolchain, &path))
+        return ck_error("%s: " WAYS_TO_A_HOST_COMPILER, cukiln_error_message());
+    if (path)
+        ck_strings_extend(toolchain->arena, &toolchain->nvcc, CK_STRINGS("-ccbin", path));
+    return !path || check_shell_safe(path);
 }
 
 static bool find_nvcc(struct toolchain *toolchain)
@@ -51,11 +41,8 @@ static bool find_nvcc(struct toolchain *toolchain)
     const char *profile = ck_path_join(arena, ck_path_folder(arena, nvcc), "nvcc.profile");
     toolchain_watch(toolchain, nvcc, "nvcc");
     toolchain_watch(toolchain, profile, NULL);
-    /* These flags may name a file of options, which nvcc reads and does not report. */
-    const bool has_flags = toolkit->nvcc.count > 1 ||
-                           environment_get(toolchain->environment, "NVCC_PREPEND_FLAGS") ||
-                           environment_get(toolchain->environment, "NVCC_APPEND_FLAGS");
-    toolchain->always_ask |= !ck_file_exists(profile) || has_flags;
+    /* The flags in CUDACXX may name a file of options, which nvcc reads and does not report. */
+    toolchain->always_ask |= !ck_file_exists(profile) || toolkit->nvcc.count > 1;
     ck_strings_extend(arena, &toolchain->nvcc, toolkit->nvcc);
     return check_shell_safe(nvcc) && add_host_compiler(toolchain);
 }
@@ -145,36 +132,26 @@ static bool probe_host_compiler(struct toolchain *toolchain, const struct dryrun
     return true;
 }
 
-static bool has_search_path(const struct ck_outcome *outcome)
-{
-    return strstr(outcome->err.data, "End of search list.") != NULL;
-}
-
-/* Those that the preprocessor searches when the user adds none, by any flag or variable. */
+/* Those that the preprocessor searches when the user adds none. nvcc's profile adds its folders to two
+ * variables, which may hold the user's too. */
 static bool probe_system_folders(struct toolchain *toolchain, const struct dryrun *dryrun)
 {
+    static const char *const variables[] = {"INCLUDES", "SYSTEM_INCLUDES"};
     struct ck_arena *arena = toolchain->arena;
-    struct ck_command command = {.folder = "/"};
-    ck_strings_extend(arena, &command.arguments,
-                      CK_STRINGS(dryrun->preprocessor.items[0], "-E", "-Wp,-v", "-x", "c++", "/dev/null"));
-    const char *variables[] = {"INCLUDES", "SYSTEM_INCLUDES"};
-    for (size_t i = 0; i < CK_COUNT(variables); i++)
-        if (environment_get(dryrun->environment, variables[i]))
-            ck_split_words(arena, environment_get(dryrun->environment, variables[i]), &command.arguments);
-    ck_strings_extend(arena, &command.environment, dryrun->environment);
-    environment_set(arena, &command.environment, "CPATH=");
-    environment_set(arena, &command.environment, "CPLUS_INCLUDE_PATH=");
-    struct ck_outcome outcome;
-    struct ck_trace trace = {0};
-    if (!toolchain_ask(toolchain, &command, has_search_path, &outcome))
-        return false;
-    preprocessed_read_log(arena, outcome.err.data, &trace);
-    for (size_t i = 0; i < trace.folders.count; i++) {
-        const char *real = ck_path_real(arena, trace.folders.items[i]);
-        ck_strings_add(arena, &toolchain->system_folders, ck_path_tidy(arena, trace.folders.items[i]));
-        if (real)
-            ck_strings_add(arena, &toolchain->system_folders, real);
+    toolchain->host_compiler = dryrun->preprocessor.items[0];
+    ck_strings command = CK_STRINGS(toolchain->host_compiler, "-xc++");
+    for (size_t i = 0; i < CK_COUNT(variables); i++) {
+        const char *all = environment_get(dryrun->environment, variables[i]);
+        const char *users = environment_get(toolchain->environment, variables[i]);
+        if (all)
+            ck_split_words(
+                arena,
+                ck_copy(arena, all, strlen(all) - (users && ck_ends_with(all, users) ? strlen(users) : 0)),
+                &command);
     }
+    if (!host_compiler_list_folders(toolchain, command, dryrun->environment, &toolchain->system_folders))
+        return false;
+    toolchain->host_folders = toolchain->system_folders;
     return true;
 }
 
@@ -204,19 +181,11 @@ static bool probe_cicc(struct toolchain *toolchain, const struct dryrun *dryrun,
 static bool probe_nvcc_itself(struct toolchain *toolchain)
 {
     struct ck_arena *arena = toolchain->arena;
-    const ck_strings given = toolchain->toolkit.nvcc;
     struct ck_outcome outcome;
     if (!ask_nvcc(toolchain, "--version", has_nvidia_version, &outcome))
         return false;
     json_object_set_new(toolchain->record, "nvcc", json_string(nvidia_version(arena, outcome.out.data)));
-    ck_strings flags = {0}; /* a manifest holds no path of the machine's */
-    for (size_t i = 1; i < given.count; i++)
-        ck_strings_add(arena, &flags,
-                       ck_format(arena, "%.*s%s", (int)strcspn(given.items[i], "/"), given.items[i],
-                                 strchr(given.items[i], '/') ? ck_path_name(given.items[i]) : ""));
-    if (flags.count > 0)
-        json_object_set_new(toolchain->record, "nvcc_flags",
-                            json_lenient(ck_strings_join(arena, flags, " ")));
+    json_object_update(toolchain->record, nvcc_environment_record(arena, &toolchain->toolkit));
     return true;
 }
 

@@ -175,6 +175,21 @@ void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_s
     }
 }
 
+/* A marker's flag alone does not tell, since "#pragma GCC system_header" sets it for all that follows. */
+void preprocessed_add_user_headers(struct ck_arena *arena, const char *text, ck_strings system_folders,
+                                   ck_strings *paths)
+{
+    for (const char *line = text; (line = strstr(line, "\n# ")); line++) {
+        struct marker marker;
+        if (!read_marker(line + 1, strchrnul(line + 1, '\n'), &marker) || !marker.enters ||
+            *marker.path == '<')
+            continue;
+        const char *path = ck_path_tidy(arena, unescape(arena, &marker));
+        if (!marker.system || !ck_path_is_below_any(system_folders, path))
+            ck_strings_add(arena, paths, path);
+    }
+}
+
 const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace)
 {
     struct ck_text diagnostics = ck_text(arena);

@@ -21,6 +21,11 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
 /* Adds the headers that were entered, but for the system's. The text needs no trace flags. */
 void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths);
 
+/* Adds the headers that were entered, but for those in the system's folders. The text needs no trace flags.
+ */
+void preprocessed_add_user_headers(struct ck_arena *arena, const char *text, ck_strings system_folders,
+                                   ck_strings *paths);
+
 /* Reads the search path from standard error into `trace`, and returns the rest, which is the diagnostics. */
 const char *preprocessed_read_log(struct ck_arena *arena, const char *log, struct ck_trace *trace);
 

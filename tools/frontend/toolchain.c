@@ -1,6 +1,8 @@
 #include "frontend/toolchain.h"
 
 #include "frontend/environment.h"
+#include "frontend/host_compiler.h"
+#include "project/nvcc_environment.h"
 #include "support/path.h"
 #include "support/system.h"
 #include "support/version.h"
@@ -40,12 +42,46 @@ bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *req
     toolchain->history = ck_cache_key("answer");
     toolchain->record =
         json_owned(arena, json_pack("{s:s, s:s}", "cukiln", CUKILN_VERSION, "zstd", ZSTD_versionString()));
-    return read_launcher(arena, request->launcher, &toolchain->launcher);
+    const char *host_compiler; /* a wrong name is refused even where no host compiler would run */
+    return (!request->host_compiler || host_compiler_named(toolchain, &host_compiler)) &&
+           read_launcher(arena, request->launcher, &toolchain->launcher);
 }
 
 bool toolchain_find_toolkit(struct toolchain *toolchain)
 {
     return ck_toolkit_find(toolchain->arena, toolchain->request.toolkit, &toolchain->toolkit);
+}
+
+/* Turns -I/home/me/include into -Iinclude, so that a manifest holds no path of the machine's. */
+static const char *without_folders(struct ck_arena *arena, const char *text)
+{
+    struct ck_text result = ck_text(arena);
+    while (*text) {
+        const char *word = ck_copy(arena, text, strcspn(text + 1, " :") + 1);
+        ck_print(&result, "%.*s%s", (int)strcspn(word, "/"), word,
+                 strchr(word, '/') ? ck_path_name(word) : "");
+        text += strlen(word);
+    }
+    return ck_text_bytes(&result).data;
+}
+
+json_t *nvcc_environment_record(struct ck_arena *arena, const struct ck_toolkit *toolkit)
+{
+    json_t *record = json_owned(arena, json_object());
+    if (toolkit->nvcc.count > 1) {
+        const ck_strings flags = {toolkit->nvcc.items + 1, toolkit->nvcc.count - 1, 0};
+        json_object_set_new(record, "nvcc_flags",
+                            json_lenient(without_folders(arena, ck_strings_join(arena, flags, " "))));
+    }
+    json_t *variables = json_owned(arena, json_object());
+    const ck_strings entries = nvcc_environment(arena);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = ck_copy(arena, entries.items[i], strcspn(entries.items[i], "="));
+        json_object_set_new(variables, name, json_lenient(without_folders(arena, getenv(name))));
+    }
+    if (entries.count > 0)
+        json_object_set(record, "environment", variables);
+    return record;
 }
 
 static bool is_program_itself(struct ck_arena *arena, const char *path, const char *program)

@@ -48,6 +48,9 @@ struct toolchain {
     ck_strings system_folders; /* whose headers are the toolchain's, and not the user's */
     struct ck_digest compiler_key;
 
+    const char *host_compiler; /* NULL until nvcc has chosen it, or host_compiler_open has */
+    ck_strings host_folders;   /* the system folders, with that compiler's own */
+
     json_t *record;      /* versions, for the manifest */
     const char *summary; /* "nvcc 13.0.88 in /usr/local/cuda (by PATH), with gcc 12.2.0" */
     const char *problem; /* why it is likely to fail, or NULL */
@@ -57,6 +60,10 @@ struct toolchain {
 bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *request, struct ck_cache *cache,
                      struct toolchain *toolchain);
 bool toolchain_find_toolkit(struct toolchain *toolchain);
+
+/* What the environment tells nvcc, for the manifest: the flags in CUDACXX under "nvcc_flags", and the
+ * variables under "environment". A key is absent if there are none. Paths are cut to their last part. */
+json_t *nvcc_environment_record(struct ck_arena *arena, const struct ck_toolkit *toolkit);
 
 /* From now on, answers are kept only while this file stays as it is. `program` is the name that its real file
  * has if it is the tool itself and no wrapper; NULL for a library or data. */

@@ -1,6 +1,7 @@
 #include "project/load.h"
 
 #include "project/instantiate.h"
+#include "project/nvcc_environment.h"
 #include "project/project_file.h"
 #include "project/sources.h"
 #include "support/file.h"
@@ -148,6 +149,38 @@ static bool check_host_headers(ck_strings headers)
     return true;
 }
 
+static bool uses_nvcc(const struct project *project)
+{
+    CK_EACH (const struct area_spec, area, project->areas)
+        if (area_is_cuda(area) && project->compiler == COMPILER_NVCC)
+            return true;
+    return false;
+}
+
+/* nvcc puts the flags of one variable before those of its command line, and those of the other after them. */
+static bool add_nvcc_environment(struct ck_arena *arena, struct project *project, const char *root,
+                                 const char *here)
+{
+    struct settings first;
+    struct settings last;
+    if (!settings_of_variable(arena, PREPEND_VARIABLE, &first) ||
+        !settings_of_variable(arena, APPEND_VARIABLE, &last))
+        return false;
+    rebase_settings(arena, root, here, &first);
+    rebase_settings(arena, root, here, &last);
+    const ck_strings searched = nvcc_environment_folders(arena);
+    CK_EACH (struct area_spec, area, project->areas) {
+        if (!area_is_cuda(area) && area->kind != AREA_PTX)
+            continue;
+        struct settings all = {.searched_by_variable = searched};
+        settings_merge(arena, &all, &first);
+        settings_merge(arena, &all, &area->settings);
+        settings_merge(arena, &all, &last);
+        area->settings = all;
+    }
+    return true;
+}
+
 static bool settle_areas(struct ck_arena *arena, struct project *project, struct settings *command_line)
 {
     const char *root = ck_path_real(arena, project->root);
@@ -174,7 +207,7 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
         if (!check_host_headers(area->settings.host_header))
             return false;
     }
-    return check_names(project);
+    return check_names(project) && (!uses_nvcc(project) || add_nvcc_environment(arena, project, root, here));
 }
 
 /* The command line has checked its words already. */
