@@ -10,7 +10,9 @@ enum role {
     ROLE_ENTERED = 2,
     /* It matters which file or folder this is, and not only what it holds. #pragma once and the removal of
      * repeated folders go by inode or by time. */
-    ROLE_IDENTITY = 4
+    ROLE_IDENTITY = 4,
+    ROLE_WANTED = 8,        /* a header here would have been taken */
+    ROLE_WANTED_FOLDER = 16 /* or one below this folder, which is missing */
 };
 
 struct record {
@@ -46,12 +48,25 @@ static struct ck_digest result_key(const struct ck_compile *compile, dependency_
     return ck_hash_end(&hasher);
 }
 
-static ck_inputs inputs_among(struct ck_arena *arena, dependency_list dependencies)
+bool ck_input_is_absent(const struct ck_input *input)
+{
+    return ck_digest_equal(input->sha256, (struct ck_digest){{0}});
+}
+
+/* The paths are those that `files` keeps, since they must outlive the arena. */
+static ck_inputs inputs_among(struct ck_arena *arena, struct ck_files *files, dependency_list dependencies)
 {
     ck_inputs inputs = {0};
-    CK_EACH (const struct dependency, dependency, dependencies)
+    CK_EACH (const struct dependency, dependency, dependencies) {
+        const char *path = dependency->file->path;
         if (dependency->roles & ROLE_INPUT)
-            CK_PUSH(arena, inputs) = (struct ck_input){dependency->file->path, dependency->file->sha256};
+            CK_PUSH(arena, inputs) = (struct ck_input){path, dependency->file->sha256};
+        if (dependency->roles & ROLE_WANTED)
+            CK_PUSH(arena, inputs) = (struct ck_input){.path = path};
+        if (dependency->roles & ROLE_WANTED_FOLDER)
+            CK_PUSH(arena, inputs) = (struct ck_input){
+                .path = ck_files_look(arena, files, ck_format(arena, "%s/", path), NULL)->path};
+    }
     return inputs;
 }
 
@@ -83,7 +98,7 @@ bool ck_compile_find(struct ck_arena *arena, const struct ck_compile *compile, s
         at += sizeof record + strlen(path) + 1;
     }
     found->key = result_key(compile, dependencies);
-    found->inputs = inputs_among(arena, dependencies);
+    found->inputs = inputs_among(arena, compile->files, dependencies);
     return true;
 }
 
@@ -117,8 +132,9 @@ static void depend_on(struct recorder *recorder, const struct ck_seen_file *file
 
 /* A missing folder stands for all that was looked for below it, which keeps the list short. */
 static const struct ck_seen_file *look_below(const struct recorder *recorder, const char *folder,
-                                             const char *name)
+                                             const char *name, bool *lacks_folder)
 {
+    *lacks_folder = true;
     char *path = ck_format(recorder->arena, "%s", ck_path_join(recorder->arena, folder, name));
     for (char *slash = path + strlen(path) - strlen(name); *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -127,6 +143,7 @@ static const struct ck_seen_file *look_below(const struct recorder *recorder, co
             return above;
         *slash = '/';
     }
+    *lacks_folder = false;
     return look_at(recorder, path);
 }
 
@@ -135,10 +152,12 @@ static void add_lookup(struct recorder *recorder, const struct ck_lookup *lookup
 {
     bool found = false;
     for (size_t i = lookup->beside ? 0 : 1; i <= folders.count; i++) {
+        bool lacks_folder;
         const struct ck_seen_file *file =
-            look_below(recorder, i == 0 ? lookup->beside : folders.items[i - 1], lookup->name);
+            look_below(recorder, i == 0 ? lookup->beside : folders.items[i - 1], lookup->name, &lacks_folder);
         const bool regular = file->status.kind == CK_FILE_REGULAR;
-        depend_on(recorder, file, regular && !found ? ROLE_INPUT : 0);
+        const enum role role = regular ? ROLE_INPUT : lacks_folder ? ROLE_WANTED_FOLDER : ROLE_WANTED;
+        depend_on(recorder, file, found ? 0 : role);
         found |= regular;
         recorder->sure &= file->status.kind != CK_FILE_SPECIAL;
     }
@@ -210,9 +229,13 @@ static void add_lookups(struct recorder *recorder, const struct ck_trace *trace,
         if (lookup == lookups.items || compare_lookups(lookup - 1, lookup) != 0)
             add_lookup(recorder, lookup, trace->folders);
 
-    for (size_t i = 0; i < trace->ignored_folders.count; i++)
-        if (!ck_strings_have(trace->folders, trace->ignored_folders.items[i]))
-            depend_on(recorder, look_at(recorder, trace->ignored_folders.items[i]), ROLE_IDENTITY);
+    for (size_t i = 0; i < trace->ignored_folders.count; i++) {
+        if (ck_strings_have(trace->folders, trace->ignored_folders.items[i]))
+            continue;
+        const struct ck_seen_file *folder = look_at(recorder, trace->ignored_folders.items[i]);
+        depend_on(recorder, folder,
+                  ROLE_IDENTITY | (folder->status.kind == CK_FILE_ABSENT ? ROLE_WANTED_FOLDER : 0));
+    }
     merge_repeats(&recorder->dependencies);
 }
 
@@ -285,7 +308,7 @@ bool ck_compile_record(struct ck_arena *arena, const struct ck_compile *compile,
     settle_roles(recorder.dependencies);
     if (!check_stability(&recorder, trace->started))
         return false;
-    *recorded = (struct ck_found){.inputs = inputs_among(arena, recorder.dependencies)};
+    *recorded = (struct ck_found){.inputs = inputs_among(arena, compile->files, recorder.dependencies)};
     if (recorder.sure && compile->cache->folder) {
         recorded->key = result_key(compile, recorder.dependencies);
         ck_cache_put(arena, compile->cache, recorded->key, result);

@@ -11,12 +11,16 @@
 #include "cache/directives.h"
 #include "cache/files.h"
 
+/* A file that was read. Or, if the hash is zeros, a place where a header would have been taken had there been
+ * one; a final / stands for anything below a missing folder. */
 struct ck_input {
     const char *path;
     struct ck_digest sha256;
 };
 
 typedef CK_LIST(struct ck_input) ck_inputs;
+
+bool ck_input_is_absent(const struct ck_input *input);
 
 struct ck_compile {
     struct ck_cache *cache;

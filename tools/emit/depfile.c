@@ -45,16 +45,17 @@ static ck_strings prerequisites(struct ck_arena *arena, const struct built_table
     ck_strings inputs = {0};
     for (size_t i = 0; i < built->areas.count; i++)
         CK_EACH (const struct ck_input, input, built->areas.items[i]->inputs)
-            ck_strings_add(arena, &inputs, input->path);
-    ck_strings_sort(&inputs);
-    for (size_t i = 0; i < inputs.count; i++)
-        inputs.items[i] = ck_path_join(arena, built->project->root, inputs.items[i]);
+            if (!ck_input_is_absent(input))
+                ck_strings_add(arena, &inputs, ck_path_join(arena, built->project->root, input->path));
 
     /* The tools come first, since make takes a first word with an = for an assignment. */
     ck_strings all = {0};
     ck_strings_extend(arena, &all, built->tool_files);
     if (built->project->file)
         ck_strings_add(arena, &all, built->project->file);
+    for (size_t i = 0; i < built->areas.count; i++)
+        ck_strings_extend(arena, &inputs, built->areas.items[i]->spec->settings.options_files);
+    ck_strings_sort(&inputs);
     ck_strings_extend(arena, &all, inputs);
     return all;
 }

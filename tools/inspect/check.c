@@ -94,6 +94,19 @@ static void check_settings(struct check *check, const struct area_spec *spec, co
                 "cukiln 1.0 compiled its a and f tiers without their feature macros, so code may be missing");
 }
 
+static void check_for_new_headers(struct check *check, const struct area_spec *spec,
+                                  const struct ck_area *area)
+{
+    struct ck_arena *arena = check->findings->arena;
+    const ck_strings paths = recipe_absent_paths(arena, spec, area->json);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = ck_path_tidy(arena, ck_path_join(arena, check->project->root, paths.items[i]));
+        if (ck_ends_with(paths.items[i], "/") ? ck_list_folder(arena, path).count > 0
+                                              : ck_file_status(path).kind == CK_FILE_REGULAR)
+            finding(check->findings, "stale", "%s is new, and the compiler looks for a header there", path);
+    }
+}
+
 static void check_area(struct check *check, const struct area_spec *spec, const struct ck_area *area)
 {
     struct ck_arena *arena = check->findings->arena;
@@ -106,6 +119,26 @@ static void check_area(struct check *check, const struct area_spec *spec, const 
             file_state(path, hash, json_object_get(json_object_get(area->json, "clean_inputs"), name));
         if (state != FILE_SAME)
             finding(check->findings, "stale", "%s %s", path, state == FILE_GONE ? "is gone" : "has changed");
+    }
+    check_for_new_headers(check, spec, area);
+}
+
+/* NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are not compared here, since they are among each area's settings.
+ */
+static void check_nvcc_environment(struct check *check, const char *given_toolkit)
+{
+    static const char *const keys[][2] = {{"nvcc_flags", "flags in CUDACXX"}, {"environment", "variables"}};
+    struct ck_arena *arena = check->findings->arena;
+    struct ck_toolkit toolkit = {0};
+    ck_toolkit_find(arena, given_toolkit, &toolkit); /* a machine with no toolkit gives nvcc no flags */
+    const json_t *now = nvcc_environment_record(arena, &toolkit);
+    const json_t *before = json_object_get(check->table->json, "toolchain");
+    for (size_t i = 0; json_object_get(before, "nvcc") && i < CK_COUNT(keys); i++) {
+        json_t *old = json_object_get(before, keys[i][0]);
+        json_t *new = json_object_get(now, keys[i][0]);
+        find_changed_keys(check->findings, "stale", "nvcc's",
+                          json_owned(arena, json_pack("{s:O?}", keys[i][1], old)),
+                          json_owned(arena, json_pack("{s:O?}", keys[i][1], new)));
     }
 }
 
@@ -245,6 +278,7 @@ bool inspect_check(const struct check_request *request, struct report *report)
     check.table = read_manifest_in(&check, check.folder);
     if (check.table) {
         check_sources(&check);
+        check_nvcc_environment(&check, request->build.tools.toolkit);
         check_files(&check);
         if (rebuild)
             check_by_rebuilding(&check, request->build);

@@ -205,7 +205,7 @@ static void advise_on_sources(struct advisor *advisor)
     const struct area_plan *area = advisor->area;
     CK_EACH (const struct ck_input, input, area->collect.built.inputs) {
         const bool is_own = input->path[0] != '/' || is_source(area->spec, input->path);
-        if (is_own && area_is_cuda(area->spec))
+        if (is_own && !ck_input_is_absent(input) && area_is_cuda(area->spec))
             advise_on_file(advisor, ck_path_join(advisor->arena, advisor->plan->project->root, input->path));
     }
 }

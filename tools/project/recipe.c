@@ -34,6 +34,9 @@ static anchor_list anchors_of_inputs(struct ck_arena *arena, const struct area_s
     for (size_t i = 0; i < preinclude.count; i++)
         CK_PUSH(arena, anchors) = (struct anchor){ck_format(arena, "$preinclude%zu", i + 1),
                                                   ck_path_folder(arena, preinclude.items[i])};
+    const ck_strings searched = area->settings.searched_by_variable;
+    for (size_t i = 0; i < searched.count; i++)
+        CK_PUSH(arena, anchors) = (struct anchor){ck_format(arena, "$path%zu", i + 1), searched.items[i]};
     return anchors;
 }
 
@@ -76,13 +79,36 @@ static struct ck_digest clean_hash(const char *path, struct ck_digest compiled)
     return hash;
 }
 
+/* Each folder has its names in one string, as the words of a shell, since the system's headers alone make
+ * dozens. */
+static void add_absent(struct ck_arena *arena, anchor_list anchors, const char *path, json_t *absent)
+{
+    const char *portable = portable_path(arena, anchors, ck_path_tidy(arena, path));
+    if (!portable)
+        return;
+    /* An anchor that is missing itself has no folder above it. */
+    const bool is_anchor = portable[0] == '$' && !strchr(portable, '/');
+    const char *folder = is_anchor ? portable : ck_path_folder(arena, portable);
+    struct ck_text names = ck_text(arena);
+    ck_print(&names, *json_text(absent, folder) ? "%s " : "%s", json_text(absent, folder));
+    for (const char *at = is_anchor ? "." : ck_path_name(portable); *at; at++)
+        ck_print(&names, strchr(" \t\n\"'\\", *at) ? "\\%c" : "%c", *at);
+    ck_print(&names, "%s", ck_ends_with(path, "/") ? "/" : "");
+    json_object_set_new_nocheck(absent, folder, json_lenient(names.data));
+}
+
 void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct area_spec *area,
                        ck_inputs inputs, ck_strings system_folders, json_t *json)
 {
     const anchor_list anchors = anchors_of_inputs(arena, area);
     json_t *hashes = json_owned(arena, json_object());
     json_t *clean_hashes = json_owned(arena, json_object());
+    json_t *absent = json_owned(arena, json_object());
     CK_EACH (const struct ck_input, input, inputs) {
+        if (ck_input_is_absent(input)) {
+            add_absent(arena, anchors, input->path, absent);
+            continue;
+        }
         const char *name = portable_path(arena, anchors, input->path);
         if (!name && ck_path_is_below_any(system_folders, input->path))
             continue;
@@ -97,6 +123,22 @@ void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct ar
     json_object_set(json, "inputs", hashes);
     if (json_object_size(clean_hashes) > 0)
         json_object_set(json, "clean_inputs", clean_hashes);
+    if (json_object_size(absent) > 0)
+        json_object_set(json, "absent", absent);
+}
+
+ck_strings recipe_absent_paths(struct ck_arena *arena, const struct area_spec *area, const json_t *json)
+{
+    ck_strings paths = {0};
+    const char *folder;
+    json_t *text;
+    json_object_foreach (json_object_get(json, "absent"), folder, text) {
+        ck_strings names = {0};
+        if (json_is_string(text) && ck_split_words(arena, json_string_value(text), &names))
+            ck_strings_add_each(arena, &paths, ck_format(arena, "%s/", local_path(arena, area, folder)),
+                                names);
+    }
+    return paths;
 }
 
 /* Bytes that are not UTF-8 stay, so that rendering refuses them rather than recording another text. */

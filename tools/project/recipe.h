@@ -10,10 +10,14 @@
 json_t *project_recipe(struct ck_arena *arena, const struct project *project);
 json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area);
 
-/* Adds "inputs", and "clean_inputs" for those that were saved with CRLF, a byte-order mark or no final
- * newline. Headers below `system_folders` are the toolchain's, and are left out. */
+/* Adds "inputs"; "clean_inputs" for those that were saved with CRLF, a byte-order mark or no final newline;
+ * and "absent" for the places where a new header would be taken. Headers below `system_folders` are the
+ * toolchain's, and are left out. */
 void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct area_spec *area,
                        ck_inputs inputs, ck_strings system_folders, json_t *json);
+
+/* The paths under "absent" in an area's JSON. That of a folder ends with a slash. */
+ck_strings recipe_absent_paths(struct ck_arena *arena, const struct area_spec *area, const json_t *json);
 
 /* The path that a name among "inputs" stands for. */
 const char *local_path(struct ck_arena *arena, const struct area_spec *area, const char *portable);
