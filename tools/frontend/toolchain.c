@@ -1,7 +1,6 @@
 #include "frontend/toolchain.h"
 
 #include "frontend/environment.h"
-#include "frontend/host_compiler.h"
 #include "project/nvcc_environment.h"
 #include "support/path.h"
 #include "support/system.h"
@@ -42,9 +41,7 @@ bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *req
     toolchain->history = ck_cache_key("answer");
     toolchain->record =
         json_owned(arena, json_pack("{s:s, s:s}", "cukiln", CUKILN_VERSION, "zstd", ZSTD_versionString()));
-    const char *host_compiler; /* a wrong name is refused even where no host compiler would run */
-    return (!request->host_compiler || host_compiler_named(toolchain, &host_compiler)) &&
-           read_launcher(arena, request->launcher, &toolchain->launcher);
+    return read_launcher(arena, request->launcher, &toolchain->launcher);
 }
 
 bool toolchain_find_toolkit(struct toolchain *toolchain)

@@ -1,6 +1,7 @@
 #include "pipeline/plan.h"
 
 #include "frontend/fatbin.h"
+#include "frontend/host_compiler.h"
 #include "pipeline/assemble.h"
 #include "pipeline/compile.h"
 #include "pipeline/link.h"
