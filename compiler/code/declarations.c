@@ -9,7 +9,8 @@
 enum list_letter {
     NAMES = 'n',
     TYPES = 't',
-    BUILTIN_TYPES = 'b'
+    BUILTIN_TYPES = 'b',
+    MEMBERS = 'm'
 };
 
 static void print_list(struct ck_text *text, enum list_letter letter, const char *symbol, ck_strings items)
@@ -23,6 +24,7 @@ void ck_declaration_print(struct ck_text *text, const struct ck_declaration *dec
     print_list(text, NAMES, declaration->symbol, declaration->names);
     print_list(text, TYPES, declaration->symbol, declaration->types);
     print_list(text, BUILTIN_TYPES, declaration->symbol, declaration->builtin_types);
+    print_list(text, MEMBERS, declaration->symbol, declaration->members);
 }
 
 /* A list of another length is about some other function, or was misread. */
@@ -37,6 +39,8 @@ static void apply_list(const struct ck_kernel *kernel, enum list_letter letter, 
             kernel->declared[i].name = items.items[i];
         else if (letter == TYPES)
             kernel->layout.items[i].type = items.items[i];
+        else if (letter == MEMBERS)
+            kernel->declared[i].members = items.items[i];
         else
             kernel->declared[i].builtin_type = items.items[i];
     }

@@ -12,14 +12,16 @@ struct ck_declared {
     /* The nearest type that needs no declaration, in the demangler's spelling: "float const*" for a typedef
      * of that, "unsigned int" for PTX's .u32. */
     const char *builtin_type;
+    const char *members; /* of the type that it is or points to, for ck_members_read */
 };
 
 struct ck_declaration {
     const char *symbol;
     /* Each list is either empty or has an item for every parameter, which may be "". */
     ck_strings names;
-    ck_strings types; /* needed only where the symbol is not mangled */
+    ck_strings types; /* needed only where the symbol is not mangled, or has a dependent name for the type */
     ck_strings builtin_types;
+    ck_strings members;
 };
 
 void ck_declaration_print(struct ck_text *text, const struct ck_declaration *declaration);

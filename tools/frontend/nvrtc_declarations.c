@@ -223,9 +223,8 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
         const char *signature = name ? answer_for(arena, questions, name) : NULL;
         const struct ck_declaration declaration = {
             kernel->symbol,
-            ck_kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
-            ck_parameter_types(arena, signature ? signature : ""),
-            {0}};
+            .names = ck_kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
+            .types = ck_parameter_types(arena, signature ? signature : "")};
         ck_declaration_print(&text, &declaration);
     }
     *declarations = ck_text_bytes(&text).data;
