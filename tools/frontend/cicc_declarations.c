@@ -21,7 +21,7 @@
 
 struct reader {
     struct ck_arena *arena;
-    json_t *typedefs; /* the builtin type of each */
+    json_t *typedefs; /* the type that each stands for */
     json_t *symbols;  /* of the kernels */
     struct ck_text out;
 };
@@ -51,9 +51,8 @@ static bool is_builtin_word(const char *word)
         CK_STRINGS("void", "char", "short", "int", "long", "signed", "unsigned", "float", "double"), word);
 }
 
-/* For the tokens of a type, its spelling by the demangler; "void" stands for a struct, and "" for what is not
- * understood. */
-static const char *builtin_type(const struct reader *reader, ck_strings tokens)
+/* For the tokens of a type, its spelling by the demangler; "" for what is not understood. */
+static const char *lowered_type(const struct reader *reader, ck_strings tokens)
 {
     struct ck_arena *arena = reader->arena;
     ck_strings base = {0};
@@ -62,16 +61,19 @@ static const char *builtin_type(const struct reader *reader, ck_strings tokens)
         const char *token = tokens.items[i];
         if (strcmp(token, "*") == 0) {
             ck_print(&rest, "*");
-        } else if (strcmp(token, "const") == 0) {
-            ck_print(&rest, " const");
-        } else if (strcmp(token, "struct") == 0 || strcmp(token, "union") == 0) {
-            ck_strings_add(arena, &base, "void");
-            i++;
+        } else if (strcmp(token, "const") == 0 || strcmp(token, "volatile") == 0) {
+            ck_print(&rest, " %s", token);
+        } else if (ck_strings_have(CK_STRINGS("struct", "union", "enum"), token) && i + 1 < tokens.count) {
+            const char *tag = tokens.items[++i];
+            tag = ck_is_mangled(tag) ? ck_demangle(arena, tag) : tag;
+            if (!*tag)
+                return "";
+            ck_strings_add(arena, &base, tag);
         } else if (is_builtin_word(token)) {
             ck_strings_add(arena, &base, token);
         } else if (*json_text(reader->typedefs, token)) {
             ck_strings_add(arena, &base, json_text(reader->typedefs, token));
-        } else if (strcmp(token, "__restrict__") != 0 && strcmp(token, "volatile") != 0) {
+        } else if (strcmp(token, "__restrict__") != 0) {
             return "";
         }
     }
@@ -87,7 +89,7 @@ static void read_typedef(struct reader *reader, const char *text, const char *en
         return;
     tokens.count -= 2;
     const char *name = tokens.items[tokens.count];
-    const char *type = strcmp(name, "__nv_bool") == 0 ? "bool" : builtin_type(reader, tokens);
+    const char *type = strcmp(name, "__nv_bool") == 0 ? "bool" : lowered_type(reader, tokens);
     json_object_set_new_nocheck(reader->typedefs, name, json_string_nocheck(type));
 }
 
@@ -107,10 +109,40 @@ static void read_parameter(struct reader *reader, ck_strings tokens, struct ck_d
         name++;
     while (name + 1 < tokens.count && strcmp(tokens.items[name + 1], ")") != 0)
         name++;
-    const char *type = builtin_type(reader, (ck_strings){tokens.items, name, 0});
-    const bool is_struct = strcmp(ck_type_unqualified(reader->arena, type), "void") == 0;
+    const char *type = lowered_type(reader, (ck_strings){tokens.items, name, 0});
     ck_strings_add(reader->arena, &declaration->names, source_name(tokens.items[name]));
-    ck_strings_add(reader->arena, &declaration->builtin_types, is_struct ? "" : type);
+    ck_strings_add(reader->arena, &declaration->types, ck_type_unqualified(reader->arena, type));
+}
+
+/* Whether a template's signature may call this type by a name that depends on the template's arguments, such
+ * as T::pointer or traits<T>::index. `instance` is the signature up to its parameters. */
+static bool may_be_dependent(struct ck_arena *arena, const char *instance, const char *type)
+{
+    if (strstr(type, ">::") || strstr(type, "decltype"))
+        return true;
+    for (const char *scope = type; (scope = strstr(scope, "::")); scope += strlen("::")) {
+        const int length = (int)(scope - type);
+        if (strstr(instance, ck_format(arena, "%.*s,", length, type)) ||
+            strstr(instance, ck_format(arena, "%.*s>", length, type)))
+            return true;
+    }
+    return false;
+}
+
+/* The symbol and the stubs tell the other types better, since the lowered C has no references, and has an
+ * integer for each scoped enum. */
+static void keep_dependent_types(struct ck_arena *arena, struct ck_declaration *declaration)
+{
+    const char *signature = ck_demangle_kernel(arena, declaration->symbol);
+    if (!*signature && ck_is_mangled(declaration->symbol))
+        return;
+    const char *instance = ck_copy(arena, signature, ck_length_before_parameters(signature));
+    const ck_strings spelt = ck_parameter_types(arena, signature);
+    if (!ck_ends_with(instance, ">") || spelt.count != declaration->types.count)
+        declaration->types.count = 0;
+    for (size_t i = 0; i < declaration->types.count; i++)
+        if (!may_be_dependent(arena, instance, spelt.items[i]))
+            declaration->types.items[i] = "";
 }
 
 /* `symbol` is followed by the parameter list. */
@@ -137,10 +169,7 @@ static void read_kernel(struct reader *reader, const char *symbol)
             read_parameter(reader, tokens, &declaration);
         start = at + 1;
     }
-    /* Only a template's signature can hide a type, behind a name that depends on its arguments. */
-    const char *signature = ck_demangle(arena, declaration.symbol);
-    if (!strstr(signature, ">(") && (*signature || !ck_starts_with(symbol, "_Z")))
-        declaration.builtin_types.count = 0;
+    keep_dependent_types(arena, &declaration);
     json_object_set_new_nocheck(reader->symbols, declaration.symbol, json_true());
     ck_declaration_print(&reader->out, &declaration);
 }
@@ -158,7 +187,7 @@ static void read_device_code(struct reader *reader, const char *text)
     }
 }
 
-/* The stub of a kernel with C linkage is the one whose own name no kernel has. */
+/* A stub whose mangled name is no kernel's symbol belongs to a kernel with C linkage, and tells its types. */
 static void read_stubs(struct reader *reader, const char *text)
 {
     struct ck_arena *arena = reader->arena;
