@@ -1,5 +1,6 @@
 #include "code/kernels.h"
 
+#include "code/declarations.h"
 #include "code/demangled.h"
 
 #include <string.h>
@@ -22,14 +23,79 @@ bool ck_kernel_is_first_of_its_name(const struct ck_area *area, const struct ck_
     return !kernel->is_expression && kernel == ck_area_find_kernel(area, kernel->name, UINT64_MAX);
 }
 
-static bool refuse_layouts(struct ck_arena *arena, const struct ck_area *area, const struct ck_kernel *a,
-                           const struct ck_kernel *b)
+/* Thrust and CUB put the tier in their namespaces, so one type may have another scope in each tier. */
+static const char *without_scopes(struct ck_arena *arena, const char *type)
 {
+    struct ck_text text = ck_text(arena);
+    for (const char *at = ck_without_hidden_scopes(arena, type); *at;) {
+        const size_t word = strspn(at, CK_NAME_CHARACTERS);
+        const size_t length = word ? word : 1;
+        if (word && ck_starts_with(at + word, "::"))
+            at += strlen("::");
+        else
+            ck_append(&text, at, length);
+        at += length;
+    }
+    return ck_text_bytes(&text).data;
+}
+
+static const char *ptx_type(const struct ck_kernel *kernel, size_t parameter)
+{
+    return kernel->declared ? kernel->declared[parameter].builtin_type : NULL;
+}
+
+static bool is_floating(const char *type)
+{
+    return strcmp(type, "float") == 0 || strcmp(type, "double") == 0;
+}
+
+/* PTX alone tells only floats from the rest, since compilers write both a pointer and a long as .u64. */
+static bool parameter_types_agree(struct ck_arena *arena, const struct ck_kernel *a,
+                                  const struct ck_kernel *b, size_t parameter)
+{
+    const char *in_a = a->layout.items[parameter].type;
+    const char *in_b = b->layout.items[parameter].type;
+    if (in_a && in_b)
+        return strcmp(in_a, in_b) == 0 ||
+               strcmp(without_scopes(arena, in_a), without_scopes(arena, in_b)) == 0;
+    in_a = ptx_type(a, parameter);
+    in_b = ptx_type(b, parameter);
+    return !in_a || !in_b || is_floating(in_a) == is_floating(in_b);
+}
+
+bool ck_kernel_types_agree(struct ck_arena *arena, const struct ck_kernel *a, const struct ck_kernel *b)
+{
+    for (size_t i = 0; i < a->layout.count; i++)
+        if (!parameter_types_agree(arena, a, b, i))
+            return false;
+    return true;
+}
+
+const char *ck_kernel_types_text(struct ck_arena *arena, const struct ck_kernel *kernel)
+{
+    ck_strings types = {0};
+    for (size_t i = 0; i < kernel->layout.count; i++) {
+        const struct ck_parameter *parameter = &kernel->layout.items[i];
+        const char *type = parameter->type ? parameter->type : ptx_type(kernel, i);
+        ck_strings_add(arena, &types, type ? type : ck_format(arena, "%u bytes", parameter->size));
+    }
+    return ck_format(arena, "(%s)", ck_strings_join(arena, types, ", "));
+}
+
+/* `a` and `b` are one kernel in different tiers. */
+static bool check_same_parameters(struct ck_arena *arena, const struct ck_area *area,
+                                  const struct ck_kernel *a, const struct ck_kernel *b)
+{
+    const bool same_layout = ck_layout_equal(a->layout, b->layout);
+    if (same_layout && ck_kernel_types_agree(arena, a, b))
+        return true;
     return ck_error(
         "kernel \"%s\" has different parameters in different tiers, so no host code could call both:\n"
         "  tier %s: %s\n  tier %s: %s",
-        ck_kernel_title(a), ck_tiers_text(area->tiers, a->tiers).text, ck_layout_text(arena, a->layout),
-        ck_tiers_text(area->tiers, b->tiers).text, ck_layout_text(arena, b->layout));
+        ck_kernel_title(a), ck_tiers_text(area->tiers, a->tiers).text,
+        same_layout ? ck_kernel_types_text(arena, a) : ck_layout_text(arena, a->layout),
+        ck_tiers_text(area->tiers, b->tiers).text,
+        same_layout ? ck_kernel_types_text(arena, b) : ck_layout_text(arena, b->layout));
 }
 
 static int compare_source_names(const void *left, const void *right)
@@ -67,17 +133,15 @@ static void share_name(struct ck_arena *arena, ck_kernels versions)
 /* `versions` have one source name. If one tier overloads that name, they are left alone. */
 static bool join_versions(struct ck_arena *arena, const struct ck_area *area, ck_kernels versions)
 {
-    const struct ck_kernel *different = NULL;
     uint64_t seen = 0;
     CK_EACH (const struct ck_kernel, version, versions) {
         if (seen & version->tiers)
             return true;
         seen |= version->tiers;
-        if (!ck_layout_equal(versions.items->layout, version->layout))
-            different = version;
     }
-    if (different)
-        return refuse_layouts(arena, area, versions.items, different);
+    for (size_t i = 1; i < versions.count; i++)
+        if (!check_same_parameters(arena, area, versions.items, &versions.items[i]))
+            return false;
     share_name(arena, versions);
     return true;
 }
@@ -98,12 +162,36 @@ static bool join_by_source_name(struct ck_arena *arena, struct ck_area *area)
     return true;
 }
 
+static bool is_same_text(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
 static bool have_same_types(ck_layout a, ck_layout b)
 {
     for (size_t i = 0; i < a.count; i++)
-        if (strcmp(a.items[i].type ? a.items[i].type : "", b.items[i].type ? b.items[i].type : "") != 0)
+        if (!is_same_text(a.items[i].type, b.items[i].type))
             return false;
     return true;
+}
+
+/* One entry of the index stands for several tiers, and keeps what any of them tells. The host must satisfy
+ * each tier's layout of a struct. */
+static void merge_declared(struct ck_arena *arena, struct ck_kernel *merged, const struct ck_kernel *other)
+{
+    const size_t count = merged->layout.count;
+    if (!merged->declared || !other->declared || count == 0)
+        return;
+    merged->declared =
+        (struct ck_declared *)ck_copy(arena, merged->declared, count * sizeof *merged->declared);
+    for (size_t i = 0; i < count; i++) {
+        struct ck_declared *declared = &merged->declared[i];
+        const char *members = other->declared[i].members;
+        if (!declared->builtin_type)
+            declared->builtin_type = other->declared[i].builtin_type;
+        if (members && !is_same_text(declared->members, members))
+            declared->members = ck_format(arena, "%s%s", declared->members ? declared->members : "", members);
+    }
 }
 
 static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_kernel kernel)
@@ -112,11 +200,12 @@ static bool add_kernel(struct ck_arena *arena, struct ck_area *area, struct ck_k
     if (last && strcmp(last->name, kernel.name) == 0) {
         if (last->tiers & kernel.tiers)
             return ck_error("\"%s\" names two kernels, %s and %s", kernel.name, last->symbol, kernel.symbol);
-        if (!ck_layout_equal(last->layout, kernel.layout))
-            return refuse_layouts(arena, area, last, &kernel);
+        if (!check_same_parameters(arena, area, last, &kernel))
+            return false;
         if (strcmp(last->symbol, kernel.symbol) == 0 && have_same_types(last->layout, kernel.layout) &&
             memcmp(&last->bounds, &kernel.bounds, sizeof kernel.bounds) == 0) {
             last->tiers |= kernel.tiers;
+            merge_declared(arena, last, &kernel);
             return true;
         }
     }
@@ -156,6 +245,22 @@ void ck_globals_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
     }
 }
 
+/* Where "instantiate" gives a C++ kernel the name of one with C linkage, that one becomes "::NAME". */
+static void yield_to_instances(struct ck_arena *arena, ck_kernels *all)
+{
+    ck_strings taken = {0};
+    for (size_t i = 0; i + 1 < all->count; i++) {
+        const struct ck_kernel *a = &all->items[i];
+        const struct ck_kernel *b = a + 1;
+        if (strcmp(a->name, b->name) == 0 && ck_is_mangled(a->symbol) != ck_is_mangled(b->symbol))
+            ck_strings_add(arena, &taken, a->name);
+    }
+    CK_EACH (struct ck_kernel, kernel, *all)
+        if (strcmp(kernel->name, kernel->symbol) == 0 && ck_strings_have(taken, kernel->name))
+            kernel->name = ck_format(arena, "::%s", kernel->name);
+    ck_kernels_sort(all);
+}
+
 bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t count, struct ck_area *area)
 {
     ck_globals_merge(arena, tiers, count, &area->globals);
@@ -168,6 +273,7 @@ bool ck_kernels_merge(struct ck_arena *arena, const struct ck_ptx *tiers, size_t
         }
     }
     ck_kernels_sort(&all);
+    yield_to_instances(arena, &all);
     CK_EACH (const struct ck_kernel, kernel, all)
         if (!add_kernel(arena, area, *kernel))
             return false;

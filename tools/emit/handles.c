@@ -7,12 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-struct chooser {
-    struct ck_arena *arena;
-    struct table_handles *handles;
-};
-
-/* A C++ kernel that would get a handle from its source name. */
+/* A kernel that would get a handle from its name in the source, unless another wants the same. */
 struct candidate {
     const char *identifier;
     const char *what;
@@ -21,6 +16,13 @@ struct candidate {
 };
 
 typedef CK_LIST(struct candidate) candidate_list;
+
+struct chooser {
+    struct ck_arena *arena;
+    struct table_handles *handles;
+    candidate_list candidates;
+    json_t *cxx_identifiers; /* those that the C++ kernels want */
+};
 
 static const char *in_upper_case(struct ck_arena *arena, const char *name)
 {
@@ -89,20 +91,43 @@ static void add_handle(struct chooser *chooser, struct area_handles *area, const
         (struct kernel_handle){identifier, kernel, ck_kernel_handle(&index, kernel)};
 }
 
-/* Those with C linkage, and those that "instantiate" names. */
+/* The areas that are made of fatbins may have other parameters under one name in each tier. */
+static bool may_have_handle(const struct ck_area *index, const struct ck_kernel *kernel)
+{
+    const struct ck_kernel *end = index->kernels.items + index->kernels.count;
+    for (const struct ck_kernel *other = kernel + 1; other < end && strcmp(other->name, kernel->name) == 0;
+         other++)
+        if (!ck_layout_equal(other->layout, kernel->layout))
+            return false;
+    return ck_kernel_is_first_of_its_name(index, kernel);
+}
+
+static bool is_instantiated(const struct area_handles *area, const char *name)
+{
+    CK_EACH (const struct ck_instance, instance, area->area->spec->instances)
+        if (strcmp(instance->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Those that "instantiate" names, and those with C linkage. One of the latter whose identifier a C++ kernel
+ * also wants is only a candidate, so that adding it never moves a program's calls to it. */
 static bool name_kernels(struct chooser *chooser, struct area_handles *area)
 {
     struct ck_arena *arena = chooser->arena;
     const struct ck_area *index = &area->area->index;
     CK_EACH (const struct ck_kernel, kernel, index->kernels) {
         const bool mangled = strcmp(kernel->name, kernel->symbol) == 0 && ck_is_mangled(kernel->name);
-        if (mangled || !ck_is_identifier(kernel->name) || !ck_kernel_is_first_of_its_name(index, kernel))
+        if (mangled || !ck_is_identifier(kernel->name) || !may_have_handle(index, kernel))
             continue;
         const char *identifier = identifier_in(arena, area, kernel->name);
-        if (!claim(chooser, identifier,
-                   ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, index->name)))
+        const char *what = ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, index->name);
+        if (json_object_get(chooser->cxx_identifiers, identifier) && !is_instantiated(area, kernel->name))
+            CK_PUSH(arena, chooser->candidates) = (struct candidate){identifier, what, area, kernel};
+        else if (claim(chooser, identifier, what))
+            add_handle(chooser, area, identifier, kernel);
+        else
             return false;
-        add_handle(chooser, area, identifier, kernel);
     }
     return true;
 }
@@ -131,7 +156,6 @@ static bool name_family(struct chooser *chooser, const struct area_handles *area
 static bool name_area(struct chooser *chooser, struct area_handles *area)
 {
     const struct ck_area index = placed_index(chooser, area);
-    area->identifier = joined_in_upper_case(chooser->arena, index.table, index.name);
     area->value = ck_area_handle(&index);
     if (!claim(chooser, area->identifier, ck_format(chooser->arena, "area \"%s\"", index.name)) ||
         !name_kernels(chooser, area))
@@ -145,7 +169,7 @@ static bool name_area(struct chooser *chooser, struct area_handles *area)
 /* "nn_norm" for nn::norm(float*). NULL for a template, or a kernel with C linkage. */
 static const char *plain_name(struct ck_arena *arena, const struct ck_kernel *kernel)
 {
-    const char *signature = ck_without_hidden_scopes(arena, kernel->signature);
+    const char *signature = ck_without_hidden_scopes(arena, ck_without_abi_tags(arena, kernel->signature));
     char *const name = ck_copy(arena, signature, ck_length_before_parameters(signature));
     for (char *scope = name; (scope = strstr(scope, "::"));) {
         *scope = '_';
@@ -171,23 +195,19 @@ static const char *unique_title(struct ck_arena *arena, const struct ck_kernel *
     return ck_format(arena, "%s (%s)", kernel->signature, kernel->symbol);
 }
 
-static candidate_list find_candidates(const struct chooser *chooser)
+static void add_cxx_candidates(struct chooser *chooser, struct area_handles *area)
 {
     struct ck_arena *arena = chooser->arena;
-    candidate_list candidates = {0};
-    CK_EACH (struct area_handles, area, chooser->handles->areas) {
-        const struct ck_area *index = &area->area->index;
-        CK_EACH (const struct ck_kernel, kernel, index->kernels) {
-            const char *name = plain_name(arena, kernel);
-            if (name && ck_kernel_is_first_of_its_name(index, kernel))
-                CK_PUSH(arena, candidates) = (struct candidate){
-                    identifier_in(arena, area, name),
-                    ck_format(arena, "%s of area \"%s\"", unique_title(arena, kernel), index->name), area,
-                    kernel};
-        }
+    const struct ck_area *index = &area->area->index;
+    CK_EACH (const struct ck_kernel, kernel, index->kernels) {
+        const char *name = plain_name(arena, kernel);
+        if (!name || !may_have_handle(index, kernel))
+            continue;
+        const char *identifier = identifier_in(arena, area, name);
+        const char *what = ck_format(arena, "%s of area \"%s\"", unique_title(arena, kernel), index->name);
+        CK_PUSH(arena, chooser->candidates) = (struct candidate){identifier, what, area, kernel};
+        json_object_set_new(chooser->cxx_identifiers, identifier, json_true());
     }
-    CK_SORT(candidates, compare_candidates);
-    return candidates;
 }
 
 static bool is_unnamed(const struct ck_kernel *kernel)
@@ -195,9 +215,9 @@ static bool is_unnamed(const struct ck_kernel *kernel)
     return strcmp(kernel->name, kernel->symbol) == 0 || !ck_is_identifier(kernel->name);
 }
 
-/* `rivals` want one identifier. A kernel appears once for each name that it has, and needs no note if the
- * user gave it one. */
-static void settle(struct chooser *chooser, candidate_list rivals)
+/* Gives the identifier that all the `rivals` want to the only one, or else to none. A kernel is in the list
+ * once for each name that it has, and needs no note if the user gave it one. */
+static void award_identifier(struct chooser *chooser, candidate_list rivals)
 {
     struct ck_arena *arena = chooser->arena;
     const struct candidate *first = rivals.items;
@@ -224,13 +244,14 @@ static void settle(struct chooser *chooser, candidate_list rivals)
                    ck_format(arena, "%s; for a handle, give a name under \"instantiate\"", fault));
 }
 
-static void name_plain_kernels(struct chooser *chooser)
+static void name_candidates(struct chooser *chooser)
 {
-    const candidate_list all = find_candidates(chooser);
+    CK_SORT(chooser->candidates, compare_candidates);
+    const candidate_list all = chooser->candidates;
     for (size_t first = 0, next = 0; first < all.count; first = next) {
         while (next < all.count && strcmp(all.items[next].identifier, all.items[first].identifier) == 0)
             next++;
-        settle(chooser, (candidate_list){all.items + first, next - first, 0});
+        award_identifier(chooser, (candidate_list){all.items + first, next - first, 0});
     }
 }
 
@@ -238,12 +259,16 @@ bool handles_choose(struct ck_arena *arena, const struct built_table *built, str
 {
     *handles =
         (struct table_handles){.table = built->project->name, .owners = json_owned(arena, json_object())};
-    struct chooser chooser = {arena, handles};
+    struct chooser chooser = {arena, handles, .cxx_identifiers = json_owned(arena, json_object())};
     for (size_t i = 0; i < built->areas.count; i++)
         CK_PUSH(arena, handles->areas) = (struct area_handles){.area = built->areas.items[i]};
+    CK_EACH (struct area_handles, area, handles->areas) {
+        area->identifier = joined_in_upper_case(arena, handles->table, area->area->index.name);
+        add_cxx_candidates(&chooser, area);
+    }
     CK_EACH (struct area_handles, area, handles->areas)
         if (!name_area(&chooser, area))
             return false;
-    name_plain_kernels(&chooser);
+    name_candidates(&chooser);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "code/cubin_target.h"
 #include "code/declarations.h"
 #include "code/demangled.h"
+#include "code/kernels.h"
 #include "pack/pack.h"
 
 #include <stdlib.h>
@@ -100,6 +101,10 @@ static bool has_kernels_of(struct ck_arena *arena, const struct artifact_job *a,
             return ck_error("the kernel %s has different parameters: %s in %s, and %s in %s", title,
                             ck_layout_text(arena, twin->layout), a->step.source,
                             ck_layout_text(arena, kernel->layout), b->step.source);
+        if (!ck_kernel_types_agree(arena, twin, kernel))
+            return ck_error("the kernel %s has different parameters: %s in %s, and %s in %s", title,
+                            ck_kernel_types_text(arena, twin), a->step.source,
+                            ck_kernel_types_text(arena, kernel), b->step.source);
         if (memcmp(&twin->bounds, &kernel->bounds, sizeof kernel->bounds) != 0)
             return ck_error("the kernel %s has different launch bounds: (%s) in %s, and (%s) in %s", title,
                             ck_bounds_text(arena, &twin->bounds), a->step.source,
