@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_WITH_OWN_VARIABLES = 32,
+    GROUP_SIZE = 128
+};
+
 bool ck_instance_valid(const struct ck_instance *instance)
 {
     if (!ck_is_identifier(instance->name))
@@ -28,25 +33,85 @@ static int length_of_name(struct ck_arena *arena, const char *expression)
     return (int)ck_length_before_parameters(ck_copy(arena, expression, (size_t)(end + 1 - expression)));
 }
 
-static void print_instance(struct ck_text *text, const struct ck_instance *instance)
+static const char *address_of(struct ck_arena *arena, const struct ck_instance *instance)
 {
-    const char *value = instance->expression;
-    if (instance->is_overload) {
-        const int length = length_of_name(text->owner, value);
-        value = ck_format(text->owner, "static_cast<void (*)%s>(%.*s)", value + length, length, value);
-    }
-    ck_print(text,
-             "\n#line 1 \"" CK_INSTANCE_PLACE "%s%s\"\n"
-             "extern \"C\" { __device__ auto " CK_INSTANCE_PREFIX "%s = %s; }\n",
-             instance->name, instance->is_overload ? ", as an overload" : "", instance->name, value);
+    const char *expression = instance->expression;
+    if (!instance->is_overload)
+        return expression;
+    const int length = length_of_name(arena, expression);
+    return ck_format(arena, "static_cast<void (*)%s>(%.*s)", expression + length, length, expression);
 }
 
+static void print_place(struct ck_text *text, const struct ck_instance *instance)
+{
+    ck_print(text, "\n#line 1 \"" CK_INSTANCE_PLACE "%s%s\"\n", instance->name,
+             instance->is_overload ? ", as an overload" : "");
+}
+
+/* Each instance also gets a function of its own type, which is never defined, so that NVRTC can be asked for
+ * that. */
+static void print_group(struct ck_text *text, ck_instances group)
+{
+    struct ck_text variable = ck_text(text->owner);
+    ck_print(&variable, CK_INSTANCE_PREFIX);
+    CK_EACH (const struct ck_instance, instance, group) {
+        ck_print(&variable, "%zu%s", strlen(instance->name), instance->name);
+        print_place(text, instance);
+        ck_print(text, "__device__ decltype(cukiln_signature_of(%s))::type " CK_INSTANCE_PREFIX "%s;\n",
+                 address_of(text->owner, instance), instance->name);
+    }
+    ck_print(text, "struct cukiln_addresses_%s {", group.items->name);
+    CK_EACH (const struct ck_instance, instance, group) {
+        print_place(text, instance);
+        ck_print(text, "decltype(" CK_INSTANCE_PREFIX "%s) *cukiln_%s;", instance->name, instance->name);
+    }
+    ck_print(text, "};\nextern \"C\" { __device__ cukiln_addresses_%s %s = {", group.items->name,
+             variable.data);
+    CK_EACH (const struct ck_instance, instance, group) {
+        print_place(text, instance);
+        ck_print(text, "%s,", address_of(text->owner, instance));
+    }
+    ck_print(text, "}; }\n");
+}
+
+/* The time that ptxas takes grows with the number of variables times the number of kernels, so many instances
+ * share a variable. */
 struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances)
 {
     struct ck_text text = ck_text(arena);
-    CK_EACH (const struct ck_instance, instance, instances)
-        print_instance(&text, instance);
+    if (instances.count <= MOST_WITH_OWN_VARIABLES) {
+        CK_EACH (const struct ck_instance, instance, instances) {
+            print_place(&text, instance);
+            ck_print(&text, "extern \"C\" { __device__ auto " CK_INSTANCE_PREFIX "%s = %s; }\n",
+                     instance->name, address_of(arena, instance));
+        }
+        return ck_text_bytes(&text);
+    }
+    print_place(&text, instances.items);
+    ck_print(&text, "template <class cukiln_t> struct cukiln_signature { typedef cukiln_t type; };\n"
+                    "template <class... cukiln_p> __device__ cukiln_signature<void(cukiln_p...)> "
+                    "cukiln_signature_of(void (*)(cukiln_p...));\n");
+    for (size_t first = 0; first < instances.count; first += GROUP_SIZE) {
+        const size_t rest = instances.count - first;
+        print_group(&text, (ck_instances){instances.items + first, rest < GROUP_SIZE ? rest : GROUP_SIZE, 0});
+    }
     return ck_text_bytes(&text);
+}
+
+ck_strings ck_instances_in_variable(struct ck_arena *arena, const char *variable)
+{
+    const char *at = variable + strlen(CK_INSTANCE_PREFIX);
+    ck_strings names = {0};
+    if (!isdigit((unsigned char)*at))
+        ck_strings_add(arena, &names, at);
+    while (isdigit((unsigned char)*at)) {
+        char *name;
+        const size_t stated = strtoul(at, &name, 10);
+        const size_t length = strnlen(name, stated);
+        ck_strings_add(arena, &names, ck_copy(arena, name, length));
+        at = name + length;
+    }
+    return names;
 }
 
 bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances)

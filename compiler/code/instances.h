@@ -4,7 +4,8 @@
 
 #include "pack/area.h"
 
-/* With an instance's name after it, this is a variable that holds the address of its kernel. */
+/* A variable whose name starts with this holds the addresses of kernels. The rest is one instance's name, or
+ * several names with each one's length before it: cukiln_instance_3f_14f_10. */
 #define CK_INSTANCE_PREFIX "cukiln_instance_"
 
 /* The compiler's messages give this, and an instance's name, as the file that the instance stands in. */
@@ -23,6 +24,9 @@ bool ck_instance_valid(const struct ck_instance *instance);
 /* Source to compile after an area's own. It takes each kernel's address, which instantiates a template and
  * makes the PTX name its symbol. */
 struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instances);
+
+/* The names of the instances whose addresses this variable holds, in order. */
+ck_strings ck_instances_in_variable(struct ck_arena *arena, const char *variable);
 
 /* Only the compiler can tell the overload scale(T) from a call pick(N) that returns a kernel. So each is
  * first compiled as it is written. Given the log of a compile that failed, this points `instances` at a copy

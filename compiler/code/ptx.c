@@ -4,7 +4,7 @@
  *     .target sm_90a
  *     .entry NAME (.param .u32 a, .param .align 8 .b8 b[16], .param .u64 .ptr .align 1 c) .maxntid 128 {...}
  *     .global .align 4 .u32 NAME = 1, OTHER[2] = {2, 3};
- *     .global .u64 cukiln_instance_ALIAS = NAME;
+ *     .global .u64 cukiln_instance_ALIAS = NAME;     (or a list of them; see code/instances.h)
  *
  * An entry that ends in a semicolon is only a declaration, and so is a variable after .extern.
  */
@@ -263,19 +263,6 @@ static bool read_entry(struct reader *reader, struct ck_ptx *ptx)
     return skip_braces(reader);
 }
 
-static bool read_alias(struct reader *reader)
-{
-    struct ck_instance alias = {0};
-    if (!take_name(reader, &alias.name))
-        return false;
-    alias.name += strlen(CK_INSTANCE_PREFIX);
-    if (take(reader, "=") && take_name(reader, &alias.expression))
-        CK_PUSH(reader->arena, reader->aliases) = alias;
-    else
-        return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", alias.name);
-    return true;
-}
-
 /* Past a variable's attributes, alignment and type, to its name. Gives the size of one element. */
 static uint64_t read_variable_type(struct reader *reader)
 {
@@ -328,11 +315,29 @@ static uint64_t read_element_count(struct reader *reader)
     return count;
 }
 
+static bool read_aliases(struct reader *reader)
+{
+    const char *variable;
+    if (!take_name(reader, &variable))
+        return false;
+    read_element_count(reader);
+    const ck_strings names = ck_instances_in_variable(reader->arena, variable);
+    const bool has_value = take(reader, "=");
+    const bool is_list = take(reader, "{");
+    for (size_t i = 0; i < names.count; i++) {
+        struct ck_instance alias = {.name = names.items[i]};
+        if (!has_value || (i > 0 && !take(reader, ",")) || !take_name(reader, &alias.expression))
+            return ck_error("\"instantiate\" gives \"%s\" something that is not a kernel", alias.name);
+        CK_PUSH(reader->arena, reader->aliases) = alias;
+    }
+    return !is_list || take(reader, "}") || refuse(reader, "expected one kernel for each instance");
+}
+
 static bool read_variables(struct reader *reader, bool is_constant, struct ck_ptx *ptx)
 {
     const uint64_t element_size = read_variable_type(reader);
     if (ck_starts_with(reader->lexer.token.text, CK_INSTANCE_PREFIX))
-        return read_alias(reader);
+        return read_aliases(reader);
     do {
         struct ck_global global = {.is_constant = is_constant};
         if (!take_name(reader, &global.symbol))

@@ -36,5 +36,20 @@ class Instantiate(Case):
                          {f"f_{n}_{word}": f"_Z1fILj{n}ELb{b}EEvv" for n in range(30) for b, word in enumerate(["false", "true"])})
         self.refused("k.ptx", "--instantiate", family, "--instantiate", "f_7_true=k", says='"f_7_true" twice')
 
+    def test_a_large_family_shares_variables_and_keeps_its_names_and_types(self):
+        self.write("k.cu", """template <int N> __global__ void f(int *p, float) { *p = N; }
+            __global__ void g(int) {}
+            __global__ void g(double) {}""")
+        family = {"f": {"kernel": "f<{N}>", "for": {"N": list(range(40))}}, "wide": "g(double)"}
+        self.write("first.cu", "template <int N> __global__ void f(int *p, float);")
+        for compiler, source in ("nvcc", "k.cu"), ("nvrtc", "k.cu"):
+            self.write("cukiln.json", {"areas": {"k": {"source": source, "instantiate": family}}})
+            area = self.build("--tiers", "80", "--sms", "none", "--compiler", compiler, "--embed", "file")["areas"][0]
+            signatures = {kernel["name"]: kernel["signature"] for kernel in area["kernels"]}
+            self.assertEqual([signatures[f"f_{n}"] for n in range(40)], [f"f<{n}>(int*, float)" for n in range(40)])
+            self.assertEqual((signatures["wide"], area.get("variables")), ("g(double)", None))
+            self.cukiln("extract", "out/kernels.cukiln", "-o", f"{compiler}{len(source)}")
+            self.assertLessEqual(self.files(f"{compiler}{len(source)}")["k.compute_80.ptx"].count(b".u64 cukiln_instance_"), 2)
+
 
 main()
