@@ -7,6 +7,7 @@
 #include "frontend/host_headers.h"
 #include "os/os.h"
 #include "pipeline/advise.h"
+#include "pipeline/no_handle.h"
 #include "pipeline/schedule.h"
 #include "pipeline/unchanged.h"
 #include "report/grid.h"
@@ -104,25 +105,6 @@ static void add_host_inputs(struct ck_arena *arena, built_areas areas)
                 CK_PUSH(arena, areas.items[i]->inputs) = *input;
 }
 
-/* A first kernel may be a template's instance, and the C compiler's complaint would not say why it has no
- * name. */
-static void advise_on_handles(const struct messages *messages, const struct table_handles *handles)
-{
-    for (size_t i = 0; i < handles->notes.count; i++)
-        messages_say(messages, REMARK_NOTE, "%s", handles->notes.items[i]);
-    size_t count = handles->notes.count;
-    const struct ck_kernel *example = NULL;
-    CK_EACH (const struct area_handles, area, handles->areas) {
-        count += area->kernels.count;
-        example = example ? example : area->area->index.kernels.items;
-    }
-    if (count == 0 && example)
-        messages_say(messages, REMARK_NOTE,
-                     "%s.h names no kernel, since none has one plain name, such as %s: use \"instantiate\", "
-                     "unless you look them up by name",
-                     handles->table, ck_kernel_title(example));
-}
-
 static bool write_output(struct build *build, struct ck_digest *digest)
 {
     struct ck_arena *arena = build->plan.arena;
@@ -131,7 +113,7 @@ static bool write_output(struct build *build, struct ck_digest *digest)
     if ((!project->table_only && !handles_choose(arena, &build->built, &handles)) ||
         !host_headers_find_types(&build->toolchain, project->root, build->built.areas))
         return false;
-    advise_on_handles(&build->messages, &handles);
+    note_kernels_without_handles(arena, &build->messages, &handles);
     add_host_inputs(arena, build->built.areas);
     return output_write(&build->built, &handles, &build->folder, digest);
 }

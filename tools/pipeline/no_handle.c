@@ -1,0 +1,77 @@
+#include "pipeline/no_handle.h"
+
+#include "syntax/symbol.h"
+
+#include <string.h>
+
+enum {
+    MOST_EXAMPLES = 3,
+    LONGEST_EXAMPLE = 120
+};
+
+/* CUB defines this kernel in every source that includes it. */
+static bool is_placeholder(const char *name)
+{
+    return ck_starts_with(name, "cub::") && strstr(name, "EmptyKernel<");
+}
+
+/* No other code can spell a lambda's type or a local one, and only a library's own host code knows how to
+ * launch its kernels. In a demangled name, a local type follows its function's parameters. */
+static bool needs_host_code(const char *name)
+{
+    return strstr(name, ")::") || strstr(name, "{lambda") || strstr(name, "{unnamed type") ||
+           strstr(name, "__nv_dl_wrapper_t") || strstr(name, "__nv_hdl_wrapper_t") ||
+           ck_starts_with(name, "cub::") || ck_starts_with(name, "thrust::");
+}
+
+/* Adds the titles of the area's template instances that have no handle to one of the lists. */
+static void sort_instances(struct ck_arena *arena, const struct area_handles *area, ck_strings *nameable,
+                           ck_strings *unreachable)
+{
+    json_t *seen = json_owned(arena, json_object());
+    CK_EACH (const struct kernel_handle, handle, area->kernels)
+        json_object_set_new_nocheck(seen, ck_kernel_title(handle->kernel), json_true());
+    CK_EACH (const struct ck_kernel, kernel, area->area->index.kernels) {
+        const char *title = ck_kernel_title(kernel);
+        const char *signature = ck_without_hidden_scopes(arena, kernel->signature);
+        const char *name = ck_copy(arena, signature, ck_length_before_parameters(signature));
+        if (!ck_ends_with(name, ">") || is_placeholder(name) || json_object_get(seen, title))
+            continue;
+        json_object_set_new_nocheck(seen, title, json_true());
+        ck_strings_add(arena, needs_host_code(name) ? unreachable : nameable, title);
+    }
+}
+
+static const char *examples(struct ck_arena *arena, ck_strings titles)
+{
+    struct ck_text text = ck_text(arena);
+    for (size_t i = 0; i < titles.count && i < MOST_EXAMPLES; i++)
+        ck_print(&text, "%s%.*s%s", i ? ", " : "", LONGEST_EXAMPLE, titles.items[i],
+                 strlen(titles.items[i]) > LONGEST_EXAMPLE ? "..." : "");
+    if (titles.count > MOST_EXAMPLES)
+        ck_print(&text, " and %zu more", titles.count - MOST_EXAMPLES);
+    return ck_text_bytes(&text).data;
+}
+
+void note_kernels_without_handles(struct ck_arena *arena, const struct messages *messages,
+                                  const struct table_handles *handles)
+{
+    for (size_t i = 0; i < handles->notes.count; i++)
+        messages_say(messages, REMARK_NOTE, "%s", handles->notes.items[i]);
+    ck_strings nameable = {0};
+    ck_strings unreachable = {0};
+    CK_EACH (const struct area_handles, area, handles->areas)
+        sort_instances(arena, area, &nameable, &unreachable);
+    if (nameable.count > 0)
+        messages_say(
+            messages, REMARK_NOTE,
+            "%s.h names no kernel for %s: use \"instantiate\" to give a template's instance a handle, or "
+            "look it up by name",
+            handles->table, examples(arena, nameable));
+    if (unreachable.count > 0)
+        messages_say(
+            messages, REMARK_NOTE,
+            "nothing can launch %s: only the source's host code could, and a table does not keep that. To "
+            "keep it, compile the source with nvcc, and use cukiln link",
+            examples(arena, unreachable));
+}
