@@ -71,6 +71,28 @@ static struct ck_usage *owner(ck_usages kernels, const char *section, const char
     return ck_starts_with(section, prefix) ? ck_usage_find(kernels, section + strlen(prefix)) : NULL;
 }
 
+static bool is_ptx_text(const char *section)
+{
+    return ck_starts_with(section, ".nv_debug_ptx_txt") ||
+           ck_starts_with(section, ".nv.merc.nv_debug_ptx_txt");
+}
+
+static bool is_blank(struct ck_bytes bytes)
+{
+    return bytes.size == 0 ||
+           (bytes.data[0] == '\0' && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
+
+/* The section holds a string for each line, so zeros leave a cubin whose lines are all empty. */
+void ck_cubin_erase_ptx(struct ck_arena *arena, char *cubin, size_t size)
+{
+    ck_cubin_sections sections = {0};
+    ck_cubin_read_sections(arena, (struct ck_bytes){cubin, size}, &sections);
+    CK_EACH (const struct ck_cubin_section, section, sections)
+        if (is_ptx_text(section->name) && section->contents.size > 0)
+            memset(cubin + (section->contents.data - cubin), 0, section->contents.size);
+}
+
 static void read_section(struct ck_elf *elf, Elf64_Shdr section, struct ck_cubin *cubin)
 {
     const char *name = ck_elf_section_name(elf, section);
@@ -85,8 +107,8 @@ static void read_section(struct ck_elf *elf, Elf64_Shdr section, struct ck_cubin
         of_attributes->spills = count_spills(ck_elf_contents(elf, section));
     else if (strcmp(name, ".nv.info") == 0)
         read_registers_and_stacks(elf, ck_elf_contents(elf, section), cubin->kernels);
-    else if (ck_starts_with(name, ".nv_debug_ptx_txt"))
-        cubin->holds_ptx = true;
+    else if (is_ptx_text(name))
+        cubin->holds_ptx |= !is_blank(ck_elf_contents(elf, section));
 }
 
 bool ck_cubin_read(struct ck_arena *arena, struct ck_bytes bytes, struct ck_cubin *cubin)

@@ -35,6 +35,9 @@ typedef CK_LIST(struct ck_cubin_section) ck_cubin_sections;
 /* Takes any bytes, and points into them. */
 bool ck_cubin_read_sections(struct ck_arena *arena, struct ck_bytes bytes, ck_cubin_sections *sections);
 
+/* Overwrites the PTX text that -lineinfo and -G put in a cubin. The lines of the CUDA source stay known. */
+void ck_cubin_erase_ptx(struct ck_arena *arena, char *cubin, size_t size);
+
 /* A cubin loads on any driver of the major release that made it. */
 static inline uint32_t ck_cubin_min_driver(uint32_t toolkit_version)
 {

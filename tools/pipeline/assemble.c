@@ -54,6 +54,10 @@ bool assemble_step(struct step *step)
     struct ck_result result;
     if (!step_output(step, &recipe, &job->image_arena, &result))
         return false;
+    if (job->cubin_facts.holds_ptx && !job->ptx->artifact.shipped) {
+        ck_cubin_erase_ptx(&step->work.arena, (char *)result.data.data, result.data.size);
+        result.sha256 = ck_sha256(result.data.data, result.data.size);
+    }
     job->image = result.data;
     job->artifact.size = (uint32_t)result.data.size;
     job->artifact.sha256 = result.sha256;

@@ -79,11 +79,16 @@ static const char *reason_to_run(struct artifact_job *job, const struct history 
 static bool keep_output(struct artifact_job *job, const struct compiled *compiled)
 {
     const struct ck_bytes output = compiled->output;
-    job->image = (struct ck_bytes){ck_copy(&job->image_arena, output.data, output.size), output.size};
+    char *image = ck_copy(&job->image_arena, output.data, output.size);
+    job->image = (struct ck_bytes){image, output.size};
+    const struct targets *ptx = &job->unit->area->settings.matrix.ptx;
+    if (job->artifact.kind == CUKILN_KIND_CUBIN && ptx->kind == TARGETS_LISTED &&
+        !tier_list_has(ptx->list, job->artifact.tier))
+        ck_cubin_erase_ptx(&job->step.work.arena, image, output.size);
     if (job->artifact.kind == CUKILN_KIND_PTX)
         return facts_of_ptx(job, output, compiled->declarations);
     if (job->artifact.kind == CUKILN_KIND_CUBIN)
-        return facts_of_cubin(job, output);
+        return facts_of_cubin(job, job->image);
     job->declarations = ck_format(&job->image_arena, "%s", compiled->declarations);
     return true;
 }
