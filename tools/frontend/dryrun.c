@@ -15,14 +15,6 @@ enum {
     REDIRECTION_WORDS = 3 /* > FILE 2>FILE, which --threads adds */
 };
 
-static bool has_flag(ck_strings flags, const char *names)
-{
-    for (size_t i = 0; i < flags.count; i++)
-        if (ck_flag_is(flags.items[i], names))
-            return true;
-    return false;
-}
-
 /* These would have nvcc or cicc write files that no one would get. */
 static ck_strings without_side_outputs(struct ck_arena *arena, ck_strings flags, ck_strings *warnings)
 {
@@ -36,7 +28,7 @@ static ck_strings without_side_outputs(struct ck_arena *arena, ck_strings flags,
             ck_strings_add(
                 arena, warnings,
                 ck_format(arena, "the flag %s is left out: cukiln chooses what the compiler writes", flag));
-        else
+        else if (!ck_flag_is(flag, "--jobserver -jobserver")) /* cukiln takes make's job slots itself */
             ck_strings_add(arena, &rest, flag);
     }
     return rest;
@@ -52,7 +44,7 @@ struct goal {
 
 /* --keep gives the intermediate files fixed names. The macros come after the flags, so that a -U among those
  * undoes none of them. */
-static ck_strings question(const struct toolchain *toolchain, const struct goal *goal, ck_strings flags)
+static ck_strings dryrun_command(const struct toolchain *toolchain, const struct goal *goal, ck_strings flags)
 {
     struct ck_arena *arena = toolchain->arena;
     ck_strings words = {0};
@@ -66,7 +58,7 @@ static ck_strings question(const struct toolchain *toolchain, const struct goal 
             ck_format(arena, "-gencode=arch=compute_%s,code=%s_%s", label.text, goal->code, label.text));
     }
     ck_strings_extend(arena, &words, flags);
-    if (toolchain->nvcc_takes_seed && !has_flag(words, "--frandom-seed -frandom-seed"))
+    if (toolchain->nvcc_takes_seed && !flags_have(words, "--frandom-seed -frandom-seed"))
         ck_strings_add(arena, &words, "--frandom-seed=" DRYRUN_SEED);
     ck_strings_extend(arena, &words,
                       CK_STRINGS("-I", DRYRUN_INCLUDE, "-isystem", DRYRUN_SYSTEM_INCLUDE, "-D", DRYRUN_DEFINE,
@@ -150,8 +142,10 @@ static bool ask(struct toolchain *toolchain, const struct goal *goal, ck_strings
     struct ck_outcome outcome;
     *dryrun = (struct dryrun){0};
     flags = without_side_outputs(arena, flags, &dryrun->warnings);
-    if (!toolchain_ask_plainly(toolchain, question(toolchain, goal, flags),
-                               flags.count ? NULL : ends_with_output, &outcome))
+    const ck_strings command = dryrun_command(toolchain, goal, flags);
+    if (!flags_check_no_tile(command))
+        return false;
+    if (!toolchain_ask_plainly(toolchain, command, flags.count ? NULL : ends_with_output, &outcome))
         return flags.count ? ck_error("nvcc refuses the flags %s: %s", ck_strings_join(arena, flags, " "),
                                       without_marked_lines(arena, cukiln_error_message()))
                            : false;

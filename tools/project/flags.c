@@ -35,6 +35,22 @@ bool flags_take_value(ck_strings flags, size_t *at, const char *names, const cha
     return true;
 }
 
+bool flags_have(ck_strings flags, const char *names)
+{
+    for (size_t i = 0; i < flags.count; i++)
+        if (ck_flag_is(flags.items[i], names))
+            return true;
+    return false;
+}
+
+bool flags_check_no_tile(ck_strings flags)
+{
+    return !flags_have(flags, "--enable-tile -enable-tile --tile-only -tile-only") ||
+           flags_have(flags, "--simt-only -simt-only") ||
+           ck_error(
+               "a table cannot hold Tile kernels: build those with nvcc itself, and give --simt-only here");
+}
+
 ck_strings flags_without_undefines(struct ck_arena *arena, ck_strings flags)
 {
     ck_strings rest = {0};

@@ -18,6 +18,12 @@ flag_list flags_pair(struct ck_arena *arena, ck_strings flags);
  * one letter must come first, and may be joined to the value: "-Ix", "-I=x" and "-I" "x" are alike. */
 bool flags_take_value(ck_strings flags, size_t *at, const char *names, const char **value);
 
+/* Whether any of the flags has one of these space-separated names. */
+bool flags_have(ck_strings flags, const char *names);
+
+/* Fails if the flags ask for Tile kernels, which are in neither PTX nor the cubins that ptxas makes. */
+bool flags_check_no_tile(ck_strings flags);
+
 #define UNDEFINE_FLAGS "-U --undefine-macro"
 
 ck_strings flags_without_undefines(struct ck_arena *arena, ck_strings flags);
