@@ -49,8 +49,8 @@ class Advice(Case):
     def test_a_shared_header_draws_each_message_once(self):
         self.write("h.h", '/* // */ __global__ void g() {}\nvoid host() { puts("//"); g<<<1, 1>>>(); }\n#if __CUDA_ARCH__ >= 860\n#endif\n')
         sources = [self.write(f"{name}.cu", '#include <stdio.h>\n#include "h.h"\n' + KERNEL % 1) for name in "abc"]
-        self.build(*sources, "--tiers", "80", "--sms", "86", says=["h.h:2: host code", "h.h:3: SM 86", 'area "a" (likewise for "b", "c")'])
-        self.assertEqual(len(self.err.splitlines()), 2)
+        self.build(*sources, "--tiers", "80", "--sms", "86", says=["h.h:3: SM 86", 'area "a" (likewise for "b", "c")'])
+        self.assertEqual(len(self.err.splitlines()), 1)
 
 
 @needs_toolkit

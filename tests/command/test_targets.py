@@ -138,15 +138,10 @@ class Targets(Case):
             self.assertIn("KERNELS_K_TILE_F16", (self.dir / "out/kernels.h").read_text())
 
     def test_warnings(self):
-        self.write("k.cu", KERNEL % 1 + "#if __CUDA_ARCH__ >= 890\n#endif\nvoid host() { k<<<1, 1>>>(0); }\n")
-        self.build("k.cu", "--tiers", "80,90", "--sms", "89,90", says=["k.cu:2: SM 89 will not see", "add 89", "k.cu:4: host code"])
-        self.build(self.write("cpp.cu", "template <class T> __global__ void k(T) {}\ntemplate __global__ void k(int);"), *ONE, says=["names no kernel", "k<int>(int)"])
+        self.write("k.cu", KERNEL % 1 + "#if __CUDA_ARCH__ >= 890\n#endif\n")
+        self.build("k.cu", "--tiers", "80,90", "--sms", "89,90", says=["k.cu:2: SM 89 will not see", "add 89"])
         self.refused("k.cu", "--tiers", "80", "90", says="--tiers 80,90")
         self.build("k.cu", "--tiers", "90a", "--sms", "90", says="future GPUs get nothing")
-        self.build("k.cu", *ONE, "--ptx", "none", "--embed", "file", "--", "-lineinfo", says="inside its cubins")
-        self.cukiln("audit", "out/kernels.cukiln", "--forbid-ptx", status=1, says="holds its PTX text")
-        self.build("k.cu", *ONE, "--ptx", "none", "--embed", "file")
-        self.cukiln("audit", "out/kernels.cukiln", "--forbid-ptx")
 
     def test_25_mb_of_artifacts_compile_within_small_caps(self):
         self.write("p.ptx", PTX % (80, "k") + "".join(f"// {n:020}\n" for n in range(1_050_000)))

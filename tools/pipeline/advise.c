@@ -2,9 +2,9 @@
 
 #include "support/file.h"
 #include "support/path.h"
+#include "syntax/source.h"
 #include "table/select.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,19 +15,21 @@ enum {
     LARGE_FOR_LINKERS = 1536 << 20
 };
 
+/* A comparison of __CUDA_ARCH__ with a number, such as ">=" and 890. */
 struct arch_test {
     char relation[3];
     unsigned long value;
 };
 
+/* `text` follows the macro's name. */
 static bool read_arch_test(const char *text, struct arch_test *test)
 {
-    text += strspn(text, " \t)");
+    text += strspn(text, CK_BLANKS ")");
     const size_t length = strspn(text, "<>=!");
     if (length == 0 || length > 2 || (length == 2 && text[1] != '='))
         return false;
-    *test =
-        (struct arch_test){{text[0], (char)(length == 2 ? text[1] : '\0')}, strtoul(text + length, NULL, 10)};
+    const char *number = text + length + strspn(text + length, CK_BLANKS "(");
+    *test = (struct arch_test){{text[0], (char)(length == 2 ? text[1] : '\0')}, strtoul(number, NULL, 10)};
     return test->value > 0;
 }
 
@@ -39,17 +41,19 @@ static bool holds(const struct arch_test *test, uint32_t target)
     return strchr(test->relation, arch < test->value ? '<' : arch > test->value ? '>' : '=') != NULL;
 }
 
-/* The first SM for which the test comes out differently in the tier that it runs, or NULL. */
-static const cukiln_tier *misled_sm(const struct area_plan *area, const struct arch_test *test,
-                                    cukiln_tier *runs)
+static cukiln_tier tier_of(const struct area_plan *area, cukiln_tier sm)
 {
-    CK_EACH (const cukiln_tier, sm, area->targets.sms) {
-        *runs = *ck_tier_choose(area->targets.tiers, sm->number, CK_NO_TIER_LIMIT);
-        const bool exact_test = test->relation[0] == '=' || test->relation[0] == '!';
-        if (holds(test, sm->number) != holds(test, runs->number) &&
+    return *ck_tier_choose(area->targets.tiers, sm.number, CK_NO_TIER_LIMIT);
+}
+
+/* The first SM for which the test comes out differently in the tier that it runs, or NULL. */
+static const cukiln_tier *misled_sm(const struct area_plan *area, const struct arch_test *test)
+{
+    const bool exact_test = test->relation[0] == '=' || test->relation[0] == '!';
+    CK_EACH (const cukiln_tier, sm, area->targets.sms)
+        if (holds(test, sm->number) != holds(test, tier_of(area, *sm).number) &&
             (!exact_test || sm->number * 10UL == test->value))
             return sm;
-    }
     return NULL;
 }
 
@@ -64,11 +68,9 @@ struct advisor {
     const struct plan *plan;
     struct ck_arena *arena;
     CK_LIST(struct warning) warnings;
-    ck_strings files_with_launches;
 
     const struct area_plan *area; /* the one being looked at, and what was found in it */
     ck_strings tests_seen;
-    bool launch_seen;
 };
 
 static void warn(struct advisor *advisor, const char *before, const char *after)
@@ -97,97 +99,62 @@ static void print_warnings(const struct advisor *advisor)
     }
 }
 
-static bool is_word_character(char c)
+static size_t line_number(const char *text, const char *at)
 {
-    return isalnum((unsigned char)c) || c == '_';
+    size_t number = 1;
+    for (; text < at; text++)
+        number += *text == '\n';
+    return number;
 }
 
-/* Turns comments and literals into spaces, and keeps every line's number. */
-static void blank_non_code(char *text)
+static void advise_on_arch_test(struct advisor *advisor, const char *path,
+                                const struct ck_source_lexer *lexer)
 {
-    for (char *at = text; *at;) {
-        const char *end = ck_skip_comment(at);
-        if (end == at)
-            end = ck_skip_literal(text, at);
-        if (end == at)
-            at++;
-        for (; at < end; at++)
-            *at = *at == '\n' ? '\n' : ' ';
-    }
-}
-
-/* How many conditionals deep the next line is inside an #if 0, given the same for this line. */
-static size_t disabled_depth_after(const char *line, size_t depth)
-{
-    line += strspn(line, " \t");
-    if (*line != '#')
-        return depth;
-    const char *directive = line + 1 + strspn(line + 1, " \t");
-    if (depth == 0) {
-        if (!ck_starts_with(directive, "if"))
-            return 0;
-        const char *condition = directive + 2 + strspn(directive + 2, " \t");
-        return *condition == '0' && condition[1 + strspn(condition + 1, " \t\r")] == '\0' ? 1 : 0;
-    }
-    if (ck_starts_with(directive, "if"))
-        return depth + 1;
-    if (ck_starts_with(directive, "endif") || (depth == 1 && ck_starts_with(directive, "el")))
-        return depth - 1;
-    return depth;
-}
-
-static void advise_on_launch(struct advisor *advisor, const char *path, size_t number, const char *line)
-{
-    const char *opening = strstr(line, "<<<");
-    if (advisor->launch_seen || !opening || !strstr(opening, ">>>") || strstr(line, "operator<<<"))
+    struct arch_test test;
+    if (!read_arch_test(lexer->token.text + lexer->token.length, &test))
         return;
-    advisor->launch_seen = true;
-    if (ck_strings_have(advisor->files_with_launches, path))
+    const cukiln_tier *sm = misled_sm(advisor->area, &test);
+    const char *words = ck_format(advisor->arena, ARCH_MACRO " %s %lu", test.relation, test.value);
+    if (!sm || ck_strings_have(advisor->tests_seen, words))
         return;
-    ck_strings_add(advisor->arena, &advisor->files_with_launches, path);
-    messages_say(advisor->plan->messages, REMARK_NOTE,
-                 "%s:%zu: host code such as this <<<>>> launch is not kept; call its typed function", path,
-                 number);
+    ck_strings_add(advisor->arena, &advisor->tests_seen, words);
+    const cukiln_tier tier = tier_of(advisor->area, *sm);
+    warn(advisor,
+         ck_format(advisor->arena,
+                   "%s:%zu: SM %u will %s the code under %s, since it runs tier %s, where " ARCH_MACRO
+                   " is %u0: add %u to the tiers of ",
+                   path, line_number(lexer->text, lexer->token.text), sm->number,
+                   holds(&test, sm->number) ? "not see" : "see", words, ck_tier_label(tier).text, tier.number,
+                   sm->number),
+         "");
 }
 
-static void advise_on_arch_tests(struct advisor *advisor, const char *path, size_t number, const char *line)
+/* How many conditionals deep the text is inside an #if 0 after this directive, given the same before it. */
+static size_t disabled_depth_after(const char *directive, size_t depth)
 {
-    for (const char *at = line; (at = strstr(at, ARCH_MACRO)); at++) {
-        struct arch_test test;
-        if ((at > line && is_word_character(at[-1])) || !read_arch_test(at + strlen(ARCH_MACRO), &test))
-            continue;
-        cukiln_tier runs;
-        const cukiln_tier *sm = misled_sm(advisor->area, &test, &runs);
-        const char *words = ck_format(advisor->arena, ARCH_MACRO " %s %lu", test.relation, test.value);
-        if (!sm || ck_strings_have(advisor->tests_seen, words))
-            continue;
-        ck_strings_add(advisor->arena, &advisor->tests_seen, words);
-        const char *text =
-            ck_format(advisor->arena,
-                      "%s:%zu: SM %u will %s the code under %s, since it runs tier %s, where " ARCH_MACRO
-                      " is %u0: add %u to the tiers of ",
-                      path, number, sm->number, holds(&test, sm->number) ? "not see" : "see", words,
-                      ck_tier_label(runs).text, runs.number, sm->number);
-        warn(advisor, text, "");
+    directive += strspn(directive, CK_BLANKS);
+    if (ck_starts_with(directive, "if")) {
+        const char *condition = directive + 2 + strspn(directive + 2, CK_BLANKS);
+        const bool is_zero =
+            *condition == '0' && strchr("\r\n/", condition[1 + strspn(condition + 1, CK_BLANKS)]);
+        return depth > 0 || is_zero ? depth + 1 : 0;
     }
+    const bool ends = ck_starts_with(directive, "endif") || (depth == 1 && ck_starts_with(directive, "el"));
+    return depth > 0 && ends ? depth - 1 : depth;
 }
 
 static void advise_on_file(struct advisor *advisor, const char *path)
 {
     struct ck_arena scratch = {0};
     struct ck_bytes text;
-    char *rest = ck_read_file(&scratch, path, SIZE_MAX, &text) ? (char *)text.data : NULL;
-    if (rest)
-        blank_non_code(rest);
+    const char *source = ck_read_file(&scratch, path, SIZE_MAX, &text) ? text.data : "";
     size_t disabled_depth = 0;
-    for (size_t number = 1; rest; number++) {
-        const char *line = strsep(&rest, "\n");
-        disabled_depth = disabled_depth_after(line, disabled_depth);
-        if (disabled_depth > 0)
-            continue;
-        advise_on_launch(advisor, path, number, line);
-        advise_on_arch_tests(advisor, path, number, line);
-    }
+    for (struct ck_source_lexer lexer = ck_source_lexer(source); lexer.token.length;
+         ck_source_advance(&lexer))
+        if (ck_span_is(lexer.token, "#"))
+            disabled_depth = disabled_depth_after(lexer.token.text + 1, disabled_depth);
+        else if (disabled_depth == 0 && ck_span_is(lexer.token, ARCH_MACRO))
+            advise_on_arch_test(advisor, path, &lexer);
     ck_arena_free(&scratch);
 }
 
@@ -199,13 +166,18 @@ static bool is_source(const struct area_spec *area, const char *path)
     return false;
 }
 
-/* Only the project's own files are read, not those of libraries elsewhere. */
-static void advise_on_sources(struct advisor *advisor)
+/* Where the user has chosen to share a tier, this points out the plainest signs that the choice loses code.
+ * Only a compile for each SM could tell for sure, and that is the cost that sharing is meant to save. */
+static void advise_on_shared_tiers(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
+    bool shares = false;
+    CK_EACH (const cukiln_tier, sm, area->targets.sms)
+        shares |= area_is_cuda(area->spec) && tier_of(area, *sm).number != sm->number;
+    advisor->tests_seen.count = 0;
     CK_EACH (const struct ck_input, input, area->collect.built.inputs) {
         const bool is_own = input->path[0] != '/' || is_source(area->spec, input->path);
-        if (is_own && !ck_input_is_absent(input) && area_is_cuda(area->spec))
+        if (shares && is_own && !ck_input_is_absent(input))
             advise_on_file(advisor, ck_path_join(advisor->arena, advisor->plan->project->root, input->path));
     }
 }
@@ -232,16 +204,35 @@ static bool table_serves(const struct area_plan *area, uint32_t sm, struct ck_po
     return ck_select(&area->collect.built.index, &request, &chosen) == CUKILN_OK;
 }
 
-static void advise_on_archs(struct advisor *advisor)
+/* The toolkit's SMs. A build of ready cubins opens no toolkit, and gets those that can run an older cubin. */
+static ck_tiers sms_to_consider(const struct advisor *advisor)
+{
+    static const uint16_t later_in_their_major[] = {86, 89, 103, 121};
+    ck_tiers sms = {0};
+    for (size_t i = 0; i < CK_COUNT(later_in_their_major); i++)
+        tier_list_add(advisor->arena, &sms, (cukiln_tier){later_in_their_major[i], 0});
+    return advisor->plan->toolchain->targets.count > 0 ? advisor->plan->toolchain->targets : sms;
+}
+
+/* A list of archs, a ready cubin and an f tier each promise what the driver would do with a fatbin. */
+static bool should_serve(const struct area_plan *area, uint32_t sm)
+{
+    const struct matrix *matrix = &area->spec->settings.matrix;
+    const cukiln_tier *tier = ck_tier_choose(area->targets.tiers, sm, CK_NO_TIER_LIMIT);
+    const bool is_ready = area->spec->kind == AREA_READY;
+    return matrix->sms.kind != TARGETS_NATIVE && fatbin_would_serve(area, sm) &&
+           (matrix->from_archs || (is_ready && matrix->sms.kind == TARGETS_DEFAULT) ||
+            (tier && tier->suffix == 'f'));
+}
+
+static void advise_on_unserved_sms(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
-    const struct matrix *matrix = &area->spec->settings.matrix;
-    if (!matrix->from_archs || area->spec->kind == AREA_READY || matrix->sms.kind == TARGETS_NATIVE)
-        return;
+    const ck_tiers sms = sms_to_consider(advisor);
     ck_tiers unserved = {0};
     ck_tiers compatible = {0};
-    CK_EACH (const cukiln_tier, sm, advisor->plan->toolchain->targets) {
-        if (sm->suffix || !fatbin_would_serve(area, sm->number) ||
+    CK_EACH (const cukiln_tier, sm, sms) {
+        if (sm->suffix || !should_serve(area, sm->number) ||
             table_serves(area, sm->number, (struct ck_policy){0}))
             continue;
         tier_list_add(advisor->arena, &unserved, *sm);
@@ -250,10 +241,13 @@ static void advise_on_archs(struct advisor *advisor)
     }
     if (unserved.count == 0)
         return;
+    const char *way_out =
+        area->spec->kind == AREA_READY           ? "of its files would serve: add a cubin for each, or PTX"
+        : area->spec->settings.matrix.from_archs ? "of these archs would serve: add each to the archs"
+                                                 : "of these targets would serve: add each to the SMs";
     struct ck_text text = ck_text(advisor->arena);
-    ck_print(&text,
-             " has nothing for SM %s, which a fatbin of these archs would serve: add each to the archs",
-             tier_list_text(advisor->arena, unserved));
+    ck_print(&text, " has nothing for SM %s, which a fatbin %s", tier_list_text(advisor->arena, unserved),
+             way_out);
     if (compatible.count > 0)
         ck_print(&text, "; the loader's option compatible_cubins would serve %s",
                  tier_list_text(advisor->arena, compatible));
@@ -292,17 +286,9 @@ static void advise_on_future_gpus(struct advisor *advisor)
                        ptx ? "withholds the PTX" : "has no PTX", future->number));
 }
 
-static void advise_on_withheld_ptx(struct advisor *advisor)
+static void advise_on_device_runtime(struct advisor *advisor)
 {
     const struct area_plan *area = advisor->area;
-    bool leaks = false;
-    for (size_t i = 0; i < area->collect.jobs.count; i++) {
-        const struct artifact_job *job = area->collect.jobs.items[i];
-        leaks |= !job->only_to_check && job->cubin_facts.holds_ptx &&
-                 !ships_ptx(area->spec, area->targets.tiers, job->artifact.tier);
-    }
-    if (leaks)
-        warn(advisor, "", " withholds PTX, but -lineinfo or -G has put that text inside its cubins");
     const struct ck_area *index = &area->collect.built.index;
     const uint64_t tiers = tiers_using_device_runtime(index);
     if (tiers)
@@ -312,16 +298,6 @@ static void advise_on_withheld_ptx(struct advisor *advisor)
             "load alone and is withheld: it has cubins for SM %s",
             area->spec->name, ck_tiers_text(index->tiers, tiers).text,
             tier_list_text(advisor->arena, area->targets.sms));
-}
-
-static void advise_on_jit(struct advisor *advisor)
-{
-    const ck_strings lost = advisor->area->collect.lost_options;
-    if (lost.count > 0)
-        warn(advisor,
-             ck_format(advisor->arena, "JIT cannot be given the ptxas flag %s, so the PTX of ",
-                       ck_strings_join(advisor->arena, lost, " or ")),
-             " may give other code than its cubins have: give such options plainly, or withhold the PTX");
 }
 
 static bool check_min_driver(struct advisor *advisor)
@@ -355,14 +331,12 @@ static bool advise_on_areas(const struct plan *plan)
     struct advisor advisor = {.arena = plan->arena, .plan = plan};
     for (size_t i = 0; i < plan->areas.count; i++) {
         advisor.area = plan->areas.items[i];
-        advisor.tests_seen.count = 0;
-        /* A launch in such an area may be a kernel's, which is kept. */
-        advisor.launch_seen = tiers_using_device_runtime(&advisor.area->collect.built.index) != 0;
-        advise_on_sources(&advisor);
-        advise_on_future_gpus(&advisor);
-        advise_on_withheld_ptx(&advisor);
-        advise_on_jit(&advisor);
-        advise_on_archs(&advisor);
+        if (!advisor.area->collect.built.index.is_fatbin) { /* which loads as the driver would load it */
+            advise_on_shared_tiers(&advisor);
+            advise_on_future_gpus(&advisor);
+            advise_on_device_runtime(&advisor);
+            advise_on_unserved_sms(&advisor);
+        }
         if (!check_min_driver(&advisor))
             return false;
     }
