@@ -123,6 +123,10 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
         return ck_error(
             "NVRTC made no loadable cubin of that tier: flags may not set the target, or ask for linking");
     const cukiln_tier tier = work->options.tier;
+    const struct ck_jit_options jit = ck_jit_options(
+        &work->arena, ck_ptxas_flags(&work->arena, work->job.flags, CK_AS_NVRTC, &(ck_strings){0}));
+    if (jit.are_recent && ptx.min_driver < work->nvrtc.version)
+        ptx.min_driver = work->nvrtc.version;
     const struct ck_bytes images[] = {output->ptx, output->cubin};
     struct ck_artifact artifacts[] = {
         {tier, CUKILN_KIND_PTX, .min_driver = ptx.min_driver, .shipped = true},
@@ -133,8 +137,7 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     if (!ck_artifact_describe(&artifacts[0], images[0]) || !ck_artifact_describe(&artifacts[1], images[1]) ||
         !ck_kernels_merge(&work->arena, &ptx, 1, &area))
         return false;
-    const ck_strings ptxas_flags = ck_nvrtc_ptxas_flags(&work->arena, work->job.flags);
-    area.jit_options = ck_jit_options(&work->arena, ptxas_flags, &(ck_strings){0});
+    area.jit_options = jit.text;
     const struct ck_packed_artifact stored[] = {ck_store_artifact(images[0]), ck_store_artifact(images[1])};
     const struct ck_packed packed = ck_write_blob(&work->arena, &area, stored, CK_COMPRESS_NONE);
     *blob = (struct ck_bytes){packed.data, packed.size};

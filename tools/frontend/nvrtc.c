@@ -61,6 +61,8 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     struct ck_arena *arena = toolchain->arena;
     const ck_strings flags = unit->area->settings.flags;
+    if (!flags_check_no_tile(flags))
+        return false;
     const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
     CK_EACH (const struct flag, flag, list) {
         const bool host_level = (ck_starts_with(flag->name, "-O") && strlen(flag->name) == 3) ||
@@ -79,7 +81,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     for (size_t i = 0; i < macros.count; i++)
         if (macro_is_undefine(macros.items[i]) && !macro_is_defined_after(macros, i))
             ck_strings_add(arena, &unit->compiler, macros.items[i]);
-    unit->ptxas_flags = ptxas_flags_from_table(arena, flags, &(ck_strings){0});
+    unit->ptxas_flags = ptxas_flags_from_table(arena, flags, CK_AS_NVRTC, &(ck_strings){0});
 
     struct ck_hasher key = ck_hasher();
     ck_hash_digest(&key, toolchain->compiler_key);

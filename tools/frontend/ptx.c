@@ -41,7 +41,8 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
         return true;
     }
     ck_strings unused = {0};
-    unit->ptxas_flags = ptxas_flags_from_table(arena, flags, &unused);
+    unit->ptxas_flags =
+        ptxas_flags_from_table(arena, flags, toolchain->nvrtc ? CK_AS_NVRTC : CK_AS_NVCC, &unused);
     for (size_t i = 0; i < unused.count; i++) /* beside NVRTC, the table's flags serve the other areas */
         if (!toolchain->nvrtc || ck_strings_have(unit->area->own.flags, unused.items[i]))
             ck_strings_add(

@@ -1,7 +1,6 @@
 #include "frontend/ptxas.h"
 
 #include "frontend/dryrun.h"
-#include "project/flags.h"
 #include "report/console.h"
 #include "support/path.h"
 
@@ -88,49 +87,12 @@ ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command)
     return flags;
 }
 
-/* What ptxas is told for one flag, or NULL. A * stands for the flag's value. */
-static const char *counterpart(const struct flag *flag, bool optimised)
+ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, enum ck_flag_rule rule,
+                                  ck_strings *unused)
 {
-    static const char *const counterparts[][2] = {
-        {"-G --device-debug", "-g --dont-merge-basicblocks --return-at-end"},
-        {"-lineinfo --generate-line-info", "--generate-line-info"},
-        {"-w --disable-warnings", "-w"},
-        {"-Werror --Werror --warning-as-error", "--warning-as-error"},
-        {"-fmad --fmad", "--fmad *"},
-        {"-maxrregcount --maxrregcount", "-maxrregcount=*"},
-        {"-Ofc --Ofast-compile", "--Ofast-compile=*"},
-        {"-split-compile --split-compile", "--split-compile=*"},
-        {"-device-stack-protector --device-stack-protector", "--device-stack-protector=*"},
-        {"-Xptxas --ptxas-options", "*"},
-        {"-dopt --dopt", ""},
-    };
-    if (optimised && ck_flag_is(flag->name, "-G --device-debug"))
-        return "--generate-line-info";
-    for (size_t i = 0; i < CK_COUNT(counterparts); i++)
-        if (ck_flag_is(flag->name, counterparts[i][0]))
-            return counterparts[i][1];
-    return NULL;
-}
-
-ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, ck_strings *unused)
-{
-    const flag_list list = flags_pair(arena, flags);
-    bool optimised = false;
-    CK_EACH (const struct flag, flag, list)
-        optimised |= ck_flag_is(flag->name, "-dopt --dopt");
     ck_strings words = {0};
     ck_strings_extend(arena, &words, CK_STRINGS(TARGET_FLAG, "-m64"));
-    CK_EACH (const struct flag, flag, list) {
-        const char *pattern = counterpart(flag, optimised);
-        if (!pattern) {
-            ck_strings_add(arena, unused, flag->name);
-            continue;
-        }
-        const char *value = strchr(pattern, '*') && flag->value ? flag->value : "";
-        const char *text = ck_format(arena, "%.*s%s", (int)strcspn(pattern, "*"), pattern, value);
-        for (struct ck_span word; ck_list_next(&text, &word);)
-            ck_strings_add(arena, &words, ck_copy(arena, word.text, word.length));
-    }
+    ck_strings_extend(arena, &words, ck_ptxas_flags(arena, flags, rule, unused));
     return words;
 }
 

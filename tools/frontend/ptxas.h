@@ -2,6 +2,7 @@
 #ifndef PTXAS_H
 #define PTXAS_H
 
+#include "code/jit_options.h"
 #include "frontend/workspace.h"
 
 /* Asks this ptxas for its version and its targets. */
@@ -18,7 +19,8 @@ ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command);
 
 /* The same with no nvcc to ask, from the few compiler flags that reach ptxas. `*unused` receives the others.
  */
-ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, ck_strings *unused);
+ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, enum ck_flag_rule rule,
+                                  ck_strings *unused);
 
 /* Puts the target into those flags. */
 ck_strings ptxas_flags_for(struct ck_arena *arena, ck_strings flags, cukiln_tier target);

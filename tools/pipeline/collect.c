@@ -194,16 +194,19 @@ static bool merge_facts(struct area_job *area)
     return ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index);
 }
 
-/* An area's flags are the same for all its tiers, but for the target. */
+/* An area's flags are the same for all its tiers, but for the target. A fatbin's entries have their own. */
 static void choose_jit_options(struct area_job *area)
 {
-    const struct artifact_job *ptx = NULL;
-    for (size_t i = 0; i < area->jobs.count; i++)
-        if (area->jobs.items[i]->artifact.kind == CUKILN_KIND_PTX && area->jobs.items[i]->artifact.shipped)
-            ptx = area->jobs.items[i];
-    if (ptx && !area->built.index.is_fatbin) /* whose entries have their own */
-        area->built.index.jit_options =
-            ck_jit_options(&area->kept, ptx->unit->ptxas_flags, &area->lost_options);
+    struct ck_area *index = &area->built.index;
+    const uint32_t toolkit = area->step.work.toolchain->version;
+    const struct ck_jit_options options = ck_jit_options(&area->kept, area->jobs.items[0]->unit->ptxas_flags);
+    CK_EACH (struct ck_artifact, artifact, index->artifacts) {
+        if (artifact->kind != CUKILN_KIND_PTX || !artifact->shipped || index->is_fatbin)
+            continue;
+        index->jit_options = options.text;
+        if (options.are_recent && artifact->min_driver < toolkit)
+            artifact->min_driver = toolkit;
+    }
 }
 
 bool collect_step(struct step *step)

@@ -1,5 +1,6 @@
 #include "pipeline/plan.h"
 
+#include "code/jit_options.h"
 #include "frontend/fatbin.h"
 #include "frontend/host_compiler.h"
 #include "pipeline/assemble.h"
@@ -41,6 +42,9 @@ static const struct frontend *frontend_for(const struct project *project, const 
 static bool open_toolchain(struct planner *planner)
 {
     struct plan *plan = planner->plan;
+    const char *host_compiler; /* a wrong name is refused even where no host compiler would run */
+    if (plan->toolchain->request.host_compiler && !host_compiler_named(plan->toolchain, &host_compiler))
+        return false;
     const struct area_spec *last = plan->project->areas.items;
     CK_EACH (const struct area_spec, area, plan->project->areas)
         last = area->kind > last->kind ? area : last;
@@ -230,6 +234,23 @@ static bool add_ready_tier(struct planner *planner, struct area_plan *area, cuki
     return true;
 }
 
+/* JIT would otherwise run other code than the cubins have. */
+static bool withhold_if_jit_would_differ(struct planner *planner, const struct area_plan *area,
+                                         struct artifact_job *ptx)
+{
+    const ck_strings lost = ck_jit_options(planner->arena, ptx->unit->ptxas_flags).lost;
+    if (lost.count == 0 || !ptx->artifact.shipped)
+        return true;
+    const char *reason = ck_format(planner->arena, "JIT cannot be given the ptxas flag %s",
+                                   ck_strings_join(planner->arena, lost, " or "));
+    if (area->targets.sms.count == 0)
+        return ck_error("%s, and it has a cubin for no SM", reason);
+    ptx->artifact.shipped = false;
+    messages_say(planner->plan->messages, REMARK_NOTE, "%s, so area \"%s\" ships only its cubins", reason,
+                 area->spec->name);
+    return true;
+}
+
 static bool add_tier(struct planner *planner, struct area_plan *area, cukiln_tier tier)
 {
     if (area->spec->kind == AREA_READY)
@@ -238,9 +259,10 @@ static bool add_tier(struct planner *planner, struct area_plan *area, cukiln_tie
         area->spec->kind == AREA_LINKED
             ? add_link(planner, area, tier)
             : add_compile(planner, area, source_for(area, tier, CUKILN_KIND_PTX), ptx_artifact(area, tier));
-    if (ptx)
-        add_verification(planner, area, ptx, add_cubins(planner, area, ptx));
-    return ptx != NULL;
+    if (!ptx || !withhold_if_jit_would_differ(planner, area, ptx))
+        return false;
+    add_verification(planner, area, ptx, add_cubins(planner, area, ptx));
+    return true;
 }
 
 static bool add_tiers(struct planner *planner, struct area_plan *area)

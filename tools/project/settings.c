@@ -172,7 +172,7 @@ static bool add_forwarded(struct flag_reader *reader, const char *flag, const ch
     /* The host's linker has no part in a table, so its options may hold anything, as $ORIGIN. */
     if (!flag_split_forwarded(arena, value, &words) && !ck_flag_is(flag, FORWARDING_TO_HOST_LINKERS))
         return false;
-    if (words.count > 0 && !strpbrk(value, "\\\"'"))
+    if (words.count > 0 && !strpbrk(ck_strings_join(arena, words, ""), ", \t" SPECIALS))
         value = ck_strings_join(arena, words, ",");
     ck_strings_add(arena, &reader->settings->flags,
                    ck_format(arena, "%.*s=%s", (int)strcspn(flag, "="), flag, value));

@@ -23,7 +23,6 @@ struct settings {
     ck_strings preinclude;     /* from -include among the flags */
     ck_strings define;         /* a list of macros, with each -U among the flags in its place */
     ck_strings flags;
-    ck_strings warnings;
     ck_strings host_header;          /* as NAME_launch.h includes them */
     ck_strings searched_by_variable; /* the folders in CPATH and its kin, if nvcc is the compiler */
     ck_strings options_files;        /* that the flags came from; these paths start at the working folder */
