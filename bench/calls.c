@@ -91,7 +91,7 @@ static void lookups(void)
 
 static void launches(CUstream stream, const cukiln_buffer *buffer)
 {
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 32}, .stream = stream};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {32, 1, 1}, .stream = stream};
     float *address = cukiln_pointer(buffer);
     uint64_t count = 1;
     struct layout layout = ONE_ELEMENT;

@@ -19,7 +19,7 @@ int main(void)
     FIND(destroy_graph, cuGraphDestroy);
 
     float x = 1;
-    cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+    cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     cukiln_buffer buffer;
     MUST(cukiln_stream_create(runtime, &config.stream));
     MUST(cukiln_alloc(runtime, config.stream, sizeof x, &buffer));

@@ -9,7 +9,7 @@ int main(void)
 {
     const int n = 1 << 20;
     cukiln_runtime *runtime = open_demo();
-    cukiln_launch_config config = {.grid = {.x = 256}, .block = {.x = 256}};
+    cukiln_launch_config config = {.grid = {256, 1, 1}, .block = {256, 1, 1}};
     cukiln_buffer x;
     MUST(cukiln_stream_create(runtime, &config.stream));
     MUST(cukiln_alloc(runtime, config.stream, (size_t)n * sizeof(float), &x));

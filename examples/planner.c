@@ -35,8 +35,8 @@ static unsigned loaded_tier(cukiln_runtime *runtime, cukiln_area area)
 
 static struct plan choose(cukiln_runtime *runtime, const cukiln_device_info *device)
 {
-    const cukiln_launch_config warps = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {.x = 32}};
-    const cukiln_launch_config groups = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {.x = 128}};
+    const cukiln_launch_config warps = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {32, 1, 1}};
+    const cukiln_launch_config groups = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {128, 1, 1}};
     if (groups.grid.x * groups.grid.y >= device->multiprocessors && loaded_tier(runtime, DEMO_HOPPER))
         return (struct plan){"wgmma", demo_hopper_wgmma, groups, 2};
     if (!device->integrated && loaded_tier(runtime, DEMO_MATMUL) >= 80) /* it takes twice the memory */

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
     MUST(cukiln_kernel_named(runtime, "rtc", "map", &map));
 
     float y[4];
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 4}};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {4, 1, 1}};
     cukiln_buffer buffer;
     MUST(cukiln_alloc(runtime, NULL, sizeof y, &buffer));
     MUST(CUKILN_LAUNCH(runtime, map, &config, buffer.address));

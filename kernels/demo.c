@@ -21,7 +21,7 @@ struct demo {
     int wrong;
 };
 
-static const cukiln_launch_config over_a_vector = {.grid = {.x = 8}, .block = {.x = 128}};
+static const cukiln_launch_config over_a_vector = {.grid = {8, 1, 1}, .block = {128, 1, 1}};
 
 static void must(cukiln_status status)
 {
@@ -71,7 +71,7 @@ static void *upload_as(struct demo *demo, int slot, const float *values, uint16_
 
 static bool run_arch(struct demo *demo)
 {
-    const cukiln_launch_config one_thread = {.grid = {.x = 1}, .block = {.x = 1}};
+    const cukiln_launch_config one_thread = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     cukiln_identity identity;
     must(demo_probe_arch(demo->runtime, &one_thread, cukiln_pointer(&demo->buffers[0])));
     must(cukiln_loaded(demo->runtime, DEMO_PROBE, &identity));
@@ -136,7 +136,7 @@ static bool multiply(struct demo *demo, cukiln_kernel kernel, const cukiln_launc
     return holds(demo, 2, expected, sizeof expected);
 }
 
-static const cukiln_launch_config warp_a_tile = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {.x = 32}};
+static const cukiln_launch_config warp_a_tile = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {32, 1, 1}};
 
 static bool run_f16(struct demo *demo)
 {
@@ -150,7 +150,7 @@ static bool run_tf32(struct demo *demo)
 
 static bool run_wgmma(struct demo *demo)
 {
-    const cukiln_launch_config config = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {.x = 128}};
+    const cukiln_launch_config config = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {128, 1, 1}};
     return multiply(demo, DEMO_HOPPER_WGMMA, &config, true);
 }
 

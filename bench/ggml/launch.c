@@ -48,7 +48,7 @@ static bool run_silu(struct trial *trial)
 {
     for (size_t i = 0; i < COUNT; i++)
         trial->expected[i] = trial->x[i] / (1 + expf(-trial->x[i]));
-    const cukiln_launch_config config = {.grid = {.x = COUNT / 256}, .block = {.x = 256}};
+    const cukiln_launch_config config = {.grid = {COUNT / 256, 1, 1}, .block = {256, 1, 1}};
     must(ggml_unary_silu(trial->runtime, &config, cukiln_pointer(&trial->input),
                          cukiln_pointer(&trial->output), COUNT));
     return output_is_right(trial, "silu");
@@ -73,7 +73,7 @@ static bool run_norm(struct trial *trial, int32_t block)
     for (size_t row = 0; row < ROWS; row++)
         normalise(&trial->x[row * COLUMNS], epsilon, &trial->expected[row * COLUMNS]);
     const cukiln_launch_config config = {
-        .grid = {.x = ROWS}, .block = {.x = (uint32_t)block}, .shared_bytes = 32 * sizeof(float2)};
+        .grid = {ROWS, 1, 1}, .block = {(uint32_t)block, 1, 1}, .shared_bytes = 32 * sizeof(float2)};
     must(ggml_norm_layer(trial->runtime, &config, block, cukiln_pointer(&trial->input),
                          cukiln_pointer(&trial->output), COLUMNS, 1, 1, COLUMNS, COUNT, COUNT, epsilon, NULL,
                          NULL));
@@ -89,7 +89,7 @@ static bool run_get_rows(struct trial *trial)
     must(cukiln_alloc(trial->runtime, NULL, sizeof rows, &indices));
     must(cukiln_copy_to_device(trial->runtime, NULL, &indices, 0, rows, sizeof rows));
     const uint3 divide_by_one = {1, 0, 1}; /* ggml's multiplier, shift and divisor */
-    const cukiln_launch_config config = {.grid = {ROWS, COLUMNS / 256, 1}, .block = {.x = 256}};
+    const cukiln_launch_config config = {.grid = {ROWS, COLUMNS / 256, 1}, .block = {256, 1, 1}};
     must(ggml_getrows_f32(trial->runtime, &config, cukiln_pointer(&trial->input), cukiln_pointer(&indices),
                           cukiln_pointer(&trial->output), COLUMNS, 1, divide_by_one, COLUMNS, COUNT, COUNT,
                           COLUMNS * sizeof(float), sizeof trial->x, sizeof trial->x, 1, ROWS, ROWS));

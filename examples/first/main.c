@@ -4,7 +4,7 @@
 int main(void)
 {
     float x[4] = {1, 2, 3, 4};
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 4}};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {4, 1, 1}};
     cukiln_runtime *gpu;
     cukiln_buffer buffer;
     if (cukiln_open(&kernels_table, NULL, &gpu) || cukiln_alloc(gpu, NULL, sizeof x, &buffer) ||

@@ -72,7 +72,7 @@ class Table:
 
     def launch(self, kernel: Any, blocks: int, threads: int, stream: int, *values: Any) -> None:
         """Each value is a ctypes object. The loader checks their number and sizes."""
-        config = Config(grid=Dim3(blocks), block=Dim3(threads), stream=stream)
+        config = Config(grid=Dim3(blocks, 1, 1), block=Dim3(threads, 1, 1), stream=stream)
         arguments = (Argument * len(values))(*[(c.addressof(value), c.sizeof(value)) for value in values])
         check(loader.cukiln_launch(self.runtime, kernel, c.byref(config), arguments, c.c_size_t(len(values))))
 

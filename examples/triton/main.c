@@ -20,7 +20,7 @@ static float output[ROWS][WIDTH];
 static bool run_kernel(cukiln_runtime *gpu)
 {
     const cukiln_launch_config config = {
-        .grid = {.x = ROWS}, .block = {.x = SOFTMAX_THREADS}, .shared_bytes = SOFTMAX_SHARED_BYTES};
+        .grid = {ROWS, 1, 1}, .block = {SOFTMAX_THREADS, 1, 1}, .shared_bytes = SOFTMAX_SHARED_BYTES};
     cukiln_buffer source;
     cukiln_buffer result;
     /* Triton adds two parameters for scratch memory, which this kernel does not use. */

@@ -7,9 +7,8 @@
 
 /* Bits of a slot's `warnings`. */
 enum warning {
-    WARNED_OF_ZERO_Y = 1 << 0,
-    WARNED_OF_UNKNOWN_TYPES = 1 << 1,
-    WARNED_OF_END_POINTER = 1 << 2
+    WARNED_OF_UNKNOWN_TYPES = 1 << 0,
+    WARNED_OF_END_POINTER = 1 << 1
 };
 
 /* Once a kernel. Whoever turns the checks on wants to see this, so with no log it goes to standard error. */
@@ -28,14 +27,6 @@ static void warn(const struct ck_call *call, enum warning warning, struct ck_lab
         ck_log(runtime, "%s", buffer);
     else
         ck_os_append(NULL, buffer);
-}
-
-/* A y of 0 means 1. Beside a z, it is more likely a size that came out as 0 than one that was left out. */
-static void check_dimensions(const struct ck_call *call, const char *what, cukiln_dim3 size)
-{
-    if (size.y == 0 && size.z != 0)
-        warn(call, WARNED_OF_ZERO_Y,
-             ck_label("its %s has a y of 0 beside a z of %u, and runs with a y of 1", what, size.z));
 }
 
 static cukiln_status find_site(const struct ck_call *call, struct CUstream_st *stream,
@@ -104,9 +95,6 @@ static cukiln_status check_argument(const struct ck_call *call, const struct ck_
 cukiln_status ck_check_before_launch(const struct ck_call *call, const cukiln_launch_config *config,
                                      void *const *values)
 {
-    check_dimensions(call, "grid", config->grid);
-    check_dimensions(call, "block", config->block);
-    check_dimensions(call, "cluster", config->cluster);
     struct ck_launch_site site;
     cukiln_status status = cukiln_stream_check(call->runtime, config->stream);
     if (!status)

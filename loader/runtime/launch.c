@@ -60,8 +60,8 @@ static cukiln_status queue_with_attributes(const struct ck_call *call, const cuk
 {
     struct ck_launch_attribute attributes[ATTRIBUTES_FROM_FIELDS + CUKILN_MAX_LAUNCH_ATTRIBUTES];
     const struct ck_launch_config launch = {
-        .grid = ck_with_defaults(config->grid),
-        .block = ck_with_defaults(config->block),
+        .grid = config->grid,
+        .block = config->block,
         .shared_bytes = config->shared_bytes,
         .stream = config->stream,
         .attributes = attributes,
@@ -84,12 +84,25 @@ static cukiln_status queue(const struct ck_call *call, const cukiln_launch_confi
 {
     if (has_attributes(config))
         return queue_with_attributes(call, config, values);
-    const cukiln_dim3 grid = ck_with_defaults(config->grid);
-    const cukiln_dim3 block = ck_with_defaults(config->block);
+    const cukiln_dim3 grid = config->grid;
+    const cukiln_dim3 block = config->block;
     const unsigned result =
         call->runtime->driver.cuLaunchKernel(call->slot->function, grid.x, grid.y, grid.z, block.x, block.y,
                                              block.z, config->shared_bytes, config->stream, values, NULL);
     return result ? ck_explain_refusal(call, config, result) : CUKILN_OK;
+}
+
+static bool is_empty(cukiln_dim3 size)
+{
+    return !size.x || !size.y || !size.z;
+}
+
+static cukiln_status refuse_empty(const char *what, cukiln_dim3 size)
+{
+    return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                       "the %s {%u, %u, %u} is empty: skip a launch that has no work, and write a %s of one "
+                       "dimension as {n, 1, 1}",
+                       what, size.x, size.y, size.z, what);
 }
 
 static cukiln_status check_config(const cukiln_launch_config *config)
@@ -100,7 +113,7 @@ static cukiln_status check_config(const cukiln_launch_config *config)
         return cukiln_fail(
             CUKILN_ERROR_INVALID_ARGUMENT,
             "the launch sets a field that this cukiln does not know: start its config from zeros");
-    if (!config->cluster.x && (config->cluster.y || config->cluster.z))
+    if (!config->cluster.x && (config->cluster.y > 1 || config->cluster.z > 1))
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "the cluster has a y or z, and no x");
     if (config->attribute_count > CUKILN_MAX_LAUNCH_ATTRIBUTES)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, "the launch has %u attributes, and the limit is %d",
@@ -108,7 +121,9 @@ static cukiln_status check_config(const cukiln_launch_config *config)
     if (config->attribute_count && !config->attributes)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "the launch has an attribute_count, and no attributes");
-    return CUKILN_OK;
+    if (is_empty(config->grid))
+        return refuse_empty("grid", config->grid);
+    return is_empty(config->block) ? refuse_empty("block", config->block) : CUKILN_OK;
 }
 
 static cukiln_status check_and_queue(const struct ck_call *call, const cukiln_launch_config *config,

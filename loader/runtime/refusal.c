@@ -49,8 +49,6 @@ static void explain_sides(const struct ck_call *call, const char *what, cukiln_d
                           struct ck_text *out)
 {
     const uint32_t sides[] = {size.x, size.y, size.z};
-    if (size.x == 0)
-        ck_print(out, "the %s is empty; ", what);
     for (unsigned i = 0; i < CK_COUNT(sides); i++) {
         const uint32_t limit = device_limit(call, limit_on_x + i);
         if (limit && sides[i] > limit)
@@ -62,7 +60,7 @@ static void explain_sides(const struct ck_call *call, const char *what, cukiln_d
 static void explain_cluster(const struct ck_call *call, const cukiln_launch_config *config,
                             struct ck_text *out)
 {
-    const cukiln_dim3 grid = ck_with_defaults(config->grid);
+    const cukiln_dim3 grid = config->grid;
     const cukiln_dim3 given = ck_with_defaults(config->cluster);
     cukiln_dim3 required;
     ck_call_required_cluster(call, &required);
@@ -80,8 +78,8 @@ cukiln_status ck_explain_refusal(const struct ck_call *call, const cukiln_launch
 {
     if (cukiln_stream_check(call->runtime, config->stream) == CUKILN_ERROR_WRONG_DEVICE)
         return CUKILN_ERROR_WRONG_DEVICE;
-    const cukiln_dim3 grid = ck_with_defaults(config->grid);
-    const cukiln_dim3 block = ck_with_defaults(config->block);
+    const cukiln_dim3 grid = config->grid;
+    const cukiln_dim3 block = config->block;
     char causes[1024];
     struct ck_text out = ck_text_in(causes, sizeof causes);
     explain_threads(call, block, &out);

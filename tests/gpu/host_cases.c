@@ -12,7 +12,7 @@
         OK(entry(__VA_ARGS__));                   \
     } while (0)
 
-static cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 1}};
+static cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 static cukiln_runtime *runtime;
 static cukiln_runtime_info info;
 static cukiln_buffer out;
@@ -324,7 +324,7 @@ static void limits_are_told(void)
 
 static void a_required_block_is_the_best(void)
 {
-    cukiln_launch_config whole = {0};
+    cukiln_launch_config whole = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     start(false);
     OK(cukiln_block_size(runtime, HOST_EXACT_EXACT, 0, &whole.block.x, &whole.grid.x));
     CHECK(whole.block.x == 96 && whole.grid.x > 0);

@@ -30,7 +30,7 @@ static cukiln_buffer variable(cukiln_runtime *gpu, const char *name, size_t expe
 static void run_three_files(bool force_jit)
 {
     cukiln_runtime *gpu = open_linked(force_jit);
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = WIDTH}};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {WIDTH, 1, 1}};
     const float gain = 3;
     float values[WIDTH];
     for (int i = 0; i < WIDTH; i++)
@@ -67,7 +67,7 @@ static void three_files_share_a_constant_under_forced_jit(void)
 static void a_parent_launches_children(void)
 {
     cukiln_runtime *gpu = open_linked(false);
-    const cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = PARENTS}};
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {PARENTS, 1, 1}};
     int32_t values[PARENTS][WIDTH];
     cukiln_buffer buffer;
     cukiln_identity pinned;

@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-static const cukiln_launch_config one = {.grid = {.x = 1}, .block = {.x = 1}};
+static const cukiln_launch_config one = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 static char table_path[4200];
 static cukiln_runtime *runtime;
 static cukiln_runtime_info info;
@@ -107,7 +107,8 @@ static void shared_memory_cooperation_and_clusters(void)
     EQUAL(CUKILN_LAUNCH(runtime, REAL_FEATURES_LAST_SHARED, &config, (int){1}, out.address),
           CUKILN_ERROR_SHARED_MEMORY);
 
-    config = (cukiln_launch_config){.cooperative = true};
+    config = one;
+    config.cooperative = true;
     OK(cukiln_block_size(runtime, REAL_FEATURES_ALL_BLOCKS, 0, &config.block.x, &config.grid.x));
     OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_ALL_BLOCKS, &config, (uint64_t){out.address + 4}, out.address));
     EQUAL(first_int(&out), config.grid.x);
@@ -115,7 +116,7 @@ static void shared_memory_cooperation_and_clusters(void)
     if (info.sm < 90)
         puts("skipped clusters, which need sm_90");
     for (uint32_t blocks = 4; info.sm >= 90 && blocks <= (info.sm == 90 ? 16U : 4U); blocks *= 4) {
-        config = (cukiln_launch_config){.grid = {.x = 16}, .block = {.x = 1}, .cluster = {.x = blocks}};
+        config = (cukiln_launch_config){.grid = {16, 1, 1}, .block = {1, 1, 1}, .cluster = {blocks, 1, 1}};
         OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_CLUSTER_SIZE, &config, out.address));
         EQUAL(first_int(&out), blocks);
     }
@@ -239,7 +240,7 @@ static void devices_pools_and_uploads(void)
 static void *launch_across_areas(void *total)
 {
     const cukiln_launch_config config = {
-        .grid = {.x = 1}, .block = {.x = 32}, .stream = cukiln_thread_stream()};
+        .grid = {1, 1, 1}, .block = {32, 1, 1}, .stream = cukiln_thread_stream()};
     cukiln_buffer own;
     OK(cukiln_alloc_zeroed(runtime, config.stream, 4, &own));
     for (int i = 0; i < 200; i++) {

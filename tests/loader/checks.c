@@ -26,7 +26,7 @@ static void start(struct fake_config driver, cukiln_options options)
     ck_print(&logged, "%s", "");
     options.log_user = &logged;
     assert_ok(open_on(NULL, options));
-    config = (cukiln_launch_config){.grid = {.x = 1}, .block = {.x = 1}};
+    config = (cukiln_launch_config){.grid = {1, 1, 1}, .block = {1, 1, 1}};
     assert_ok(cukiln_alloc(runtime, NULL, 1000, &buffer));
 }
 
@@ -53,7 +53,6 @@ CASE(off_a_launch_asks_the_driver_nothing_more)
 {
     setenv("CUKILN_CHECK", "1", 1);
     start(ONE_DEVICE, (cukiln_options){.ignore_environment = true, .log = keep_line});
-    config.grid.z = 2;
     assert_ok(scale(1000));
     const int calls = fake_counts().calls;
     assert_ok(scale(1000));
@@ -150,35 +149,33 @@ CASE(each_warning_comes_once_a_kernel)
 {
     start(ONE_DEVICE, CHECKING);
     for (int i = 0; i < 2; i++) {
-        config.grid = (cukiln_dim3){4, 1, 2};
         assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "untyped"), &config, (uint64_t){1000}));
-        config.grid = (cukiln_dim3){4, 0, 2};
-        assert_ok(scale(0));
+        assert_ok(scale(buffer.address + 1000));
     }
     assert_string_equal(
         logged.data, "kernel \"untyped\" of area \"k\": its pointers go unchecked, since the table does not "
                      "say which parameters they are; one of format 1 never does\n"
-                     "kernel \"scale(unsigned long, float const*, float*)\" of area \"k\": its grid has a y "
-                     "of 0 beside a z of 2, and runs with a y of 1\n");
+                     "kernel \"scale(unsigned long, float const*, float*)\" of area \"k\": parameter 3 "
+                     "points just past the end of an allocation: that is right for the end of a range, and "
+                     "wrong for a buffer that was freed\n");
 }
 
 CASE(with_no_log_a_warning_goes_to_standard_error)
 {
     char text[400] = "";
     start(ONE_DEVICE, (cukiln_options){.check_launches = true});
-    config.block.z = 2;
     FILE *file = tmpfile();
     assert_non_null(file);
     const int saved = dup(STDERR_FILENO);
     dup2(fileno(file), STDERR_FILENO);
-    const cukiln_status status = scale(0);
+    const cukiln_status status = scale(buffer.address + 1000);
     dup2(saved, STDERR_FILENO);
     close(saved);
     rewind(file);
     assert_true(status == CUKILN_OK && fread(text, 1, sizeof text - 1, file) > 0);
     fclose(file);
     assert_holds(text, "cukiln: kernel \"scale(");
-    assert_holds(text, "its block has a y of 0");
+    assert_holds(text, "just past the end");
 }
 
 #define CHECK_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, finish)

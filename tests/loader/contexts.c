@@ -218,7 +218,7 @@ static void *launch_many(void *failures)
     static atomic_uint started;
     const uint32_t self = started++;
     const cukiln_launch_config config = {
-        .grid = {.x = 1}, .block = {.x = 1}, .shared_bytes = 40000 + self * 1000};
+        .grid = {1, 1, 1}, .block = {1, 1, 1}, .shared_bytes = 40000 + self * 1000};
     for (uint32_t i = 0; i < 200; i++) {
         cukiln_kernel kernel;
         *(atomic_int *)failures +=

@@ -1,7 +1,7 @@
 /* Events, pinned memory, fills and copies; and what captures and green contexts ask of every helper. */
 #include "loader/harness.h"
 
-static const cukiln_launch_config one = {.grid = {.x = 1}, .block = {.x = 1}};
+static const cukiln_launch_config one = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 
 CASE(events_time_and_order_work)
 {
@@ -156,7 +156,7 @@ CASE(a_green_contexts_stream_is_of_its_primary_context)
     struct CUctx_st *elsewhere;
     struct CUstream_st *plain;
     cukiln_buffer buffer;
-    cukiln_launch_config config = {.grid = {.x = 1}, .block = {.x = 2048}};
+    cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {2048, 1, 1}};
     assert_ok(open_on("90,90", DEFAULTS));
     config.stream = green_stream(0, &green);
     assert_ok(cukiln_alloc(runtime, config.stream, 4, &buffer));

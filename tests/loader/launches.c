@@ -1,7 +1,7 @@
 /* Launches, and the optional helpers of device.h. */
 #include "loader/harness.h"
 
-static const cukiln_launch_config one = {.grid = {.x = 1}, .block = {.x = 1}};
+static const cukiln_launch_config one = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 
 CASE(arguments_and_dimensions_reach_the_driver)
 {
@@ -10,7 +10,7 @@ CASE(arguments_and_dimensions_reach_the_driver)
         float a;
         uint64_t x, y;
     } given = {7, 2.5F, 11, 13};
-    const cukiln_launch_config config = {.grid = {2, 3, 0}, .block = {.x = 32}};
+    const cukiln_launch_config config = {.grid = {2, 3, 1}, .block = {32, 1, 1}};
     assert_ok(open_on("90", DEFAULTS));
     assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "saxpy"), &config, given.n, (float){2.5F},
                             given.x, given.y));
@@ -43,9 +43,6 @@ CASE(wrong_arguments_are_refused_before_the_launch)
                  CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
     assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){.cluster = {.y = 2}}),
                  CUKILN_ERROR_INVALID_ARGUMENT, "cluster");
-    assert_fails(
-        CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "none"), &(cukiln_launch_config){.grid = {.x = 1}}),
-        CUKILN_ERROR_DRIVER, "\"none\"", "block 0x1x1");
     assert_int_equal(fake_counts().launches, 0);
 }
 
@@ -75,7 +72,7 @@ CASE(any_attribute_reaches_the_driver)
     const cukiln_kernel kernel = kernel_of(&fixture, 0, "none");
     const struct ck_launch_attribute more[] = {{CARVEOUT, {{50}}},
                                                {CK_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {{16, 1, 1}}}};
-    cukiln_launch_config config = {.grid = {.x = 16}, .block = {.x = 1}, .priority = -2};
+    cukiln_launch_config config = {.grid = {16, 1, 1}, .block = {1, 1, 1}, .priority = -2};
     assert_ok(open_on("90", DEFAULTS));
     assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
     assert_int_equal(fake_last_launch().priority, -2);
@@ -118,16 +115,15 @@ CASE(a_refused_launch_gives_the_count_and_the_limit)
     open_bounded_kernels();
     assert_fails(launch_as("plain", one.grid, (cukiln_dim3){32, 32, 32}), CUKILN_ERROR_DRIVER,
                  "32768 threads, and the limit is 1024, set by the device");
-    assert_fails(launch_as("bounded", one.grid, (cukiln_dim3){.x = 512}), CUKILN_ERROR_DRIVER,
+    assert_fails(launch_as("bounded", one.grid, (cukiln_dim3){512, 1, 1}), CUKILN_ERROR_DRIVER,
                  "512 threads, and the limit is 256, set by the kernel's __launch_bounds__");
     assert_fails(launch_as("plain", one.grid, (cukiln_dim3){1, 1, 128}), CUKILN_ERROR_DRIVER,
                  "the block's z is 128, and the device's limit on it is 64");
     assert_fails(launch_as("plain", (cukiln_dim3){1, 70000, 1}, one.block), CUKILN_ERROR_DRIVER,
                  "the grid's y is 70000", "65535");
-    assert_fails(launch_as("plain", (cukiln_dim3){0}, one.block), CUKILN_ERROR_DRIVER, "the grid is empty");
-    assert_fails(launch_as("clustered", (cukiln_dim3){.x = 24}, one.block), CUKILN_ERROR_DRIVER,
+    assert_fails(launch_as("clustered", (cukiln_dim3){24, 1, 1}, one.block), CUKILN_ERROR_DRIVER,
                  "not a whole number of clusters of 16x1x1");
-    const cukiln_launch_config pairs = {.grid = {.x = 16}, .block = {.x = 1}, .cluster = {.x = 2}};
+    const cukiln_launch_config pairs = {.grid = {16, 1, 1}, .block = {1, 1, 1}, .cluster = {2, 1, 1}};
     assert_fails(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "clustered"), &pairs), CUKILN_ERROR_DRIVER,
                  "is 2x1x1", "demands 16x1x1");
 }
@@ -138,7 +134,7 @@ CASE(a_required_block_is_told_and_chosen)
     uint32_t threads;
     uint32_t blocks;
     open_bounded_kernels();
-    assert_fails(launch_as("exact", one.grid, (cukiln_dim3){.x = 64}), CUKILN_ERROR_DRIVER, "64 threads",
+    assert_fails(launch_as("exact", one.grid, (cukiln_dim3){64, 1, 1}), CUKILN_ERROR_DRIVER, "64 threads",
                  ".reqntid demands exactly 32x4x1, which is 128");
     assert_ok(cukiln_block_size(runtime, kernel_of(&fixture, 0, "exact"), 0, &threads, &blocks));
     assert_true(threads == 128 && blocks == 640);
@@ -148,7 +144,7 @@ CASE(a_required_block_is_told_and_chosen)
 
 CASE(a_kernels_own_large_cluster_launches_at_the_first_try)
 {
-    cukiln_launch_config config = {.grid = {.x = 32}, .block = {.x = 1}};
+    cukiln_launch_config config = {.grid = {32, 1, 1}, .block = {1, 1, 1}};
     cukiln_kernel_info info;
     open_bounded_kernels();
     assert_ok(cukiln_stream_create(runtime, &config.stream));
@@ -302,6 +298,19 @@ CASE(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory)
     assert_ok(cukiln_free(runtime, NULL, &buffer));
 }
 
+CASE(a_side_of_zero_is_refused)
+{
+    const cukiln_dim3 empty[] = {{0, 1, 1}, {8, 0, 1}, {8, 4, 0}, {8, 0, 0}};
+    open_bounded_kernels();
+    for (size_t i = 0; i < CK_COUNT(empty); i++) {
+        assert_fails(launch_as("plain", empty[i], one.block), CUKILN_ERROR_INVALID_ARGUMENT, "the grid {",
+                     "{n, 1, 1}");
+        assert_fails(launch_as("plain", one.grid, empty[i]), CUKILN_ERROR_INVALID_ARGUMENT, "the block {",
+                     "{n, 1, 1}");
+    }
+    assert_int_equal(fake_counts().launches, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -317,6 +326,7 @@ int main(void)
         TEST(a_plain_buffer_does_not_outlast_its_context),
         TEST(another_devices_stream_or_buffer_names_both),
         TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
+        TEST(a_side_of_zero_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

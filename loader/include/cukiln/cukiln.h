@@ -289,17 +289,47 @@ CUKILN_API cukiln_status cukiln_area_named(cukiln_runtime *runtime, const char *
 
 /* ---- Launches ---- */
 
+#ifdef __cplusplus
+/* It is made from one to three numbers, where a y or z that is left out is 1, or from CUDA's dim3. A number
+ * that does not fit in 32 bits becomes one that every launch refuses. */
+extern "C++" {
+struct cukiln_dim3 {
+    uint32_t x = 0, y = 1, z = 1;
+
+    cukiln_dim3() = default;
+
+    template <class X, class Y = int, class Z = int, class = decltype(static_cast<uint64_t>(X()))>
+    constexpr cukiln_dim3(X width, Y height = 1, Z depth = 1)
+        : x(side(static_cast<uint64_t>(width))), y(side(static_cast<uint64_t>(height))),
+          z(side(static_cast<uint64_t>(depth)))
+    {
+    }
+
+    template <class Dim3, class = decltype(Dim3::z)>
+    constexpr cukiln_dim3(const Dim3 &size) : cukiln_dim3(size.x, size.y, size.z)
+    {
+    }
+
+  private:
+    static constexpr uint32_t side(uint64_t length)
+    {
+        return length > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(length);
+    }
+};
+}
+#else
 typedef struct cukiln_dim3 {
-    uint32_t x, y, z; /* a y or z of 0 means 1 */
+    uint32_t x, y, z;
 } cukiln_dim3;
+#endif
 
 #define CUKILN_MAX_LAUNCH_ATTRIBUTES 28
 
-/* Zero means the default in every field. */
+/* Zero means the default in every field after `block`. */
 typedef struct cukiln_launch_config {
-    cukiln_dim3 grid; /* in blocks */
+    cukiln_dim3 grid; /* in blocks. A side of 0 is refused, here and in `block`: in C, write {n, 1, 1} */
     cukiln_dim3 block;
-    cukiln_dim3 cluster;        /* in blocks; all zero for none, or for the kernel's own __cluster_dims__ */
+    cukiln_dim3 cluster; /* in blocks, where a y or z of 0 is 1. Leave it out for the kernel's own, or none */
     uint32_t shared_bytes;      /* dynamic; the opt-in past 48 KB is made for you */
     struct CUstream_st *stream; /* NULL for the default stream */
     bool cooperative;
