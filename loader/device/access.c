@@ -16,10 +16,27 @@ cukiln_status ck_device_driver(const struct ck_device_driver **driver)
 
 cukiln_status ck_access(cukiln_runtime *runtime, struct CUstream_st *stream, struct ck_access *access)
 {
+    struct CUctx_st *current = NULL;
+    access->pushed = false;
     cukiln_status status = ck_device_driver(&access->driver);
     if (!status)
         status = cukiln_stream_check(runtime, stream);
-    return status ? status : cukiln_info(runtime, &access->info);
+    if (!status)
+        status = cukiln_info(runtime, &access->info);
+    if (!status)
+        status = CK_CALL(access->driver, cuCtxGetCurrent, &current);
+    if (status || current == access->info.context)
+        return status;
+    status = CK_CALL(access->driver, cuCtxPushCurrent_v2, access->info.context);
+    access->pushed = status == CUKILN_OK;
+    return status;
+}
+
+cukiln_status ck_access_end(const struct ck_access *access, cukiln_status status)
+{
+    if (access->pushed)
+        access->driver->cuCtxPopCurrent_v2(&(struct CUctx_st *){NULL});
+    return status;
 }
 
 cukiln_status ck_access_check(const struct ck_access *access, struct ck_range range)

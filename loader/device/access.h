@@ -31,6 +31,7 @@ enum {
     X(cuDeviceGetDefaultMemPool, struct CUmemPoolHandle_st **, int)                                   \
     X(cuMemPoolGetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                           \
     X(cuMemPoolSetAttribute, struct CUmemPoolHandle_st *, unsigned, void *)                           \
+    X(cuCtxGetCurrent, struct CUctx_st **)                                                            \
     X(cuCtxSetCurrent, struct CUctx_st *)                                                             \
     X(cuCtxPushCurrent_v2, struct CUctx_st *)                                                         \
     X(cuCtxPopCurrent_v2, struct CUctx_st **)                                                         \
@@ -74,6 +75,7 @@ struct ck_device_driver {
 struct ck_access {
     const struct ck_device_driver *driver; /* valid while this thread lives */
     cukiln_runtime_info info;
+    bool pushed; /* the runtime's context, over another that the thread had */
 };
 
 struct ck_range {
@@ -84,13 +86,17 @@ struct ck_range {
 
 cukiln_status ck_device_driver(const struct ck_device_driver **driver);
 
-/* Binds the runtime's context, and checks that the stream is of it. */
+/* Makes the runtime's context current, and checks that the stream is of it. ck_access_end must follow, even
+ * after a failure. */
 cukiln_status ck_access(cukiln_runtime *runtime, struct CUstream_st *stream, struct ck_access *access);
+
+/* Puts back the context that the thread had, and returns `status`. */
+cukiln_status ck_access_end(const struct ck_access *access, cukiln_status status);
 
 /* Checks that the buffer is of the runtime's context, and holds the range. */
 cukiln_status ck_access_check(const struct ck_access *access, struct ck_range range);
 
-/* Both of the above. */
+/* ck_access, and then ck_access_check. */
 cukiln_status ck_access_range(cukiln_runtime *runtime, struct CUstream_st *stream, struct ck_range range,
                               struct ck_access *access);
 

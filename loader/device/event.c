@@ -6,8 +6,10 @@ static cukiln_status create(cukiln_runtime *runtime, unsigned flags, struct CUev
         return ck_refuse_null("cukiln_event_create");
     *event = NULL;
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, NULL, &access);
-    return status ? status : CK_CALL(access.driver, cuEventCreate, event, flags);
+    cukiln_status status = ck_access(runtime, NULL, &access);
+    if (!status)
+        status = CK_CALL(access.driver, cuEventCreate, event, flags);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_event_create(cukiln_runtime *runtime, struct CUevent_st **event)
@@ -23,7 +25,8 @@ cukiln_status cukiln_event_create_untimed(cukiln_runtime *runtime, struct CUeven
 static cukiln_status access_event(cukiln_runtime *runtime, struct CUstream_st *stream,
                                   const struct CUevent_st *event, struct ck_access *access)
 {
-    return event ? ck_access(runtime, stream, access) : ck_refuse_null("a call that needs an event");
+    const cukiln_status status = ck_access(runtime, stream, access);
+    return status || event ? status : ck_refuse_null("a call that needs an event");
 }
 
 cukiln_status cukiln_event_destroy(cukiln_runtime *runtime, struct CUevent_st *event)
@@ -31,8 +34,10 @@ cukiln_status cukiln_event_destroy(cukiln_runtime *runtime, struct CUevent_st *e
     if (!event)
         return CUKILN_OK;
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, NULL, &access);
-    return status ? status : CK_CALL(access.driver, cuEventDestroy_v2, event);
+    cukiln_status status = ck_access(runtime, NULL, &access);
+    if (!status)
+        status = CK_CALL(access.driver, cuEventDestroy_v2, event);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_event_record(cukiln_runtime *runtime, struct CUstream_st *stream,
@@ -40,9 +45,9 @@ cukiln_status cukiln_event_record(cukiln_runtime *runtime, struct CUstream_st *s
 {
     struct ck_access access;
     const cukiln_status status = access_event(runtime, stream, event, &access);
-    if (status)
+    const unsigned result = status ? 0 : access.driver->cuEventRecord(event, stream);
+    if (ck_access_end(&access, status))
         return status;
-    const unsigned result = access.driver->cuEventRecord(event, stream);
     if (result == CK_CUDA_ERROR_INVALID_HANDLE)
         return cukiln_fail(CUKILN_ERROR_WRONG_DEVICE,
                            "the event is not of the runtime's context on device %d (%s): create it with the "
@@ -55,15 +60,19 @@ cukiln_status cukiln_stream_wait(cukiln_runtime *runtime, struct CUstream_st *st
                                  struct CUevent_st *event)
 {
     struct ck_access access;
-    const cukiln_status status = access_event(runtime, stream, event, &access);
-    return status ? status : CK_CALL(access.driver, cuStreamWaitEvent, stream, event, 0);
+    cukiln_status status = access_event(runtime, stream, event, &access);
+    if (!status)
+        status = CK_CALL(access.driver, cuStreamWaitEvent, stream, event, 0);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_event_synchronize(cukiln_runtime *runtime, struct CUevent_st *event)
 {
     struct ck_access access;
-    const cukiln_status status = access_event(runtime, NULL, event, &access);
-    return status ? status : CK_CALL_RELAXED(access.driver, cuEventSynchronize, event);
+    cukiln_status status = access_event(runtime, NULL, event, &access);
+    if (!status)
+        status = CK_CALL_RELAXED(access.driver, cuEventSynchronize, event);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_event_query(cukiln_runtime *runtime, struct CUevent_st *event, bool *done)
@@ -73,9 +82,9 @@ cukiln_status cukiln_event_query(cukiln_runtime *runtime, struct CUevent_st *eve
     *done = false;
     struct ck_access access;
     const cukiln_status status = access_event(runtime, NULL, event, &access);
-    if (status)
+    const unsigned result = status ? 0 : CK_RELAXED(access.driver, cuEventQuery, event);
+    if (ck_access_end(&access, status))
         return status;
-    const unsigned result = CK_RELAXED(access.driver, cuEventQuery, event);
     *done = result == 0;
     return result == CK_CUDA_ERROR_NOT_READY ? CUKILN_OK : cukiln_driver_status(result, "cuEventQuery");
 }

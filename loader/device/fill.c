@@ -22,6 +22,30 @@ static cukiln_status fill_pairs(const struct ck_device_driver *driver, struct CU
     return status;
 }
 
+static cukiln_status fill_range(const struct ck_device_driver *driver, struct CUstream_st *stream,
+                                struct ck_range range, const void *value, size_t value_size)
+{
+    const uint64_t address = range.buffer->address + range.offset;
+    if (address % value_size != 0 || range.size % value_size != 0)
+        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
+                           "%zu bytes at offset %zu are not a whole number of aligned values of %zu bytes",
+                           range.size, range.offset, value_size);
+
+    union value given = {0};
+    memcpy(&given, value, value_size);
+    const size_t count = range.size / value_size;
+    switch (value_size) {
+    case 1:
+        return CK_CALL(driver, cuMemsetD8Async, address, given.byte, count, stream);
+    case 2:
+        return CK_CALL(driver, cuMemsetD16Async, address, given.half_word, count, stream);
+    case 4:
+        return CK_CALL(driver, cuMemsetD32Async, address, given.words[0], count, stream);
+    default:
+        return fill_pairs(driver, stream, address, count, given.words);
+    }
+}
+
 cukiln_status cukiln_fill(cukiln_runtime *runtime, struct CUstream_st *stream, const cukiln_buffer *buffer,
                           size_t offset, size_t size, const void *value, size_t value_size)
 {
@@ -30,28 +54,10 @@ cukiln_status cukiln_fill(cukiln_runtime *runtime, struct CUstream_st *stream, c
     if (value_size != 1 && value_size != 2 && value_size != 4 && value_size != 8)
         return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
                            "a fill's value has 1, 2, 4 or 8 bytes, and not %zu", value_size);
+    const struct ck_range range = {buffer, offset, size};
     struct ck_access access;
-    const cukiln_status status =
-        ck_access_range(runtime, stream, (struct ck_range){buffer, offset, size}, &access);
-    if (status || size == 0)
-        return status;
-    const uint64_t address = buffer->address + offset;
-    if (address % value_size != 0 || size % value_size != 0)
-        return cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT,
-                           "%zu bytes at offset %zu are not a whole number of aligned values of %zu bytes",
-                           size, offset, value_size);
-
-    union value given = {0};
-    memcpy(&given, value, value_size);
-    const size_t count = size / value_size;
-    switch (value_size) {
-    case 1:
-        return CK_CALL(access.driver, cuMemsetD8Async, address, given.byte, count, stream);
-    case 2:
-        return CK_CALL(access.driver, cuMemsetD16Async, address, given.half_word, count, stream);
-    case 4:
-        return CK_CALL(access.driver, cuMemsetD32Async, address, given.words[0], count, stream);
-    default:
-        return fill_pairs(access.driver, stream, address, count, given.words);
-    }
+    cukiln_status status = ck_access_range(runtime, stream, range, &access);
+    if (!status && size > 0)
+        status = fill_range(access.driver, stream, range, value, value_size);
+    return ck_access_end(&access, status);
 }

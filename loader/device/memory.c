@@ -38,14 +38,14 @@ static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *strea
     struct CUmemPoolHandle_st *pool;
     cukiln_status status = access_pool(runtime, stream, &access, &pool);
     if (status || size == 0)
-        return status;
+        return ck_access_end(&access, status);
 
     unsigned long long address = 0;
     status = pool ? CK_CALL_RELAXED(access.driver, cuMemAllocFromPoolAsync, &address, size, pool, stream)
                   : CK_CALL_RELAXED(access.driver, cuMemAlloc_v2, &address, size);
     if (status)
-        return cukiln_fail(status, "cannot allocate %zu bytes on device %d (%s): %s", size,
-                           access.info.device, access.info.device_name, cukiln_error_message());
+        return cukiln_fail(ck_access_end(&access, status), "cannot allocate %zu bytes on device %d (%s): %s",
+                           size, access.info.device, access.info.device_name, cukiln_error_message());
     const cukiln_buffer made = {
         address, size, access.info.context, access.info.context_id, access.info.device, pool != NULL, {0}};
     if (zeroed)
@@ -54,7 +54,7 @@ static cukiln_status allocate(cukiln_runtime *runtime, struct CUstream_st *strea
         release(&access, stream, &made);
     else
         *buffer = made;
-    return status;
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_alloc(cukiln_runtime *runtime, struct CUstream_st *stream, size_t size,
@@ -81,18 +81,18 @@ cukiln_status cukiln_free(cukiln_runtime *runtime, struct CUstream_st *stream, c
         status = release(&access, stream, buffer);
     if (!status)
         *buffer = (cukiln_buffer){0};
-    return status;
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_pool_set_release_threshold(cukiln_runtime *runtime, uint64_t bytes)
 {
     struct ck_access access;
     struct CUmemPoolHandle_st *pool;
-    const cukiln_status status = access_pool(runtime, NULL, &access, &pool);
-    if (status || !pool)
-        return status;
-    return CK_CALL_RELAXED(access.driver, cuMemPoolSetAttribute, pool, CK_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                           &bytes);
+    cukiln_status status = access_pool(runtime, NULL, &access, &pool);
+    if (!status && pool)
+        status = CK_CALL_RELAXED(access.driver, cuMemPoolSetAttribute, pool,
+                                 CK_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *figures)
@@ -116,5 +116,5 @@ cukiln_status cukiln_pool_usage(cukiln_runtime *runtime, cukiln_pool_figures *fi
     for (size_t i = 0; !status && pool && i < CK_COUNT(fields); i++)
         status =
             CK_CALL_RELAXED(access.driver, cuMemPoolGetAttribute, pool, fields[i].attribute, fields[i].value);
-    return status;
+    return ck_access_end(&access, status);
 }

@@ -8,9 +8,9 @@ cukiln_status cukiln_pinned_alloc(cukiln_runtime *runtime, size_t size, void **h
     struct ck_access access;
     cukiln_status status = ck_access(runtime, NULL, &access);
     if (status || size == 0)
-        return status;
+        return ck_access_end(&access, status);
     status = CK_CALL_RELAXED(access.driver, cuMemHostAlloc, host, size, CK_CU_MEMHOSTALLOC_PORTABLE);
-    if (!status)
+    if (ck_access_end(&access, status) == CUKILN_OK)
         return status;
     return cukiln_fail(status == CUKILN_ERROR_DEVICE_MEMORY ? CUKILN_ERROR_OUT_OF_MEMORY : status,
                        "cannot pin %zu bytes of host memory: %s", size, cukiln_error_message());
@@ -21,6 +21,8 @@ cukiln_status cukiln_pinned_free(cukiln_runtime *runtime, void *host)
     if (!host)
         return CUKILN_OK;
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, NULL, &access);
-    return status ? status : CK_CALL_RELAXED(access.driver, cuMemFreeHost, host);
+    cukiln_status status = ck_access(runtime, NULL, &access);
+    if (!status)
+        status = CK_CALL_RELAXED(access.driver, cuMemFreeHost, host);
+    return ck_access_end(&access, status);
 }

@@ -44,7 +44,7 @@ cukiln_status cukiln_device_query(int32_t device, cukiln_device_info *info)
     struct ck_device found;
     cukiln_status status = ck_driver_open(&driver);
     if (!status)
-        status = ck_device_by_ordinal(&driver, device, &found);
+        status = ck_device_choose(&driver, device, &found);
     if (status)
         return status;
     _Static_assert(sizeof info->name == sizeof found.name, "the names have one size");
@@ -65,5 +65,5 @@ cukiln_status cukiln_device_memory(cukiln_runtime *runtime, uint64_t *free_bytes
         status = CK_CALL(access.driver, cuMemGetInfo_v2, &available, &total);
     *free_bytes = available;
     *total_bytes = total;
-    return status;
+    return ck_access_end(&access, status);
 }

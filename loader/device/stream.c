@@ -6,8 +6,10 @@ cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st *
         return ck_refuse_null("cukiln_stream_create");
     *stream = NULL;
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, NULL, &access);
-    return status ? status : CK_CALL(access.driver, cuStreamCreate, stream, CK_CU_STREAM_NON_BLOCKING);
+    cukiln_status status = ck_access(runtime, NULL, &access);
+    if (!status)
+        status = CK_CALL(access.driver, cuStreamCreate, stream, CK_CU_STREAM_NON_BLOCKING);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream)
@@ -15,8 +17,10 @@ cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st 
     if (!stream || stream == cukiln_thread_stream())
         return CUKILN_OK;
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, stream, &access);
-    return status ? status : CK_CALL(access.driver, cuStreamDestroy_v2, stream);
+    cukiln_status status = ck_access(runtime, stream, &access);
+    if (!status)
+        status = CK_CALL(access.driver, cuStreamDestroy_v2, stream);
+    return ck_access_end(&access, status);
 }
 
 struct CUstream_st *cukiln_thread_stream(void)
@@ -30,12 +34,16 @@ cukiln_status cukiln_stream_synchronize(cukiln_runtime *runtime, struct CUstream
     cukiln_status status = ck_access(runtime, stream, &access);
     if (!status)
         status = ck_refuse_capture(&access, stream, "a wait of the host");
-    return status ? status : CK_CALL_RELAXED(access.driver, cuStreamSynchronize, stream);
+    if (!status)
+        status = CK_CALL_RELAXED(access.driver, cuStreamSynchronize, stream);
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_synchronize(cukiln_runtime *runtime)
 {
     struct ck_access access;
-    const cukiln_status status = ck_access(runtime, NULL, &access);
-    return status ? status : cukiln_driver_status(access.driver->cuCtxSynchronize(), "cuCtxSynchronize");
+    cukiln_status status = ck_access(runtime, NULL, &access);
+    if (!status)
+        status = cukiln_driver_status(access.driver->cuCtxSynchronize(), "cuCtxSynchronize");
+    return ck_access_end(&access, status);
 }

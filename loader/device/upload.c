@@ -131,6 +131,26 @@ static cukiln_status check_transfer(const struct ck_access *access, const cukiln
     return ck_access_check(access, (struct ck_range){transfer->buffer, transfer->offset, transfer->size});
 }
 
+static cukiln_status check_and_send(struct batch *batch, struct CUstream_st *stream)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const cukiln_status status = check_transfer(&batch->access, &batch->transfers[i]);
+        if (status)
+            return cukiln_fail(status, "transfer %zu: %s", i, cukiln_error_message());
+        bytes += batch->transfers[i].size;
+    }
+    struct CUstream_st *own = batch->uploader->stream;
+    cukiln_status status = ck_refuse_capture(&batch->access, stream, "an upload");
+    if (!status)
+        status = hand_over(batch, stream, own);
+    if (status)
+        return status;
+    status = run_lanes(batch, bytes);
+    const cukiln_status ordered = hand_over(batch, own, stream); /* also a failed batch's copies */
+    return status ? status : ordered;
+}
+
 cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
                             const cukiln_transfer *transfers, size_t count)
 {
@@ -138,23 +158,9 @@ cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *strea
         return ck_refuse_null("cukiln_upload");
     struct batch batch = {.uploader = uploader, .transfers = transfers, .count = count};
     cukiln_status status = ck_access(uploader->runtime, stream, &batch.access);
-    size_t bytes = 0;
-    for (size_t i = 0; !status && i < count; i++) {
-        status = check_transfer(&batch.access, &transfers[i]);
-        if (status)
-            return cukiln_fail(status, "transfer %zu: %s", i, cukiln_error_message());
-        bytes += transfers[i].size;
-    }
     if (!status)
-        status = ck_refuse_capture(&batch.access, stream, "an upload");
-    if (!status)
-        status = hand_over(&batch, stream, uploader->stream);
-    if (status)
-        return status;
-    status = run_lanes(&batch, bytes);
-    const cukiln_status ordered =
-        hand_over(&batch, uploader->stream, stream); /* also a failed batch's copies */
-    return status ? status : ordered;
+        status = check_and_send(&batch, stream);
+    return ck_access_end(&batch.access, status);
 }
 
 static cukiln_status create_resources(cukiln_uploader *uploader)
@@ -171,7 +177,7 @@ static cukiln_status create_resources(cukiln_uploader *uploader)
     if (!status)
         status = CK_CALL_RELAXED(access.driver, cuMemHostAlloc, &pinned, uploader->slot_bytes * SLOTS, 0);
     uploader->pinned = pinned;
-    return status;
+    return ck_access_end(&access, status);
 }
 
 cukiln_status cukiln_uploader_create(cukiln_runtime *runtime, size_t pinned_bytes, cukiln_uploader **uploader)

@@ -5,6 +5,14 @@ enum {
     PORTABLE_CLUSTER_BLOCKS = 8
 };
 
+cukiln_status ck_call_begin_cold(struct ck_call *call, cukiln_kernel kernel)
+{
+    cukiln_status status = ck_context_enter(call->runtime, &call->pushed);
+    if (!status)
+        status = ck_slot_find_cold(call->runtime, kernel, &call->slot);
+    return status ? ck_context_leave(call->runtime, call->pushed, status) : status;
+}
+
 cukiln_status ck_call_fail(const struct ck_call *call, cukiln_status status)
 {
     return cukiln_fail(status, "kernel \"%.2000s\" of area \"%s\": %s", ck_kernel_title(call->slot->kernel),

@@ -2,16 +2,32 @@
 #ifndef CK_CALL_H
 #define CK_CALL_H
 
-#include "runtime/state.h"
+#include "runtime/lookup.h"
 
 struct ck_call {
     cukiln_runtime *runtime;
     uint32_t area_index;
     struct ck_slot *slot;
+    bool pushed; /* the runtime's context, over another that the thread had */
 };
+
+cukiln_status ck_call_begin_cold(struct ck_call *call, cukiln_kernel kernel);
+
+/* Loads the kernel, and makes its context current. Unless it fails, ck_call_end must follow. */
+static inline cukiln_status ck_call_begin(struct ck_call *call, cukiln_runtime *runtime, cukiln_kernel kernel)
+{
+    *call = (struct ck_call){runtime, kernel.area_index, ck_slot_find_warm(runtime, kernel), false};
+    return call->slot ? CUKILN_OK : ck_call_begin_cold(call, kernel);
+}
 
 /* Puts the kernel's name before this thread's message. */
 cukiln_status ck_call_fail(const struct ck_call *call, cukiln_status status) CUKILN_COLD;
+
+/* Puts back the thread's context, names the kernel in a failure's message, and returns `status`. */
+static inline cukiln_status ck_call_end(const struct ck_call *call, cukiln_status status)
+{
+    return ck_context_leave(call->runtime, call->pushed, status ? ck_call_fail(call, status) : status);
+}
 
 /* The cluster that the kernel was compiled for, or zeros. */
 cukiln_status ck_call_required_cluster(const struct ck_call *call, cukiln_dim3 *cluster);

@@ -74,10 +74,12 @@ cukiln_status ck_context_check(cukiln_runtime *runtime)
     return cukiln_driver_status(result, "cuCtxGetId");
 }
 
-cukiln_status cukiln_bind(cukiln_runtime *runtime)
+/* With `pushed`, another context stays on the thread's stack, below ours. Without it, ours replaces that one.
+ */
+static cukiln_status make_current(cukiln_runtime *runtime, bool *pushed)
 {
     if (!runtime)
-        return ck_refuse_null("cukiln_bind");
+        return ck_refuse_null("a call that needs a runtime");
     if (ck_context_is_current(runtime))
         return CUKILN_OK;
     struct CUctx_st *current = NULL;
@@ -89,8 +91,23 @@ cukiln_status cukiln_bind(cukiln_runtime *runtime)
                            "the runtime's context on %s is not current on this thread, and require_current "
                            "forbids switching to it",
                            runtime->device.label);
-    if (!status && current != runtime->context)
+    if (!status && current != runtime->context && current && pushed) {
+        status = CK_CALL(&runtime->driver, cuCtxPushCurrent_v2, runtime->context);
+        *pushed = status == CUKILN_OK;
+    } else if (!status && current != runtime->context) {
         status = CK_CALL(&runtime->driver, cuCtxSetCurrent, runtime->context);
+    }
     ck_thread_was_bound = status == CUKILN_OK;
     return status;
+}
+
+cukiln_status cukiln_bind(cukiln_runtime *runtime)
+{
+    return make_current(runtime, NULL);
+}
+
+cukiln_status ck_context_enter(cukiln_runtime *runtime, bool *pushed)
+{
+    *pushed = false;
+    return make_current(runtime, pushed);
 }

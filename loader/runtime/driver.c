@@ -91,6 +91,33 @@ cukiln_status ck_device_by_ordinal(const struct ck_driver *driver, int32_t ordin
     return status;
 }
 
+/* A CUdevice is not promised to be an ordinal. */
+static cukiln_status device_by_handle(const struct ck_driver *driver, int handle, struct ck_device *device)
+{
+    cukiln_status status = CUKILN_OK;
+    for (int32_t ordinal = 0; !status; ordinal++) {
+        status = ck_device_by_ordinal(driver, ordinal, device);
+        if (device->handle == handle)
+            break;
+    }
+    return status;
+}
+
+cukiln_status ck_device_choose(const struct ck_driver *driver, int32_t ordinal, struct ck_device *device)
+{
+    if (ordinal != CUKILN_DEVICE_CURRENT)
+        return ck_device_by_ordinal(driver, ordinal, device);
+    struct CUctx_st *current = NULL;
+    const cukiln_status status = CK_CALL(driver, cuCtxGetCurrent, &current);
+    if (status)
+        return status;
+    int handle = 0;
+    const unsigned result = current ? driver->cuCtxGetDevice(&handle) : 0;
+    if (!current || result == CK_CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return ck_device_by_ordinal(driver, 0, device);
+    return result ? cukiln_driver_status(result, "cuCtxGetDevice") : device_by_handle(driver, handle, device);
+}
+
 cukiln_status ck_device_of_context(const struct ck_driver *driver, struct CUctx_st *context,
                                    struct ck_device *device)
 {
@@ -101,12 +128,5 @@ cukiln_status ck_device_of_context(const struct ck_driver *driver, struct CUctx_
     status = CK_CALL(driver, cuCtxGetDevice, &handle);
     const cukiln_status popped = CK_CALL(driver, cuCtxPopCurrent_v2, &context);
     status = status ? status : popped;
-
-    /* A CUdevice is not promised to be an ordinal. */
-    for (int32_t ordinal = 0; !status; ordinal++) {
-        status = ck_device_by_ordinal(driver, ordinal, device);
-        if (device->handle == handle)
-            break;
-    }
-    return status;
+    return status ? status : device_by_handle(driver, handle, device);
 }

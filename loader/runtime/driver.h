@@ -132,6 +132,9 @@ cukiln_status ck_driver_open(struct ck_driver *driver);
 /* _NO_DEVICE. */
 cukiln_status ck_device_by_ordinal(const struct ck_driver *driver, int32_t ordinal, struct ck_device *device);
 
+/* The same, but it also takes CUKILN_DEVICE_CURRENT. */
+cukiln_status ck_device_choose(const struct ck_driver *driver, int32_t ordinal, struct ck_device *device);
+
 /* Leaves this thread's context as it is. */
 cukiln_status ck_device_of_context(const struct ck_driver *driver, struct CUctx_st *context,
                                    struct ck_device *device);

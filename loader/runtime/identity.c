@@ -89,14 +89,17 @@ cukiln_status cukiln_load(cukiln_runtime *runtime, const cukiln_identity *identi
         return ck_refuse_null("cukiln_load");
     struct ck_module *module = NULL;
     struct ck_image image = {.memory.at_once = true};
+    bool pushed = false;
     cukiln_status status = ck_module_by_handle(runtime, identity->area, &module);
     if (!status)
-        status = cukiln_bind(runtime);
+        status = ck_context_enter(runtime, &pushed);
     if (!status)
         status = find_artifact(module, identity, &image.artifact);
     if (!status)
         status = check_usable(module, image.artifact);
-    return status ? status : ck_module_load(runtime, module, &image, true);
+    if (!status)
+        status = ck_module_load(runtime, module, &image, true);
+    return ck_context_leave(runtime, pushed, status);
 }
 
 cukiln_status cukiln_loaded(cukiln_runtime *runtime, cukiln_area area, cukiln_identity *identity)

@@ -1,6 +1,5 @@
 /* What a kernel uses, and the block size that suits it. */
 #include "runtime/call.h"
-#include "runtime/lookup.h"
 
 static cukiln_status query_attributes(const struct ck_call *call, cukiln_kernel_info *info)
 {
@@ -33,8 +32,8 @@ cukiln_status cukiln_kernel_query(cukiln_runtime *runtime, cukiln_kernel kernel,
     if (!info)
         return ck_refuse_null("cukiln_kernel_query");
     *info = (cukiln_kernel_info){0};
-    struct ck_call call = {runtime, kernel.area_index, NULL};
-    cukiln_status status = ck_slot_find(runtime, kernel, &call.slot);
+    struct ck_call call;
+    cukiln_status status = ck_call_begin(&call, runtime, kernel);
     if (status)
         return status;
     const struct ck_kernel *record = call.slot->kernel;
@@ -44,7 +43,7 @@ cukiln_status cukiln_kernel_query(cukiln_runtime *runtime, cukiln_kernel kernel,
     if (record->bounds.block.x)
         info->required_block = ck_with_defaults(record->bounds.block);
     status = query_attributes(&call, info);
-    return status ? ck_call_fail(&call, status) : status;
+    return ck_call_end(&call, status);
 }
 
 /* The driver's own choice of a block size overlooks .reqntid. */
@@ -74,8 +73,8 @@ cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, u
 {
     if (!threads)
         return ck_refuse_null("cukiln_block_size");
-    struct ck_call call = {runtime, kernel.area_index, NULL};
-    cukiln_status status = ck_slot_find(runtime, kernel, &call.slot);
+    struct ck_call call;
+    cukiln_status status = ck_call_begin(&call, runtime, kernel);
     if (status)
         return status;
     int grid = 0;
@@ -88,5 +87,5 @@ cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, u
     *threads = (uint32_t)block;
     if (blocks)
         *blocks = (uint32_t)grid;
-    return status ? ck_call_fail(&call, status) : status;
+    return ck_call_end(&call, status);
 }

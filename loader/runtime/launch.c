@@ -1,6 +1,5 @@
 /* Launches, checked against the kernel's parameters and the device's limits. */
 #include "runtime/check.h"
-#include "runtime/lookup.h"
 #include "runtime/refusal.h"
 
 #include <stdlib.h>
@@ -160,10 +159,10 @@ cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel kernel, const
 {
     if (!config || (count && !arguments))
         return ck_refuse_null("cukiln_launch");
-    struct ck_call call = {runtime, kernel.area_index, NULL};
-    cukiln_status status = ck_slot_find(runtime, kernel, &call.slot);
+    struct ck_call call;
+    cukiln_status status = ck_call_begin(&call, runtime, kernel);
     if (status)
         return status;
     status = check_and_queue(&call, config, arguments, count);
-    return status ? ck_call_fail(&call, status) : status;
+    return ck_call_end(&call, status);
 }

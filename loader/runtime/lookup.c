@@ -76,8 +76,8 @@ cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel kernel, str
 {
     if (!function)
         return ck_refuse_null("cukiln_function");
-    struct ck_slot *slot = NULL;
-    const cukiln_status status = ck_slot_find(runtime, kernel, &slot);
+    struct ck_slot *slot = ck_slot_find_warm(runtime, kernel);
+    const cukiln_status status = slot ? CUKILN_OK : ck_slot_find_cold(runtime, kernel, &slot);
     *function = status ? NULL : atomic_load_explicit(&slot->function, memory_order_relaxed);
     return status;
 }

@@ -10,20 +10,21 @@ cukiln_status ck_refuse_tier(const struct ck_module *module, const char *name, u
 /* Asks the driver for a kernel's function, unless its slot has it. The module must be loaded. */
 cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, const struct ck_kernel *kernel);
 
+/* Binds the context, loads the kernel's area and fills its slot. */
 cukiln_status ck_slot_find_cold(cukiln_runtime *runtime, cukiln_kernel kernel, struct ck_slot **slot);
 
-static inline cukiln_status ck_slot_find(cukiln_runtime *runtime, cukiln_kernel kernel, struct ck_slot **slot)
+/* The kernel's slot, if it is filled and the runtime's context is current. Otherwise NULL. */
+static inline struct ck_slot *ck_slot_find_warm(const cukiln_runtime *runtime, cukiln_kernel kernel)
 {
-    if (runtime && kernel.area_index < runtime->table.areas.count) {
-        const struct ck_module *module = &runtime->modules[kernel.area_index];
-        if (kernel.index < module->slot_count) {
-            *slot = &module->slots[kernel.index];
-            if (atomic_load_explicit(&(*slot)->function, memory_order_acquire) &&
-                (*slot)->check == kernel.check && ck_context_is_current(runtime))
-                return CUKILN_OK;
-        }
-    }
-    return ck_slot_find_cold(runtime, kernel, slot);
+    if (!runtime || kernel.area_index >= runtime->table.areas.count)
+        return NULL;
+    const struct ck_module *module = &runtime->modules[kernel.area_index];
+    if (kernel.index >= module->slot_count)
+        return NULL;
+    struct ck_slot *slot = &module->slots[kernel.index];
+    const bool is_warm = atomic_load_explicit(&slot->function, memory_order_acquire) &&
+                         slot->check == kernel.check && ck_context_is_current(runtime);
+    return is_warm ? slot : NULL;
 }
 
 #endif

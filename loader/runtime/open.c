@@ -10,7 +10,11 @@
 
 static cukiln_status copy_options(const cukiln_options *given, cukiln_options *options)
 {
-    const cukiln_status status = given ? ck_options_copy(options, sizeof *options, given) : CUKILN_OK;
+    if (!given) {
+        options->device = CUKILN_DEVICE_CURRENT;
+        return CUKILN_OK;
+    }
+    const cukiln_status status = ck_options_copy(options, sizeof *options, given);
     if (status)
         return status;
     static const cukiln_options zeros;
@@ -78,7 +82,7 @@ static cukiln_status find_device(cukiln_runtime *runtime)
     const cukiln_options *options = &runtime->options;
     const cukiln_status status =
         options->context ? ck_device_of_context(&runtime->driver, options->context, &runtime->device)
-                         : ck_device_by_ordinal(&runtime->driver, options->device, &runtime->device);
+                         : ck_device_choose(&runtime->driver, options->device, &runtime->device);
     for (size_t i = 0; i < runtime->table.areas.count; i++) {
         struct ck_request *request = &runtime->modules[i].request;
         *request = (struct ck_request){runtime->device.sm, runtime->driver.version, runtime->device.label,

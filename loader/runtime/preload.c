@@ -132,8 +132,7 @@ cukiln_status ck_preload(cukiln_runtime *runtime, const cukiln_options *wanted)
             status = load_with_functions(runtime, &batch.jobs[i]);
     }
 
-    if (pushed)
-        runtime->driver.cuCtxPopCurrent_v2(&(struct CUctx_st *){NULL});
+    ck_context_leave(runtime, pushed, status);
     ck_os_threads_join(threads, helpers);
     for (size_t i = 0; i < batch.count; i++) {
         ck_memory_free(&batch.jobs[i].image.memory);
@@ -147,6 +146,9 @@ cukiln_status cukiln_preload(cukiln_runtime *runtime, const cukiln_area *areas, 
 {
     if (!runtime || (count && !areas))
         return ck_refuse_null("cukiln_preload");
-    const cukiln_status status = cukiln_bind(runtime);
-    return status ? status : ck_preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count});
+    bool pushed;
+    cukiln_status status = ck_context_enter(runtime, &pushed);
+    if (!status)
+        status = ck_preload(runtime, &(cukiln_options){.preload = areas, .preload_count = count});
+    return ck_context_leave(runtime, pushed, status);
 }

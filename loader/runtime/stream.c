@@ -16,15 +16,10 @@ static bool shares_the_primary_context(struct CUstream_st *stream)
            driver.cuStreamGetCtx_v2(stream, &theirs, &green) == 0 && ours == theirs;
 }
 
-cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream)
+static cukiln_status check_owner(cukiln_runtime *runtime, struct CUstream_st *stream)
 {
-    if (!runtime)
-        return ck_refuse_null("a call that needs a runtime");
-    cukiln_status status = cukiln_bind(runtime);
-    if (status || !stream)
-        return status;
     struct CUctx_st *context = NULL;
-    status = CK_CALL(&runtime->driver, cuStreamGetCtx, stream, &context);
+    cukiln_status status = CK_CALL(&runtime->driver, cuStreamGetCtx, stream, &context);
     if (status || context == runtime->context || shares_the_primary_context(stream))
         return status;
     struct ck_device other;
@@ -39,4 +34,13 @@ cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *s
     return cukiln_fail(CUKILN_ERROR_WRONG_DEVICE,
                        "the stream belongs to another context, on %s, and the runtime is on %s", other.label,
                        runtime->device.label);
+}
+
+cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream)
+{
+    bool pushed;
+    cukiln_status status = ck_context_enter(runtime, &pushed);
+    if (!status && stream)
+        status = check_owner(runtime, stream);
+    return ck_context_leave(runtime, pushed, status);
 }

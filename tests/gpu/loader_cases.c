@@ -135,6 +135,8 @@ static void a_borrowed_context_and_its_streams(void)
     OK(cukiln_open(&demo_table, NULL, &primary));
     EQUAL(CUKILN_LAUNCH(primary, DEMO_PROBE_ARCH, &config, out.address), CUKILN_ERROR_WRONG_DEVICE);
     EQUAL(cukiln_free(primary, NULL, &out), CUKILN_ERROR_WRONG_DEVICE);
+    OK(cukiln_bind(runtime)); /* those two put its context back */
+    OK(cukiln_bind(primary));
     EQUAL(cukiln_bind(runtime), CUKILN_ERROR_NOT_CURRENT);
     cukiln_close(runtime);
     cukiln_close(primary);

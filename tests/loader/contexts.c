@@ -243,6 +243,84 @@ CASE(sixty_four_threads_look_up_and_launch_across_areas)
     assert_true(fake_counts().loads == 2 && fake_counts().launches == 64 * 400);
 }
 
+CASE(with_no_options_a_runtime_is_on_the_threads_device)
+{
+    cukiln_runtime *second;
+    cukiln_device_info device;
+    assert_ok(open_on("75,90", (cukiln_options){.device = 1}));
+    assert_ok(cukiln_open(&fixture.table, NULL, &second));
+    assert_ptr_equal(context_of(second), context_of(runtime));
+    assert_ok(cukiln_device_query(CUKILN_DEVICE_CURRENT, &device));
+    assert_int_equal(device.sm, 90);
+    cukiln_close(second);
+    assert_ok(
+        open_on(NULL, (cukiln_options){.device = CUKILN_DEVICE_CURRENT})); /* the thread has no context now */
+    assert_string_equal(saxpy(), "tier 75 sm_75 device 0");
+}
+
+/* Makes the call with `theirs` current, and checks that it still is. */
+#define PUTS_BACK(call, expected)                    \
+    do {                                             \
+        assert_int_equal(call, expected);            \
+        assert_ptr_equal(current_context(), theirs); \
+    } while (0)
+
+CASE(calls_other_than_lookups_put_back_the_threads_context)
+{
+    const cukiln_launch_config one = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
+    const cukiln_kernel none = kernel_of(&fixture, 0, "none");
+    struct CUctx_st *theirs;
+    struct CUstream_st *stream;
+    struct CUevent_st *event;
+    cukiln_uploader *uploader;
+    cukiln_identity identity;
+    cukiln_buffer buffer;
+    void *pinned;
+    assert_ok(open_on("90,90", (cukiln_options){.check_launches = true}));
+    cuCtxSetCurrent(NULL);
+    cuCtxCreate_v2(&theirs, 0, 1);
+    for (int warm = 0; warm < 2; warm++)
+        PUTS_BACK(CUKILN_LAUNCH(runtime, none, &one), CUKILN_OK);
+    PUTS_BACK(CUKILN_LAUNCH(runtime, none, &one, (int){1}), CUKILN_ERROR_KERNEL_ARGUMENTS);
+    PUTS_BACK(CUKILN_LAUNCH(runtime, (cukiln_kernel){0}, &one), CUKILN_ERROR_STALE_HANDLE);
+    PUTS_BACK(cukiln_block_size(runtime, none, 0, &(uint32_t){0}, NULL), CUKILN_OK);
+    PUTS_BACK(cukiln_kernel_query(runtime, none, &(cukiln_kernel_info){0}), CUKILN_OK);
+    PUTS_BACK(cukiln_resolve(runtime, area_of(&fixture, 1), &identity), CUKILN_OK);
+    PUTS_BACK(cukiln_load(runtime, &identity), CUKILN_OK);
+    PUTS_BACK(cukiln_preload(runtime, &identity.area, 1), CUKILN_OK);
+
+    PUTS_BACK(cukiln_stream_create(runtime, &stream), CUKILN_OK);
+    PUTS_BACK(cukiln_stream_check(runtime, stream), CUKILN_OK);
+    PUTS_BACK(cukiln_alloc(runtime, NULL, (size_t)1 << 40, &buffer), CUKILN_ERROR_DEVICE_MEMORY);
+    PUTS_BACK(cukiln_alloc_zeroed(runtime, NULL, 8, &buffer), CUKILN_OK);
+    PUTS_BACK(cukiln_pinned_alloc(runtime, 8, &pinned), CUKILN_OK);
+    PUTS_BACK(cukiln_event_create(runtime, &event), CUKILN_OK);
+    PUTS_BACK(cukiln_uploader_create(runtime, 1 << 16, &uploader), CUKILN_OK);
+    PUTS_BACK(cukiln_upload(uploader, NULL, &(cukiln_transfer){&buffer, 0, "abc", 4}, 1), CUKILN_OK);
+    PUTS_BACK(cukiln_fill(runtime, NULL, &buffer, 0, 8, "x", 1), CUKILN_OK);
+    PUTS_BACK(cukiln_fill(runtime, NULL, &buffer, 0, 9, "x", 1), CUKILN_ERROR_INVALID_ARGUMENT);
+    PUTS_BACK(cukiln_copy_to_device(runtime, NULL, &buffer, 0, "abc", 4), CUKILN_OK);
+    PUTS_BACK(cukiln_copy_on_device(runtime, NULL, &buffer, 4, &buffer, 0, 4), CUKILN_OK);
+    PUTS_BACK(cukiln_copy_to_host(runtime, NULL, &buffer, 0, pinned, 8), CUKILN_OK);
+    PUTS_BACK(cukiln_copy_to_host_async(runtime, NULL, &buffer, 0, pinned, 8), CUKILN_OK);
+    PUTS_BACK(cukiln_event_record(runtime, NULL, event), CUKILN_OK);
+    PUTS_BACK(cukiln_stream_wait(runtime, stream, event), CUKILN_OK);
+    PUTS_BACK(cukiln_event_query(runtime, event, &(bool){false}), CUKILN_OK);
+    PUTS_BACK(cukiln_event_elapsed(runtime, event, event, &(float){0}), CUKILN_OK);
+    PUTS_BACK(cukiln_stream_synchronize(runtime, stream), CUKILN_OK);
+    PUTS_BACK(cukiln_synchronize(runtime), CUKILN_OK);
+    PUTS_BACK(cukiln_device_memory(runtime, &(uint64_t){0}, &(uint64_t){0}), CUKILN_OK);
+    PUTS_BACK(cukiln_pool_usage(runtime, &(cukiln_pool_figures){0}), CUKILN_OK);
+    PUTS_BACK(cukiln_pool_set_release_threshold(runtime, 1), CUKILN_OK);
+    cukiln_uploader_destroy(uploader);
+    PUTS_BACK(cukiln_event_destroy(runtime, event), CUKILN_OK);
+    PUTS_BACK(cukiln_pinned_free(runtime, pinned), CUKILN_OK);
+    PUTS_BACK(cukiln_free(runtime, NULL, &buffer), CUKILN_OK);
+    PUTS_BACK(cukiln_stream_destroy(runtime, stream), CUKILN_OK);
+    cuCtxPopCurrent_v2(&theirs);
+    assert_null(current_context());
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +336,8 @@ int main(void)
         TEST(a_child_forked_during_a_load_waits_on_no_lock),
         TEST(preloading_resolves_functions_and_passes_over_other_gpus_areas),
         TEST(sixty_four_threads_look_up_and_launch_across_areas),
+        TEST(with_no_options_a_runtime_is_on_the_threads_device),
+        TEST(calls_other_than_lookups_put_back_the_threads_context),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

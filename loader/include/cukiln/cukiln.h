@@ -4,6 +4,9 @@
  * that takes a runtime can fail with CUKILN_ERROR_INVALID_ARGUMENT, _OUT_OF_MEMORY, _DRIVER, _RESET,
  * _FORKED or _SHUTDOWN, and one that takes a handle with _STALE_HANDLE; each comment names the rest.
  * Any number of threads may use one runtime at once, except that cukiln_close() must be its last use.
+ *
+ * The lookups and cukiln_bind() leave the runtime's context current on the thread. Any other call puts back a
+ * different context that it found there, and leaves the runtime's if it found none.
  */
 #ifndef CUKILN_CUKILN_H
 #define CUKILN_CUKILN_H
@@ -155,11 +158,14 @@ typedef struct cukiln_tier {
 /* Receives one line at a time, without its newline, on the thread that caused it. */
 typedef void cukiln_log_fn(void *user, const char *line);
 
+/* As options.device: the device of the thread's current context, or device 0 if it has none. */
+#define CUKILN_DEVICE_CURRENT (-1)
+
 /* Zero means the default in every field. Later releases add fields at the end. */
 typedef struct cukiln_options {
     size_t size;              /* sizeof(cukiln_options) */
     struct CUctx_st *context; /* borrowed in place of a primary context; must outlive the runtime */
-    int32_t device;           /* ordinal; not read when `context` is set */
+    int32_t device;           /* an ordinal, or CUKILN_DEVICE_CURRENT; not read when `context` is set */
     cukiln_tier tier_limit;
     const cukiln_area *preload; /* areas to load, with their functions, before open returns */
     size_t preload_count;
@@ -180,9 +186,9 @@ typedef struct cukiln_options {
 typedef struct cukiln_runtime cukiln_runtime;
 
 /* Opens the driver and retains the device's primary context, which becomes current if this thread has
- * none. `table` must outlive the runtime; `options` may be NULL, and is copied. `*runtime` is NULL after a
- * failure: _ENVIRONMENT, _NO_DRIVER, _STUB_DRIVER, _NO_DEVICE, _DRIVER_TOO_OLD, _FORMAT, _DAMAGED, or a
- * preload's. */
+ * none. `table` must outlive the runtime; `options` is copied; NULL means the defaults, on
+ * CUKILN_DEVICE_CURRENT. `*runtime` is NULL after a failure: _ENVIRONMENT, _NO_DRIVER, _STUB_DRIVER,
+ * _NO_DEVICE, _DRIVER_TOO_OLD, _FORMAT, _DAMAGED, or a preload's. */
 CUKILN_API cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options,
                                      cukiln_runtime **runtime);
 
@@ -215,10 +221,10 @@ typedef struct cukiln_runtime_info {
 
 CUKILN_API cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info);
 
-/* Makes the runtime's context current on this thread, as every lookup and launch does. _NOT_CURRENT. */
+/* Makes the runtime's context current on this thread, as every lookup does. _NOT_CURRENT. */
 CUKILN_API cukiln_status cukiln_bind(cukiln_runtime *runtime);
 
-/* Binds, and makes sure that the stream is of the runtime's context. A green context counts as the primary
+/* Makes sure that the stream is of the runtime's context. A green context counts as the primary
  * context that it is a share of. _WRONG_DEVICE. */
 CUKILN_API cukiln_status cukiln_stream_check(cukiln_runtime *runtime, struct CUstream_st *stream);
 
@@ -349,7 +355,7 @@ typedef struct cukiln_argument {
     size_t size;
 } cukiln_argument;
 
-/* Looks the kernel up, checks the number and sizes of the arguments against its parameters, and queues it.
+/* Loads the kernel, checks the number and sizes of the arguments against its parameters, and queues it.
  * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. Where the driver refuses a grid, block or cluster, the
  * status is _DRIVER, and the message gives the limit.
  *
@@ -383,7 +389,7 @@ typedef struct cukiln_kernel_info {
     uint8_t reserved[60];
 } cukiln_kernel_info;
 
-/* Looks the kernel up, and can fail as that does. */
+/* Loads the kernel, and can fail as a lookup does. */
 CUKILN_API cukiln_status cukiln_kernel_query(cukiln_runtime *runtime, cukiln_kernel kernel,
                                              cukiln_kernel_info *info);
 

@@ -1,9 +1,9 @@
 /* The rest of a driver-only host program: devices, streams, events, memory and copies. Link
  * cukiln::device.
  *
- * A call that takes a runtime binds its context, as a lookup does, and can fail as cukiln_bind does. A
- * stream or buffer of another context is _WRONG_DEVICE. NULL is the default stream. All calls are safe from
- * any thread, but an uploader serves one thread at a time.
+ * A call that takes a runtime works in its context, puts back any other that was current, and can fail as
+ * cukiln_bind does. A stream or buffer of another context is _WRONG_DEVICE. NULL is the default stream. All
+ * calls are safe from any thread, but an uploader serves one thread at a time.
  *
  * A stream's capture into a graph survives every call here, on that stream or another, unless the call's
  * comment says otherwise. A call that no graph can hold is _INVALID_ARGUMENT on a capturing stream. But work
