@@ -1,5 +1,6 @@
 /* Launches, checked against the kernel's parameters and the device's limits. */
 #include "runtime/check.h"
+#include "runtime/parameters.h"
 #include "runtime/refusal.h"
 
 #include <stdlib.h>
@@ -9,23 +10,6 @@ enum {
     ARGUMENTS_ON_STACK = 64,
     ATTRIBUTES_FROM_FIELDS = 4 /* cooperative, cluster, programmatic_serialization and priority */
 };
-
-static cukiln_status gather_arguments(const struct ck_slot *slot, const cukiln_argument *arguments,
-                                      size_t count, void **values)
-{
-    for (size_t i = 0; i < count; i++) {
-        const size_t size = slot->kernel->layout.items[i].size;
-        if (!arguments[i].value)
-            return cukiln_fail(CUKILN_ERROR_KERNEL_ARGUMENTS, "argument %zu has no value: pass its address",
-                               i + 1);
-        if (arguments[i].size != size)
-            return cukiln_fail(CUKILN_ERROR_KERNEL_ARGUMENTS,
-                               "argument %zu has %zu bytes, and its parameter has %zu", i + 1,
-                               arguments[i].size, size);
-        values[i] = (void *)arguments[i].value;
-    }
-    return CUKILN_OK;
-}
 
 static bool has_attributes(const cukiln_launch_config *config)
 {
@@ -140,7 +124,7 @@ static cukiln_status check_and_queue(const struct ck_call *call, const cukiln_la
     if (!values)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for %zu arguments", count);
     const bool checking = call->runtime->options.check_launches;
-    status = gather_arguments(call->slot, arguments, count, values);
+    status = ck_arguments_gather(call->slot->kernel->layout, arguments, values);
     if (!status)
         status = ck_call_prepare(call, config->shared_bytes);
     if (!status && checking)

@@ -311,6 +311,38 @@ CASE(a_side_of_zero_is_refused)
     assert_int_equal(fake_counts().launches, 0);
 }
 
+CASE(integers_floats_and_pointers_are_told_apart)
+{
+    const char *text =
+        ".entry _Z1kfidmPf(.param .f32 a, .param .u32 b, .param .f64 c, .param .u64 d, .param .u64 e) {}\n"
+        ".entry _Z1s4Pair(.param .b8 pair[8]) {}\n.entry untyped(.param .u64 x) {}\n";
+    fixture = make_fixture(&arena, "demo",
+                           (struct sketch[]){{.name = "k", "90", .text = text, .typed = true}, {0}});
+    assert_ok(open_on("90", DEFAULTS));
+    const cukiln_kernel k = kernel_of(&fixture, 0, "_Z1kfidmPf");
+    const cukiln_status wrong = CUKILN_ERROR_KERNEL_ARGUMENTS;
+    const float f = 2;
+    const int i = 2;
+    const double d = 2;
+    const size_t n = 2;
+    const float *p = &f;
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, i, i, d, n, p), wrong, "1 is a signed integer", "is float");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, f, d, n, p), wrong, "2 is a floating-point number",
+                 "is int");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, i, n, n, p), wrong, "3 is an unsigned integer");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, i, p, n, p), wrong, "3 is a pointer", "is double");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, i, d, p, p), wrong, "4 is a pointer", "is unsigned long");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, i, d, n, d), wrong, "argument 5", "is float*");
+    assert_fails(CUKILN_LAUNCH(runtime, k, &one, f, i, d, n, (int64_t){2}), wrong, "5 is a signed integer");
+    assert_int_equal(fake_counts().launches, 0);
+
+    assert_ok(CUKILN_LAUNCH(runtime, k, &one, f, (unsigned){2}, d, (int64_t){2}, p));
+    assert_ok(CUKILN_LAUNCH(runtime, k, &one, f, i, d, n, (cukiln_buffer){0}.address));
+    assert_ok(CUKILN_LAUNCH(runtime, k, &one, f, i, d, n, (int64_t){0}));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "_Z1s4Pair"), &one, d));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "untyped"), &one, p));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -327,6 +359,7 @@ int main(void)
         TEST(another_devices_stream_or_buffer_names_both),
         TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
         TEST(a_side_of_zero_is_refused),
+        TEST(integers_floats_and_pointers_are_told_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -355,6 +355,14 @@ typedef struct cukiln_argument {
     size_t size;
 } cukiln_argument;
 
+/* CUKILN_LAUNCH adds one of these to an argument's size, to say what its type is. The launch is refused if
+ * the table knows that the parameter is something else. An unsigned integer passes for a pointer, as a
+ * CUdeviceptr or a buffer's address must. */
+#define CUKILN_IS_SIGNED ((size_t)1 << 28)
+#define CUKILN_IS_UNSIGNED ((size_t)2 << 28)
+#define CUKILN_IS_FLOAT ((size_t)3 << 28)
+#define CUKILN_IS_POINTER ((size_t)4 << 28)
+
 /* Loads the kernel, checks the number and sizes of the arguments against its parameters, and queues it.
  * _KERNEL_ARGUMENTS, _SHARED_MEMORY, _WRONG_DEVICE. Where the driver refuses a grid, block or cluster, the
  * status is _DRIVER, and the message gives the limit.
@@ -441,20 +449,50 @@ CUKILN_API cukiln_status cukiln_driver_start(uint32_t *version);
 }
 #endif
 
-/* CUKILN_LAUNCH(runtime, kernel, &config, arguments...) is cukiln_launch with the pointers and sizes filled
- * in. In C each of up to 32 arguments must have an address: a variable, or a literal such as (float){2}. */
+/* CUKILN_LAUNCH(runtime, kernel, &config, arguments...) is cukiln_launch with the pointers, sizes and kinds
+ * filled in. It converts nothing: an integer, a float or a pointer for a parameter of another of those kinds
+ * is _KERNEL_ARGUMENTS. In C each of up to 32 arguments must have an address: a variable, or a literal such
+ * as (float){2}. */
 #ifdef __cplusplus
 
-extern "C++" template <class... Values>
+extern "C++" {
+#include <type_traits>
+
+template <class Value> constexpr size_t cukiln_size_and_kind_()
+{
+    return sizeof(Value) + (std::is_floating_point<Value>::value ? CUKILN_IS_FLOAT
+                            : std::is_pointer<Value>::value || std::is_same<Value, decltype(nullptr)>::value
+                                ? CUKILN_IS_POINTER
+                            : std::is_unsigned<Value>::value ? CUKILN_IS_UNSIGNED
+                            : std::is_integral<Value>::value || std::is_enum<Value>::value ? CUKILN_IS_SIGNED
+                                                                                           : 0);
+}
+
+template <class... Values>
 inline cukiln_status cukiln_launch_values(cukiln_runtime *runtime, cukiln_kernel kernel,
                                           const cukiln_launch_config *config, Values... values)
 {
-    const cukiln_argument arguments[] = {{&values, sizeof values}..., {nullptr, 0}};
+    const cukiln_argument arguments[] = {{&values, cukiln_size_and_kind_<Values>()}..., {nullptr, 0}};
     return cukiln_launch(runtime, kernel, config, arguments, sizeof...(values));
+}
 }
 #define CUKILN_LAUNCH(...) cukiln_launch_values(__VA_ARGS__)
 
 #else
+
+/* Standard C cannot tell a pointer from a struct. */
+#if defined(__GNUC__) || defined(__clang__)
+#define CUKILN_IF_POINTER_(a) (__builtin_classify_type(a) == 5 ? CUKILN_IS_POINTER : 0)
+#else
+#define CUKILN_IF_POINTER_(a) 0
+#endif
+/* clang-format off */
+#define CUKILN_ONE_(a) {&(a), sizeof(a) + _Generic((a), float: CUKILN_IS_FLOAT, double: CUKILN_IS_FLOAT,      \
+    char: CUKILN_IS_SIGNED, signed char: CUKILN_IS_SIGNED, short: CUKILN_IS_SIGNED, int: CUKILN_IS_SIGNED,    \
+    long: CUKILN_IS_SIGNED, long long: CUKILN_IS_SIGNED, bool: CUKILN_IS_UNSIGNED,                            \
+    unsigned char: CUKILN_IS_UNSIGNED, unsigned short: CUKILN_IS_UNSIGNED, unsigned: CUKILN_IS_UNSIGNED,      \
+    unsigned long: CUKILN_IS_UNSIGNED, unsigned long long: CUKILN_IS_UNSIGNED, default: CUKILN_IF_POINTER_(a))}
+/* clang-format on */
 
 #define CUKILN_LAUNCH(runtime, kernel, ...) \
     CUKILN_EXPAND_(runtime, kernel, CUKILN_COUNT_(__VA_ARGS__), __VA_ARGS__, ~)
@@ -469,38 +507,38 @@ inline cukiln_status cukiln_launch_values(cukiln_runtime *runtime, cukiln_kernel
     count
 /* clang-format off */
 #define CUKILN_A0_(...) {NULL, 0}
-#define CUKILN_A1_(a, ...) {&(a), sizeof(a)}, CUKILN_A0_(__VA_ARGS__)
-#define CUKILN_A2_(a, ...) {&(a), sizeof(a)}, CUKILN_A1_(__VA_ARGS__)
-#define CUKILN_A3_(a, ...) {&(a), sizeof(a)}, CUKILN_A2_(__VA_ARGS__)
-#define CUKILN_A4_(a, ...) {&(a), sizeof(a)}, CUKILN_A3_(__VA_ARGS__)
-#define CUKILN_A5_(a, ...) {&(a), sizeof(a)}, CUKILN_A4_(__VA_ARGS__)
-#define CUKILN_A6_(a, ...) {&(a), sizeof(a)}, CUKILN_A5_(__VA_ARGS__)
-#define CUKILN_A7_(a, ...) {&(a), sizeof(a)}, CUKILN_A6_(__VA_ARGS__)
-#define CUKILN_A8_(a, ...) {&(a), sizeof(a)}, CUKILN_A7_(__VA_ARGS__)
-#define CUKILN_A9_(a, ...) {&(a), sizeof(a)}, CUKILN_A8_(__VA_ARGS__)
-#define CUKILN_A10_(a, ...) {&(a), sizeof(a)}, CUKILN_A9_(__VA_ARGS__)
-#define CUKILN_A11_(a, ...) {&(a), sizeof(a)}, CUKILN_A10_(__VA_ARGS__)
-#define CUKILN_A12_(a, ...) {&(a), sizeof(a)}, CUKILN_A11_(__VA_ARGS__)
-#define CUKILN_A13_(a, ...) {&(a), sizeof(a)}, CUKILN_A12_(__VA_ARGS__)
-#define CUKILN_A14_(a, ...) {&(a), sizeof(a)}, CUKILN_A13_(__VA_ARGS__)
-#define CUKILN_A15_(a, ...) {&(a), sizeof(a)}, CUKILN_A14_(__VA_ARGS__)
-#define CUKILN_A16_(a, ...) {&(a), sizeof(a)}, CUKILN_A15_(__VA_ARGS__)
-#define CUKILN_A17_(a, ...) {&(a), sizeof(a)}, CUKILN_A16_(__VA_ARGS__)
-#define CUKILN_A18_(a, ...) {&(a), sizeof(a)}, CUKILN_A17_(__VA_ARGS__)
-#define CUKILN_A19_(a, ...) {&(a), sizeof(a)}, CUKILN_A18_(__VA_ARGS__)
-#define CUKILN_A20_(a, ...) {&(a), sizeof(a)}, CUKILN_A19_(__VA_ARGS__)
-#define CUKILN_A21_(a, ...) {&(a), sizeof(a)}, CUKILN_A20_(__VA_ARGS__)
-#define CUKILN_A22_(a, ...) {&(a), sizeof(a)}, CUKILN_A21_(__VA_ARGS__)
-#define CUKILN_A23_(a, ...) {&(a), sizeof(a)}, CUKILN_A22_(__VA_ARGS__)
-#define CUKILN_A24_(a, ...) {&(a), sizeof(a)}, CUKILN_A23_(__VA_ARGS__)
-#define CUKILN_A25_(a, ...) {&(a), sizeof(a)}, CUKILN_A24_(__VA_ARGS__)
-#define CUKILN_A26_(a, ...) {&(a), sizeof(a)}, CUKILN_A25_(__VA_ARGS__)
-#define CUKILN_A27_(a, ...) {&(a), sizeof(a)}, CUKILN_A26_(__VA_ARGS__)
-#define CUKILN_A28_(a, ...) {&(a), sizeof(a)}, CUKILN_A27_(__VA_ARGS__)
-#define CUKILN_A29_(a, ...) {&(a), sizeof(a)}, CUKILN_A28_(__VA_ARGS__)
-#define CUKILN_A30_(a, ...) {&(a), sizeof(a)}, CUKILN_A29_(__VA_ARGS__)
-#define CUKILN_A31_(a, ...) {&(a), sizeof(a)}, CUKILN_A30_(__VA_ARGS__)
-#define CUKILN_A32_(a, ...) {&(a), sizeof(a)}, CUKILN_A31_(__VA_ARGS__)
+#define CUKILN_A1_(a, ...) CUKILN_ONE_(a), CUKILN_A0_(__VA_ARGS__)
+#define CUKILN_A2_(a, ...) CUKILN_ONE_(a), CUKILN_A1_(__VA_ARGS__)
+#define CUKILN_A3_(a, ...) CUKILN_ONE_(a), CUKILN_A2_(__VA_ARGS__)
+#define CUKILN_A4_(a, ...) CUKILN_ONE_(a), CUKILN_A3_(__VA_ARGS__)
+#define CUKILN_A5_(a, ...) CUKILN_ONE_(a), CUKILN_A4_(__VA_ARGS__)
+#define CUKILN_A6_(a, ...) CUKILN_ONE_(a), CUKILN_A5_(__VA_ARGS__)
+#define CUKILN_A7_(a, ...) CUKILN_ONE_(a), CUKILN_A6_(__VA_ARGS__)
+#define CUKILN_A8_(a, ...) CUKILN_ONE_(a), CUKILN_A7_(__VA_ARGS__)
+#define CUKILN_A9_(a, ...) CUKILN_ONE_(a), CUKILN_A8_(__VA_ARGS__)
+#define CUKILN_A10_(a, ...) CUKILN_ONE_(a), CUKILN_A9_(__VA_ARGS__)
+#define CUKILN_A11_(a, ...) CUKILN_ONE_(a), CUKILN_A10_(__VA_ARGS__)
+#define CUKILN_A12_(a, ...) CUKILN_ONE_(a), CUKILN_A11_(__VA_ARGS__)
+#define CUKILN_A13_(a, ...) CUKILN_ONE_(a), CUKILN_A12_(__VA_ARGS__)
+#define CUKILN_A14_(a, ...) CUKILN_ONE_(a), CUKILN_A13_(__VA_ARGS__)
+#define CUKILN_A15_(a, ...) CUKILN_ONE_(a), CUKILN_A14_(__VA_ARGS__)
+#define CUKILN_A16_(a, ...) CUKILN_ONE_(a), CUKILN_A15_(__VA_ARGS__)
+#define CUKILN_A17_(a, ...) CUKILN_ONE_(a), CUKILN_A16_(__VA_ARGS__)
+#define CUKILN_A18_(a, ...) CUKILN_ONE_(a), CUKILN_A17_(__VA_ARGS__)
+#define CUKILN_A19_(a, ...) CUKILN_ONE_(a), CUKILN_A18_(__VA_ARGS__)
+#define CUKILN_A20_(a, ...) CUKILN_ONE_(a), CUKILN_A19_(__VA_ARGS__)
+#define CUKILN_A21_(a, ...) CUKILN_ONE_(a), CUKILN_A20_(__VA_ARGS__)
+#define CUKILN_A22_(a, ...) CUKILN_ONE_(a), CUKILN_A21_(__VA_ARGS__)
+#define CUKILN_A23_(a, ...) CUKILN_ONE_(a), CUKILN_A22_(__VA_ARGS__)
+#define CUKILN_A24_(a, ...) CUKILN_ONE_(a), CUKILN_A23_(__VA_ARGS__)
+#define CUKILN_A25_(a, ...) CUKILN_ONE_(a), CUKILN_A24_(__VA_ARGS__)
+#define CUKILN_A26_(a, ...) CUKILN_ONE_(a), CUKILN_A25_(__VA_ARGS__)
+#define CUKILN_A27_(a, ...) CUKILN_ONE_(a), CUKILN_A26_(__VA_ARGS__)
+#define CUKILN_A28_(a, ...) CUKILN_ONE_(a), CUKILN_A27_(__VA_ARGS__)
+#define CUKILN_A29_(a, ...) CUKILN_ONE_(a), CUKILN_A28_(__VA_ARGS__)
+#define CUKILN_A30_(a, ...) CUKILN_ONE_(a), CUKILN_A29_(__VA_ARGS__)
+#define CUKILN_A31_(a, ...) CUKILN_ONE_(a), CUKILN_A30_(__VA_ARGS__)
+#define CUKILN_A32_(a, ...) CUKILN_ONE_(a), CUKILN_A31_(__VA_ARGS__)
 /* clang-format on */
 
 #endif
