@@ -1,29 +1,32 @@
 /* Whether a stream can take the runtime's work. */
 #include "runtime/context.h"
 
-/* A green context is a share of a primary context's multiprocessors, and has its memory and modules. Only
- * drivers of CUDA 12.5 and later can make a stream for one, and only they have this entry point. */
-static bool shares_the_primary_context(struct CUstream_st *stream)
+/* A green context is a share of a primary context's multiprocessors, and has its memory and modules. This
+ * gives that primary context for its streams, and any other stream's own. Only drivers of CUDA 12.5 and later
+ * can make a green context's stream, and only they have this entry point. */
+static bool find_root_context(struct CUstream_st *stream, struct CUctx_st **context)
 {
     struct {
         CK_GREEN_ENTRIES(CK_DECLARE_ENTRY)
     } driver;
-    struct CUctx_st *ours = NULL;
-    struct CUctx_st *theirs = NULL;
-    struct CUgreenCtx_st *green = NULL;
     return cukiln_driver_symbol("cuStreamGetCtx_v2", &driver.cuStreamGetCtx_v2) == CUKILN_OK &&
-           driver.cuStreamGetCtx_v2(NULL, &ours, &green) == 0 &&
-           driver.cuStreamGetCtx_v2(stream, &theirs, &green) == 0 && ours == theirs;
+           driver.cuStreamGetCtx_v2(stream, context, &(struct CUgreenCtx_st *){NULL}) == 0;
 }
 
 static cukiln_status check_owner(cukiln_runtime *runtime, struct CUstream_st *stream)
 {
     struct CUctx_st *context = NULL;
-    cukiln_status status = CK_CALL(&runtime->driver, cuStreamGetCtx, stream, &context);
-    if (status || context == runtime->context || shares_the_primary_context(stream))
-        return status;
+    struct CUctx_st *ours = NULL;
+    /* Before CUDA 13, this call refuses a green context's stream. */
+    const unsigned result = runtime->driver.cuStreamGetCtx(stream, &context);
+    if (result == 0 && context == runtime->context)
+        return CUKILN_OK;
+    if (!find_root_context(stream, &context) && result != 0)
+        return cukiln_driver_status(result, "cuStreamGetCtx");
+    if (context == runtime->context || (find_root_context(NULL, &ours) && context == ours))
+        return CUKILN_OK;
     struct ck_device other;
-    status = ck_device_of_context(&runtime->driver, context, &other);
+    const cukiln_status status = ck_device_of_context(&runtime->driver, context, &other);
     if (status)
         return status;
     if (other.ordinal == runtime->device.ordinal)

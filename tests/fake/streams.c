@@ -103,6 +103,12 @@ static unsigned context_of(struct CUstream_st *stream, struct CUctx_st **context
     return result;
 }
 
+static unsigned plain_context_of(struct CUstream_st *stream, struct CUctx_st **context)
+{
+    const unsigned refusal = context_of(stream, context);
+    return !refusal && (*context)->primary && fake.config.version < 13000 ? NOT_SUPPORTED : refusal;
+}
+
 static unsigned contexts_of(struct CUstream_st *stream, struct CUctx_st **context,
                             struct CUgreenCtx_st **green)
 {
@@ -187,7 +193,7 @@ static unsigned elapsed(float *milliseconds, const struct CUevent_st *start, con
 /* clang-format off */
 unsigned cuStreamCreate(struct CUstream_st **stream, unsigned flags) GUARDED(flags > 1 ? INVALID_VALUE : create_in_current(stream))
 unsigned cuStreamDestroy_v2(struct CUstream_st *stream) GUARDED(destroy(&stream->owner))
-unsigned cuStreamGetCtx(struct CUstream_st *stream, struct CUctx_st **context) GUARDED(context_of(stream, context))
+unsigned cuStreamGetCtx(struct CUstream_st *stream, struct CUctx_st **context) GUARDED(plain_context_of(stream, context))
 unsigned cuStreamGetCtx_v2(struct CUstream_st *stream, struct CUctx_st **context, struct CUgreenCtx_st **green) GUARDED(contexts_of(stream, context, green))
 unsigned cuStreamSynchronize(struct CUstream_st *stream) GUARDED(wait_for(stream))
 unsigned cuCtxSynchronize(void) GUARDED(wait_for(NULL))

@@ -150,14 +150,15 @@ static struct CUstream_st *green_stream(int device, struct CUctx_st **context)
     return stream;
 }
 
-CASE(a_green_contexts_stream_is_of_its_primary_context)
+static void use_green_streams(int driver_version)
 {
     struct CUctx_st *green;
     struct CUctx_st *elsewhere;
     struct CUstream_st *plain;
     cukiln_buffer buffer;
     cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {2048, 1, 1}};
-    assert_ok(open_on("90,90", DEFAULTS));
+    fake_reset((struct fake_config){.sms = "90,90", .version = driver_version});
+    assert_ok(open_on(NULL, DEFAULTS));
     config.stream = green_stream(0, &green);
     assert_ok(cukiln_alloc(runtime, config.stream, 4, &buffer));
     assert_ok(cukiln_free(runtime, config.stream, &buffer));
@@ -175,6 +176,16 @@ CASE(a_green_contexts_stream_is_of_its_primary_context)
     assert_ok(cukiln_stream_destroy(borrower, config.stream));
     cukiln_close(borrower);
     cuStreamDestroy_v2(foreign);
+}
+
+CASE(a_green_contexts_stream_is_of_its_primary_context)
+{
+    use_green_streams(13000);
+}
+
+CASE(that_holds_on_a_driver_of_cuda_12)
+{
+    use_green_streams(12090);
 }
 
 CASE(another_context_on_the_same_device_is_called_that)
@@ -216,6 +227,7 @@ int main(void)
         TEST(fills_and_copies_touch_only_their_ranges),
         TEST(a_capture_survives_every_helper),
         TEST(a_green_contexts_stream_is_of_its_primary_context),
+        TEST(that_holds_on_a_driver_of_cuda_12),
         TEST(another_context_on_the_same_device_is_called_that),
         TEST(the_drivers_short_variables_act_as_their_ptx_forms),
     };
