@@ -54,6 +54,15 @@ static cukiln_status allow_required_cluster(const struct ck_call *call)
     return status;
 }
 
+/* A function that was given a mode has no limit to raise, and may pass the device's usual one. */
+static bool has_shared_memory_mode(const struct ck_call *call)
+{
+    int mode = 0;
+    return call->runtime->driver.cuFuncGetAttribute(&mode, CK_CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE,
+                                                    call->slot->function) == 0 &&
+           mode != 0;
+}
+
 static cukiln_status raise_shared_limit(const struct ck_call *call, uint32_t bytes)
 {
     const struct ck_driver *driver = &call->runtime->driver;
@@ -71,10 +80,11 @@ static cukiln_status raise_shared_limit(const struct ck_call *call, uint32_t byt
         status = CK_CALL(driver, cuFuncGetAttribute, &allowed,
                          CK_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     if (!status && (int64_t)bytes + fixed > most)
-        return cukiln_fail(
-            CUKILN_ERROR_SHARED_MEMORY,
-            "%u bytes of dynamic shared memory and %d of static exceed the %d that %s has for a block", bytes,
-            fixed, most, call->runtime->device.label);
+        return has_shared_memory_mode(call) ? CUKILN_OK
+                                            : cukiln_fail(CUKILN_ERROR_SHARED_MEMORY,
+                                                          "%u bytes of dynamic shared memory and %d of "
+                                                          "static exceed the %d that %s has for a block",
+                                                          bytes, fixed, most, call->runtime->device.label);
     if (!status && (int)bytes > allowed) {
         allowed = (int)bytes;
         status = CK_CALL(driver, cuFuncSetAttribute, function,

@@ -51,6 +51,12 @@ struct CUlaunchConfig_st;
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \
     X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)
 
+/* These are newer than the cuda.h of CUDA 13.0. */
+enum {
+    CK_CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE = 17,
+    CK_CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE = 18
+};
+
 #define CK_DECLARE_CONSTANT(name, value) CK_##name = (value),
 enum {
     CK_DRIVER_CONSTANTS(CK_DECLARE_CONSTANT)

@@ -17,6 +17,17 @@ static bool has_attributes(const cukiln_launch_config *config)
            config->priority || config->attribute_count;
 }
 
+/* A launch that sets its own mode of shared memory needs no opt-in, and the driver alone knows its limit. */
+static uint32_t shared_bytes_to_allow(const cukiln_launch_config *config)
+{
+    const struct ck_launch_attribute *attributes = (const struct ck_launch_attribute *)config->attributes;
+    for (uint32_t i = 0; i < config->attribute_count; i++)
+        if (attributes[i].id == CK_CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE &&
+            attributes[i].value.words[0] != 0)
+            return 0;
+    return config->shared_bytes;
+}
+
 /* Returns how many it wrote. */
 static unsigned gather_attributes(const cukiln_launch_config *config, struct ck_launch_attribute *attributes)
 {
@@ -126,7 +137,7 @@ static cukiln_status check_and_queue(const struct ck_call *call, const cukiln_la
     const bool checking = call->runtime->options.check_launches;
     status = ck_arguments_gather(call->slot->kernel->layout, arguments, values);
     if (!status)
-        status = ck_call_prepare(call, config->shared_bytes);
+        status = ck_call_prepare(call, shared_bytes_to_allow(config));
     if (!status && checking)
         status = ck_check_before_launch(call, config, values);
     if (!status)

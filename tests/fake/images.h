@@ -27,6 +27,7 @@ struct CUfunc_st {
     struct CUfunc_st *next;
     struct CUmod_st *module;
     int dynamic_shared;
+    int shared_memory_mode;
     bool large_clusters;
     bool traps;            /* its whole body is a trap */
     cukiln_dim3 max_block; /* these three are zeros where the kernel has no such directive */

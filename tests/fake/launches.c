@@ -8,7 +8,8 @@ enum {
     MOST_THREADS = 1024,
     PORTABLE_CLUSTER = 8,
     LARGEST_CLUSTER = 16,
-    LAST_LAUNCH_ATTRIBUTE = 16
+    LAST_LAUNCH_ATTRIBUTE = 16,
+    FIRST_VERSION_WITH_MODES = 13050 /* of shared memory; the fake puts no limit on a launch that has one */
 };
 
 static uint64_t volume(cukiln_dim3 size)
@@ -41,6 +42,8 @@ static int attribute_of(const struct CUfunc_st *function, unsigned attribute)
         return (int)function->cluster.y;
     case CK_CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
         return (int)function->cluster.z;
+    case CK_CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE:
+        return function->shared_memory_mode;
     default:
         return 0;
     }
@@ -50,6 +53,8 @@ static unsigned set_attribute(struct CUfunc_st *function, unsigned attribute, in
 {
     if (attribute == CK_CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)
         function->large_clusters = value;
+    else if (attribute == CK_CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE)
+        function->shared_memory_mode = value;
     else if (value <= SHARED_OPT_IN)
         function->dynamic_shared = value;
     return value <= SHARED_OPT_IN ? 0 : INVALID_VALUE;
@@ -58,7 +63,9 @@ static unsigned set_attribute(struct CUfunc_st *function, unsigned attribute, in
 static unsigned read_attribute(const struct ck_launch_attribute *attribute, struct fake_launch *made)
 {
     const unsigned *words = attribute->value.words;
-    if (attribute->id > LAST_LAUNCH_ATTRIBUTE)
+    if (attribute->id > (fake.config.version < FIRST_VERSION_WITH_MODES
+                             ? LAST_LAUNCH_ATTRIBUTE
+                             : CK_CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE))
         return INVALID_VALUE;
     made->attributes |= 1U << attribute->id;
     if (attribute->id == CK_CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
@@ -94,9 +101,13 @@ static unsigned check_cluster(const struct CUfunc_st *function, cukiln_dim3 grid
 static unsigned check_launch(const struct ck_launch_config *config, const struct CUfunc_st *function,
                              struct fake_launch *made)
 {
-    unsigned refusal = (int)config->shared_bytes > function->dynamic_shared ? INVALID_VALUE : 0;
+    unsigned refusal = 0;
     for (unsigned i = 0; !refusal && i < config->attribute_count; i++)
         refusal = read_attribute(&config->attributes[i], made);
+    const bool has_mode =
+        function->shared_memory_mode || made->attributes >> CK_CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE;
+    if (!has_mode && (int)config->shared_bytes > function->dynamic_shared)
+        return INVALID_VALUE;
     if (!refusal)
         refusal = check_sizes(function, made->grid, made->block);
     return refusal ? refusal : check_cluster(function, made->grid, made->cluster);

@@ -343,6 +343,31 @@ CASE(integers_floats_and_pointers_are_told_apart)
     assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, "untyped"), &one, p));
 }
 
+CASE(a_mode_of_shared_memory_leaves_the_limit_to_the_driver)
+{
+    enum {
+        ALLOW_OVERSIZED = 3
+    };
+    const cukiln_kernel kernel = kernel_of(&fixture, 0, "none");
+    struct ck_launch_attribute mode = {CK_CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE, {{ALLOW_OVERSIZED}}};
+    cukiln_launch_config config = one;
+    config.shared_bytes = 280000;
+    config.attributes = (const struct CUlaunchAttribute_st *)&mode;
+    config.attribute_count = 1;
+    fake_reset((struct fake_config){.version = 13050});
+    assert_ok(open_on(NULL, DEFAULTS));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+    mode.value.words[0] = 0;
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config), CUKILN_ERROR_SHARED_MEMORY, "280000");
+
+    struct CUfunc_st *function;
+    assert_ok(cukiln_function(runtime, kernel, &function));
+    assert_int_equal(cuFuncSetAttribute(function, CK_CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE, ALLOW_OVERSIZED),
+                     0);
+    config.attribute_count = 0;
+    assert_ok(CUKILN_LAUNCH(runtime, kernel, &config));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -360,6 +385,7 @@ int main(void)
         TEST(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory),
         TEST(a_side_of_zero_is_refused),
         TEST(integers_floats_and_pointers_are_told_apart),
+        TEST(a_mode_of_shared_memory_leaves_the_limit_to_the_driver),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
