@@ -131,6 +131,47 @@ static cukiln_status check_transfer(const struct ck_access *access, const cukiln
     return ck_access_check(access, (struct ck_range){transfer->buffer, transfer->offset, transfer->size});
 }
 
+/* Where a transfer writes. */
+struct destination {
+    uint64_t start;
+    uint64_t end;
+    size_t transfer;
+};
+
+static int compare_starts(const void *a, const void *b)
+{
+    const uint64_t left = ((const struct destination *)a)->start;
+    const uint64_t right = ((const struct destination *)b)->start;
+    return (left > right) - (left < right);
+}
+
+/* The lanes copy in no fixed order, so a byte that two transfers write could get either's value. */
+static cukiln_status refuse_overlaps(const struct batch *batch)
+{
+    if (batch->count < 2)
+        return CUKILN_OK;
+    struct destination *sorted = calloc(batch->count, sizeof *sorted);
+    if (!sorted)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory to check %zu transfers", batch->count);
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        const cukiln_transfer *transfer = &batch->transfers[i];
+        const uint64_t start = transfer->buffer->address + transfer->offset;
+        if (transfer->size > 0)
+            sorted[count++] = (struct destination){start, start + transfer->size, i};
+    }
+    qsort(sorted, count, sizeof *sorted, compare_starts);
+    cukiln_status status = CUKILN_OK;
+    for (size_t i = 1; !status && i < count; i++)
+        if (sorted[i].start < sorted[i - 1].end)
+            status = cukiln_fail(
+                CUKILN_ERROR_INVALID_ARGUMENT,
+                "the destinations of transfers %zu and %zu overlap: upload them in separate calls",
+                sorted[i - 1].transfer, sorted[i].transfer);
+    free(sorted);
+    return status;
+}
+
 static cukiln_status check_and_send(struct batch *batch, struct CUstream_st *stream)
 {
     size_t bytes = 0;
@@ -141,7 +182,9 @@ static cukiln_status check_and_send(struct batch *batch, struct CUstream_st *str
         bytes += batch->transfers[i].size;
     }
     struct CUstream_st *own = batch->uploader->stream;
-    cukiln_status status = ck_refuse_capture(&batch->access, stream, "an upload");
+    cukiln_status status = refuse_overlaps(batch);
+    if (!status)
+        status = ck_refuse_capture(&batch->access, stream, "an upload");
     if (!status)
         status = hand_over(batch, stream, own);
     if (status)

@@ -292,6 +292,11 @@ CASE(an_upload_of_mixed_sizes_passes_through_bounded_pinned_memory)
     assert_fails(cukiln_upload(uploader, NULL,
                                (cukiln_transfer[]){{&buffer, 0, back, BYTES}, {&buffer, 1, host, BYTES}}, 2),
                  CUKILN_ERROR_INVALID_ARGUMENT, "transfer 1");
+    const cukiln_buffer alias = {.address = buffer.address + 60, .size = 8};
+    const cukiln_transfer overlapping[] = {
+        {&alias, 3, back, 1}, {&buffer, 64, back, 8}, {&buffer, 9, back, 0}, {&buffer, 0, back, 64}};
+    assert_fails(cukiln_upload(uploader, NULL, overlapping, CK_COUNT(overlapping)),
+                 CUKILN_ERROR_INVALID_ARGUMENT, "transfers 3 and 0 overlap");
     assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, BYTES));
     assert_int_equal(memcmp(host, back, BYTES), 0);
     cukiln_uploader_destroy(uploader);

@@ -189,7 +189,8 @@ CUKILN_API void cukiln_uploader_destroy(cukiln_uploader *uploader);
 
 /* Stages a batch through the pinned memory, on several threads if it is large. It returns once every host
  * buffer has been read; the copies finish in the stream's order. They are not ordered among themselves, so
- * their destinations must not overlap. If any transfer is invalid, none is made. Not for a capturing stream.
+ * destinations that overlap are _INVALID_ARGUMENT. If any transfer is invalid, none is made. Not for a
+ * capturing stream.
  */
 CUKILN_API cukiln_status cukiln_upload(cukiln_uploader *uploader, struct CUstream_st *stream,
                                        const cukiln_transfer *transfers, size_t count);
