@@ -1,6 +1,6 @@
 #include "device/access.h"
 
-cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream)
+static cukiln_status create(cukiln_runtime *runtime, unsigned flags, struct CUstream_st **stream)
 {
     if (!stream)
         return ck_refuse_null("cukiln_stream_create");
@@ -8,8 +8,18 @@ cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st *
     struct ck_access access;
     cukiln_status status = ck_access(runtime, NULL, &access);
     if (!status)
-        status = CK_CALL(access.driver, cuStreamCreate, stream, CK_CU_STREAM_NON_BLOCKING);
+        status = CK_CALL(access.driver, cuStreamCreate, stream, flags);
     return ck_access_end(&access, status);
+}
+
+cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream)
+{
+    return create(runtime, 0, stream);
+}
+
+cukiln_status cukiln_stream_create_nonblocking(cukiln_runtime *runtime, struct CUstream_st **stream)
+{
+    return create(runtime, CK_CU_STREAM_NON_BLOCKING, stream);
 }
 
 cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream)

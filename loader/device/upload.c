@@ -212,7 +212,7 @@ static cukiln_status create_resources(cukiln_uploader *uploader)
     void *pinned = NULL;
     cukiln_status status = ck_access(uploader->runtime, NULL, &access);
     if (!status)
-        status = cukiln_stream_create(uploader->runtime, &uploader->stream);
+        status = cukiln_stream_create_nonblocking(uploader->runtime, &uploader->stream);
     if (!status)
         status = CK_CALL(access.driver, cuEventCreate, &uploader->handover, CK_CU_EVENT_DISABLE_TIMING);
     for (size_t i = 0; !status && i < SLOTS; i++)

@@ -4,6 +4,7 @@
 #include "host.h"
 
 #include <cuda.h>
+#include <unistd.h>
 
 #define DRIVER(name, ...)                         \
     do {                                          \
@@ -236,6 +237,33 @@ static void events_order_and_time(void)
         OK(cukiln_event_destroy(runtime, events[i]));
 }
 
+/* The default stream is held up, with a fill queued in it. Returns what a store in `stream`, made later,
+ * leaves. */
+static int store_after_a_held_up_fill(struct CUstream_st *stream)
+{
+    volatile int *stop = pinned_zero();
+    config.stream = NULL;
+    OK(CUKILN_LAUNCH(runtime, HOST_HOST_AWAIT, &config, stop));
+    OK(cukiln_fill(runtime, NULL, &out, 0, sizeof(int), &(int){1}, sizeof(int)));
+    config.stream = stream;
+    OK(store(out.address, 0, 2));
+    usleep(100000);
+    *stop = 1;
+    OK(cukiln_synchronize(runtime));
+    return first_int(&out);
+}
+
+static void only_a_nonblocking_stream_overtakes_the_default_one(void)
+{
+    struct CUstream_st *nonblocking;
+    start(false);
+    OK(cukiln_fill(runtime, NULL, &out, 0, sizeof(int), &(int){1},
+                   sizeof(int))); /* the driver loads its kernel */
+    OK(cukiln_stream_create_nonblocking(runtime, &nonblocking));
+    EQUAL(store_after_a_held_up_fill(config.stream), 2);
+    EQUAL(store_after_a_held_up_fill(nonblocking), 1);
+}
+
 static void fills_of_every_width(void)
 {
     enum {
@@ -359,6 +387,7 @@ int main(void)
         CASE(a_fault_is_blamed_on_its_launch),
         CASE(a_capture_survives),
         CASE(events_order_and_time),
+        CASE(only_a_nonblocking_stream_overtakes_the_default_one),
         CASE(fills_of_every_width),
         CASE(attributes_reach_the_driver),
         CASE(hoppers_launches),

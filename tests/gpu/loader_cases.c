@@ -183,7 +183,7 @@ static void a_preloaded_lookup_does_not_wait_for_a_running_kernel(void)
     OK(cukiln_preload(second, (cukiln_area[]){DEMO_VECTOR, DEMO_PROBE}, 2));
     OK(more.cuMemHostAlloc(&stop, sizeof(int), 0));
     *(volatile int *)stop = 0;
-    OK(cukiln_stream_create(runtime, &config.stream));
+    OK(cukiln_stream_create_nonblocking(runtime, &config.stream));
     OK(CUKILN_LAUNCH(runtime, REAL_FEATURES_SPIN, &config, stop));
     OK(CUKILN_LAUNCH(second, DEMO_PROBE_ARCH, &one, out.address));
     CHECK(first_int(&out) >= 750);

@@ -7,7 +7,7 @@
  *
  * A stream's capture into a graph survives every call here, on that stream or another, unless the call's
  * comment says otherwise. A call that no graph can hold is _INVALID_ARGUMENT on a capturing stream. But work
- * in the default stream ends the capture of any stream that it waits for, such as a thread's own.
+ * in the default stream ends the capture of any stream but a nonblocking one.
  */
 #ifndef CUKILN_DEVICE_H
 #define CUKILN_DEVICE_H
@@ -44,8 +44,13 @@ CUKILN_API cukiln_status cukiln_device_memory(cukiln_runtime *runtime, uint64_t 
 
 /* ---- Streams ---- */
 
-/* A stream that never waits for the default stream. */
+/* As cudaStreamCreate's, its work waits for the default stream's earlier work, and the reverse. */
 CUKILN_API cukiln_status cukiln_stream_create(cukiln_runtime *runtime, struct CUstream_st **stream);
+
+/* A stream that is not ordered with the default one, so its work may overtake an allocation or a copy there.
+ */
+CUKILN_API cukiln_status cukiln_stream_create_nonblocking(cukiln_runtime *runtime,
+                                                          struct CUstream_st **stream);
 
 /* Work already queued still finishes, but a capture is lost. Accepts NULL. */
 CUKILN_API cukiln_status cukiln_stream_destroy(cukiln_runtime *runtime, struct CUstream_st *stream);
