@@ -11,22 +11,12 @@ enum warning {
     WARNED_OF_END_POINTER = 1 << 1
 };
 
-/* Once a kernel. Whoever turns the checks on wants to see this, so with no log it goes to standard error. */
+/* Once for each kernel. */
 static void warn(const struct ck_call *call, enum warning warning, struct ck_label text)
 {
-    if (atomic_fetch_or(&call->slot->warnings, (uint8_t)warning) & warning)
-        return;
-    const cukiln_runtime *runtime = call->runtime;
-    char buffer[1600];
-    struct ck_text line = ck_text_in(buffer, sizeof buffer);
-    const bool has_log = runtime->options.log || runtime->log_by_variable;
-    ck_print(&line, "%skernel \"%.1000s\" of area \"%s\": %s\n",
-             has_log ? "" : "cukiln: ", ck_kernel_title(call->slot->kernel),
-             runtime->modules[call->area_index].area->name, text.text);
-    if (has_log)
-        ck_log(runtime, "%s", buffer);
-    else
-        ck_os_append(NULL, buffer);
+    if (!(atomic_fetch_or(&call->slot->warnings, (uint8_t)warning) & warning))
+        ck_warn(call->runtime, "kernel \"%.1000s\" of area \"%s\": %s", ck_kernel_title(call->slot->kernel),
+                call->runtime->modules[call->area_index].area->name, text.text);
 }
 
 static cukiln_status find_site(const struct ck_call *call, struct CUstream_st *stream,

@@ -64,8 +64,9 @@ static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_varia
 
     struct ck_text out = ck_text_in(runtime->variables, sizeof runtime->variables);
     ck_variables_write(variables, &out);
-    if (unknown.size > 0)
-        ck_print(&out, " (passed over, since this table has no such area: %s)", unknown.data);
+    if (!status && unknown.size > 0)
+        ck_warn(runtime, "table \"%s\" passes over part of %s, since it has no such area: %s",
+                runtime->table.name, runtime->variables, unknown.data);
     return status;
 }
 
@@ -73,8 +74,8 @@ static cukiln_status read_environment(cukiln_runtime *runtime)
 {
     const struct ck_variables variables = ck_variables_read(runtime->options.ignore_environment);
     runtime->options.check_launches |= ck_variable_is_on(&variables, CK_VARIABLE_CHECK);
-    const cukiln_status status = set_policies(runtime, &variables);
-    return status ? status : start_log(runtime, &variables);
+    const cukiln_status status = start_log(runtime, &variables);
+    return status ? status : set_policies(runtime, &variables);
 }
 
 static cukiln_status find_device(cukiln_runtime *runtime)

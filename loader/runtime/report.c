@@ -23,19 +23,15 @@ static void log_line(const cukiln_runtime *runtime, int length, const char *text
     if (runtime->options.log)
         runtime->options.log(runtime->options.log_user, line + strlen(tag));
     memcpy(line + strlen(line), "\n", 2);
-    if (runtime->log_by_variable)
+    if (runtime->log_by_variable || !runtime->options.log)
         ck_os_append(runtime->log_path, line);
 }
 
-void ck_log(const cukiln_runtime *runtime, const char *format, ...)
+CUKILN_PRINTF(2, 0)
+static void log_lines(const cukiln_runtime *runtime, const char *format, va_list arguments)
 {
-    if (!runtime->options.log && !runtime->log_by_variable)
-        return;
     char text[4096];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     struct kept_message kept;
     keep_message(&kept);
     for (const char *line = text; *line;) {
@@ -44,6 +40,24 @@ void ck_log(const cukiln_runtime *runtime, const char *format, ...)
         line += length + (line[length] != '\0');
     }
     cukiln_fail(CUKILN_OK, "%s", kept.text);
+}
+
+void ck_log(const cukiln_runtime *runtime, const char *format, ...)
+{
+    if (!runtime->options.log && !runtime->log_by_variable)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    log_lines(runtime, format, arguments);
+    va_end(arguments);
+}
+
+void ck_warn(const cukiln_runtime *runtime, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    log_lines(runtime, format, arguments);
+    va_end(arguments);
 }
 
 static void write_opening(const cukiln_runtime *runtime, struct ck_text *out)

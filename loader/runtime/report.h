@@ -5,6 +5,10 @@
 #include "runtime/state.h"
 
 void ck_log(const cukiln_runtime *runtime, const char *format, ...) CUKILN_PRINTF(2, 3);
+/* To the log, or to standard error if there is none. It is for someone who has set a variable or an option to
+ * diagnose a program, and must not be misled. */
+void ck_warn(const cukiln_runtime *runtime, const char *format, ...) CUKILN_PRINTF(2, 3);
+
 void ck_log_opening(const cukiln_runtime *runtime);
 
 #endif

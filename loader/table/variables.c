@@ -99,6 +99,19 @@ static bool is_truth_word(const char *name)
     return false;
 }
 
+/* Tables share the variables, so a selector that names none of this table's areas may be meant for another.
+ * That is _NOT_FOUND, unless it is surely so, or surely a mistake. */
+static cukiln_status refuse_selector(const struct ck_policy_scope *scope, const struct selector *selector)
+{
+    if (*selector->table && strcmp(selector->table, scope->table->name) == 0)
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "table \"%s\" has no area \"%s\"", selector->table,
+                           selector->area);
+    CK_EACH (const struct ck_area, area, scope->table->areas)
+        if (strcmp(area->name, selector->area) == 0)
+            return CUKILN_ERROR_NOT_FOUND; /* the table's name may be the mistake */
+    return *selector->table ? CUKILN_OK : CUKILN_ERROR_NOT_FOUND;
+}
+
 static cukiln_status apply_force(const struct ck_policy_scope *scope, struct ck_span item)
 {
     struct selector selector = {"", ""};
@@ -108,7 +121,7 @@ static cukiln_status apply_force(const struct ck_policy_scope *scope, struct ck_
     if (!parsed || is_truth_word(selector.area))
         return cukiln_fail(CUKILN_ERROR_ENVIRONMENT,
                            "write 1, 0, or a list of areas such as vector,demo.gemm");
-    return CUKILN_ERROR_NOT_FOUND;
+    return refuse_selector(scope, &selector);
 }
 
 static cukiln_status apply_tier(const struct ck_policy_scope *scope, struct ck_span item)
@@ -122,7 +135,7 @@ static cukiln_status apply_tier(const struct ck_policy_scope *scope, struct ck_s
     struct ck_policy change = {0};
     if (ck_target_parse((struct ck_span){item.text + skipped, item.length - skipped}, &change.tier_limit))
         return CUKILN_ERROR_ENVIRONMENT;
-    return tighten(scope, &selector, change) ? CUKILN_OK : CUKILN_ERROR_NOT_FOUND;
+    return tighten(scope, &selector, change) ? CUKILN_OK : refuse_selector(scope, &selector);
 }
 
 static cukiln_status apply_list(const struct ck_policy_scope *scope, const char *list,
@@ -162,7 +175,7 @@ cukiln_status ck_variables_apply(const struct ck_variables *variables, const str
     for (enum ck_variable variable = 0; variable < CK_VARIABLE_COUNT; variable++)
         if (ck_variable_is_on(variables, variable) &&
             apply_variable(scope, variable, variables->values[variable]) != CUKILN_OK)
-            return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "%s=%.200s is malformed: %s",
+            return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "%s=%.200s cannot be obeyed: %s",
                                ck_variable_names[variable], variables->values[variable],
                                cukiln_error_message());
 

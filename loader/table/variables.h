@@ -28,13 +28,14 @@ struct ck_variables {
 struct ck_policy_scope {
     const struct ck_table *table;
     struct ck_policy *policies; /* one an area, starting as the options have it */
-    struct ck_text *unknown;    /* receives the list items that name no area of this table */
+    struct ck_text *unknown;    /* receives the list items that name no area here, and may be mistyped */
 };
 
 struct ck_variables ck_variables_read(bool logging_only);
 bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable variable);
 
-/* _ENVIRONMENT for a malformed value, or for JIT that ends up both forced and forbidden. */
+/* _ENVIRONMENT for a malformed value, for an area that is given with this table's name and is not in it, or
+ * for JIT that ends up both forced and forbidden. */
 cukiln_status ck_variables_apply(const struct ck_variables *variables, const struct ck_policy_scope *scope);
 
 /* "CUKILN_TIER=80 CUKILN_LOG=1", or "none". */

@@ -132,6 +132,8 @@ CASE(malformed_variables_fail_open)
         {"CUKILN_FORCE_PTX_JIT", "2"},
         {"CUKILN_FORCE_PTX_JIT", "True"},
         {"CUKILN_FORCE_PTX_JIT", "a.b.c"},
+        {"CUKILN_FORCE_PTX_JIT", "vector,demo.gem"},
+        {"CUKILN_TIER", "demo.GEMM:80"},
         {"CUKILN_TIER", "12"},
         {"CUKILN_TIER", "800"},
         {"CUKILN_TIER", ":80"},
@@ -160,7 +162,7 @@ CASE(the_log_says_that_jit_ran_why_and_for_how_long)
     char path[] = "/tmp/cukiln-log-XXXXXX";
     close(mkstemp(path));
     setenv("CUKILN_LOG_FILE", path, 1);
-    setenv("CUKILN_TIER", "absent:75", 1);
+    setenv("CUKILN_TIER", "absent:75,other.mine:75,dmeo.gemm:80", 1);
     struct ck_text log = ck_text(&arena);
     expect(USUAL, "89", (cukiln_options){.log = collect, .log_user = &log}, "JIT");
     struct ck_bytes file;
@@ -170,7 +172,7 @@ CASE(the_log_says_that_jit_ran_why_and_for_how_long)
     const char *parts[] = {"device 0 (Fake 0, sm_89)",
                            (CK_OS_DRIVER_LIBRARY ", CUDA 13.0"),
                            "CUKILN_TIER=absent:75",
-                           "no such area: absent:75",
+                           "no such area: absent:75, dmeo.gemm:80\n",
                            "loaded gemm.compute_80.ptx sha256 ",
                            "no cubin for sm_89: add 89",
                            " ms, JIT "};
