@@ -55,24 +55,32 @@ static size_t group_length(struct ck_span text)
     return 0;
 }
 
-/* The length of what the text starts with, if that is to be passed over, or 0. */
-static size_t ignored_length(struct ck_span text)
+size_t ck_hidden_scope_length(struct ck_span text)
 {
     /* As the GNU demangler, cu++filt and GCC's messages spell an anonymous namespace. */
     static const char *const scopes[] = {"(anonymous namespace)::", "<unnamed>::", "{anonymous}::"};
+    for (size_t i = 0; i < CK_COUNT(scopes); i++)
+        if (starts_with(text, scopes[i]))
+            return strlen(scopes[i]);
+    if (!starts_with(text, "_INTERNAL_"))
+        return 0;
+    const size_t length = word_length(text);
+    advance(&text, length);
+    return starts_with(text, "::") ? length + 2 : 0;
+}
+
+/* The length of what the text starts with, if that is to be passed over, or 0. */
+static size_t ignored_length(struct ck_span text)
+{
     static const char *const words[] = {"struct",   "class",      "union",       "enum",
                                         "typename", "__restrict", "__restrict__"};
     if (text.length > 0 && is_one_of(*text.text, " \t\r\n"))
         return 1;
-    for (size_t i = 0; i < CK_COUNT(scopes); i++)
-        if (starts_with(text, scopes[i]))
-            return strlen(scopes[i]);
     const struct ck_span word = {text.text, word_length(text)};
     for (size_t i = 0; i < CK_COUNT(words); i++)
         if (ck_span_is(word, words[i]))
             return word.length;
-    advance(&text, word.length);
-    return starts_with(word, "_INTERNAL_") && starts_with(text, "::") ? word.length + 2 : 0;
+    return ck_hidden_scope_length(text);
 }
 
 struct ck_token ck_token_take(struct ck_span *text)

@@ -17,8 +17,12 @@ struct ck_token {
     bool follows_scope; /* "::" came before it */
 };
 
+/* The length of the scope that the text starts with, and of its "::", if no source can name that scope: an
+ * anonymous namespace, or nvcc's _INTERNAL_ one. Otherwise 0. */
+size_t ck_hidden_scope_length(struct ck_span text);
+
 /* Takes the next token off `*text`. It passes over spaces, "::", words such as `struct` that change no
- * type, and the scopes that a source cannot name: an anonymous namespace, and nvcc's _INTERNAL_ one. */
+ * type, and hidden scopes. */
 struct ck_token ck_token_take(struct ck_span *text);
 
 struct ck_token ck_token_peek(struct ck_span text);
