@@ -23,8 +23,27 @@ cukiln_status cukiln_area_named(cukiln_runtime *runtime, const char *area, cukil
                        ck_advice(&near).text);
 }
 
+/* Lists the kernels that the name would fit without its template arguments and parameters. */
+static void list_instances(const struct ck_area *area, const char *name, struct ck_text *out)
+{
+    const struct ck_span stem = ck_signature_stem(name);
+    const struct ck_label bare = ck_label("%.*s", (int)stem.length, stem.text);
+    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+        if (out->size < out->capacity && ck_signature_match(kernel->signature, bare.text))
+            ck_print(out, "\n  %s", kernel->signature);
+}
+
 static cukiln_status refuse_name(const struct ck_area *area, const char *name)
 {
+    char buffer[3072];
+    struct ck_text instances = ck_text_in(buffer, sizeof buffer);
+    list_instances(area, name, &instances);
+    if (instances.size > 0)
+        return cukiln_fail(CUKILN_ERROR_NOT_FOUND,
+                           "area \"%s\" has no kernel \"%s\". Give every template argument, even one with a "
+                           "default, or none; or put that name under \"instantiate\". It has:%s",
+                           area->name, name, instances.data);
+
     struct ck_suggestions near = {.wanted = name};
     CK_EACH (const struct ck_kernel, kernel, area->kernels) {
         if (ck_kernel_title(kernel) == kernel->name)
@@ -59,14 +78,10 @@ static cukiln_status find_by_source_name(const struct ck_module *module, const c
     offer_kernels(module->area, name, ck_signature_match_text, &search, found);
     if (search.best == CK_MATCH_NONE)
         offer_kernels(module->area, name, ck_signature_match, &search, found);
-    const char *advice = search.best == CK_MATCH_SHORTENED
-                             ? "a table does not know default template arguments, so put that name under "
-                               "\"instantiate\", or "
-                             : "";
     if (search.ambiguous)
         return cukiln_fail(CUKILN_ERROR_AMBIGUOUS,
-                           "\"%s\" names several kernels of area \"%s\"; %sask for one of:%s", name,
-                           module->area->name, advice, search.choices.data);
+                           "\"%s\" names several kernels of area \"%s\"; ask for one of:%s", name,
+                           module->area->name, search.choices.data);
     if (search.found.symbol)
         return CUKILN_OK;
     return search.tiers ? ck_refuse_tier(module, name, search.tiers) : refuse_name(module->area, name);

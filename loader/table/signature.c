@@ -101,11 +101,17 @@ static struct ck_span function_after_ampersand(struct ck_span text)
     return function;
 }
 
+static bool is_abi_tag(struct ck_token token)
+{
+    return token.kind == CK_TOKEN_GROUP && strncmp(token.span.text, "[abi:", strlen("[abi:")) == 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): names nest, and DEEPEST_NESTING bounds the recursion */
 
 static enum ck_match match_item(struct pair item);
 
-/* Template arguments may stop early, as they do where the rest have defaults. Parameters may not. */
+/* A list must be whole. A table does not know default template arguments, so one that stops early could mean
+ * another instance. */
 static enum ck_match match_groups(struct ck_token in_signature, struct ck_token in_name, unsigned depth)
 {
     if (*in_signature.span.text != *in_name.span.text || depth == DEEPEST_NESTING)
@@ -121,9 +127,7 @@ static enum ck_match match_groups(struct ck_token in_signature, struct ck_token 
         const struct pair item = {ck_item_take(&signature), ck_item_take(&name), depth + 1};
         match = worse_of(match, match_item(item));
     }
-    if (is_empty(signature))
-        return match;
-    return are_template_arguments ? worse_of(match, CK_MATCH_SHORTENED) : CK_MATCH_NONE;
+    return is_empty(signature) ? match : CK_MATCH_NONE;
 }
 
 static enum ck_match match_tokens(struct ck_token in_signature, struct ck_token in_name, unsigned depth)
@@ -140,6 +144,19 @@ enum subject {
     TYPE      /* its specifiers are compared apart, since their order is free */
 };
 
+/* Whether the signature has a token here that a source need not write, and that the name does not. */
+static bool is_left_out(struct ck_token token, struct ck_span rest, struct ck_token typed)
+{
+    if (token.kind == CK_TOKEN_WORD)
+        return ck_token_peek(rest).follows_scope && ck_is_version_namespace(token.span) &&
+               !ck_word_names(typed.span, token.span);
+    if (token.kind != CK_TOKEN_GROUP)
+        return false;
+    if (ck_token_starts(token, '<'))
+        return !ck_token_starts(typed, '<');
+    return is_abi_tag(token) && !is_abi_tag(typed);
+}
+
 static enum ck_match match_sequence(struct pair pair, enum subject subject)
 {
     enum ck_match match = CK_MATCH_RESPELLED;
@@ -154,7 +171,7 @@ static enum ck_match match_sequence(struct pair pair, enum subject subject)
             subject == FUNCTION && ck_token_starts(token, '(') && is_empty(pair.signature);
         if (typed.kind == CK_TOKEN_END && (token.kind == CK_TOKEN_END || are_parameters))
             break;
-        if (ck_token_starts(token, '<') && !ck_token_starts(typed, '<'))
+        if (is_left_out(token, pair.signature, typed))
             match = worse_of(match, CK_MATCH_SHORTENED);
         else
             match = worse_of(match, match_tokens(token, ck_token_take(&pair.name), pair.depth));
@@ -164,23 +181,35 @@ static enum ck_match match_sequence(struct pair pair, enum subject subject)
     return match;
 }
 
+static enum ck_match match_types(struct pair types)
+{
+    return ck_specifiers_equal(types.signature, types.name) ? match_sequence(types, TYPE) : CK_MATCH_NONE;
+}
+
+/* A cast to another type could change the value, so it must name the argument's own. */
+static enum ck_match match_integers(struct ck_integer value, struct pair item)
+{
+    struct ck_integer typed;
+    if (!ck_integer_read(item.name, &typed) || typed.negative != value.negative ||
+        typed.magnitude != value.magnitude)
+        return CK_MATCH_NONE;
+    return typed.has_cast ? match_types((struct pair){value.type, typed.type, item.depth})
+                          : CK_MATCH_RESPELLED;
+}
+
 /* A template argument or a parameter: an integer, an address, or a type. */
 static enum ck_match match_item(struct pair item)
 {
     struct ck_integer value;
-    struct ck_integer typed;
-    if (ck_integer_read(item.signature, &value)) {
-        const bool equal = ck_integer_read(item.name, &typed) && typed.negative == value.negative &&
-                           typed.magnitude == value.magnitude;
-        return equal ? CK_MATCH_RESPELLED : CK_MATCH_NONE;
-    }
+    if (ck_integer_read(item.signature, &value))
+        return match_integers(value, item);
     if (take_sign(&item.signature, '&')) {
         item.signature = function_after_ampersand(item.signature);
         if (take_sign(&item.name, '&'))
             item.name = function_after_ampersand(item.name);
         return match_sequence(item, FUNCTION);
     }
-    return ck_specifiers_equal(item.signature, item.name) ? match_sequence(item, TYPE) : CK_MATCH_NONE;
+    return match_types(item);
 }
 
 /* NOLINTEND(misc-no-recursion) */
@@ -212,5 +241,5 @@ enum ck_match ck_signature_match(const char *signature, const char *name)
 struct ck_span ck_signature_stem(const char *signature)
 {
     const char *start = ck_token_peek(ck_span(signature)).span.text;
-    return (struct ck_span){start, strcspn(start, "<(")};
+    return (struct ck_span){start, strcspn(start, "<([")};
 }

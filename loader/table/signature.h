@@ -7,7 +7,8 @@
 /* How well a name fits, from worst to best. The examples are for "ns::tile<float, 64u>(float const*)". */
 enum ck_match {
     CK_MATCH_NONE,
-    CK_MATCH_SHORTENED, /* it leaves the last template arguments out: "ns::tile<float>" */
+    CK_MATCH_SHORTENED, /* it leaves out an inline namespace, an ABI tag or a whole list of template arguments
+                         */
     CK_MATCH_RESPELLED, /* it says the same in other words: "ns::tile<float, 64>(const float *)" */
     CK_MATCH_PREFIX,    /* it is the same text, but ends before a list: "ns::tile", "ns::tile<float,64u>" */
     CK_MATCH_WHOLE      /* it is the same text, but for spaces */

@@ -43,6 +43,18 @@ static const struct {
     {"size_t", IS_UNSIGNED | IS_LONG | IS_EITHER_LONG},
 };
 
+static bool ends_with(struct ck_span word, const char *end)
+{
+    return word.length >= strlen(end) && memcmp(word.text + word.length - strlen(end), end, strlen(end)) == 0;
+}
+
+static bool contains(struct ck_span word, const char *part)
+{
+    while (word.length > 0 && !ends_with(word, part))
+        word.length--;
+    return word.length > 0;
+}
+
 static bool read_number(struct ck_span word, unsigned long long *value)
 {
     char digits[80] = "";
@@ -77,21 +89,47 @@ static bool could_be_a_cast(struct ck_token group)
     return first.kind == CK_TOKEN_WORD && !read_literal(first.span, &value);
 }
 
+/* The demangler writes a literal's suffix in lower case, with any u first. */
+static const char *type_of_literal(struct ck_span word)
+{
+    static const char *const types[][2] = {{"ull", "unsigned long long"},
+                                           {"ll", "long long"},
+                                           {"ul", "unsigned long"},
+                                           {"l", "long"},
+                                           {"u", "unsigned int"}};
+    if (ck_span_is(word, "true") || ck_span_is(word, "false"))
+        return "bool";
+    for (size_t i = 0; i < CK_COUNT(types); i++)
+        if (ends_with(word, types[i][0]))
+            return types[i][1];
+    return "int";
+}
+
 bool ck_integer_read(struct ck_span text, struct ck_integer *integer)
 {
+    integer->has_cast = false;
     struct ck_token token = ck_token_take(&text);
     while (token.kind == CK_TOKEN_GROUP && ck_token_starts(token, '(')) {
-        if (ck_token_peek(text).kind == CK_TOKEN_END)
+        if (ck_token_peek(text).kind == CK_TOKEN_END) {
             text = ck_token_inside(token);
-        else if (!could_be_a_cast(token))
+        } else if (could_be_a_cast(token) && !integer->has_cast) {
+            integer->has_cast = true;
+            integer->type = ck_token_inside(token);
+        } else {
             return false;
+        }
         token = ck_token_take(&text);
     }
     integer->negative = ck_token_starts(token, '-');
     if (integer->negative)
         token = ck_token_take(&text);
-    return token.kind == CK_TOKEN_WORD && read_literal(token.span, &integer->magnitude) &&
-           ck_token_peek(text).kind == CK_TOKEN_END;
+    if (token.kind != CK_TOKEN_WORD || !read_literal(token.span, &integer->magnitude))
+        return false;
+    if (!integer->has_cast)
+        integer->type = ck_span(type_of_literal(token.span));
+    const bool wraps =
+        integer->negative && (contains(token.span, "u") || contains(token.span, "U")); /* -1u is not -1 */
+    return !wraps && ck_token_peek(text).kind == CK_TOKEN_END;
 }
 
 /* Takes one specifier off `*text`, and gives its bits. Gives 0, and takes nothing, if none is next. */
@@ -140,6 +178,19 @@ bool ck_specifiers_equal(struct ck_span a, struct ck_span b)
     const unsigned right = read_specifiers(b);
     const unsigned ignored = (left | right) & IS_EITHER_LONG ? IS_EITHER_LONG | IS_LONG_LONG : 0;
     return (left & ~ignored) == (right & ~ignored);
+}
+
+bool ck_is_version_namespace(struct ck_span name)
+{
+    size_t digit = 0;
+    while (digit < name.length && (name.text[digit] < '0' || name.text[digit] > '9'))
+        digit++;
+    struct ck_span stem = {name.text, digit};
+    if (ends_with(stem, "_"))
+        stem.length--;
+    const bool says_version = ck_span_is(stem, "v") || ck_span_is(stem, "V") || ends_with(stem, "_v") ||
+                              ends_with(stem, "_V") || ends_with(stem, "abi") || contains(stem, "version");
+    return digit < name.length && (says_version || *name.text == '_' || ends_with(name, "_NS"));
 }
 
 static struct ck_span without_alias(struct ck_span word)

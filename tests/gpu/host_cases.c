@@ -80,7 +80,7 @@ static void source_names(void)
     start(true);
     const cukiln_buffer gain = variable("ns::gain");
     OK(cukiln_fill(runtime, config.stream, &gain, 0, gain.size, &(int){5}, sizeof(int)));
-    OK(cukiln_kernel_named(runtime, "host", "map<twice, int>", &kernel));
+    OK(cukiln_kernel_named(runtime, "host", "map<twice, int, 3>", &kernel));
     OK(CUKILN_LAUNCH(runtime, kernel, &config, out.address));
     EQUAL(first_int(&out), 13);
     EQUAL(value_of("hidden"), 10);

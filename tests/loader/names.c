@@ -43,6 +43,14 @@ static const char *const symbols[] = {
     "_Z4pickIiLi0EEvPT_",
     "_ZN41_GLOBAL__N__db086dc1_9_host_n_cu_b714d9566hiddenEi",
     "_Z6hiddeni",
+    "_ZN3lib2v24zeroEPi",
+    "_ZN3lib6detail3oneEPi",
+    "_Z5clearIN4cuda3std3__47complexIfEEEvPT_",
+    "_Z5clearIN6thrust23THRUST_300001_SM_900_NS4pairEEvPT_",
+    "_Z5clearIN4sm904TileEEvPT_",
+    "_Z6taggedB2v1B5cxx11Pi",
+    "_Z4castILi258EEvv",
+    "_Z4castILi2EEvv",
     "_Z4twinIfEvPT_",
     "_Z4twinIfENSt9enable_ifILb1EvE4typeEPT_",
 };
@@ -95,7 +103,7 @@ CASE(names_are_spelled_as_in_the_source)
     static const char *const cases[][2] = {
         {"map<twice, float>", "5twiceEfEEfEv"},
         {"map<&thrice, float>(float *)", "6thriceEfEEfEv"},
-        {"::map< ::twice >", "5twiceEfEEfEv"},
+        {"::map< ::twice,float >", "5twiceEfEEfEv"},
         {"map<<unnamed>::twice, float>", "5twiceEfEEfEv"},
         {"unary_op_kernel<op_gelu, float>", "7op_geluEf"},
         {"k_bin_bcast<op_add, float, float, float, const float *>", "fffJPKfEE"},
@@ -103,10 +111,10 @@ CASE(names_are_spelled_as_in_the_source)
         {"cpy_scalar<cpy_1_scalar<float, half>>", "cpy_1_scalarIf6__half"},
         {"cpy_q_f32<cpy_blck_q_f32<dequantize_q4_1, 32>, 32>", "dequantize_q4_1"},
         {"k_get_rows_kq<float, dequantize_q2_K>", "dequantize_q2_KIf"},
-        {"rms_norm_f32<float, 1024, 4, true, true, true>", "Li4ELb1ELb1ELb1ELb0Ef"},
+        {"rms_norm_f32<float, 1024, 4, true, true, true, false, float>", "Li4ELb1ELb1ELb1ELb0Ef"},
         {"values<64, true, 'a', -1, 2>", "valuesILj64ELb1"},
         {"values<0x40UL, (bool)0, (char)97, (long)1, (Mode)2>", "valuesILj64ELb0"},
-        {"values<0b1000000, 1, 97, (long)(-1)>(void)", "valuesILj64ELb1"},
+        {"values<0b1000000, 1, 97, (long)(-1), 2>(void)", "valuesILj64ELb1"},
         {"type<const float *>", "typeIPKf"},
         {"type<float *const>", "typeIKPf"},
         {"type<unsigned>", "typeIj"},
@@ -116,14 +124,20 @@ CASE(names_are_spelled_as_in_the_source)
         {"type<signed long int>", "typeIl"},
         {"type<int64_t>", "typeIl"},
         {"type<size_t>", "typeIy"},
-        {"type<struct Vec<half>>", "typeI3Vec"},
+        {"type<struct Vec<half, 4>>", "typeI3Vec"},
         {"type<struct half>", "typeI4half"},
         {"type<float>", "typeIf"},
         {"type<float(signed)>", "typeIFfi"},
-        {"tile<float>", "tileIfLi64"},
+        {"tile<float, (int)64>", "tileIfLi64"},
+        {"values<(uint32_t)64, true, 97, -1, 2>", "valuesILj64ELb1"},
+        {"lib::zero", "3lib2v24zero"},
+        {"lib::v2::zero(int *)", "3lib2v24zero"},
+        {"clear<cuda::std::complex<float>>", "7complexIf"},
+        {"clear<thrust::pair>(thrust::pair *)", "NS4pair"},
+        {"tagged", "6tagged"},
+        {"tagged(int *)", "6tagged"},
         {"&tile<int, 8u>", "tileIiLi8"},
-        {"pick<int>", "pickIi"},
-        {"pick<>", "pickIi"},
+        {"pick", "pickIi"},
         {"over(const float *__restrict__, size_t)", "overPKfm"},
         {"over(float *, unsigned long int)", "overPfm"},
         {"hidden(int)", "_Z6hiddeni"},
@@ -143,12 +157,28 @@ CASE(a_name_never_finds_another_kernel)
         "map<float, twice>",
         "map<twice,, float>",
         "unary_op_kernel<op_gelu, const float>",
-        "values<65>",
-        "values<64, true, 'a', 1>",
-        "values<64, true, 'a', (2)-1>",
-        "values<64, true, 'a', ((2))-1>",
-        "values<6 4x>",
-        "values<18446744073709551680>",
+        "values<65, true, 'a', -1, 2>",
+        "values<64, true, 'a', 1, 2>",
+        "values<64, true, 'a', (2)-1, 2>",
+        "values<64, true, 'a', ((2))-1, 2>",
+        "values<64, true, 'a', -1u, 2>",
+        "values<64, true, 'a', -1, (Other)2>",
+        "values<6 4x, true, 'a', -1, 2>",
+        "values<18446744073709551680, true, 'a', -1, 2>",
+        "cast<(unsigned char)258>",
+        "cast<(int)(unsigned char)258>",
+        "cast<(bool)2>",
+        "tile<float>",
+        "pick<int>",
+        "pick<>",
+        "type<Vec<half>>",
+        "k_bin_bcast<op_add, float, float, float>",
+        "cpy_scalar<cpy_1_scalar<float>>",
+        "zero",
+        "lib::v1::zero",
+        "lib::one",
+        "clear<Tile>",
+        "tagged[abi:v2]",
         "type<float *>",
         "type<const float>",
         "type<const float *const>",
@@ -174,14 +204,7 @@ CASE(a_name_never_finds_another_kernel)
         "<>",
     };
     static const char *const ambiguous[] = {
-        "tile<int>",
-        "map",
-        "values<64>",
-        "over",
-        "hidden",
-        "k_bin_bcast<op_add, float>",
-        "cpy_scalar<cpy_1_scalar<float>>",
-        "rms_norm_f32<float, 1024>",
+        "tile", "map", "values", "over", "hidden", "cpy_scalar<cpy_1_scalar>",
     };
     open_symbols();
     for (size_t i = 0; i < CK_COUNT(absent); i++)
@@ -189,8 +212,8 @@ CASE(a_name_never_finds_another_kernel)
     for (size_t i = 0; i < CK_COUNT(ambiguous); i++)
         assert_holds(ck_format(&arena, "%s for %s", symbol_of(ambiguous[i]), ambiguous[i]),
                      "ERROR_AMBIGUOUS");
-    assert_fails(cukiln_kernel_named(runtime, "k", "tile<int>", &(cukiln_kernel){0}), CUKILN_ERROR_AMBIGUOUS,
-                 "default template arguments", "instantiate", "tile<int, 8>");
+    assert_fails(cukiln_kernel_named(runtime, "k", "tile<int>", &(cukiln_kernel){0}), CUKILN_ERROR_NOT_FOUND,
+                 "every template argument", "instantiate", "tile<int, 8>");
 }
 
 static size_t size_of(const char *variable)
@@ -215,7 +238,7 @@ CASE(variables_are_found_by_their_source_names)
     assert_int_equal(size_of("table<float, 8>"), 4);
     assert_int_equal(size_of("plain"), 5);
     const cukiln_area area = area_of(&fixture, 0);
-    assert_fails(cukiln_global(runtime, area, "table<float>", &(uint64_t){0}, NULL), CUKILN_ERROR_AMBIGUOUS,
+    assert_fails(cukiln_global(runtime, area, "table", &(uint64_t){0}, NULL), CUKILN_ERROR_AMBIGUOUS,
                  "table<float, 4u>", "table<float, 8u>");
     assert_fails(cukiln_global(runtime, area, "ns::gian", &(uint64_t){0}, NULL), CUKILN_ERROR_NOT_FOUND,
                  "did you mean ns::gain");

@@ -273,9 +273,9 @@ CUKILN_API cukiln_status cukiln_function(cukiln_runtime *runtime, cukiln_kernel 
                                          struct CUfunc_st **function);
 
 /* `kernel` is an entry's symbol, a name or an expression from "instantiate", or a C++ kernel's qualified
- * source name, with as many of its template arguments and parameters as tell it from the others. Spell them
- * as your source does: "map<twice, const float, 64>" finds what `cukiln list` prints as "map<&(anonymous
- * namespace)::twice, float const, 64u, true>(float const*)". _AMBIGUOUS. */
+ * source name. That has all of its template arguments or none, and its parameters if they tell it from an
+ * overload. Spell them as your source does: "map<twice, const float, 64>" finds what `cukiln list` prints as
+ * "map<&(anonymous namespace)::twice, float const, 64u>(float const*)". _AMBIGUOUS. */
 CUKILN_API cukiln_status cukiln_function_named(cukiln_runtime *runtime, const char *area, const char *kernel,
                                                struct CUfunc_st **function);
 
