@@ -21,6 +21,20 @@ static uint64_t tiers_with_kernel(const struct ck_area *area, const char *name)
     return tiers;
 }
 
+const struct ck_kernel *ck_kernel_as_loaded(const struct ck_module *module, const struct ck_kernel *kernel)
+{
+    const uint64_t tier = ck_area_tier_bit(module->area, module->artifact->tier);
+    return kernel->tiers & tier ? kernel : ck_area_find_kernel(module->area, kernel->name, tier);
+}
+
+bool ck_same_parameters(const struct ck_kernel *a, const struct ck_kernel *b)
+{
+    bool same = a->layout.count == b->layout.count;
+    for (size_t i = 0; same && i < a->layout.count; i++)
+        same = a->layout.items[i].size == b->layout.items[i].size;
+    return same;
+}
+
 cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, const struct ck_kernel *kernel)
 {
     const struct ck_area *area = module->area;
@@ -28,12 +42,14 @@ cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, co
     if (atomic_load_explicit(&slot->function, memory_order_acquire))
         return CUKILN_OK;
 
-    /* The loaded tier may know this name by another symbol. */
-    const uint64_t tier = ck_area_tier_bit(area, module->artifact->tier);
-    const struct ck_kernel *in_tier =
-        kernel->tiers & tier ? kernel : ck_area_find_kernel(area, kernel->name, tier);
+    const struct ck_kernel *in_tier = ck_kernel_as_loaded(module, kernel);
     if (!in_tier)
         return ck_refuse_tier(module, kernel->name, tiers_with_kernel(area, kernel->name));
+    if (!ck_same_parameters(kernel, in_tier)) /* only an area made from a fatbin allows that */
+        return cukiln_fail(
+            CUKILN_ERROR_NOT_FOUND,
+            "kernel \"%s\" has other parameters in tier %s, which area \"%s\" loaded: look it up by name",
+            kernel->name, ck_tier_label(module->artifact->tier).text, area->name);
     struct CUfunc_st *function = NULL;
     const cukiln_status status =
         CK_CALL(&runtime->driver, cuModuleGetFunction, &function, module->loaded, in_tier->symbol);

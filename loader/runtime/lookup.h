@@ -7,6 +7,12 @@
 /* _NOT_FOUND, for a kernel that only these other tiers have. */
 cukiln_status ck_refuse_tier(const struct ck_module *module, const char *name, uint64_t tiers);
 
+/* The entry of the same name that the loaded tier has, or NULL. It is `kernel` unless its symbol or more
+ * differs. */
+const struct ck_kernel *ck_kernel_as_loaded(const struct ck_module *module, const struct ck_kernel *kernel);
+
+bool ck_same_parameters(const struct ck_kernel *a, const struct ck_kernel *b);
+
 /* Asks the driver for a kernel's function, unless its slot has it. The module must be loaded. */
 cukiln_status ck_slot_fill(cukiln_runtime *runtime, struct ck_module *module, const struct ck_kernel *kernel);
 

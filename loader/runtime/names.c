@@ -101,6 +101,9 @@ cukiln_status cukiln_kernel_named(cukiln_runtime *runtime, const char *area, con
     if (status)
         return status;
     const struct ck_kernel *found = ck_area_find_kernel(module->area, kernel, UINT64_MAX);
+    const struct ck_kernel *as_loaded = found ? ck_kernel_as_loaded(module, found) : NULL;
+    if (as_loaded && !ck_same_parameters(found, as_loaded))
+        found = as_loaded;
     if (!found)
         status = find_by_source_name(module, kernel, &found);
     if (!status)
