@@ -282,6 +282,8 @@ static unsigned create_green(struct CUgreenCtx_st **green, int device)
 {
     struct CUctx_st *context = keep(sizeof *context);
     *context = (struct CUctx_st){.device = device, .id = ++last_id, .primary = &primaries[device]};
+    if (primaries[device].id == 0)
+        primaries[device].id = ++last_id;
     *green = (struct CUgreenCtx_st *)context;
     return 0;
 }
