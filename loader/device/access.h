@@ -41,7 +41,7 @@ enum {
     X(cuStreamDestroy_v2, struct CUstream_st *)                                                       \
     X(cuStreamSynchronize, struct CUstream_st *)                                                      \
     X(cuStreamIsCapturing, struct CUstream_st *, unsigned *)                                          \
-    X(cuThreadExchangeStreamCaptureMode, unsigned *)                                                  \
+    CK_CAPTURE_ENTRIES(X)                                                                             \
     X(cuStreamWaitEvent, struct CUstream_st *, struct CUevent_st *, unsigned)                         \
     X(cuEventCreate, struct CUevent_st **, unsigned)                                                  \
     X(cuEventDestroy_v2, struct CUevent_st *)                                                         \

@@ -34,15 +34,8 @@ static void unload_modules(cukiln_runtime *runtime)
     driver->cuCtxPopCurrent_v2(&popped);
 }
 
-/* Results are ignored: in an exit handler every call fails, and there is no one left to tell. */
-void ck_context_close(cukiln_runtime *runtime)
+static void release_primary_context(cukiln_runtime *runtime)
 {
-    if (!runtime->context || runtime->process != ck_os_process_id())
-        return;
-    unload_modules(runtime);
-    if (runtime->options.context)
-        return;
-
     const struct ck_driver *driver = &runtime->driver;
     struct CUctx_st *current = NULL;
     unsigned flags;
@@ -53,6 +46,25 @@ void ck_context_close(cukiln_runtime *runtime)
         driver->cuCtxSetCurrent(NULL);
         ck_thread_was_bound = false;
     }
+}
+
+/* Results are ignored: in an exit handler every call fails, and there is no one left to tell. */
+void ck_context_close(cukiln_runtime *runtime)
+{
+    if (!runtime->context || runtime->process != ck_os_process_id())
+        return;
+    /* Unless the thread is in the relaxed mode, an unload ends every capture in the process. */
+    struct {
+        CK_CAPTURE_ENTRIES(CK_DECLARE_ENTRY)
+    } capture;
+    unsigned mode = CK_CU_STREAM_CAPTURE_MODE_RELAXED;
+    const bool relaxed = CK_FIND_ENTRY(capture, cuThreadExchangeStreamCaptureMode) == CUKILN_OK &&
+                         capture.cuThreadExchangeStreamCaptureMode(&mode) == 0;
+    unload_modules(runtime);
+    if (!runtime->options.context)
+        release_primary_context(runtime);
+    if (relaxed)
+        capture.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
 cukiln_status ck_context_check(cukiln_runtime *runtime)

@@ -94,6 +94,7 @@ enum {
 /* These are looked up where they are called, since few programs need them. */
 #define CK_GREEN_ENTRIES(X) \
     X(cuStreamGetCtx_v2, struct CUstream_st *, struct CUctx_st **, struct CUgreenCtx_st **)
+#define CK_CAPTURE_ENTRIES(X) X(cuThreadExchangeStreamCaptureMode, unsigned *)
 #define CK_OCCUPANCY_ENTRIES(X) \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, struct CUfunc_st *, int, size_t)
 
@@ -157,6 +158,9 @@ static inline cukiln_status ck_find_entries(const struct ck_entry *entries, size
         status = cukiln_driver_symbol(entries[i].name, (char *)table + entries[i].offset);
     return status;
 }
+
+/* Looks up one member of a struct of entry points. */
+#define CK_FIND_ENTRY(entries, name) cukiln_driver_symbol(#name, &(entries).name)
 
 /* Calls an entry point, and gives its result as a status. */
 #define CK_CALL(driver, name, ...) cukiln_driver_status((driver)->name(__VA_ARGS__), #name)

@@ -12,7 +12,7 @@ struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st;
 #define CK_CHECK_ENTRIES(X)                                                     \
     X(cuPointerGetAttribute, void *, unsigned, unsigned long long)              \
     X(cuStreamSynchronize, struct CUstream_st *)                                \
-    X(cuThreadExchangeStreamCaptureMode, unsigned *)                            \
+    CK_CAPTURE_ENTRIES(X)                                                       \
     X(cuGraphGetNodes, struct CUgraph_st *, struct CUgraphNode_st **, size_t *) \
     X(cuGraphNodeGetType, struct CUgraphNode_st *, unsigned *)                  \
     X(cuGraphMemAllocNodeGetParams, struct CUgraphNode_st *, struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st *)

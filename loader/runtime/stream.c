@@ -9,7 +9,7 @@ static bool find_root_context(struct CUstream_st *stream, struct CUctx_st **cont
     struct {
         CK_GREEN_ENTRIES(CK_DECLARE_ENTRY)
     } driver;
-    return cukiln_driver_symbol("cuStreamGetCtx_v2", &driver.cuStreamGetCtx_v2) == CUKILN_OK &&
+    return CK_FIND_ENTRY(driver, cuStreamGetCtx_v2) == CUKILN_OK &&
            driver.cuStreamGetCtx_v2(stream, context, &(struct CUgreenCtx_st *){NULL}) == 0;
 }
 

@@ -103,6 +103,8 @@ static unsigned unload(struct CUmod_st *module)
 {
     if (!is_alive(module->owner))
         return INVALID_HANDLE;
+    if (check_no_capture())
+        return CAPTURE_UNSUPPORTED;
     module->owner.id = 0;
     fake.counts.modules--;
     return 0;

@@ -204,6 +204,21 @@ static void a_capture_survives(void)
     EQUAL(*result, 9);
 }
 
+static void a_capture_survives_the_close_of_another_runtime(void)
+{
+    CUgraph graph;
+    cukiln_runtime *other;
+    start(false);
+    OK(cukiln_open(&host_table, NULL, &other));
+    OK(CUKILN_LAUNCH(other, HOST_HOST_BOUNDED, &config, out.address));
+    OK(cukiln_synchronize(other));
+    OK(extra.cuStreamBeginCapture_v2(config.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(store(out.address, 0, 9));
+    cukiln_close(other);
+    OK(store(out.address, 1, 9));
+    OK(extra.cuStreamEndCapture(config.stream, &graph));
+}
+
 static void events_order_and_time(void)
 {
     struct CUevent_st *events[3];
@@ -386,6 +401,7 @@ int main(void)
         CASE(memory_without_access_is_refused),
         CASE(a_fault_is_blamed_on_its_launch),
         CASE(a_capture_survives),
+        CASE(a_capture_survives_the_close_of_another_runtime),
         CASE(events_order_and_time),
         CASE(only_a_nonblocking_stream_overtakes_the_default_one),
         CASE(fills_of_every_width),

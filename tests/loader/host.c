@@ -96,6 +96,10 @@ static void use_everything_beside(struct CUstream_st *capturing)
     cukiln_uploader *uploader;
     struct CUevent_st *event;
     void *pinned;
+    cukiln_runtime *second;
+    assert_ok(cukiln_open(&fixture.table,
+                          &(cukiln_options){.size = sizeof(cukiln_options), .preload_all = true}, &second));
+    cukiln_close(second);
     assert_ok(cukiln_pool_set_release_threshold(runtime, 1));
     assert_ok(cukiln_pool_usage(runtime, &(cukiln_pool_figures){0}));
     assert_ok(cukiln_pinned_alloc(runtime, 4, &pinned));

@@ -204,7 +204,7 @@ CUKILN_API cukiln_status cukiln_open_file(const cukiln_table *table, const char 
                                           const cukiln_options *options, cukiln_runtime **runtime);
 
 /* Unloads the modules and releases the context. Wait for your kernels first. Accepts NULL, and is safe
- * after a reset, in a forked child and in an exit handler. */
+ * after a reset, in a forked child, in an exit handler and while a stream is capturing. */
 CUKILN_API void cukiln_close(cukiln_runtime *runtime);
 
 typedef struct cukiln_runtime_info {
