@@ -2,23 +2,40 @@
 
 #include <string.h>
 
+enum {
+    FILLED_BY_COLUMNS = 16 << 10,
+    LARGEST_COPY = 1 << 30
+};
+
 union value {
     uint8_t byte;
     uint16_t half_word;
     uint32_t words[2];
 };
 
-/* The driver has no fill of 8 bytes. So the range is taken as rows of two words, and each column is filled.
- */
-static cukiln_status fill_pairs(const struct ck_device_driver *driver, struct CUstream_st *stream,
-                                uint64_t address, size_t count, const uint32_t words[2])
+static size_t smaller(size_t a, size_t b)
 {
+    return a < b ? a : b;
+}
+
+/* The driver has no fill of 8 bytes. It can take a range as rows of two words and fill each column, but 500
+ * times more slowly than it copies. So that fills only the start, which is then copied over the rest. */
+static cukiln_status fill_pairs(const struct ck_device_driver *driver, struct CUstream_st *stream,
+                                uint64_t address, size_t size, const uint32_t words[2])
+{
+    const size_t pair = 2 * sizeof *words;
     if (words[0] == words[1])
-        return CK_CALL(driver, cuMemsetD32Async, address, words[0], count * 2, stream);
+        return CK_CALL(driver, cuMemsetD32Async, address, words[0], size / sizeof *words, stream);
+    size_t done = smaller(size, FILLED_BY_COLUMNS);
     cukiln_status status = CUKILN_OK;
     for (size_t column = 0; !status && column < 2; column++)
-        status = CK_CALL(driver, cuMemsetD2D32Async, address + column * sizeof *words, 2 * sizeof *words,
-                         words[column], 1, count, stream);
+        status = CK_CALL(driver, cuMemsetD2D32Async, address + column * sizeof *words, pair, words[column], 1,
+                         done / pair, stream);
+    while (!status && done < size) {
+        const size_t step = smaller(smaller(done, LARGEST_COPY), size - done);
+        status = CK_CALL(driver, cuMemcpyDtoDAsync_v2, address + done, address, step, stream);
+        done += step;
+    }
     return status;
 }
 
@@ -42,7 +59,7 @@ static cukiln_status fill_range(const struct ck_device_driver *driver, struct CU
     case 4:
         return CK_CALL(driver, cuMemsetD32Async, address, given.words[0], count, stream);
     default:
-        return fill_pairs(driver, stream, address, count, given.words);
+        return fill_pairs(driver, stream, address, range.size, given.words);
     }
 }
 

@@ -224,6 +224,22 @@ CASE(the_drivers_short_variables_act_as_their_ptx_forms)
     assert_holds(saxpy(), "JIT");
 }
 
+CASE(a_long_fill_of_eight_bytes_ends_where_it_should)
+{
+    enum {
+        BYTES = 100008
+    };
+    cukiln_buffer buffer;
+    char *back = ck_alloc(&arena, BYTES, 1);
+    assert_ok(open_on("90", DEFAULTS));
+    assert_ok(cukiln_alloc_zeroed(runtime, NULL, BYTES, &buffer));
+    assert_ok(cukiln_fill(runtime, NULL, &buffer, 8, BYTES - 16, "12345678", 8));
+    assert_ok(cukiln_copy_to_host(runtime, NULL, &buffer, 0, back, BYTES));
+    for (size_t at = 0; at < BYTES; at += 8)
+        assert_memory_equal(back + at, at == 0 || at == BYTES - 8 ? (const char[8]){0} : "12345678", 8);
+    assert_ok(cukiln_free(runtime, NULL, &buffer));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +250,7 @@ int main(void)
         TEST(that_holds_on_a_driver_of_cuda_12),
         TEST(another_context_on_the_same_device_is_called_that),
         TEST(the_drivers_short_variables_act_as_their_ptx_forms),
+        TEST(a_long_fill_of_eight_bytes_ends_where_it_should),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
