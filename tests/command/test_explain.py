@@ -1,0 +1,57 @@
+"""explain: the loader's rule for tables, and the driver's for foreign code."""
+
+from samples import SAMPLE_FILE, SAMPLE_MANIFEST, Foreign, cubin, entry, fatbin, ptx
+from support import main, needs_toolkit
+
+
+class Explain(Foreign):
+    def test_explain_follows_the_loader(self):
+        def loads(*words, **more):
+            return [gpu["loads"] for gpu in self.json("explain", SAMPLE_MANIFEST, "--sm", "75,86,89,90,120", *words, **more)["tables"][0]["areas"][0]["gpus"]]
+
+        self.assertEqual(loads(), ["nothing", "cubin", "jit", "cubin", "jit"])
+        self.assertEqual(loads("--driver", "12.8"), ["nothing"] * 5)
+        self.assertEqual(loads("--tier", "80", "--compatible-cubins"), ["nothing", "cubin", "cubin", "jit", "jit"])
+        self.assertEqual(loads(env={"CUKILN_FORCE_PTX_JIT": "sample.one"}), ["nothing", "jit", "jit", "nothing", "jit"])
+        self.cukiln("explain", SAMPLE_FILE, "--sm", "90", says=["sm_90 (H100) loads compute_90a.sm_90.cubin", "lower tier than 90a", "withheld"])
+        self.cukiln("explain", SAMPLE_FILE, env={"CUKILN_TIER": "12"}, status=1, says="CUKILN_TIER=12")
+
+    def test_the_drivers_rule(self):
+        """tests/gpu/fatbin_cases.py shows these on a GPU, but for the SMs that the GPU is not."""
+        specific, family = 0x100000, 0x200000
+        cases = [
+            (86, [ptx(86), cubin(80)], 2), (89, [cubin(86), cubin(80), cubin(90)], 1), (90, [cubin(89), ptx(75), ptx(80), ptx(100)], 3),
+            (90, [cubin(90), cubin(90, specific)], 2), (90, [cubin(90), cubin(90)], 1), (90, [ptx(90), ptx(90)], 2),
+            (90, [ptx(80), ptx(80)], 1), (90, [ptx(90, flags=specific), ptx(90, flags=specific)], 1),
+            (100, [cubin(90, specific), ptx(90, flags=specific)], "nothing"), (103, [cubin(100, specific), cubin(100, family)], 2),
+            (120, [ptx(100, flags=family)], "nothing"), (87, [cubin(86)], "nothing"), (90, [entry(8, 90, b"ir", 0x10000)], "nothing"),
+        ]
+        for sm, entries, expected in cases:
+            self.assertEqual(self.loads(fatbin(*entries), sm), expected, (sm, expected))
+        self.assertEqual(self.loads(fatbin(ptx(75), ptx(80, version=(8, 8))), "90", "--driver", "12.8"), "nothing")
+        for jit in "PTX_JIT", "JIT":
+            self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={f"CUDA_FORCE_{jit}": "1"}), 2)
+            self.assertEqual(self.loads(fatbin(ptx(80)), "80", env={f"CUDA_DISABLE_{jit}": "1"}), "nothing")
+        self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={"CUKILN_FORCE_PTX_JIT": "1"}), 1)
+        self.assertIn("tables alone", self.err)
+
+    @needs_toolkit
+    def test_a_device_link_is_made_again_from_its_inputs(self):
+        nvcc = self.toolkit() / "bin/nvcc"
+        self.write("k.cu", "__global__ void k() {}")
+        self.sh(nvcc, "-rdc=true", "-arch=sm_80", "-shared", "-Xcompiler=-fPIC", "-cudart=static", "k.cu", "-o", "k.so")
+        self.cukiln("list", "--foreign", "k.so", says=["linked", "input of a link"])
+        self.assertEqual([self.loads((self.dir / "k.so").read_bytes(), sm) for sm in (75, 80, 90)], ["nothing", 1, "jit"])
+        self.sh("objcopy", "--rename-section", "__nv_relfatbin=other", "k.so")
+        self.cukiln("audit", "--foreign", "k.so", "--require-sms", "90", status=1, says="no inputs")
+
+        # Without -rdc, nvcc still links a fatbin that has no PTX, and no kernels either.
+        self.sh(nvcc, "-arch=sm_80", self.write("app.cu", "__global__ void k() {}\nint main() {}"), "-o", "app")
+        self.cukiln("list", "--foreign", "app", says="empty")
+        self.assertEqual(self.loads((self.dir / "app").read_bytes(), 90), 2)
+        empty, kernel = self.json("list", "--foreign", "app")["foreign"][0]["modules"]
+        self.write("f", (self.dir / "app").read_bytes()[empty["offset"] : kernel["offset"]])
+        self.assertEqual(self.findings("audit", "f", "--require-cubins", "120"), ["no-code"])
+
+
+main()
