@@ -11,13 +11,14 @@ if(NOT TARGET cukiln_packing)
   cukiln_do_without(lzma)
 endif()
 
-# The libraries that the command alone needs. Each has a header of its own name.
+# The libraries that the command alone needs. Each but zlib has a header of its own name.
 set(command_includes "")
 set(command_libraries "")
-foreach(name IN ITEMS jansson archive lz4)
+foreach(name IN ITEMS jansson archive lz4 z)
   string(TOUPPER "CUKILN_${name}" prefix)
   find_library(${prefix}_LIBRARY ${name})
-  find_path(${prefix}_INCLUDE ${name}.h)
+  string(REGEX REPLACE "^z$" "zlib" header ${name})
+  find_path(${prefix}_INCLUDE ${header}.h)
   mark_as_advanced(${prefix}_LIBRARY ${prefix}_INCLUDE)
   if(NOT ${prefix}_LIBRARY OR NOT ${prefix}_INCLUDE)
     cukiln_do_without(${name})

@@ -2,12 +2,15 @@
 
 import hashlib
 import io
+import os
+import pty
 import struct
+import subprocess
 import tarfile
 import warnings
 import zipfile
 
-from support import BUILD, GENERATED, PTX, SOURCE, Case
+from support import BUILD, CUKILN, GENERATED, PTX, SOURCE, Case
 
 DEMO = BUILD / "bin/demo"
 MANIFEST = GENERATED / "demo.manifest.json"
@@ -20,8 +23,8 @@ STORED = (SEEDS / "fatbin.stored").read_bytes()  # sm_90a and compute_90a
 LZ4 = (SEEDS / "fatbin.lz4").read_bytes()  # sm_80 and compute_80
 ZSTD = (SEEDS / "fatbin.zstd").read_bytes()  # sm_100f, compute_100f and lto_80
 CUBIN = (SEEDS / "cubin.two").read_bytes()
-TABLE = SOURCE / "tests/format1/file/sample.cukiln"
-TABLE_MANIFEST = SOURCE / "tests/format1/file/sample.manifest.json"
+TABLE = SOURCE / "tests/format2/file/sample.cukiln"
+TABLE_MANIFEST = SOURCE / "tests/format2/file/sample.manifest.json"
 
 
 def blobs(data):
@@ -61,6 +64,20 @@ def fatbin(*entries):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
 
+def with_tables_first(old):
+    """The cubin with its table of sections before the sections, and with no segments, as TensorRT has them."""
+    [table], [count] = struct.unpack_from("<Q", old, 40), struct.unpack_from("<H", old, 60)
+    head, rows = bytearray(old[:64]), bytearray(old[table : table + count * 64])
+    struct.pack_into("<QQ", head, 32, 0, 64)
+    struct.pack_into("<H", head, 56, 0)
+    end = 0
+    for at in range(64, len(rows), 64):
+        kind, offset, size = struct.unpack_from("<4xI16xQQ", rows, at)
+        struct.pack_into("<Q", rows, at + 24, offset + len(rows))
+        end = max(end, offset + size) if kind != 8 else end
+    return bytes(head + rows + old[64:end])
+
+
 def zipped(*members):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive, warnings.catch_warnings():
@@ -80,12 +97,36 @@ def tarred(*members, compression=""):
     return data.getvalue()
 
 
+def zstd(data, window_log=20):
+    """One frame of uncompressed blocks, which does not declare its size."""
+    blocks = [data[at : at + (1 << 17)] for at in range(0, len(data) or 1, 1 << 17)]
+    body = b"".join((len(block) << 3 | (i == len(blocks) - 1)).to_bytes(3, "little") + block for i, block in enumerate(blocks))
+    return b"\x28\xb5\x2f\xfd\0" + bytes([(window_log - 10) << 3]) + body
+
+
 def library(*members):
     """Each name is as a member's header has it."""
     return b"!<arch>\n" + b"".join(f"{name:48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2) for name, data in members)
 
 
+def on_terminal(*words, env):
+    """What the command writes to its standard error when that is a terminal."""
+    ours, theirs = pty.openpty()
+    subprocess.run([CUKILN, *words], stdout=subprocess.DEVNULL, stderr=theirs, env={**env, "TERM": "xterm", "NO_COLOR": ""}, check=True)
+    os.write(theirs, b"$")
+    shown = b""
+    while not shown.endswith(b"$"):
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    return shown[:-1]
+
+
 class Inspect(Case):
+    def sound_manifest(self):
+        """The sample's, as if a release later than 1.0 had built its tier 90a."""
+        return self.write("sound.json", SAMPLE_MANIFEST.read_text().replace('"1.0.0"', '"1.1.0"'))
+
     def findings(self, *words, **more):
         return [finding["kind"] for finding in self.json(*words, status=1, **more)["findings"]]
 

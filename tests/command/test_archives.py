@@ -1,13 +1,15 @@
 """Folders, archives and compressed files."""
 
+import bz2
 import gzip
+import lzma
 import os
 import struct
 import tarfile
 import zipfile
 
-from samples import LZ4, SEEDS, STORED, TABLE, TABLE_MANIFEST, Foreign, entry, fatbin, library, tarred, zipped
-from support import CFLAGS, CUKILN, main
+from samples import LZ4, SEEDS, STORED, TABLE, TABLE_MANIFEST, Foreign, entry, fatbin, library, tarred, zipped, zstd
+from support import CFLAGS, CUKILN, PTX, main
 
 
 class Archives(Foreign):
@@ -74,6 +76,38 @@ class Archives(Foreign):
         disguised.external_attr = 0o40755 << 16
         self.assertEqual(self.findings("audit", self.write("f", zipped(("a.so", LZ4), (disguised, STORED)))), ["unreadable"])
 
+    def test_a_compressed_file_is_checked_to_its_last_byte(self):
+        tar = tarred(("k.so", STORED))
+        stored = gzip.compress(tar, 0)
+        damaged = [stored.replace(b"st.global", b"ld.global"), stored[:-4], stored[:-8], stored[:-1] + b"\1", gzip.compress(STORED)[:-1],
+                   stored + stored[:-1], lzma.compress(tar)[:-4], bz2.compress(tar)[:-4], zstd(tar)[:-1]]
+        for content in damaged:
+            self.assertEqual(self.findings("audit", self.write("f", content)), ["unreadable"], content[:4])
+
+    def test_sound_compressed_files_of_every_shape_are_read(self):
+        for compress in gzip.compress, lzma.compress, bz2.compress, zstd:
+            for content in bytes(1024) + LZ4, tarred(("k.so", LZ4)), bytes(300_000) + LZ4:
+                half = len(content) // 2
+                for packed in compress(content), compress(content[:half]) + compress(content[half:]) + bytes(512):
+                    self.assertEqual(len(self.entries(self.write("f", packed))), 2)
+            self.assertEqual(self.entries(self.write("f", compress(b""))), [])
+        self.assertEqual(len(self.entries(self.write("f", zstd(LZ4, window_log=31)))), 2)
+        self.write("k.so.gz", gzip.compress(LZ4))
+        self.sh("tar", "--format=v7", "-cf", "old.tar", "k.so.gz")
+        self.assertEqual(self.names("old.tar"), ["k.so.gz/k.so"])
+
+    def test_bytes_outside_the_members_are_scanned(self):
+        text = (PTX % (80, "k")).encode()
+        whole = zipped(("a", b"plain"))
+        commented = whole[:-2] + struct.pack("<H", len(text)) + text
+        named = b"\x1f\x8b\x08\x10" + bytes(6) + text + b"\0" + gzip.compress(b"plain")[10:]
+        skipped = struct.pack("<2I", 0x184D2A50, len(text)) + text + zstd(b"plain")
+        starts = gzip.compress(b"plain"), tarred(("a", b"plain"), compression="gz"), bz2.compress(b"plain"), zstd(b"plain"), whole
+        for content in commented, named, skipped, *(start + end for start in starts for end in (text, lzma.compress(text))):
+            self.assertEqual(self.findings("audit", self.write("f", content), "--forbid-ptx"), ["ptx"], content[:20])
+        self.assertEqual(self.names(self.write("app.pyz", b"#!/usr/bin/python3\n" + STORED + zipped(("k.so", LZ4)))), ["app.pyz", "k.so"])
+        self.assertEqual(self.findings("audit", self.write("f", zipped(("a.so", LZ4)) + zipped(("b.so", LZ4)))), ["unreadable"])
+
     def test_a_library_that_is_cut_short_between_its_fatbins_is_a_finding(self):
         self.write("k.s", f'.data\n.incbin "{SEEDS}/fatbin.lz4"\n.incbin "{SEEDS}/fatbin.stored"\n')
         self.sh("cc", "-c", "k.s")
@@ -101,6 +135,7 @@ class Archives(Foreign):
         huge = tarfile.TarInfo("huge")
         huge.size = 1 << 32
         refused(gzip.compress(huge.tobuf()) + megabyte * 100, "unpacks to more than the limit")
+        refused(gzip.compress(tarred(("a", b"a"))) + gzip.compress(bytes(1 << 20)) * 300, "unpacks to more than the limit")
         refused(fatbin(*[entry(2, 80, b"\x28\xb5\x2f\xfd", 0x8000, unpacked=1 << 30)] * 100), "unpacks to more than the limit")
         refused(gzip.compress(b"\n.target sm_80" * 600_000, 1), "more pieces of device code than the limit")
 

@@ -7,7 +7,8 @@
 enum archive_kind {
     ARCHIVE_KIND_NONE,
     ARCHIVE_KIND_STATIC_LIBRARY,
-    ARCHIVE_KIND_PACKAGE /* or a compressed file */
+    ARCHIVE_KIND_PACKAGE,     /* or a compressed file */
+    ARCHIVE_KIND_APPENDED_ZIP /* a program or a script, with a zip at its end */
 };
 
 enum archive_step {
@@ -22,18 +23,16 @@ struct archive_member {
     uint64_t cost; /* how many bytes were unpacked for it, or would have been */
 };
 
-/* By its first bytes, whatever its name. */
+/* By its bytes, whatever its name. */
 enum archive_kind archive_recognize(cukiln_blob file);
 
 /* For a file that is an archive. The reader lasts until the arena is freed. NULL on failure. */
 struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name);
 
-/* Unpacks the next member, or gives it with no bytes if it costs more than `limit`. Its bytes lie in a
- * nameless file under TMPDIR, so that a large one takes no heap, and last until the arena is freed. */
+/* Unpacks the next member, or gives it with no bytes if it costs more than `limit`. Its bytes last until the
+ * arena is freed. So that no byte of a package goes unseen, two more members follow its own: "(headers)",
+ * with all that lies between their data, and "(after the end)". */
 enum archive_step archive_next(struct ck_arena *arena, struct archive_reader *reader, uint64_t limit,
                                struct archive_member *member);
-
-/* For a mapping of ck_map_file's. */
-void unmap_with_arena(struct ck_arena *arena, cukiln_blob mapping);
 
 #endif

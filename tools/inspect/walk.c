@@ -1,6 +1,7 @@
 #include "inspect/walk.h"
 
 #include "inspect/archive.h"
+#include "inspect/spool.h"
 #include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -138,6 +139,8 @@ static bool visit_place(struct walker *walker, const struct place *place)
     if (kind == ARCHIVE_KIND_NONE ||
         (kind == ARCHIVE_KIND_STATIC_LIBRARY && !walker->walk->opens_static_libraries))
         return visit_leaf(walker, place);
+    if (kind == ARCHIVE_KIND_APPENDED_ZIP && !visit_leaf(walker, place))
+        return false;
     if (place->depth == DEEPEST_NESTING) {
         ck_error("archives are nested deeper than the limit of %d", DEEPEST_NESTING);
         return refuse_archive(place);
