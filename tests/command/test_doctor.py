@@ -1,6 +1,6 @@
 """doctor, against the fake driver."""
 
-from samples import SAMPLE_FILE
+from samples import SAMPLE_FILE, on_terminal
 from support import BUILD, FAKE, Case, main
 
 
@@ -15,6 +15,11 @@ class Doctor(Case):
         self.cukiln("doctor", env={**FAKE, "FAKE_CUDA_SMS": ""}, status=1, says="sees no GPU")
         self.write("broken/libcuda.so.1", "")
         self.cukiln("doctor", env={"LD_LIBRARY_PATH": str(self.dir / "broken")}, status=1, says=["no NVIDIA driver", "broken/libcuda.so.1"])
+
+    def test_a_terminal_shows_what_is_being_compiled(self):
+        shown = on_terminal("doctor", SAMPLE_FILE, env={**self.env, **FAKE, "FAKE_CUDA_SMS": "86"})
+        self.assertIn(b"[1/2] compiling one.compute_80.ptx", shown)
+        self.assertTrue(shown.endswith(b"\r\x1b[K"), shown)
 
 
 main()

@@ -11,6 +11,7 @@
 #include "runtime/driver.h"
 #include "table/variables.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,8 @@ struct doctor {
     int32_t device_count;
     unsigned (*parameter_info)(struct CUfunc_st *, size_t, size_t *, size_t *); /* from CUDA 12.4 on */
     size_t loaded;
+    size_t areas_tried; /* on all devices together */
+    size_t areas_in_all;
 };
 
 struct trial {
@@ -169,6 +172,10 @@ static void try_artifact(struct doctor *doctor, const struct trial *trial, const
     if (verdict != CK_USABLE)
         return;
 
+    show_progress(doctor->areas_tried + 1, doctor->areas_in_all,
+                  ck_label("%s %s.%s", artifact->kind == CUKILN_KIND_PTX ? "compiling" : "loading",
+                           trial->area->name, ck_artifact_label(artifact).text)
+                      .text);
     const double start = ck_os_milliseconds();
     cukiln_runtime *runtime;
     size_t kernels = 0;
@@ -185,6 +192,7 @@ static void try_artifact(struct doctor *doctor, const struct trial *trial, const
     say(doctor, loaded ? "loaded" : "FAILED",
         ck_format(arena, "%s on device %d: %s, %.0f ms", name, trial->options.device,
                   count_text(arena, kernels, "kernel"), ck_os_milliseconds() - start));
+    fflush(stdout); /* the next artifact may take minutes, and the user may not wait for it */
 }
 
 static void try_area(struct doctor *doctor, const struct trial *trial)
@@ -202,6 +210,7 @@ static void try_area(struct doctor *doctor, const struct trial *trial)
     CK_EACH (const struct ck_artifact, artifact, trial->area->artifacts)
         try_artifact(doctor, trial, artifact);
     doctor->findings->area = NULL;
+    doctor->areas_tried++;
 }
 
 static void try_table(struct doctor *doctor, const struct ck_table *table, int32_t device)
@@ -241,9 +250,12 @@ static const char *try_file(struct doctor *doctor, const struct contents *conten
 {
     report_key(doctor->report, "loads", json_array());
     report_key(doctor->report, "layouts_compared", json_boolean(doctor->parameter_info != NULL));
+    CK_EACH (const struct ck_table, table, contents->tables)
+        doctor->areas_in_all += table->areas.count * (size_t)doctor->device_count;
     for (int32_t device = 0; device < doctor->device_count; device++)
         CK_EACH (const struct ck_table, table, contents->tables)
             try_table(doctor, table, device);
+    clear_progress();
     if (doctor->loaded == 0) {
         finding(doctor->findings, "not-loaded", "nothing in %s was loaded here", contents->path);
         return "";
