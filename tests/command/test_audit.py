@@ -2,21 +2,24 @@
 
 import hashlib
 import json
+import os
+import struct
 
-from samples import DEMO, LZ4, MANIFEST, SAMPLE_FILE, SAMPLE_MANIFEST, STORED, TABLE, TABLE_MANIFEST, ZSTD, Foreign, Inspect, blobs, entry, fatbin, resealed, tarred, zipped
-from support import CFLAGS, CUKILN, GENERATED, KERNEL, LOADER, PTX, main, needs_toolkit
+from samples import CUBIN, DEMO, LZ4, MANIFEST, SAMPLE_FILE, SAMPLE_MANIFEST, STORED, TABLE, TABLE_MANIFEST, ZSTD, Foreign, Inspect, blobs, entry, fatbin, ptx, resealed, tarred, zipped
+from support import CFLAGS, CUKILN, GENERATED, KERNEL, LOADER, ONE, PTX, main, needs_toolkit
 
 
 class Tables(Inspect):
     def test_the_tables_and_the_manifests_must_be_one_set(self):
         data = SAMPLE_FILE.read_bytes()
         one, two = blobs(data)
-        audit = lambda content, manifest=SAMPLE_MANIFEST: self.findings("audit", self.write("f", content), "--manifest", manifest)
+        sound = self.sound_manifest()
+        audit = lambda content, manifest=sound: self.findings("audit", self.write("f", content), "--manifest", manifest)
         self.assertEqual(audit(b"\x89CUKILN\n" + bytes(999)), ["no-table", "missing-table"])
         self.assertEqual(audit(b""), ["no-table", "missing-table"])
         self.assertEqual(audit(bytes(one)), ["missing-area", "lost"])
         self.assertEqual(audit(data, MANIFEST), ["missing-table", "unlisted-table"])
-        self.cukiln("audit", self.write("f", b"x" + data + b"yz" + data), "--manifest", SAMPLE_MANIFEST)
+        self.cukiln("audit", self.write("f", b"x" + data + b"yz" + data), "--manifest", sound)
         self.assertEqual(audit(data + data[:100] + b"!" + data[101:]), ["damaged"])
 
         two[200 + 16 + 8] ^= 1  # another minimum driver, in a table that is sound in itself
@@ -28,7 +31,7 @@ class Tables(Inspect):
         self.assertIn("duplicate-table", audit(data + forged))
         edited = SAMPLE_MANIFEST.read_text().replace('"size": 6888', '"size": 6889')
         self.assertEqual(audit(data, self.write("m.json", edited))[0], "manifest")
-        self.cukiln("audit", SAMPLE_FILE, "--manifest", self.write("m.json", "\ufeff" + SAMPLE_MANIFEST.read_text().replace("\n", "\r\n")))
+        self.cukiln("audit", SAMPLE_FILE, "--manifest", self.write("m.json", "\ufeff" + sound.read_text().replace("\n", "\r\n")))
 
     def test_all_findings_are_gathered(self):
         one, two = blobs(SAMPLE_FILE.read_bytes())
@@ -102,13 +105,102 @@ class Tables(Inspect):
         self.assertEqual(findings(stored * 1001 + fatbin("kind=ptx,file=k.ptx")), ["ptx"])
         self.assertIn("first 1000 of 1002", self.out)
 
-    def test_audit_notes_the_tiers_that_release_1_0_built_without_their_macros(self):
-        self.cukiln("audit", SAMPLE_FILE, "--manifest", SAMPLE_MANIFEST, says=["note: sample.one: cukiln 1.0", "rebuild", "passed"])
-        original = SAMPLE_MANIFEST.read_text()
-        edits = [("", "", ["one"]), ('"1.0.0"', '"1.1.0"', []), ('"compiler": "nvcc"', '"compiler": "nvrtc"', []), ("one.cu", "one.PTX", [])]
-        for old, new, areas in edits:
-            notes = self.json("audit", SAMPLE_FILE, "--manifest", self.write("m.json", original.replace(old, new)))["notes"]
-            self.assertEqual([(note["kind"], note["area"]) for note in notes], [("feature-macros", area) for area in areas])
+    def test_a_tier_that_release_1_0_built_without_its_macros_fails(self):
+        self.cukiln("audit", SAMPLE_FILE, "--manifest", SAMPLE_MANIFEST, status=1, says=["feature-macros: sample.one: cukiln 1.0", "rebuild", "1 finding"])
+        for old, new in ('"1.0.0"', '"1.1.0"'), ('"compiler": "nvcc"', '"compiler": "nvrtc"'), ("one.cu", "one.PTX"):
+            self.cukiln("audit", SAMPLE_FILE, "--manifest", self.write("m.json", SAMPLE_MANIFEST.read_text().replace(old, new)))
+
+
+class Requirements(Inspect):
+    """Each holds for all the device code in the file, with no --foreign."""
+
+    def audit(self, content, *options):
+        return self.findings("audit", self.write("f", TABLE.read_bytes() + content), *options)
+
+    def test_a_fatbin_beside_a_table_must_serve_the_gpus_too(self):
+        self.cukiln("audit", self.write("f", TABLE.read_bytes() + STORED), "--manifest", TABLE_MANIFEST, "--require-sms", "90")
+        self.assertEqual(self.audit(LZ4, "--require-cubins", "90"), self.audit(b"", "--require-cubins", "90") + ["no-cubin"])
+        self.assertEqual(self.audit(STORED, "--require-sms", "120"), ["unserved"])
+        self.assertEqual(self.audit(fatbin(ptx(80, version=(9, 4))), "--require-sms", "90", "--driver", "13.0"), ["unserved"])
+        self.assertEqual(self.audit(STORED[:-99], "--require-sms", "90"), ["undecodable", "unserved"])
+        self.assertEqual(self.audit(fatbin(entry(8, 90, b"ir", 0x10000)), "--forbid-ptx").count("ptx"), self.audit(b"", "--forbid-ptx").count("ptx") + 1)
+
+    def test_what_cannot_be_seen_into_meets_no_requirement(self):
+        self.write("d/table", TABLE.read_bytes())
+        self.sh("cc", "-c", "-flto", self.write("slim.c", "int data = 1;"))
+        self.sh("ar", "q", "slim.a", "slim.o")
+        self.sh("ar", "qT", "thin.a", "slim.o")
+        files = [(self.dir / name).read_bytes() for name in ("slim.o", "slim.a", "thin.a")]
+        for content in *files, b"BC\xc0\xde bitcode", b"\xed\xab\xee\xdb rpm", b"7z\xbc\xaf\x27\x1c", b"\x04\x22\x4d\x18 lz4":
+            self.write("d/other", content)
+            self.cukiln("audit", "d", "--foreign", says="note: other")
+            self.assertEqual(self.findings("audit", "d", "--forbid-foreign"), ["unreadable"])
+            self.assertEqual(self.findings("audit", "d", "--require-sms", "90"), ["unreadable"])
+            self.cukiln("audit", "d", "--require-sms", "90", "--allow-unserved", "other*")
+
+    def test_a_link_out_of_the_folder_passes_no_gate(self):
+        self.write("d/table", TABLE.read_bytes())
+        for name, target in ("inside", "table"), ("dangling", "../absent"), ("null", os.devnull):
+            (self.dir / "d" / name).symlink_to(target)
+        self.cukiln("audit", "d", "--forbid-foreign")
+        self.write("outside/k.so", LZ4)
+        for target in "../outside", "../outside/k.so":
+            (self.dir / "d/link").symlink_to(target)
+            for options in ["--forbid-foreign"], ["--require-sms", "90"], ["--manifest", TABLE_MANIFEST]:
+                self.assertEqual(self.findings("audit", "d", *options), ["unreadable"])
+            self.assertEqual(self.findings("diff", "--foreign", "d", TABLE), ["unreadable"])
+            self.cukiln("list", "--foreign", "--manifest", "d", status=1, says="cannot be pinned")
+            self.cukiln("list", "d", says="warning: link is a link")
+            (self.dir / "d/link").unlink()
+
+    def test_ptx_is_found_in_every_part_of_a_fatbin(self):
+        text = b"\0" + (PTX % (80, "k")).encode()
+        plain = entry(2, 75, CUBIN, version=(1, 8))
+        in_header = plain[:4] + struct.pack("<I", 64 + 128) + plain[8:64] + text.ljust(128, b"\0") + plain[64:]
+        self.cukiln("audit", "--foreign", self.write("f", fatbin(plain)), "--forbid-ptx")
+        for content in CUBIN + text, fatbin(in_header), fatbin(entry(2, 75, CUBIN + text)), fatbin(entry(2, 75, CUBIN + LZ4)):
+            self.assertEqual(self.findings("audit", "--foreign", self.write("f", content), "--forbid-ptx"), ["ptx"])
+
+    @needs_toolkit
+    def test_ptx_is_found_in_the_data_of_a_packed_cubin(self):
+        data = ", ".join(map(str, (PTX % (80, "k")).encode()))
+        self.write("k.ptx", PTX % (80, "k") + f".visible .global .u8 text[] = {{{data}}};")
+        self.build("k.ptx", *ONE, "--ptx", "none", "--embed", "file")
+        self.assertEqual(self.findings("audit", "out/kernels.cukiln", "--forbid-ptx"), ["ptx"])
+        self.cukiln("extract", "out/kernels.cukiln", "-o", ".")
+        self.sh(self.toolkit() / "bin/fatbinary", "--create=f", "--image3=sm=80,kind=elf,file=k.compute_80.sm_80.cubin", "--compress-all", "--compress-mode=size")
+        self.assertEqual(self.findings("audit", "--foreign", "f", "--forbid-ptx"), ["ptx"])
+
+
+class Exemptions(Foreign):
+    def passes(self, modules, sms, exemptions):
+        """Each module is given as the targets of its PTX."""
+        self.write("d/lib.so", b"".join(fatbin(*(ptx(int(sm.rstrip("a")), flags=0x100000 * sm.endswith("a")) for sm in module.split())) for module in modules))
+        process = self.start(CUKILN, "audit", "--foreign", "d", "--require-sms", sms, "--allow-unserved", exemptions)
+        self.out, self.err = process.communicate()
+        self.assertIn(process.returncode, (0, 1), self.err)
+        return process.returncode == 0
+
+    def test_the_targets_of_specialized_modules_do_not_exempt_a_general_one(self):
+        self.assertTrue(self.passes(["75", "90a", "90a 100a"], "80", "*_90a,*_100a"))
+        self.assertFalse(self.passes(["75", "86", "90a", "86 90a"], "80", "*_86,*_90a"))
+        self.assertTrue(self.passes(["75", "86", "90a", "86 90a"], "80", "*_86+*_90a"))
+
+    def test_a_file_with_nothing_for_a_gpu_is_exempt_only_by_name_or_if_it_is_for_one_gpu(self):
+        self.write("d/other.so", fatbin(ptx(75)))
+        self.assertTrue(self.passes(["90a", "100a"], "90,100", "*_90a,*_100a"))
+        self.assertFalse(self.passes(["90a", "100a"], "120", "*_90a,*_100a"))
+        self.assertTrue(self.passes(["90a", "100a"], "120", "lib.so"))
+        self.assertTrue(self.passes(["90a", "90a"], "120", "*_90a"))
+
+    def test_no_exemption_passes_a_gpu_that_gets_nothing_at_all(self):
+        self.assertFalse(self.passes(["90a"], "120", "*"))
+        self.assertIn("sm_120 (RTX 50) gets nothing at all", self.out)
+        self.cukiln("audit", TABLE, "--require-sms", "70", "--allow-unserved", "one,two", status=1, says="nothing at all")
+
+    def test_thor_is_served_under_its_old_number(self):
+        for target in "101a", "101f":
+            self.cukiln("audit", "--foreign", self.write("k.ptx", (PTX % (target, "k")).replace("8.0", "8.8")), "--require-sms", "110")
 
 
 class ForeignCode(Foreign):
@@ -157,7 +249,8 @@ class ForeignCode(Foreign):
         self.assertEqual(audit({"p/b.so": STORED}), ["missing-table"])
         lto = ZSTD.index(b"-ftz") + 200
         self.assertEqual(audit({"p/a.so": LZ4 + ZSTD[:lto] + bytes([ZSTD[lto] ^ 1]) + ZSTD[lto + 1 :]}), ["mismatch"])
-        self.cukiln("audit", "d", "--manifest", "m.json", status=1, says="only --foreign checks")
+        self.cukiln("audit", "d", "--manifest", "m.json")
+        self.cukiln("audit", "q.tar", "--manifest", "m.json", status=1, says="mismatch")
         self.assertEqual(self.findings("audit", "d/p/b.so", "--manifest", TABLE_MANIFEST), ["unlisted-foreign"])
         self.cukiln("list", "--foreign", "--json", "d")
         self.cukiln("audit", "--foreign", "d", "--manifest", self.write("bare.json", self.out), status=1, says="has no hashes")

@@ -20,7 +20,7 @@ class Diff(Case):
                    "kernel k on sm_80: registers", "shared memory 0 -> 400", "stack 0 -> 200"]
         self.cukiln("diff", "old/kernels.cukiln", "new/kernels.cukiln", status=1, says=changes)
         causes = ["the source k.cu changed", 'the setting "define": [] -> ["X"]', 'the toolchain\'s "cukiln": "0.']
-        old = self.write("old.json", (self.dir / "old/kernels.manifest.json").read_text().replace('"cukiln": "1.', '"cukiln": "0.'))
+        old = self.write("old.json", (self.dir / "old/kernels.manifest.json").read_text().replace('"cukiln": "', '"cukiln": "0.'))
         self.cukiln("diff", old, "new/kernels.manifest.json", status=1, says=changes + causes)
         self.cukiln("diff", "new/kernels.cukiln", "new/kernels.manifest.json")
 

@@ -2,14 +2,11 @@
 
 import hashlib
 import json
-import os
-import pty
 import shutil
-import subprocess
 import unittest
 
 import cuobjdump
-from samples import CUBIN, LZ4, SEEDS, STORED, TABLE, ZSTD, Foreign, cubin, entry, fatbin, ptx
+from samples import CUBIN, LZ4, SEEDS, STORED, TABLE, ZSTD, Foreign, cubin, entry, fatbin, on_terminal, ptx, with_tables_first
 from support import CUKILN, PTX, Case, main, needs_toolkit
 
 
@@ -60,6 +57,12 @@ class Listing(Foreign):
         self.assertEqual(self.entries(self.write("k.py", f'SOURCE = """{PTX % (80, "k")}"""')), [])
         self.assertEqual(self.findings("audit", "k.py", "--forbid-ptx"), ["no-code", "ptx"])
 
+    def test_a_cubin_whose_tables_come_first_is_taken_whole(self):
+        moved = with_tables_first(CUBIN)
+        [found] = self.entries(self.write("f", b"host" + moved + b"more"), "--hashes")
+        self.assertEqual(found["sha256"], hashlib.sha256(moved).hexdigest())
+        self.assertEqual(self.findings("audit", self.write("f", moved[:-1])), ["undecodable"])
+
     def test_kernels_of_ptx_that_the_build_could_not_read(self):
         kernel = '.entry b(.param .future x) .pragma "{"; { // }\n { ret; } /* } */ }'
         text = PTX % (80, "a") + f"// .entry no {{}}\n.extern .entry c();\n.global .u8 d[] = {{1}};\n{kernel}\n.func f() {{ ret; }}"
@@ -86,7 +89,6 @@ class Listing(Foreign):
         self.cukiln("audit", "--foreign", "f", says="1 NOT CHECKED")
         self.write("f", fatbin(entry(8, 90, b"ir", 0x10000)))
         self.assertEqual(self.findings("audit", "f", "--forbid-ptx"), ["ptx"])
-        self.assertNotIn("ptx:", self.cukiln("audit", "f", "--forbid-ptx", status=1, says="no-table"))
         hidden = STORED[:20] + bytes(60) + LZ4 + bytes(len(STORED))
         self.assertEqual(len(self.entries(self.write("f", hidden), status=1)), 2)
 
@@ -108,17 +110,9 @@ class Listing(Foreign):
         self.write("big.so", (bytes(1_000_000) + LZ4) * 3)
         self.cukiln("list", "--foreign", "big.so")
         self.assertEqual(self.err, "")
-        ours, theirs = pty.openpty()
-        subprocess.run([CUKILN, "list", "--foreign", self.dir / "big.so"], stdout=subprocess.DEVNULL, stderr=theirs,
-                       env={**self.env, "TERM": "xterm", "NO_COLOR": ""}, check=True)
-        os.write(theirs, b"$")
-        shown = b""
-        while not shown.endswith(b"$"):
-            shown += os.read(ours, 4096)
-        os.close(ours)
-        os.close(theirs)
+        shown = on_terminal("list", "--foreign", self.dir / "big.so", env=self.env)
         self.assertIn(b"[2/3] MB of big.so", shown)
-        self.assertTrue(shown.endswith(b"\r\x1b[K$"), shown)
+        self.assertTrue(shown.endswith(b"\r\x1b[K"), shown)
 
 
 @needs_toolkit

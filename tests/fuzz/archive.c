@@ -18,7 +18,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     const int file = memfd_create("input", 0);
     REQUIRE(write(file, input, size) == (ssize_t)size);
     struct findings findings = {.arena = arena};
-    walk_files(&(struct walk){&findings, true, NULL, check_name, arena},
+    walk_files(&(struct walk){&findings, true, .visit = check_name, .context = arena},
                ck_format(arena, "/proc/self/fd/%d", file));
     close(file);
 }

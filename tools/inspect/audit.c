@@ -1,10 +1,10 @@
 #include "inspect/foreign/audit.h"
-#include "emit/manifest.h"
-#include "inspect/compare.h"
-#include "inspect/foreign/compare.h"
-#include "inspect/foreign/json.h"
+#include "code/cubin.h"
+#include "inspect/foreign/coverage.h"
+#include "inspect/foreign/scan.h"
 #include "inspect/gpus.h"
 #include "inspect/inspect.h"
+#include "inspect/pins.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 
@@ -16,9 +16,26 @@ struct audit {
     struct findings *findings;
     struct findings notes; /* shaped like findings, but they do not fail the audit */
     struct contents binary;
+    bool has_code;
     size_t rehashed;
     size_t unchecked; /* foreign entries that were not decoded */
 };
+
+static bool requires_coverage(const struct audit_request *request)
+{
+    return request->required_sms.count + request->required_cubins.count > 0;
+}
+
+static bool has_requirement(const struct audit_request *request)
+{
+    return requires_coverage(request) || request->forbid_ptx || request->forbid_foreign;
+}
+
+/* Whether its damage is a finding, and its entries count as rehashed. */
+static bool reads_foreign_code(const struct audit_request *request)
+{
+    return request->foreign || requires_coverage(request);
+}
 
 static void check_artifact(struct audit *audit, const struct ck_area *area,
                            const struct ck_artifact *artifact)
@@ -33,6 +50,9 @@ static void check_artifact(struct audit *audit, const struct ck_area *area,
         finding(audit->findings, "ptx", "%s ships", ck_artifact_label(artifact).text);
     else if (audit->request->forbid_ptx && ck_cubin_read(&scratch, bytes, &cubin) && cubin.holds_ptx)
         finding(audit->findings, "ptx", "%s holds its PTX text, which -lineinfo or -G put there",
+                ck_artifact_label(artifact).text);
+    else if (audit->request->forbid_ptx && may_hide_ptx(bytes))
+        finding(audit->findings, "ptx", "%s holds PTX text or a fatbin, in its data or after its end",
                 ck_artifact_label(artifact).text);
     ck_arena_free(&scratch);
 }
@@ -51,80 +71,6 @@ static void check_bytes(struct audit *audit)
     audit->findings->table = audit->findings->area = NULL;
 }
 
-static void note_lost_feature_macros(struct audit *audit, const struct ck_table *expected)
-{
-    audit->notes.table = expected->name;
-    CK_EACH (const struct ck_area, area, expected->areas) {
-        audit->notes.area = area->name;
-        if (manifest_area_lost_feature_macros(expected, area))
-            finding(&audit->notes, "feature-macros",
-                    "cukiln 1.0 compiled its a or f tier without that tier's feature macros, such as "
-                    "__CUDA_ARCH_FEAT_SM90_ALL, so any code that they guard is missing: rebuild the table");
-    }
-    audit->notes.table = audit->notes.area = NULL;
-}
-
-static void check_against(struct audit *audit, const char *path, const struct ck_table *expected,
-                          ck_strings *named)
-{
-    struct findings *findings = audit->findings;
-    ck_strings_add(findings->arena, named, expected->name);
-    note_lost_feature_macros(audit, expected);
-    findings->table = expected->name;
-    if (!contents_find_table(&audit->binary, expected->name))
-        finding(findings, "missing-table", "%s lists it, and the file does not hold it", path);
-    CK_EACH (const struct ck_table, table, audit->binary.tables) {
-        if (strcmp(table->name, expected->name) != 0)
-            continue;
-        if (!ck_digest_equal(table->digest, expected->digest))
-            finding(findings, "mismatch", "its digest is %s, and %s has %s", ck_hex(table->digest).text, path,
-                    ck_hex(expected->digest).text);
-        compare_tables(findings, expected, table);
-    }
-    findings->table = NULL;
-}
-
-static void add_pinned_files(struct audit *audit, const struct contents *manifest, foreign_files *pinned)
-{
-    if (manifest->foreign.count > 0 && !audit->request->foreign)
-        finding(audit->findings, "manifest", "%s pins foreign code, which only --foreign checks",
-                manifest->path);
-    else if (!foreign_need_hashes(manifest->foreign, manifest->path))
-        finding(audit->findings, "manifest", "%s", cukiln_error_message());
-    else
-        CK_EACH (const struct foreign_file, file, manifest->foreign)
-            CK_PUSH(audit->findings->arena, *pinned) = *file;
-}
-
-static void check_manifests(struct audit *audit)
-{
-    const ck_strings paths = audit->request->manifests;
-    ck_strings named = {0};
-    foreign_files pinned = {0};
-    for (size_t i = 0; i < paths.count; i++) {
-        struct findings not_ours = {.arena = audit->findings->arena};
-        struct contents manifest;
-        if (!contents_read(paths.items[i], &not_ours, &manifest)) {
-            finding(audit->findings, "manifest", "%s", cukiln_error_message());
-        } else if (!manifest.is_manifest) {
-            finding(audit->findings, "manifest", "%s is not a manifest, which is JSON in UTF-8",
-                    paths.items[i]);
-        } else {
-            CK_EACH (const struct ck_table, expected, manifest.tables)
-                check_against(audit, paths.items[i], expected, &named);
-            add_pinned_files(audit, &manifest, &pinned);
-        }
-    }
-    if (paths.count > 0 && audit->request->foreign)
-        foreign_compare_with_pins(audit->findings, pinned, audit->binary.foreign);
-    CK_EACH (const struct ck_table, table, audit->binary.tables) {
-        audit->findings->table = table->name;
-        if (paths.count > 0 && !ck_strings_have(named, table->name))
-            finding(audit->findings, "unlisted-table", "no manifest names it");
-    }
-    audit->findings->table = NULL;
-}
-
 static bool may_go_unserved(const struct audit *audit, const struct ck_area *area)
 {
     const ck_strings allowed = audit->request->allow_unserved;
@@ -136,43 +82,86 @@ static void warn_of_unknown_areas(const struct audit *audit)
 {
     for (size_t i = 0; i < audit->request->allow_unserved.count; i++) {
         const char *name = audit->request->allow_unserved.items[i];
-        bool known = audit->request->foreign && foreign_exemption_applies(audit->binary.foreign, name);
+        bool known = foreign_exemption_applies(audit->binary.foreign, name);
+        CK_EACH (const struct opaque_file, file, audit->binary.opaque_files)
+            known |= file_is_exempt(CK_STRINGS(name), file->name);
         CK_EACH (const struct ck_table, table, audit->binary.tables)
             known |= table_find_area(table, strchr(name, '.') ? strchr(name, '.') + 1 : name) != NULL;
         if (!known)
-            remark(REMARK_WARNING, "--allow-unserved names %s, which is no area%s of the file", name,
-                   audit->request->foreign ? ", target or member" : "");
+            remark(REMARK_WARNING,
+                   "--allow-unserved names %s, which is no area, target or member of the file", name);
     }
 }
 
-static void check_served(struct audit *audit, const struct ck_area *area, bool by_cubin)
+/* Returns whether the area meets the requirement. */
+static bool check_served(struct audit *audit, const struct ck_area *area,
+                         const struct requirement *requirement)
 {
-    const ck_tiers sms = by_cubin ? audit->request->required_cubins : audit->request->required_sms;
-    CK_EACH (const cukiln_tier, sm, sms) {
-        const struct ck_request request = {sm->number, audit->request->driver,
-                                           .device = gpu_label(audit->findings->arena, sm->number)};
-        const struct ck_artifact *chosen;
-        if (!ck_select_tier(area, &request) && may_go_unserved(audit, area))
-            continue;
-        if (ck_select(area, &request, &chosen) != CUKILN_OK)
-            finding(audit->findings, by_cubin ? "no-cubin" : "unserved", "%s", cukiln_error_message());
-        else if (by_cubin && chosen->kind != CUKILN_KIND_CUBIN)
-            finding(audit->findings, "no-cubin", "%s gets %s", request.device,
-                    ck_choice_reason(area, &request, chosen).text);
+    const struct ck_request *gpu = &requirement->gpu;
+    const struct ck_artifact *chosen;
+    if (!ck_select_tier(area, gpu) && may_go_unserved(audit, area))
+        return false;
+    if (ck_select(area, gpu, &chosen) != CUKILN_OK)
+        finding(audit->findings, requirement_finding_kind(requirement), "%s", cukiln_error_message());
+    else if (requirement->by_cubin && chosen->kind != CUKILN_KIND_CUBIN)
+        finding(audit->findings, "no-cubin", "%s gets %s", gpu->device,
+                ck_choice_reason(area, gpu, chosen).text);
+    else
+        return true;
+    return false;
+}
+
+/* No list of exemptions lets a GPU pass that gets nothing at all. */
+static void check_gpu(struct audit *audit, uint32_t sm, bool by_cubin)
+{
+    struct findings *findings = audit->findings;
+    const struct requirement requirement = {
+        {sm, audit->request->driver, .device = gpu_label(findings->arena, sm)},
+        by_cubin,
+        audit->request->allow_unserved};
+    const size_t earlier = findings->list.count;
+    bool is_served = false;
+    CK_EACH (const struct ck_table, table, audit->binary.tables) {
+        findings->table = table->name;
+        CK_EACH (const struct ck_area, area, table->areas) {
+            findings->area = area->name;
+            is_served |= check_served(audit, area, &requirement);
+        }
     }
+    findings->table = findings->area = NULL;
+    is_served |= foreign_check_coverage(audit->binary.foreign, &requirement, findings);
+    if (!is_served && findings->list.count == earlier && audit->has_code)
+        finding(findings, requirement_finding_kind(&requirement), "%s gets nothing at all from %s",
+                requirement.gpu.device, audit->binary.path);
 }
 
 static void check_coverage(struct audit *audit)
 {
-    CK_EACH (const struct ck_table, table, audit->binary.tables) {
-        audit->findings->table = table->name;
-        CK_EACH (const struct ck_area, area, table->areas) {
-            audit->findings->area = area->name;
-            check_served(audit, area, false);
-            check_served(audit, area, true);
-        }
+    CK_EACH (const cukiln_tier, sm, audit->request->required_sms)
+        check_gpu(audit, sm->number, false);
+    CK_EACH (const cukiln_tier, sm, audit->request->required_cubins)
+        check_gpu(audit, sm->number, true);
+}
+
+/* What cannot be seen into meets no requirement. A manifest can pin it, unless it lies outside the folder. */
+static void check_unseen(struct audit *audit)
+{
+    const struct audit_request *request = audit->request;
+    if (has_requirement(request) || request->manifests.count > 0)
+        contents_report_links(&audit->binary, audit->findings);
+    else
+        contents_warn_of_links(&audit->binary);
+    const bool forbids = request->forbid_ptx || request->forbid_foreign;
+    const size_t most = audit->findings->list.count + audit->notes.list.count + MOST_REPORTED;
+    CK_EACH (const struct opaque_file, file, audit->binary.opaque_files) {
+        if (!file->reason || audit->binary.no_code ||
+            audit->findings->list.count + audit->notes.list.count >= most)
+            continue;
+        if (forbids || (requires_coverage(request) && !file_is_exempt(request->allow_unserved, file->name)))
+            finding(audit->findings, "unreadable", "%s: %s", file->name, file->reason);
+        else
+            finding(&audit->notes, "opaque", "%s: %s", file->name, file->reason);
     }
-    audit->findings->table = audit->findings->area = NULL;
 }
 
 static void report_audit(const struct audit *audit, json_t *foreign)
@@ -183,7 +172,7 @@ static void report_audit(const struct audit *audit, json_t *foreign)
     json_t *tables = json_array();
     report_key(report, "tables", tables);
     report_key(report, "rehashed", json_integer((json_int_t)audit->rehashed));
-    if (audit->request->foreign)
+    if (reads_foreign_code(audit->request))
         report_key(report, "unchecked", json_integer((json_int_t)audit->unchecked));
     report_key(report, "manifests", json_integer((json_int_t)manifests));
     report_key(report, "foreign", foreign);
@@ -207,19 +196,22 @@ static void report_audit(const struct audit *audit, json_t *foreign)
 
 static enum foreign_depth depth_needed(const struct audit_request *request)
 {
-    return request->foreign || request->forbid_ptx ? FOREIGN_KERNELS : FOREIGN_FIND;
+    if (reads_foreign_code(request) || request->forbid_ptx)
+        return FOREIGN_KERNELS;
+    return FOREIGN_HEADERS; /* which tell an empty fatbin from one with code */
 }
 
 static void check_for_faults(struct audit *audit)
 {
     const struct contents *binary = &audit->binary;
     struct contents judged = *binary;
-    if (!audit->request->foreign)
+    if (!reads_foreign_code(audit->request))
         judged.foreign = (foreign_files){0};
     contents_report_faults(&judged, audit->findings);
-    const struct foreign_totals totals = foreign_add_up(judged.foreign);
-    if (audit->findings->list.count > 0 || totals.modules > totals.empty_modules ||
-        contents_need_table(binary))
+    const struct foreign_totals totals = foreign_add_up(binary->foreign);
+    audit->has_code =
+        (audit->request->foreign && totals.modules > totals.empty_modules) || contents_need_table(binary);
+    if (audit->findings->list.count > 0 || audit->has_code)
         return;
     if (audit->request->foreign && !binary->no_code)
         finding(audit->findings, "no-code", "%s holds no device code that cukiln can see", binary->path);
@@ -227,25 +219,29 @@ static void check_for_faults(struct audit *audit)
         finding(audit->findings, "no-table", "%s", cukiln_error_message());
 }
 
-bool inspect_audit(const struct audit_request *request, struct report *report)
+bool inspect_audit(const struct audit_request *given, struct report *report)
 {
-    struct audit audit = {request, report, &report->findings, .notes.arena = report->arena};
-    const struct foreign_options options = {request->foreign, .depth = depth_needed(request)};
-    if (!contents_read_with(request->file, options, audit.findings, &audit.binary) ||
+    const struct pins pins = pins_read(report->arena, given->manifests);
+    struct audit_request request = *given;
+    request.foreign |= pins.has_foreign;
+    struct audit audit = {&request, report, &report->findings, .notes.arena = report->arena};
+    const struct foreign_options options = {request.foreign || has_requirement(&request),
+                                            depth_needed(&request), .seeks_ptx = request.forbid_ptx};
+    if (!contents_read_with(request.file, options, audit.findings, &audit.binary) ||
         !contents_need_bytes(&audit.binary, "audit"))
         return false;
     check_for_faults(&audit);
+    check_unseen(&audit);
     warn_of_unknown_areas(&audit);
     check_bytes(&audit);
-    check_manifests(&audit);
+    pins_check(&pins, &audit.binary, request.foreign, audit.findings, &audit.notes);
     check_coverage(&audit);
-    const struct foreign_audit foreign = {request, &audit.binary, report, &audit.notes};
-    if (request->foreign) {
+    const struct foreign_audit foreign = {&request, &audit.binary, report, &audit.notes};
+    if (reads_foreign_code(&request)) {
         audit.unchecked = foreign_count_unchecked(&foreign);
         audit.rehashed += foreign_add_up(audit.binary.foreign).entries - audit.unchecked;
-        foreign_check_coverage(&foreign);
     }
-    if (request->forbid_ptx)
+    if (request.forbid_ptx)
         foreign_check_ptx(&foreign);
     report_audit(&audit, foreign_list_pieces(&foreign));
     return true;

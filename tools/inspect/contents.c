@@ -3,7 +3,9 @@
 #include "emit/manifest.h"
 #include "inspect/foreign/json.h"
 #include "inspect/foreign/sections.h"
+#include "inspect/foreign/unopened.h"
 #include "pack/blobs.h"
+#include "report/console.h"
 #include "support/file.h"
 
 #include <stdlib.h>
@@ -37,9 +39,14 @@ static bool read_manifest(struct ck_arena *arena, cukiln_blob file, struct conte
         return false;
     const json_t *tables = json_object_get(json, "tables");
     const json_t *foreign = json_object_get(json, "foreign");
-    if (foreign && !foreign_from_json(arena, json, &contents->foreign))
+    const json_t *opaque = json_object_get(json, "opaque_files");
+    contents->has_foreign = foreign != NULL;
+    contents->has_opaque_files = opaque != NULL;
+    if (foreign && (!foreign_from_json(arena, json, &contents->foreign) ||
+                    !opaque_files_from_json(arena, opaque, &contents->opaque_files)))
         return ck_error("%s: %s", contents->path, cukiln_error_message());
-    for (size_t i = 0; (i == 0 && !foreign) || i < json_array_size(tables); i++) {
+    const bool needs_table = !foreign || json_object_get(json, "areas");
+    for (size_t i = 0; (i == 0 && needs_table) || i < json_array_size(tables); i++) {
         struct ck_table table;
         if (!manifest_read(arena, tables ? json_array_get(tables, i) : json, &table) ||
             !check_and_sort(&table, true))
@@ -102,17 +109,6 @@ static struct ck_table gather_table(struct findings *findings, const struct ck_a
     return table;
 }
 
-static const char *why_no_code(cukiln_blob file)
-{
-    if (file.size >= 8 && memcmp(file.bytes, "!<thin>\n", 8) == 0)
-        return "it is a thin archive, which holds only the paths of its members: name the table's "
-               "object file (ar t lists them), the linked program, or an archive made without ar's T";
-    if ((file.size > 4 && memcmp(file.bytes, "BC\xc0\xde", 4) == 0) ||
-        memmem(file.bytes, file.size, ".gnu.lto_", 9))
-        return "an -flto object holds none until it is linked";
-    return NULL;
-}
-
 /* A table must be whole within one file. */
 static void add_tables(struct findings *findings, struct contents *contents, area_list blobs)
 {
@@ -171,8 +167,14 @@ static bool read_member(void *context, struct member *member)
     if (reading->foreign.options.depth != FOREIGN_IGNORE && !foreign_read(&reading->foreign, member, blobs))
         return false;
     if (member->is_whole_input && blobs.count == 0 && reading->foreign.files.count == 0)
-        contents->no_code = why_no_code(member->bytes);
+        contents->no_code = why_unopened((struct ck_bytes){member->bytes.bytes, member->bytes.size});
     return true;
+}
+
+static bool skips_file(void *context, const char *path)
+{
+    const struct foreign_options *options = &((const struct reading *)context)->foreign.options;
+    return options->skips && options->skips(options->context, path);
 }
 
 /* Of copies, the one with the most areas comes first. */
@@ -207,6 +209,11 @@ static void merge_tables(struct findings *findings, struct contents *contents)
     findings->table = NULL;
 }
 
+static int compare_opaque_names(const void *a, const void *b)
+{
+    return strcmp(((const struct opaque_file *)a)->name, ((const struct opaque_file *)b)->name);
+}
+
 static int compare_file_names(const void *a, const void *b)
 {
     return strcmp(((const struct foreign_file *)a)->name, ((const struct foreign_file *)b)->name);
@@ -217,15 +224,18 @@ bool contents_read_with(const char *path, struct foreign_options options, struct
 {
     *contents = (struct contents){.path = path, .unreadable.arena = findings->arena};
     struct reading reading = {contents, findings, foreign_reader_open(findings->arena, options)};
-    const struct walk walk = {&contents->unreadable, options.is_wanted, options.output_folder, read_member,
-                              &reading};
+    const struct walk walk = {&contents->unreadable, options.is_wanted, skips_file,
+                              read_member,           &reading,          &contents->links_out};
     if (!walk_files(&walk, path))
         return false;
     if (contents->is_manifest)
         return true;
     contents->foreign = reading.foreign.files;
+    contents->opaque_files = reading.foreign.opaque;
+    contents->has_foreign = contents->has_opaque_files = options.depth >= FOREIGN_HASHES;
     contents->ptx_marks = reading.foreign.marks;
     CK_SORT(contents->foreign, compare_file_names);
+    CK_SORT(contents->opaque_files, compare_opaque_names);
     merge_tables(findings, contents);
     return true;
 }
@@ -267,6 +277,28 @@ void contents_report_faults(const struct contents *contents, struct findings *fi
                         module->fault);
         }
     }
+}
+
+#define LINK_OUT "%s is a link that leads out of the folder, and is not followed"
+
+void contents_report_links(const struct contents *contents, struct findings *findings)
+{
+    for (size_t i = 0; i < contents->links_out.count && i < MOST_REPORTED; i++)
+        finding(findings, "unreadable", LINK_OUT ": put the file in its place", contents->links_out.items[i]);
+}
+
+void contents_warn_of_links(const struct contents *contents)
+{
+    for (size_t i = 0; i < contents->links_out.count && i < MOST_REPORTED; i++)
+        remark(REMARK_WARNING, LINK_OUT, contents->links_out.items[i]);
+}
+
+size_t contents_count_copies(const struct contents *contents, const struct ck_table *table)
+{
+    size_t blobs = 0;
+    CK_EACH (const struct ck_area, area, contents->blobs)
+        blobs += strcmp(area->table, table->name) == 0;
+    return table->areas.count > 0 ? blobs / table->areas.count : 0;
 }
 
 bool contents_need_table(const struct contents *contents)

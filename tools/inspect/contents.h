@@ -15,7 +15,11 @@ struct contents {
     area_list blobs;                 /* in the file's order, with every copy */
     CK_LIST(struct ck_table) tables; /* identical copies count once; a table's areas are in order of name */
     foreign_files foreign;           /* in order of name */
+    opaque_files opaque_files;
+    bool has_foreign; /* whether each of those two lists is known: a manifest may have left it out */
+    bool has_opaque_files;
     ptx_marks ptx_marks;
+    ck_strings links_out;       /* of the folder, which are not followed */
     struct findings unreadable; /* the files inside that could not be read to their ends */
 };
 
@@ -36,6 +40,15 @@ bool contents_read_intact(struct ck_arena *arena, const char *path, struct forei
 
 /* Adds a finding for each unreadable file, and for each piece of foreign code that cannot be decoded. */
 void contents_report_faults(const struct contents *contents, struct findings *findings);
+
+/* For a verb that vouches for the whole folder: adds a finding for each link that leads out of it. */
+void contents_report_links(const struct contents *contents, struct findings *findings);
+
+/* For any other verb. */
+void contents_warn_of_links(const struct contents *contents);
+
+/* How many times the table is there, whole. */
+size_t contents_count_copies(const struct contents *contents, const struct ck_table *table);
 
 /* These fail for a file with no table, and for a manifest. */
 bool contents_need_table(const struct contents *contents);

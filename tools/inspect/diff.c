@@ -28,9 +28,9 @@ static void explain_inputs(struct findings *findings, const struct ck_area *befo
 
 static void explain_area(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
 {
-    static const char *const not_settings[] = {"name",        "digest",     "inputs",   "clean_inputs",
-                                               "kernels",     "artifacts",  "withheld", "variables",
-                                               "jit_options", "expressions"};
+    static const char *const not_settings[] = {"name",        "digest",      "inputs",   "clean_inputs",
+                                               "kernels",     "artifacts",   "withheld", "variables",
+                                               "jit_options", "expressions", "absent"};
     json_t *settings = json_owned(findings->arena, json_copy(now->json));
     const char *key;
     json_t *value;
@@ -111,6 +111,12 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     compare_contents(findings, &before, &now);
     findings->table = NULL;
     foreign_compare_releases(findings, before.foreign, now.foreign);
+    if (request->foreign && before.has_opaque_files && now.has_opaque_files) {
+        find_unmatched_opaque_files(findings, "lost", "are gone", before.opaque_files, now.opaque_files);
+        find_unmatched_opaque_files(findings, "added", "are new", now.opaque_files, before.opaque_files);
+    }
+    contents_report_links(&before, findings);
+    contents_report_links(&now, findings);
     contents_report_faults(&before, findings);
     contents_report_faults(&now, findings);
     report_findings(report);

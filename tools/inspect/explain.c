@@ -150,6 +150,7 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
                                             .depth = request->foreign ? FOREIGN_HEADERS : FOREIGN_IGNORE};
     if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
+    contents_warn_of_links(&contents);
     const ck_tiers sms = request->sms.count ? request->sms : default_sms(arena, &contents);
     const struct ck_variables variables = ck_variables_read(false);
     struct ck_text in_force = ck_text(arena);

@@ -5,6 +5,7 @@
 #include "inspect/cyclonedx.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
+#include "inspect/pins.h"
 #include "inspect/sizes.h"
 #include "report/console.h"
 
@@ -50,16 +51,20 @@ static void add_json(const struct list_request *request, const struct contents *
                      struct report *report)
 {
     const bool is_manifest = request->style == LIST_MANIFEST;
-    if (is_manifest && request->foreign)
-        report_key(report, "foreign_format", json_integer(FOREIGN_MANIFEST_FORMAT));
     json_t *tables = json_array();
-    CK_EACH (const struct ck_table, table, contents->tables)
-        json_array_append_new(tables, table_json(table));
+    CK_EACH (const struct ck_table, table, contents->tables) {
+        json_t *json = table_json(table);
+        if (is_manifest)
+            pin_copies(contents, table, json);
+        json_array_append_new(tables, json);
+    }
     report_key(report, "tables", tables);
-    if (request->foreign)
-        report_key(report, "foreign", foreign_to_json(contents->foreign, is_manifest));
-    if (request->foreign && !is_manifest)
+    if (request->foreign && is_manifest) {
+        pin_foreign_contents(contents, report->json);
+    } else if (request->foreign) {
+        report_key(report, "foreign", foreign_to_json(contents->foreign, false));
         report_findings(report);
+    }
 }
 
 static enum foreign_depth depth_needed(const struct list_request *request)
@@ -90,6 +95,10 @@ bool inspect_list(const struct list_request *request, struct report *report)
     if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
     contents_report_faults(&contents, &report->findings);
+    if (request->style == LIST_MANIFEST)
+        contents_report_links(&contents, &report->findings);
+    else
+        contents_warn_of_links(&contents);
     if (!can_list(request, &contents, &report->findings))
         return false;
 

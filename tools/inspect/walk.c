@@ -164,17 +164,20 @@ static bool visit_file(struct walker *walker, const char *path, const char *name
     return visited;
 }
 
-/* What a link inside the folder leads to is visited under its own name. */
-static void pass_over_link(const struct walker *walker, struct ck_arena *scratch, const char *path)
+/* No link is followed. What one leads to inside the folder is visited under its own name. */
+static void note_link(const struct walker *walker, struct ck_arena *scratch, const char *path,
+                      const char *name)
 {
+    struct ck_arena *arena = walker->walk->findings->arena;
     const char *target = ck_path_real(scratch, path);
-    if (target && !ck_path_below(walker->root, target))
-        remark(REMARK_WARNING, "%s is a link that leads out of the folder, and is not followed", path);
+    if (walker->walk->links_out && target && !ck_path_below(walker->root, target) &&
+        ck_file_status(target).kind != CK_FILE_SPECIAL)
+        ck_strings_add(arena, walker->walk->links_out, harmless_path(arena, name));
 }
 
-static bool is_output_folder(const struct walker *walker, const char *path)
+static bool is_skipped(const struct walk *walk, const char *path)
 {
-    return walker->walk->output_folder && ck_is_same_file(walker->walk->output_folder, path);
+    return walk->skips && walk->skips(walk->context, path);
 }
 
 static bool visit_folder(struct walker *walker, const char *folder, const char *prefix)
@@ -191,11 +194,10 @@ static bool visit_folder(struct walker *walker, const char *folder, const char *
         const char *name = ck_format(&scratch, "%s%s", prefix, names.items[i]);
         const enum ck_file_kind kind = ck_link_status(path).kind;
         if (kind == CK_FILE_FOLDER)
-            go_on = is_output_folder(walker, path) ||
-                    visit_folder(walker, path, ck_format(&scratch, "%s/", name));
+            go_on = visit_folder(walker, path, ck_format(&scratch, "%s/", name));
         else if (kind == CK_FILE_LINK)
-            pass_over_link(walker, &scratch, path);
-        else if (kind != CK_FILE_SPECIAL)
+            note_link(walker, &scratch, path, name);
+        else if (kind != CK_FILE_SPECIAL && !is_skipped(walker->walk, path))
             go_on = visit_file(walker, path, name);
     }
     ck_arena_free(&scratch);

@@ -24,9 +24,10 @@ struct member {
 struct walk {
     struct findings *findings; /* "unreadable" for each file that could not be read to its end */
     bool opens_static_libraries;
-    const char *output_folder; /* is passed over, if it lies inside the folder that is walked; may be NULL */
+    bool (*skips)(void *context, const char *path); /* asked of each file in a folder; may be NULL */
     bool (*visit)(void *context, struct member *member);
     void *context;
+    ck_strings *links_out; /* gets the name of each link that leads out of the folder; may be NULL */
 };
 
 /* Fails if `path` cannot be read, if an archive is past the limits, or if the visitor fails. */

@@ -15,12 +15,6 @@ struct foreign_audit {
 /* How many entries were not decoded. It notes those that are opaque; the others are findings already. */
 size_t foreign_count_unchecked(const struct foreign_audit *audit);
 
-/* --require-sms and --require-cubins. */
-void foreign_check_coverage(const struct foreign_audit *audit);
-
-/* Whether this item of --allow-unserved matches a file or a target. */
-bool foreign_exemption_applies(foreign_files files, const char *exemption);
-
 /* --forbid-ptx. What cannot be seen into is a finding too. */
 void foreign_check_ptx(const struct foreign_audit *audit);
 

@@ -45,26 +45,43 @@ static const char *size_change_text(struct ck_arena *arena, foreign_files before
                      size_text(arena, shrank ? old_size - new_size : new_size - old_size));
 }
 
-static struct ck_hex module_digest(const struct foreign_module *module)
+/* Each level includes those before it. */
+enum likeness {
+    SAME_CODE,
+    SAME_HEADERS,
+    SAME_PACKING, /* the compression and the stored size of each entry */
+    SAME_BYTES
+};
+
+static struct ck_hex module_digest(const struct foreign_module *module, enum likeness likeness)
 {
     struct ck_hasher hasher = ck_hasher();
     CK_EACH (const struct foreign_entry, entry, module->entries) {
         ck_hash_string(&hasher, foreign_target(entry).text);
         ck_hash_bytes(&hasher, &entry->sha256, sizeof entry->sha256);
+        if (likeness >= SAME_HEADERS)
+            ck_hash_bytes(&hasher, &entry->header_sha256, sizeof entry->header_sha256);
+        if (likeness >= SAME_PACKING) {
+            ck_hash_bytes(&hasher, &entry->header.packing, sizeof entry->header.packing);
+            ck_hash_bytes(&hasher, &entry->header.stored_size, sizeof entry->header.stored_size);
+        }
     }
+    if (likeness == SAME_BYTES)
+        ck_hash_bytes(&hasher, &module->stored_sha256, sizeof module->stored_sha256);
     return ck_hex(ck_hash_end(&hasher));
 }
 
 /* How many of the file's modules the other lacks. `first` is set to the first of them. */
 static size_t count_unmatched(struct ck_arena *arena, const struct foreign_file *file,
-                              const struct foreign_file *other, const struct foreign_module **first)
+                              const struct foreign_file *other, enum likeness likeness,
+                              const struct foreign_module **first)
 {
     json_t *counts = new_map(arena);
     CK_EACH (const struct foreign_module, module, other->modules)
-        add_to_count(counts, module_digest(module).text, 1);
+        add_to_count(counts, module_digest(module, likeness).text, 1);
     size_t unmatched = 0;
     CK_EACH (const struct foreign_module, module, file->modules)
-        if (add_to_count(counts, module_digest(module).text, -1) < 0 && unmatched++ == 0)
+        if (add_to_count(counts, module_digest(module, likeness).text, -1) < 0 && unmatched++ == 0)
             *first = module;
     return unmatched;
 }
@@ -146,14 +163,34 @@ static const char *first_new_text(struct ck_arena *arena, const struct foreign_f
                      foreign_module_number(file, first), kernel);
 }
 
+/* For files with the same code. A fatbin may be packed anew. But one that is packed as before must have the
+ * same bytes, even those that nothing is known to read. */
+static void compare_headers(struct findings *findings, struct ck_arena *scratch, const char *kind,
+                            const struct foreign_file *before, const struct foreign_file *now)
+{
+    const struct foreign_module *first = NULL;
+    const size_t changed = count_unmatched(scratch, now, before, SAME_HEADERS, &first);
+    if (changed > 0) {
+        finding(findings, kind, "%s: %s with the same code and other headers, which hold JIT's options%s",
+                now->name, count_text(scratch, changed, "fatbin"),
+                first_new_text(scratch, now, first, changed));
+        return;
+    }
+    const size_t repacked = count_unmatched(scratch, now, before, SAME_PACKING, &first);
+    const size_t altered = count_unmatched(scratch, now, before, SAME_BYTES, &first) - repacked;
+    if (altered > 0)
+        finding(findings, kind, "%s: %s with the same code and compression, and other stored bytes",
+                now->name, count_text(scratch, altered, "fatbin"));
+}
+
 /* `kind` is that of the finding that sums the differences up. */
 static void compare_files(struct findings *findings, const char *kind, const struct foreign_file *before,
                           const struct foreign_file *now)
 {
     struct ck_arena scratch = {0};
     const struct foreign_module *first = NULL;
-    const size_t gone = count_unmatched(&scratch, before, now, &first);
-    const size_t fresh = count_unmatched(&scratch, now, before, &first);
+    const size_t gone = count_unmatched(&scratch, before, now, SAME_CODE, &first);
+    const size_t fresh = count_unmatched(&scratch, now, before, SAME_CODE, &first);
     if (gone + fresh > 0) {
         finding(findings, kind, "%s: %s%s; %s", now->name,
                 counts_text(&scratch, foreign_noun(foreign_only(now)), gone, fresh),
@@ -166,6 +203,8 @@ static void compare_files(struct findings *findings, const char *kind, const str
                                       has_kernels ? kernel_targets(&scratch, now) : NULL};
         report_extras(findings, &scratch, "lost", now->name, &old_side, &new_side);
         report_extras(findings, &scratch, "added", now->name, &new_side, &old_side);
+    } else if (before->has_header_hashes && now->has_header_hashes) {
+        compare_headers(findings, &scratch, kind, before, now);
     }
     ck_arena_free(&scratch);
 }
@@ -262,6 +301,18 @@ void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, 
             finding(findings, "unlisted-foreign", "%s: no manifest pins its device code",
                     found.items[i].name);
     }
+}
+
+void find_unmatched_opaque_files(struct findings *findings, const char *kind, const char *complaint,
+                                 opaque_files files, opaque_files others)
+{
+    json_t *counts = new_map(findings->arena);
+    CK_EACH (const struct opaque_file, file, others)
+        add_to_count(counts, ck_hex(file->sha256).text, 1);
+    CK_EACH (const struct opaque_file, file, files)
+        if (add_to_count(counts, ck_hex(file->sha256).text, -1) < 0)
+            finding(findings, kind, "%s: bytes that may be device code, though they are in no module, %s",
+                    file->name, complaint);
 }
 
 void foreign_report_change(struct report *report, foreign_files before, foreign_files now)

@@ -12,6 +12,10 @@ void foreign_compare_releases(struct findings *findings, foreign_files before, f
 /* The files must be the same set, and each must have the same modules, in any order. */
 void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found);
 
+/* Adds a finding that ends with the complaint for each of `files` whose hash `others` lacks. */
+void find_unmatched_opaque_files(struct findings *findings, const char *kind, const char *complaint,
+                                 opaque_files files, opaque_files others);
+
 /* The targets that the whole set has gained and lost, and the change in its size. */
 void foreign_report_change(struct report *report, foreign_files before, foreign_files now);
 

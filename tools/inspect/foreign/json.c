@@ -68,18 +68,21 @@ static json_t *kernels_to_json(kernel_sizes kernels)
 static json_t *module_to_json(const struct foreign_file *file, const struct foreign_module *module,
                               bool for_manifest)
 {
+    const bool has_header_hashes = file->has_header_hashes && module->form == FOREIGN_FATBIN;
     json_t *entries = json_array();
     CK_EACH (const struct foreign_entry, entry, module->entries) {
         json_t *json = foreign_entry_to_json(entry);
+        if (has_header_hashes)
+            json_object_set_new(json, "header_sha256", json_string(ck_hex(entry->header_sha256).text));
         if (file->has_kernels && !entry->fault && !foreign_is_opaque(entry))
             json_object_set_new(json, "kernels", kernels_to_json(entry->facts.kernels));
         json_array_append_new(entries, json);
     }
-    return json_pack("{s:I, s:s, s:s, s:o*, s:s*, s:o}", "number",
-                     (json_int_t)foreign_module_number(file, module), "form", forms[module->form], "role",
-                     roles[module->role], "offset",
-                     for_manifest ? NULL : json_integer((json_int_t)module->offset), "fault", module->fault,
-                     "entries", entries);
+    return json_pack(
+        "{s:I, s:s, s:s, s:o*, s:s*, s:s*, s:o}", "number", (json_int_t)foreign_module_number(file, module),
+        "form", forms[module->form], "role", roles[module->role], "offset",
+        for_manifest ? NULL : json_integer((json_int_t)module->offset), "fault", module->fault,
+        "stored_sha256", has_header_hashes ? ck_hex(module->stored_sha256).text : NULL, "entries", entries);
 }
 
 json_t *foreign_to_json(foreign_files files, bool for_manifest)
@@ -133,10 +136,9 @@ static bool read_target(const json_t *json, struct foreign_entry *entry)
     return strcmp(foreign_target(entry).text, target) == 0 || refuse_key("target");
 }
 
-static bool read_hash(const json_t *json, struct foreign_entry *entry)
+static bool read_hash_if_present(const json_t *json, const char *key, struct ck_digest *digest)
 {
-    entry->is_hashed = json_object_get(json, "sha256") != NULL;
-    return !entry->is_hashed || json_digest(json, "sha256", &entry->sha256) || refuse_key("sha256");
+    return !json_object_get(json, key) || json_digest(json, key, digest) || refuse_key(key);
 }
 
 /* A cubin can be older than any driver that the command's options take. */
@@ -168,12 +170,15 @@ static bool read_entry(struct ck_arena *arena, const json_t *json, struct foreig
         return false;
     *entry = (struct foreign_entry){.header.kind = (enum ck_entry_kind)kind,
                                     .header.packing = (enum ck_entry_packing)packing,
+                                    .is_hashed = json_object_get(json, "sha256") != NULL,
                                     .fault = json_string_value(json_object_get(json, "fault"))};
     const char *driver = json_text(json, "min_driver");
     if (*driver && !read_driver(driver, &entry->min_driver))
         return false;
     return read_target(json, entry) && read_number(json, "size", &entry->header.size) &&
-           read_number(json, "stored_size", &entry->header.stored_size) && read_hash(json, entry) &&
+           read_number(json, "stored_size", &entry->header.stored_size) &&
+           read_hash_if_present(json, "sha256", &entry->sha256) &&
+           read_hash_if_present(json, "header_sha256", &entry->header_sha256) &&
            read_kernels(arena, json_object_get(json, "kernels"), &entry->facts.kernels);
 }
 
@@ -193,13 +198,16 @@ static bool read_module(struct ck_arena *arena, const json_t *json, struct forei
             return false;
         file->has_kernels |= json_object_get(entry, "kernels") != NULL;
     }
+    if (!read_hash_if_present(json, "stored_sha256", &module.stored_sha256))
+        return false;
+    file->has_header_hashes &= form != FOREIGN_FATBIN || json_object_get(json, "stored_sha256");
     CK_PUSH(arena, file->modules) = module;
     return true;
 }
 
 static bool read_file(struct ck_arena *arena, const json_t *json, struct foreign_file *file)
 {
-    *file = (struct foreign_file){.name = json_text(json, "file")};
+    *file = (struct foreign_file){.name = json_text(json, "file"), .has_header_hashes = true};
     const json_t *modules = read_array(json, "modules");
     if (!modules || (!*file->name && !refuse_key("file")))
         return false;
@@ -219,6 +227,26 @@ bool foreign_from_json(struct ck_arena *arena, const json_t *json, foreign_files
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!read_file(arena, json_array_get(list, i), &CK_PUSH(arena, *files)))
             return false;
+    return true;
+}
+
+json_t *opaque_files_to_json(opaque_files files)
+{
+    json_t *list = json_array();
+    CK_EACH (const struct opaque_file, file, files)
+        json_array_append_new(
+            list, json_pack("{s:s, s:s}", "file", file->name, "sha256", ck_hex(file->sha256).text));
+    return list;
+}
+
+bool opaque_files_from_json(struct ck_arena *arena, const json_t *list, opaque_files *files)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        struct opaque_file file = {.name = json_text(json_array_get(list, i), "file")};
+        if (!json_digest(json_array_get(list, i), "sha256", &file.sha256))
+            return refuse_key("opaque_files");
+        CK_PUSH(arena, *files) = file;
+    }
     return true;
 }
 

@@ -5,8 +5,9 @@
 #include "inspect/foreign/model.h"
 #include "report/json.h"
 
+/* Format 2 added "header_sha256", "stored_sha256" and "opaque_files". */
 enum {
-    FOREIGN_MANIFEST_FORMAT = 1
+    FOREIGN_MANIFEST_FORMAT = 2
 };
 
 /* Without its kernels. */
@@ -17,6 +18,9 @@ json_t *foreign_to_json(foreign_files files, bool for_manifest);
 
 /* Takes any JSON that has the key "foreign". The result points into it. */
 bool foreign_from_json(struct ck_arena *arena, const json_t *json, foreign_files *files);
+
+json_t *opaque_files_to_json(opaque_files files);
+bool opaque_files_from_json(struct ck_arena *arena, const json_t *list, opaque_files *files);
 
 /* Fails for what was read from a listing that has no hashes. */
 bool foreign_need_hashes(foreign_files files, const char *path);

@@ -24,7 +24,8 @@ struct foreign_entry {
     uint32_t min_driver;           /* 0 where it is not known */
     cukiln_tier own_target;        /* as the code itself says, if that was read; otherwise zeros */
     bool is_hashed;
-    struct ck_digest sha256; /* of what extract writes */
+    struct ck_digest sha256;        /* of what extract writes */
+    struct ck_digest header_sha256; /* of all that the header tells the driver, such as JIT's options */
     struct code_facts facts;
     const char *fault; /* why it cannot be decoded, or NULL */
 };
@@ -34,6 +35,9 @@ struct foreign_module {
     enum foreign_form form;
     enum foreign_role role;
     size_t offset;
+    size_t size;                    /* as it is stored; a manifest does not tell */
+    struct ck_digest stored_sha256; /* of a fatbin, as it is stored */
+    bool hides_ptx;                 /* outside its entries of PTX, if that was looked for */
     CK_LIST(struct foreign_entry) entries;
     const char *fault; /* why there may be more entries than these, or NULL */
 };
@@ -41,6 +45,7 @@ struct foreign_module {
 struct foreign_file {
     const char *name;
     bool has_kernels;                       /* whether they were read */
+    bool has_header_hashes;                 /* and stored ones, which a manifest of format 1 lacks */
     CK_LIST(struct foreign_module) modules; /* in order of offset */
 };
 
@@ -53,6 +58,16 @@ struct ptx_mark {
 };
 
 typedef CK_LIST(struct ptx_mark) ptx_marks;
+
+/* A file with bytes that may be device code, and are in no module: a package that cukiln does not open, or
+ * pieces of PTX. A pin can only hold them to their hash. */
+struct opaque_file {
+    const char *name;
+    const char *reason; /* why it cannot be seen into; NULL for pieces of PTX */
+    struct ck_digest sha256;
+};
+
+typedef CK_LIST(struct opaque_file) opaque_files;
 
 /* Messages, file names and JSON all count modules and entries from 1. */
 size_t foreign_module_number(const struct foreign_file *file, const struct foreign_module *module);

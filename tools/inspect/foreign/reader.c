@@ -2,6 +2,7 @@
 
 #include "inspect/foreign/links.h"
 #include "inspect/foreign/scan.h"
+#include "inspect/foreign/unopened.h"
 #include "os/os.h"
 #include "report/console.h"
 #include "table/blob.h"
@@ -80,10 +81,33 @@ static void drop_modules_without_entries(struct foreign_file *file)
 /* One file's modules, which several threads take in turn. */
 struct batch {
     const struct foreign_reader *reader;
+    struct ck_bytes bytes;
     struct foreign_file *file;
     atomic_size_t next_module;
     atomic_size_t next_helper;
 };
+
+/* It leaves out how the payload is packed. */
+static struct ck_digest hash_header(const struct ck_fatbin_entry *entry)
+{
+    struct ck_arena scratch = {0};
+    const struct ck_bytes header = ck_fatbin_stored_header(&scratch, entry);
+    const struct ck_digest digest = ck_sha256(header.data, header.size);
+    ck_arena_free(&scratch);
+    return digest;
+}
+
+static void examine_fatbin(const struct batch *batch, struct foreign_module *module)
+{
+    const struct ck_bytes stored = ck_part_of(batch->bytes, module->offset, module->size);
+    if (batch->reader->options.seeks_ptx) /* past its own magic */
+        module->hides_ptx |= may_hide_ptx(ck_part_of(stored, 1, stored.size - 1));
+    if (!batch->file->has_header_hashes)
+        return;
+    module->stored_sha256 = ck_sha256(stored.data, stored.size);
+    CK_EACH (struct foreign_entry, entry, module->entries)
+        entry->header_sha256 = hash_header(&entry->header);
+}
 
 static void decode_module(const struct batch *batch, const struct decoder *decoder,
                           struct foreign_module *module)
@@ -91,11 +115,16 @@ static void decode_module(const struct batch *batch, const struct decoder *decod
     const struct foreign_options *options = &batch->reader->options;
     CK_EACH (struct foreign_entry, entry, module->entries) {
         const struct ck_bytes code = foreign_decode(decoder, module->form, entry);
+        if (options->seeks_ptx && module->form == FOREIGN_FATBIN && entry->is_hashed &&
+            entry->header.kind == CK_ENTRY_CUBIN)
+            module->hides_ptx |= may_hide_ptx(code);
         struct ck_arena scratch = {0};
         if (options->take && entry->is_hashed)
             options->take(options->context, foreign_entry_path(&scratch, batch->file, module, entry), code);
         ck_arena_free(&scratch);
     }
+    if (module->form == FOREIGN_FATBIN)
+        examine_fatbin(batch, module);
 }
 
 /* NULL when all have been taken. */
@@ -129,7 +158,7 @@ static void decode_file(struct foreign_reader *reader, const struct member *memb
     for (size_t i = 0; i < wanted; i++)
         if (!reader->helpers[i].arena)
             reader->helpers[i] = decoder_open(ck_subarena(reader->decoder.arena), reader->options.depth);
-    struct batch batch = {reader, .file = file};
+    struct batch batch = {reader, {member->bytes.bytes, member->bytes.size}, .file = file};
     struct ck_thread threads[FOREIGN_MOST_HELPERS];
     const size_t started = wanted > 0 ? ck_os_threads_start(threads, wanted, help_decode, &batch) : 0;
     for (struct foreign_module *module; (module = take_module(&batch));) {
@@ -150,13 +179,31 @@ static void forget_payloads(struct foreign_file *file)
     }
 }
 
+static void note_if_opaque(struct foreign_reader *reader, const char *name, struct ck_bytes file,
+                           struct ck_bytes fragments)
+{
+    struct opaque_file opaque = {name, .reason = why_unopened(file)};
+    const struct ck_bytes bytes = opaque.reason ? file : fragments;
+    if (bytes.size == 0)
+        return;
+    if (reader->options.depth >= FOREIGN_HASHES)
+        opaque.sha256 = ck_sha256(bytes.data, bytes.size);
+    CK_PUSH(reader->decoder.arena, reader->opaque) = opaque;
+}
+
 bool foreign_read(struct foreign_reader *reader, const struct member *member, area_list blobs)
 {
     struct ck_arena *arena = reader->decoder.arena;
-    struct foreign_file file = {member->name, .has_kernels = reader->options.depth == FOREIGN_KERNELS};
+    struct foreign_file file = {member->name, .has_kernels = reader->options.depth == FOREIGN_KERNELS,
+                                .has_header_hashes = reader->options.depth >= FOREIGN_HASHES};
+    struct ck_arena scratch = {0};
+    struct ck_text fragments = ck_text(&scratch);
     const struct scan scan = {
-        arena, {member->bytes.bytes, member->bytes.size}, &file, &reader->marks, &reader->pieces};
-    if (!scan_gaps(&scan, blobs))
+        arena, {member->bytes.bytes, member->bytes.size}, &file, &reader->marks, &reader->pieces, &fragments};
+    const bool is_scanned = scan_gaps(&scan, blobs);
+    note_if_opaque(reader, member->name, scan.bytes, ck_text_bytes(&fragments));
+    ck_arena_free(&scratch);
+    if (!is_scanned)
         return false;
     foreign_find_links(scan.bytes, &file);
     drop_modules_without_entries(&file);

@@ -14,7 +14,8 @@ struct foreign_options {
     /* If set, it is given the bytes of each entry that was hashed, and the path that extract gives them. */
     void (*take)(void *context, const char *path, struct ck_bytes bytes);
     void *context;
-    const char *output_folder; /* where `take` writes, which must not be read in turn */
+    bool (*skips)(void *context, const char *path); /* a file in a folder that `take` wrote; may be NULL */
+    bool seeks_ptx; /* in every byte of a module, unpacked and as it is stored */
 };
 
 enum {
@@ -27,6 +28,7 @@ struct foreign_reader {
     struct decoder helpers[FOREIGN_MOST_HELPERS]; /* for other threads, opened when first needed */
     size_t pieces;
     foreign_files files; /* those that have any foreign code */
+    opaque_files opaque;
     ptx_marks marks;
 };
 

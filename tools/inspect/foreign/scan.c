@@ -1,10 +1,9 @@
 #include "inspect/foreign/scan.h"
 
-#include "base/endian.h"
 #include "inspect/foreign/ptx_text.h"
-#include "inspect/foreign/sections.h"
+#include "syntax/elf.h"
 
-#include <elf.h>
+#include <ctype.h>
 #include <string.h>
 
 #define ELF64_START ELFMAG "\2\1\1"
@@ -19,6 +18,9 @@ struct scanner {
     const struct scan *scan;
     const char *end;
     const char *text_start; /* no PTX module starts before this, or is found twice */
+    const char *hashed_to;  /* the end of the last fragment */
+    size_t
+        sections_left; /* many cubins may claim one table of sections, which must not cost quadratic time */
     bool file_is_text;
 };
 
@@ -43,7 +45,33 @@ static void add_bare(const struct scan *scan, enum foreign_form form, struct ck_
                                            .size = code.size,
                                            .stored_size = code.size};
     struct foreign_module *module = add_module(scan, form, code.data);
+    module->size = code.size;
     CK_PUSH(scan->arena, module->entries) = (struct foreign_entry){header, .fault = fault};
+}
+
+/* It is 0 for a cubin that is cut short. */
+static size_t measure_cubin_at(struct scanner *scanner, struct ck_bytes rest)
+{
+    struct ck_elf elf;
+    if (scanner->sections_left == 0 || !ck_elf_open(rest, &elf))
+        return 0;
+    scanner->sections_left -=
+        elf.section_count < scanner->sections_left ? elf.section_count : scanner->sections_left;
+    return ck_elf_size(&elf);
+}
+
+/* Hashes the text before `at`, and all from there to the end of its string. */
+static void add_fragment(struct scanner *scanner, const char *at)
+{
+    if (at < scanner->hashed_to)
+        return;
+    const char *start = at;
+    while (start > scanner->hashed_to &&
+           (!iscntrl((unsigned char)start[-1]) || isspace((unsigned char)start[-1])))
+        start--;
+    scanner->hashed_to = at + strnlen(at, (size_t)(scanner->end - at));
+    const struct ck_digest digest = ck_sha256(start, (size_t)(scanner->hashed_to - start));
+    ck_append(scanner->scan->fragments, &digest, sizeof digest);
 }
 
 /* The three below try one position. Each gives the position from which to go on, or NULL past the limit. */
@@ -62,6 +90,7 @@ static const char *try_fatbin(struct scanner *scanner, const char *at)
         CK_PUSH(scan->arena, module->entries) = (struct foreign_entry){.header = header};
     }
     module->fault = fatbin.fault;
+    module->size = fatbin.read;
     scanner->text_start = at + fatbin.read;
     return module->entries.count > 0 || count_piece(scan) ? at + fatbin.read : NULL;
 }
@@ -70,10 +99,10 @@ static const char *try_fatbin(struct scanner *scanner, const char *at)
 static const char *try_cubin(struct scanner *scanner, const char *at)
 {
     const struct ck_bytes rest = {at, (size_t)(scanner->end - at)};
-    if (rest.size < sizeof(Elf64_Ehdr) || memcmp(at, ELF64_START, strlen(ELF64_START)) != 0 ||
-        ck_get16((const uint8_t *)at + offsetof(Elf64_Ehdr, e_machine)) != EM_CUDA)
+    Elf64_Ehdr header;
+    if (!ck_elf_read_header(rest, &header) || header.e_machine != EM_CUDA)
         return at + 1;
-    const size_t size = elf_extent(rest);
+    const size_t size = measure_cubin_at(scanner, rest);
     add_bare(scanner->scan, FOREIGN_CUBIN, (struct ck_bytes){at, size ? size : sizeof(Elf64_Ehdr)},
              size ? NULL : "it is cut short");
     scanner->text_start = at;
@@ -93,6 +122,10 @@ static const char *try_ptx(struct scanner *scanner, const char *gap, const char 
         if (code.size > 0)
             add_bare(scan, FOREIGN_PTX, code, NULL);
         scanner->text_start = code.data + code.size;
+        const bool stops_early = scanner->file_is_text && scanner->text_start < scanner->end &&
+                                 iscntrl((unsigned char)*scanner->text_start);
+        if (code.size == 0 || stops_early)
+            add_fragment(scanner, at);
     }
     return count_piece(scan) ? at + 1 : NULL;
 }
@@ -126,8 +159,8 @@ static const char *try_position(struct scanner *scanner, const char *gap, const 
 bool foreign_scan(const struct scan *scan, size_t from, size_t to)
 {
     const char *gap = scan->bytes.data + from;
-    struct scanner scanner = {scan, scan->bytes.data + to, gap,
-                              !memchr(scan->bytes.data, '\0', scan->bytes.size)};
+    struct scanner scanner = {
+        scan, scan->bytes.data + to, gap, gap, to - from, !memchr(scan->bytes.data, '\0', scan->bytes.size)};
     const char *at = gap;
     while (at && scanner.end - at >= SHORTEST_MAGIC) {
         while (scanner.end - at >= BLOCK_SIZE + SHORTEST_MAGIC && !block_may_hold_magic(at))
@@ -137,4 +170,19 @@ bool foreign_scan(const struct scan *scan, size_t from, size_t to)
             at = try_position(&scanner, gap, at);
     }
     return at != NULL;
+}
+
+bool may_hide_ptx(struct ck_bytes bytes)
+{
+    struct ck_arena scratch = {0};
+    struct foreign_file file = {.name = ""};
+    ptx_marks marks = {0};
+    size_t pieces = 0;
+    struct ck_text fragments = ck_text(&scratch);
+    const struct scan scan = {&scratch, bytes, &file, &marks, &pieces, &fragments};
+    bool may_hide = !foreign_scan(&scan, 0, bytes.size) || marks.count > 0;
+    CK_EACH (const struct foreign_module, module, file.modules)
+        may_hide |= module->form == FOREIGN_FATBIN && module->entries.count > 0;
+    ck_arena_free(&scratch);
+    return may_hide;
 }

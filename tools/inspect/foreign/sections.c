@@ -20,12 +20,6 @@ enum {
     PE_SECTION_HEADER_SIZE = 40
 };
 
-size_t elf_extent(struct ck_bytes bytes)
-{
-    struct ck_elf elf;
-    return ck_elf_open(bytes, &elf) ? ck_elf_size(&elf) : 0;
-}
-
 static section_list read_elf(struct ck_arena *arena, struct ck_bytes file)
 {
     section_list sections = {0};
@@ -33,8 +27,10 @@ static section_list read_elf(struct ck_arena *arena, struct ck_bytes file)
     ck_elf_open(file, &elf);
     for (uint32_t i = 0; i < elf.section_count; i++) {
         const Elf64_Shdr found = ck_elf_section(&elf, i);
-        CK_PUSH(arena, sections) = (struct section){ck_span(ck_elf_section_name(&elf, found)), found.sh_addr,
-                                                    .bytes = ck_elf_peek(&elf, found)};
+        CK_PUSH(arena, sections) = (struct section){
+            ck_span(ck_elf_section_name(&elf, found)), found.sh_addr, .bytes = ck_elf_peek(&elf, found),
+            .is_cut_short = found.sh_type != SHT_NOBITS && i > 0 && found.sh_size > 0 &&
+                            !ck_lies_within(file, found.sh_offset, found.sh_size)};
     }
     return sections;
 }
@@ -70,13 +66,15 @@ section_list sections_read(struct ck_arena *arena, struct ck_bytes file)
     return is_pe ? read_pe(arena, file) : read_elf(arena, file);
 }
 
-/* An ELF file has its table of sections last, and a PE file has it first. */
+/* An ELF file's segments are no guide, since a file of debugging information keeps those of its program. */
 bool host_binary_is_cut_short(struct ck_bytes file)
 {
     struct ck_elf elf;
     const bool has_table = ck_elf_open(file, &elf);
-    if (elf.header.e_shoff > 0)
-        return !has_table && elf.header.e_machine != EM_CUDA;
+    if (elf.header.e_machine == EM_CUDA)
+        return false;
+    if (elf.header.e_shoff > 0 && !has_table)
+        return true;
     struct ck_arena scratch = {0};
     const section_list sections = sections_read(&scratch, file);
     bool is_cut_short = false;

@@ -8,16 +8,13 @@ struct section {
     struct ck_span name; /* PE keeps only its first 8 characters */
     uint64_t address;
     struct ck_bytes bytes; /* empty if it takes no room in the file, or lies outside it */
-    bool is_cut_short;     /* only PE can tell */
+    bool is_cut_short;
 };
 
 typedef CK_LIST(struct section) section_list;
 
 /* Takes any bytes, and gives none for another kind of file. The result points into them. */
 section_list sections_read(struct ck_arena *arena, struct ck_bytes file);
-
-/* How far the ELF file at the start of `bytes` reaches, or 0 if it is cut short. */
-size_t elf_extent(struct ck_bytes bytes);
 
 /* Whether this is an ELF or PE file, other than a cubin, that ends before its own headers say. */
 bool host_binary_is_cut_short(struct ck_bytes file);
