@@ -6,6 +6,7 @@
 #include "code/extern_variables.h"
 #include "frontend/cicc_declarations.h"
 #include "frontend/instance_text.h"
+#include "frontend/layouts.h"
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
@@ -97,6 +98,7 @@ void nvcc_plan_commands(struct toolchain *toolchain, const struct dryrun *dryrun
     toolchain_hash_file(toolchain, &key, dryrun->libdevice); /* -ldir can choose another */
     toolchain_hash_command(toolchain, &key, unit->compiler);
     toolchain_hash_command(toolchain, &key, unit->packager);
+    ck_hash_string(&key, layouts_are_wanted(unit) ? "with layouts" : "");
     unit->compiler_key = ck_hash_end(&key);
 }
 
@@ -230,6 +232,9 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
     const char *stubs = side_file(work, unit, "--stub_file_name");
     output.compiled.declarations =
         cicc_declarations(&work->arena, side_file(work, unit, "--gen_device_file_name"), stubs);
+    const struct ck_bytes ptx = is_linked ? ck_string_bytes("") : output.compiled.output;
+    if (!layouts_ask_cicc(work, unit, ptx, &output.compiled.declarations))
+        return false;
     result->data = compiled_join(&work->arena, &output.compiled);
     *has_line_numbers = output.has_line_numbers || result->log.size > 0;
     return is_linked || check_externs(work, unit, stubs);

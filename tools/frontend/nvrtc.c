@@ -2,6 +2,7 @@
  * folder and a clean environment, lets a launcher place it, and keeps a crash from taking the build along. */
 #include "frontend/frontend.h"
 
+#include "frontend/layouts.h"
 #include "frontend/nvrtc_declarations.h"
 #include "frontend/ptxas.h"
 #include "nvrtc/externs.h"
@@ -11,6 +12,8 @@
 #include "support/path.h"
 
 #include <string.h>
+
+#define LAYOUTS_REQUEST "wants-layouts" /* an empty file in the step's folder */
 
 enum step_argument {
     ARGUMENT_LIBRARY,
@@ -86,6 +89,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     struct ck_hasher key = ck_hasher();
     ck_hash_digest(&key, toolchain->compiler_key);
     toolchain_hash_command(toolchain, &key, unit->compiler);
+    ck_hash_string(&key, layouts_are_wanted(unit) ? "with layouts" : "");
     unit->compiler_key = ck_hash_end(&key);
     return true;
 }
@@ -136,6 +140,8 @@ static bool compile(struct workspace *work, const struct unit *unit, struct comp
     const struct ck_nvrtc_job job = describe_job(&work->arena, unit, "compute");
     struct ck_bytes trace;
     struct ck_bytes declarations;
+    if (layouts_are_wanted(unit) && !workspace_write(work, LAYOUTS_REQUEST, ck_string_bytes("")))
+        return false;
     compiled->trace.started = ck_file_clock_tick();
     if (!run_copy(work, unit, &job) || !workspace_read(work, "out.ptx", &compiled->output) ||
         !workspace_read(work, "headers", &trace) || !workspace_read(work, "declarations", &declarations))
@@ -213,6 +219,8 @@ bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
                                    : nvrtc_compile_and_declare(arena, &nvrtc, &job, &output, &declarations);
     remark(REMARK_LOG, "%s", output.log.data);
     return compiled && (is_plain || ck_nvrtc_check_externs(arena, &nvrtc, &job, output.ptx)) &&
+           (!ck_file_exists(ck_path_join(arena, folder, LAYOUTS_REQUEST)) ||
+            layouts_ask_nvrtc(arena, &nvrtc, job, output.ptx, &declarations)) &&
            ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&
            ck_create_file(ck_path_join(arena, folder, "declarations"), ck_string_bytes(declarations)) &&
            ck_create_file(ck_path_join(arena, folder, "out.cubin"), output.cubin) &&
