@@ -30,11 +30,11 @@ static void sort_instances(struct ck_arena *arena, const struct area_handles *ar
 {
     json_t *seen = json_owned(arena, json_object());
     CK_EACH (const struct kernel_handle, handle, area->kernels)
-        json_object_set_new_nocheck(seen, ck_kernel_title(handle->kernel), json_true());
+        json_object_set_new_nocheck(seen, ck_without_hidden_scopes(arena, handle->kernel->signature),
+                                    json_true());
     CK_EACH (const struct ck_kernel, kernel, area->area->index.kernels) {
-        const char *title = ck_kernel_title(kernel);
-        const char *signature = ck_without_hidden_scopes(arena, kernel->signature);
-        const char *name = ck_copy(arena, signature, ck_length_before_parameters(signature));
+        const char *title = ck_without_hidden_scopes(arena, kernel->signature); /* those differ by tier */
+        const char *name = ck_copy(arena, title, ck_length_before_parameters(title));
         if (!ck_ends_with(name, ">") || is_placeholder(name) || json_object_get(seen, title))
             continue;
         json_object_set_new_nocheck(seen, title, json_true());
