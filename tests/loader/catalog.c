@@ -86,8 +86,8 @@ CASE(a_listed_handle_launches)
     cukiln_kernel_entry kernel;
     find_kernel(catalog, "none", &kernel);
     assert_ok(cukiln_open_catalog(catalog, NULL, &runtime));
-    assert_ok(
-        cukiln_launch(runtime, kernel.handle, &(cukiln_launch_config){.grid.x = 1, .block.x = 1}, NULL, 0));
+    assert_ok(cukiln_launch(runtime, kernel.handle,
+                            &(cukiln_launch_config){.grid = {1, 1, 1}, .block = {1, 1, 1}}, NULL, 0));
     assert_int_equal(fake_counts().launches, 1);
     close_both(catalog);
 }
