@@ -1,4 +1,6 @@
 /* Opening and closing: options, variables, and the order in which the parts start. */
+#include "runtime/open.h"
+
 #include "runtime/areas.h"
 #include "runtime/context.h"
 #include "runtime/preload.h"
@@ -92,26 +94,31 @@ static cukiln_status find_device(cukiln_runtime *runtime)
     return status;
 }
 
-static cukiln_status start(cukiln_runtime *runtime, const cukiln_table *table, const struct ck_source *file,
-                           const cukiln_options *options)
+cukiln_status ck_runtime_create(const cukiln_table *table, const struct ck_source *file,
+                                const cukiln_options *options, cukiln_runtime **runtime)
 {
-    cukiln_status status = copy_options(options, &runtime->options);
+    *runtime = calloc(1, sizeof **runtime);
+    if (!*runtime) {
+        cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for a runtime");
+        return CUKILN_ERROR_OUT_OF_MEMORY;
+    }
+    (*runtime)->process = ck_os_process_id();
+    cukiln_status status = copy_options(options, &(*runtime)->options);
     if (!status)
-        status = ck_areas_open(runtime, table, file);
-    if (!status)
-        status = read_environment(runtime);
-    if (!status)
-        status = ck_driver_open(&runtime->driver);
+        status = ck_areas_open(*runtime, table, file);
+    return status ? status : read_environment(*runtime);
+}
+
+static cukiln_status start(cukiln_runtime *runtime)
+{
+    cukiln_status status = ck_driver_open(&runtime->driver);
     if (!status)
         status = find_device(runtime);
-    if (!status) {
-        ck_log_opening(runtime);
-        const bool preloading = runtime->options.preload_all || runtime->options.preload_count > 0;
-        status = preloading ? ck_preload(runtime, &runtime->options) : ck_context_open(runtime);
-    }
     if (status)
-        ck_log(runtime, "cannot open: %s", cukiln_error_message());
-    return status;
+        return status;
+    ck_log_opening(runtime);
+    const bool preloading = runtime->options.preload_all || runtime->options.preload_count > 0;
+    return preloading ? ck_preload(runtime, &runtime->options) : ck_context_open(runtime);
 }
 
 static cukiln_status create(const cukiln_table *table, const struct ck_source *file,
@@ -121,12 +128,12 @@ static cukiln_status create(const cukiln_table *table, const struct ck_source *f
         *result = NULL;
     if (!table || !table->name || !result)
         return ck_refuse_null("cukiln_open");
-    cukiln_runtime *runtime = calloc(1, sizeof *runtime);
-    if (!runtime)
-        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for a runtime");
-    runtime->process = ck_os_process_id();
-
-    const cukiln_status status = start(runtime, table, file, options);
+    cukiln_runtime *runtime;
+    cukiln_status status = ck_runtime_create(table, file, options, &runtime);
+    if (!status)
+        status = start(runtime);
+    if (status && runtime)
+        ck_log(runtime, "cannot open: %s", cukiln_error_message());
     if (status)
         cukiln_close(runtime);
     else

@@ -101,11 +101,16 @@ CASE(a_file_stays_pinned_after_it_is_listed)
     assert_ok(cukiln_catalog_open_file(path, digest(), &catalog));
     assert_ok(cukiln_open_catalog(catalog, NULL, &runtime));
     assert_holds(saxpy(), "sm_90");
+    cukiln_image image;
+    assert_ok(cukiln_catalog_image(catalog, 0, 90, 13000, NULL, &image));
+    cukiln_image_free(&image);
 
     const char *pinned = digest();
     make_table("90");
     assert_true(ck_replace_file(&arena, path, table_file()));
     assert_fails(cukiln_open_catalog(catalog, NULL, &runtime), CUKILN_ERROR_DAMAGED, "cukiln-catalog",
+                 "another build");
+    assert_fails(cukiln_catalog_image(catalog, 0, 90, 13000, NULL, &image), CUKILN_ERROR_DAMAGED,
                  "another build");
     close_both(catalog);
     assert_fails(cukiln_catalog_open_file(path, pinned, &catalog), CUKILN_ERROR_DAMAGED, path, pinned,
@@ -168,6 +173,74 @@ CASE(an_index_past_the_end_is_refused)
     cukiln_catalog_close(NULL);
 }
 
+CASE(an_image_is_what_a_runtime_would_load)
+{
+    cukiln_catalog *catalog = open_fixture();
+    cukiln_image cubin;
+    cukiln_image ptx;
+    cukiln_identity resolved;
+    assert_ok(cukiln_catalog_image(catalog, 1, 86, 13000, NULL, &cubin));
+    setenv("CUKILN_FORCE_PTX_JIT", "vector", 1);
+    assert_ok(cukiln_catalog_image(catalog, 1, 86, 13000,
+                                   &(cukiln_options){.size = sizeof(cukiln_options), .tier_limit = {75, 0}},
+                                   &ptx));
+    unsetenv("CUKILN_FORCE_PTX_JIT");
+    cukiln_catalog_close(catalog);
+    assert_int_equal(fake_counts().calls, 0);
+
+    assert_ok(open_on("86", DEFAULTS));
+    assert_ok(cukiln_resolve(runtime, area_of(&fixture, 1), &resolved));
+    assert_memory_equal(&cubin.identity, &resolved, sizeof resolved);
+    assert_memory_equal(ck_sha256(cubin.bytes, cubin.size).bytes, resolved.sha256, sizeof resolved.sha256);
+    assert_true(ptx.identity.kind == CUKILN_KIND_PTX && strlen(ptx.bytes) == ptx.size);
+    assert_holds(ptx.bytes, ".target sm_75");
+    cukiln_image_free(&cubin);
+    cukiln_image_free(&ptx);
+    cukiln_image_free(&ptx);
+    cukiln_image_free(NULL);
+}
+
+CASE(an_image_of_ptx_brings_its_options)
+{
+    struct CUmod_st *module;
+    cukiln_image image;
+    fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "k", "90", .jit_options = "-O1"}, {0}});
+    cukiln_catalog *catalog = open_fixture();
+    assert_ok(cukiln_catalog_image(catalog, 0, 90, 13000, NULL, &image));
+    assert_ok(cukiln_open_catalog(catalog, NULL, &runtime));
+    assert_int_equal(cuModuleLoadDataEx(&module,
+                                        memcpy(ck_alloc(&arena, image.size, 1), image.bytes, image.size), 0,
+                                        NULL, NULL),
+                     0);
+    assert_string_equal(fake_last_options(), "-O1");
+    cuModuleUnload(module);
+    cukiln_image_free(&image);
+    close_both(catalog);
+}
+
+CASE(no_image_comes_of_a_wrong_request_or_of_damage)
+{
+    const struct ck_bytes file = table_file();
+    cukiln_catalog *catalog;
+    cukiln_image image;
+    assert_ok(cukiln_catalog_open_bytes(file.data, file.size, digest(), &catalog));
+    assert_fails(cukiln_catalog_image(catalog, 0, 70, 13000, NULL, &image), CUKILN_ERROR_NO_ARTIFACT,
+                 "sm_70");
+    assert_fails(cukiln_catalog_image(catalog, 0, 90, 11000, NULL, &image), CUKILN_ERROR_DRIVER_TOO_OLD,
+                 "11.0");
+    assert_fails(cukiln_catalog_image(catalog, 0, 9, 580, NULL, &image), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "86 and 12080");
+    assert_fails(cukiln_catalog_image(catalog, 2, 90, 13000, NULL, &image), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "no area 2");
+    assert_fails(cukiln_catalog_image(NULL, 0, 90, 13000, NULL, &image), CUKILN_ERROR_INVALID_ARGUMENT,
+                 "NULL");
+    ((char *)file.data)[fixture.areas[0].blob->payloads[4].parts[CK_PART_MAIN].offset + 12] ^= 1;
+    assert_fails(cukiln_catalog_image(catalog, 0, 86, 13000, NULL, &image), CUKILN_ERROR_DAMAGED,
+                 "sm_86.cubin");
+    assert_null(image.bytes);
+    cukiln_catalog_close(catalog);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +250,9 @@ int main(void)
         TEST(a_digest_is_taken_in_either_case_and_with_a_newline),
         TEST(only_one_whole_table_opens),
         TEST(an_index_past_the_end_is_refused),
+        TEST(an_image_is_what_a_runtime_would_load),
+        TEST(an_image_of_ptx_brings_its_options),
+        TEST(no_image_comes_of_a_wrong_request_or_of_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,26 @@ CUKILN_API void cukiln_catalog_close(cukiln_catalog *catalog);
 CUKILN_API cukiln_status cukiln_open_catalog(const cukiln_catalog *catalog, const cukiln_options *options,
                                              cukiln_runtime **runtime);
 
+/* What cuModuleLoadData takes: a cubin, or PTX with a NUL after its `size` bytes. Their SHA-256 is the
+ * identity's. PTX that has options for the JIT is instead wrapped, with those, in a fatbin. */
+typedef struct cukiln_image {
+    const void *bytes;
+    size_t size;
+    cukiln_identity identity;
+} cukiln_image;
+
+/* For a program that loads modules by another library. It gives the verified bytes that a runtime would load
+ * for the area of this index, on a GPU of this SM (86) under a driver of this version (12080, as from
+ * cuDriverGetVersion), and never calls the driver. `options` may be NULL; they and the environment steer the
+ * choice as in cukiln_open. Fails as cukiln_resolve does, or with _ENVIRONMENT, _FILE, _FORMAT or _DAMAGED,
+ * and then `*image` is zeros. */
+CUKILN_API cukiln_status cukiln_catalog_image(const cukiln_catalog *catalog, uint32_t area, uint32_t sm,
+                                              uint32_t driver_version, const cukiln_options *options,
+                                              cukiln_image *image);
+
+/* An image may outlive its catalog. Accepts NULL, and an image of zeros, which is what it leaves. */
+CUKILN_API void cukiln_image_free(cukiln_image *image);
+
 typedef struct cukiln_table_entry {
     const char *name;
     uint32_t area_count;
