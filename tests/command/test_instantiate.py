@@ -41,7 +41,6 @@ class Instantiate(Case):
             __global__ void g(int) {}
             __global__ void g(double) {}""")
         family = {"f": {"kernel": "f<{N}>", "for": {"N": list(range(40))}}, "wide": "g(double)"}
-        self.write("first.cu", "template <int N> __global__ void f(int *p, float);")
         for compiler, source in ("nvcc", "k.cu"), ("nvrtc", "k.cu"):
             self.write("cukiln.json", {"areas": {"k": {"source": source, "instantiate": family}}})
             area = self.build("--tiers", "80", "--sms", "none", "--compiler", compiler, "--embed", "file")["areas"][0]

@@ -96,8 +96,6 @@ class Linked(Case):
         undefined = ["gain is used in apply.cu and more.cu, but is undefined", "curve(float) is used in apply.cu, but is undefined"]
         self.refused("--link", *ONE, "apply.cu", "more.cu", says=undefined)
         self.refused("--link", *ONE, "apply.cu", "gain.cu", "again.cu", says="gain is defined more than once, in gain.cu and again.cu")
-        self.write("cukiln.json", {"areas": {"a": {"source": ["apply.cu", "gain.cu"], "instantiate": {"i": "in_a_header<int>"}}}})
-        self.refused(*ONE, says=["apply.cu", "if a header has the template"])
 
     @needs_toolkit
     def test_a_nested_launch_gets_the_device_runtime_and_no_ptx(self):

@@ -10,7 +10,9 @@
 
 #include "code/declarations.h"
 #include "code/demangled.h"
+#include "code/instances.h"
 #include "report/json.h"
+#include "syntax/source.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -187,6 +189,27 @@ static void read_device_code(struct reader *reader, const char *text)
     }
 }
 
+/* The instances' variables are defined as "... VARIABLE ... = SYMBOL;" or "... VARIABLE = {SYMBOL,SYMBOL};".
+ * An instance whose kernel this source defines gets a declaration, under CK_INSTANCE_PREFIX and its name. */
+static void read_instances(struct reader *reader, const char *text)
+{
+    struct ck_arena *arena = reader->arena;
+    while ((text = strstr(text, CK_INSTANCE_PREFIX))) {
+        const ck_strings names =
+            ck_instances_in_variable(arena, ck_copy(arena, text, ck_word_at(text).length));
+        text += strcspn(text, "=;");
+        for (size_t i = 0; i < names.count && (*text == '=' || *text == ','); i++) {
+            text += strspn(text, "=, {\n");
+            const char *symbol = ck_copy(arena, text, ck_word_at(text).length);
+            const struct ck_declaration instance = {ck_format(arena, CK_INSTANCE_PREFIX "%s", names.items[i]),
+                                                    .names = CK_STRINGS(symbol)};
+            if (json_object_get(reader->symbols, symbol))
+                ck_declaration_print(&reader->out, &instance);
+            text += strlen(symbol);
+        }
+    }
+}
+
 /* A stub whose mangled name is no kernel's symbol belongs to a kernel with C linkage, and tells its types. */
 static void read_stubs(struct reader *reader, const char *text)
 {
@@ -211,6 +234,7 @@ const char *cicc_declarations(struct ck_arena *arena, const char *device_code, c
     struct reader reader = {arena, json_owned(arena, json_object()), json_owned(arena, json_object()),
                             ck_text(arena)};
     read_device_code(&reader, device_code);
+    read_instances(&reader, device_code);
     read_stubs(&reader, stubs);
     return ck_text_bytes(&reader.out).data;
 }

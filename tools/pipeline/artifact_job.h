@@ -18,6 +18,7 @@ struct artifact_job {
     bool only_to_check; /* the cubin of a tier that no SM uses, made so that broken PTX cannot ship */
     const struct artifact_job *ptx; /* that a cubin is made from; NULL for a ready one */
     artifact_jobs objects;          /* that a linked PTX is made from; its step frees their images */
+    struct placement *placement;    /* of the instances among those objects; NULL if there is no choice */
 
     struct ck_arena image_arena; /* freed once the area is packed */
     struct ck_bytes image;

@@ -93,18 +93,13 @@ static bool keep_output(struct artifact_job *job, const struct compiled *compile
     return true;
 }
 
-static bool explain_failure(const struct workspace *work, const struct unit *unit)
+static bool explain_failure(const struct workspace *work)
 {
     if (strstr(work->log, "requires separate compilation mode") ||
         strstr(work->log, "device-side kernel launch"))
         return ck_error(
             "a kernel that launches kernels must be linked: give its area \"link\": true (LINK in "
             "CMake, or --link), which needs nvcc");
-    if (unit->area->sources.count > 1 && strstr(work->log, "instantiate ") &&
-        strstr(work->log, CK_INSTANCE_PREFIX))
-        return ck_error(
-            "an instance does not compile with this source. It goes with the source that defines its "
-            "template, or else with the first: if a header has the template, include it there");
     return false;
 }
 
@@ -117,7 +112,7 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
     const double start = ck_os_milliseconds();
     struct compiled compiled = {0};
     if (!job->frontend->compile(work, job->unit, &compiled))
-        return explain_failure(work, job->unit);
+        return explain_failure(work);
     if (!keep_output(job, &compiled))
         return false;
     const struct ck_result result = {.data = compiled_join(&work->arena, &compiled),

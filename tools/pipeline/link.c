@@ -2,6 +2,7 @@
 
 #include "pipeline/compile.h"
 #include "pipeline/facts.h"
+#include "pipeline/placement.h"
 
 static const struct ck_digest no_key;
 
@@ -114,6 +115,8 @@ bool link_step(struct step *step)
 
 bool link_find(struct ck_arena *arena, const struct artifact_job *job, struct ck_found *found)
 {
+    if (!placement_find(arena, job->placement))
+        return false;
     struct ck_hasher hasher = start_key(job);
     for (size_t i = 0; i < job->objects.count; i++) {
         struct ck_found object = {0};

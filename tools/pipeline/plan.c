@@ -6,6 +6,7 @@
 #include "pipeline/assemble.h"
 #include "pipeline/compile.h"
 #include "pipeline/link.h"
+#include "pipeline/placement.h"
 #include "support/path.h"
 
 #include <string.h>
@@ -155,6 +156,7 @@ static struct artifact_job *add_link(struct planner *planner, struct area_plan *
     job->objects = objects;
     for (size_t i = 0; i < objects.count; i++)
         step_after(arena, &job->step, &objects.items[i]->step);
+    placement_plan(arena, job, area->collect.jobs.items[0], &planner->plan->steps);
     return job;
 }
 

@@ -1,13 +1,9 @@
 #include "project/sources.h"
 
-#include "cache/directives.h"
-#include "support/file.h"
 #include "support/path.h"
 
 #include <ctype.h>
 #include <string.h>
-
-#define SPACE " \t\n"
 
 enum {
     LONGEST_STEM = 64 /* in a source's name, which is also part of a file's */
@@ -81,106 +77,6 @@ static void name_sources(struct ck_arena *arena, struct area_spec *area)
     }
 }
 
-/* The words before the template arguments: "gemm" and "tile" for gemm::tile<__half, 64>. */
-static ck_strings qualified_name(struct ck_arena *arena, const char *expression)
-{
-    ck_strings words = {0};
-    for (const char *at = expression; *at && *at != '<';) {
-        const size_t length = strspn(at, CK_NAME_CHARACTERS);
-        if (length > 0)
-            ck_strings_add(arena, &words, ck_copy(arena, at, length));
-        at += length > 0 ? length : 1;
-    }
-    return words;
-}
-
-static bool starts_parameters_and_body(const char *text)
-{
-    text += strspn(text, SPACE);
-    if (*text != '(')
-        return false;
-    for (size_t depth = 1; depth > 0;) {
-        text = strpbrk(text + 1, "()");
-        if (!text)
-            return false;
-        depth = *text == '(' ? depth + 1 : depth - 1;
-    }
-    return text[1 + strspn(text + 1, SPACE)] == '{';
-}
-
-/* As after the "a" of "namespace a {" or of "namespace a::b {". */
-static bool starts_namespace_body(const char *text)
-{
-    text += strspn(text, CK_NAME_CHARACTERS ":");
-    return text[strspn(text, SPACE)] == '{';
-}
-
-/* Whether the text has the word outside its comments and literals, with what `follows` accepts after it. */
-static bool has_word(const char *text, const char *word, bool (*follows)(const char *))
-{
-    for (const char *at = text; *at;) {
-        const size_t length = strspn(at, CK_NAME_CHARACTERS);
-        if (ck_span_is((struct ck_span){at, length}, word) && follows(at + length))
-            return true;
-        const char *next = length > 0 ? at + length : ck_skip_comment(at);
-        if (next == at)
-            next = ck_skip_literal(text, at);
-        at = next == at ? at + 1 : next;
-    }
-    return false;
-}
-
-/* 0 unless the text defines a function of this name, and then 1 more for each of its namespaces that it
- * opens. */
-static size_t signs_of_definition(const char *text, ck_strings name)
-{
-    if (name.count == 0 || !has_word(text, name.items[name.count - 1], starts_parameters_and_body))
-        return 0;
-    size_t signs = 1;
-    for (size_t i = 0; i + 1 < name.count; i++)
-        signs += has_word(text, name.items[i], starts_namespace_body);
-    return signs;
-}
-
-/* The first of the texts with the most signs. */
-static size_t find_definition(ck_strings texts, ck_strings name)
-{
-    size_t best = 0;
-    size_t most = 0;
-    for (size_t i = 0; i < texts.count; i++) {
-        const size_t signs = signs_of_definition(texts.items[i], name);
-        if (signs > most) {
-            best = i;
-            most = signs;
-        }
-    }
-    return best;
-}
-
-/* An instance must be compiled where its template is defined, which is guessed from the sources' own text. A
- * wrong guess fails to compile or to link. */
-static void place_instances(struct ck_arena *arena, const char *root, struct area_spec *area)
-{
-    struct ck_arena scratch = {0};
-    ck_strings texts = {0};
-    for (size_t i = 0; area->instances.count > 0 && area->sources.count > 1 && i < area->sources.count; i++) {
-        struct ck_bytes text;
-        const char *path = ck_path_join(&scratch, root, area->sources.items[i].path);
-        ck_strings_add(&scratch, &texts, ck_read_text(&scratch, path, SIZE_MAX, &text) ? text.data : "");
-    }
-    struct source *home = area->sources.items;
-    const char *previous = ""; /* a family has many instances of one template, which is looked for once */
-    CK_EACH (const struct ck_instance, instance, area->instances) {
-        const ck_strings name = qualified_name(&scratch, instance->expression);
-        const char *joined = ck_strings_join(&scratch, name, "::");
-        if (strcmp(joined, previous) != 0)
-            home = &area->sources.items[find_definition(texts, name)];
-        previous = joined;
-        CK_PUSH(arena, home->instances) = *instance;
-    }
-    ck_arena_free(&scratch);
-}
-
 bool sources_settle(struct ck_arena *arena, const struct project *project, struct area_spec *area)
 {
     CK_EACH (const struct source, source, area->sources)
@@ -189,7 +85,7 @@ bool sources_settle(struct ck_arena *arena, const struct project *project, struc
     if (!choose_kind(project, area))
         return false;
     name_sources(arena, area);
-    if (area_is_cuda(area))
-        place_instances(arena, project->root, area);
+    if (area_is_cuda(area) && area->sources.count == 1) /* among several, the build finds each its place */
+        area->sources.items[0].instances = area->instances;
     return true;
 }
