@@ -1,6 +1,6 @@
-macro(cukiln_do_without name)
+macro(cukiln_do_without name package)
   if(PROJECT_IS_TOP_LEVEL)
-    message(FATAL_ERROR "The cukiln command needs lib${name} (Debian: lib${name}-dev). "
+    message(FATAL_ERROR "The cukiln command needs lib${name} (Debian: ${package}). "
       "-DCUKILN_BUILD_TOOLS=OFF builds the loader alone.")
   endif()
   message(STATUS "cukiln: no lib${name}, so no cukiln command; GENERATED tables need none")
@@ -8,7 +8,7 @@ macro(cukiln_do_without name)
 endmacro()
 
 if(NOT TARGET cukiln_packing)
-  cukiln_do_without(lzma)
+  cukiln_do_without(lzma liblzma-dev)
 endif()
 
 # The libraries that the command alone needs. Each but zlib has a header of its own name.
@@ -21,11 +21,19 @@ foreach(name IN ITEMS jansson archive lz4 z)
   find_path(${prefix}_INCLUDE ${header}.h)
   mark_as_advanced(${prefix}_LIBRARY ${prefix}_INCLUDE)
   if(NOT ${prefix}_LIBRARY OR NOT ${prefix}_INCLUDE)
-    cukiln_do_without(${name})
+    cukiln_do_without(${name} lib${name}-dev)
   endif()
   list(APPEND command_includes "${${prefix}_INCLUDE}")
   list(APPEND command_libraries "${${prefix}_LIBRARY}")
 endforeach()
+
+# Demangled names are part of a table, and C++ runtimes differ in them. So the command carries its own demangler,
+# which is all that it takes from this library, and a digest does not depend on the machine that it runs on.
+find_library(CUKILN_DEMANGLER_LIBRARY libsupc++.a HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH)
+mark_as_advanced(CUKILN_DEMANGLER_LIBRARY)
+if(NOT CUKILN_DEMANGLER_LIBRARY)
+  cukiln_do_without(supc++.a g++)
+endif()
 
 # All of the command but main(), so that tests and fuzzers can call its parts.
 file(GLOB_RECURSE sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.c)
@@ -38,7 +46,8 @@ target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc ${command_l
 add_executable(cukiln_command cli/main.c)
 add_executable(cukiln::command ALIAS cukiln_command)
 set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME command)
-target_link_libraries(cukiln_command PRIVATE cukiln_verbs)
+target_link_options(cukiln_command PRIVATE LINKER:--undefined=__cxa_demangle)
+target_link_libraries(cukiln_command PRIVATE "${CUKILN_DEMANGLER_LIBRARY}" cukiln_verbs)
 
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_verbs cukiln_command PROPERTIES EXCLUDE_FROM_ALL ON)
