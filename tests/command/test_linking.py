@@ -153,7 +153,7 @@ class Linked(Case):
     def test_what_cannot_be_linked_is_refused(self):
         self.write("p.ptx", PTX % (80, "k"))
         self.refused(*THREE, "--link", "--compiler", "nvrtc", says="NVRTC cannot link it")
-        self.refused("apply.cu", "p.ptx", "--link", says="linked only with each other")
+        self.refused("apply.cu", "p.ptx", "--link", says="cannot be linked with CUDA sources")
         self.refused("apply.cu", "./apply.cu", "--link", says="lists apply.cu twice")
         self.refused("p.ptx", "--link", says="only CUDA sources can be linked")
         self.refused("apply.cu", "--", "-rdc=true", status=2, says='"link": true')

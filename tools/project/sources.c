@@ -35,9 +35,11 @@ static bool check_source(const struct area_spec *area, const struct source *sour
     if (source_is_fatbin(source) && area->sources.count > 1)
         return ck_error("%s is a whole module: give it an area of its own", source->path);
     if (source_is_cuda(source) != source_is_cuda(first))
-        return ck_error("it lists %s beside %s, but CUDA sources are linked only with each other: give the "
-                        ".cubin and .ptx files an area of their own",
-                        source->path, first->path);
+        return ck_error(
+            "it lists %s beside %s, but PTX and cubins cannot be linked with CUDA sources. If the "
+            "file has kernels of its own, give it another area; if it has functions that the sources "
+            "call, list its CUDA source, or write them as inline asm",
+            source->path, first->path);
     if (source->target.number && !source_is_cubin(source))
         return ck_error("%s is given a target, which only a .cubin file takes", source->path);
     return true;
