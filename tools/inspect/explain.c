@@ -42,7 +42,9 @@ static const char *why_it_lost(struct ck_arena *arena, const struct answer *answ
 {
     if (ck_judge(artifact, &answer->request) != CK_USABLE)
         return ck_format(arena, "%s", ck_verdict_reason(artifact, &answer->request).text);
-    const cukiln_tier *tier = ck_select_tier(answer->area, &answer->request);
+    if (answer->area->is_fatbin && (!answer->chosen || answer->chosen->kind == artifact->kind))
+        return "is not what the driver would take";
+    const cukiln_tier *tier = answer->area->is_fatbin ? NULL : ck_select_tier(answer->area, &answer->request);
     if (tier && ck_tier_compare(artifact->tier, *tier) != 0)
         return ck_format(arena, "is of a lower tier than %s", ck_tier_label(*tier).text);
     return artifact->kind == CUKILN_KIND_CUBIN ? "is for a more distant SM"
@@ -125,6 +127,13 @@ static bool set_policies(struct question *question, const struct ck_variables *v
     struct ck_text unknown = ck_text(question->arena);
     if (ck_variables_apply(variables, &(struct ck_policy_scope){table, question->policies, &unknown}))
         return false;
+    bool ignores_limit = false;
+    for (size_t i = 0; i < table->areas.count; i++)
+        ignores_limit |= table->areas.items[i].is_fatbin && question->policies[i].tier_limit.number;
+    if (ignores_limit)
+        remark(REMARK_NOTE,
+               "a tier limit does not apply to the areas of table %s that were made from fatbins",
+               table->name);
     if (unknown.size > 0)
         remark(REMARK_NOTE, "passed over, since table %s has no such area: %s", table->name, unknown.data);
     return true;
