@@ -122,7 +122,7 @@ class Requirements(Inspect):
         self.assertEqual(self.audit(LZ4, "--require-cubins", "90"), self.audit(b"", "--require-cubins", "90") + ["no-cubin"])
         self.assertEqual(self.audit(STORED, "--require-sms", "120"), ["unserved"])
         self.assertEqual(self.audit(fatbin(ptx(80, version=(9, 4))), "--require-sms", "90", "--driver", "13.0"), ["unserved"])
-        self.assertEqual(self.audit(STORED[:-99], "--require-sms", "90"), ["undecodable", "unserved"])
+        self.assertEqual(self.audit(LZ4[:-99], "--require-sms", "90"), ["undecodable", "unserved"])
         self.assertEqual(self.audit(fatbin(entry(8, 90, b"ir", 0x10000)), "--forbid-ptx").count("ptx"), self.audit(b"", "--forbid-ptx").count("ptx") + 1)
 
     def test_what_cannot_be_seen_into_meets_no_requirement(self):

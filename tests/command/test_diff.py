@@ -2,7 +2,7 @@
 
 import json
 
-from samples import LZ4, fatbin, ptx, tarred
+from samples import LZ4, SAMPLE_FILE, blobs, fatbin, ptx, resealed, tarred
 from support import KERNEL, ONE, PTX, Case, main, needs_toolkit
 
 
@@ -31,6 +31,12 @@ class Diff(Case):
         report = self.json("diff", self.write("1.json", json.dumps(before)), self.write("2.json", json.dumps(now)), status=1)
         causes = [finding["message"].split(":")[0] for finding in report["findings"] if finding["kind"] == "cause"]
         self.assertCountEqual(causes, [f'the setting "{key}"' for key in ("define", "host_header", "requested")])
+
+    def test_a_damaged_table_is_not_the_same_as_a_sound_one(self):
+        one, two = blobs(SAMPLE_FILE.read_bytes())
+        one[-100] ^= 1
+        for damaged in bytes(one), resealed(one):
+            self.cukiln("diff", SAMPLE_FILE, self.write("f", damaged + two), status=1, says="f is damaged")
 
     def test_diff_gives_targets_kernels_and_size(self):
         old = fatbin(ptx(75, "gone"), ptx(80, "gone")) + fatbin(ptx(75, "kept"), ptx(80, "kept")) + fatbin(ptx(80, "both"))

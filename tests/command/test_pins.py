@@ -103,6 +103,7 @@ class Pins(Foreign):
         for words in ["audit", "app", "--manifest"], ["diff", "--foreign", "app"], ["diff", "app"], ["list"], ["explain", "--foreign"]:
             self.cukiln(*words, "app.json")
         self.cukiln("audit", self.write("app", TABLE.read_bytes() + STORED), "--manifest", "app.json", status=1, says="mismatch")
+        self.cukiln("diff", "app.json", "app", status=1, says="1 fatbin changed")
         self.cukiln("audit", self.write("app", LZ4), "--manifest", "app.json", status=1, says="missing-table")
 
 

@@ -2,6 +2,7 @@
 #include "inspect/foreign/compare.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
+#include "pack/blobs.h"
 
 /* Without the line ends and byte-order mark that change no code, where the manifest has such a hash. */
 static const json_t *clean_hash(const struct ck_area *area, const char *path)
@@ -93,25 +94,59 @@ static void compare_contents(struct findings *findings, const struct contents *b
     }
 }
 
+/* Tables are compared by the hashes that they record, so their bytes must be known to have those. */
+static bool verify_area(const struct ck_area *area)
+{
+    bool is_sound = ck_blob_check_packing(area);
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
+        struct ck_arena scratch = {0};
+        struct ck_bytes bytes;
+        is_sound = is_sound && (!artifact->shipped || ck_unpack_in(&scratch, area, artifact, &bytes));
+        ck_arena_free(&scratch);
+    }
+    return is_sound;
+}
+
 static bool read_side(struct ck_arena *arena, const char *path, bool foreign, struct contents *contents)
 {
     const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE};
-    return contents_read_intact(arena, path, options, contents) &&
-           foreign_need_hashes(contents->foreign, path);
+    if (!contents_read_intact(arena, path, options, contents) ||
+        !foreign_need_hashes(contents->foreign, path))
+        return false;
+    CK_EACH (const struct ck_area, area, contents->blobs)
+        if (!verify_area(area))
+            return ck_error("%s is damaged: %s; cukiln audit lists all that is wrong", path,
+                            cukiln_error_message());
+    return true;
+}
+
+/* A manifest that pins foreign code asks for it to be compared, unless the other side cannot tell. */
+static bool manifests_ask_for_foreign(const struct contents *a, const struct contents *b)
+{
+    return (a->has_foreign || b->has_foreign) && (a->has_foreign || !a->is_manifest) &&
+           (b->has_foreign || !b->is_manifest);
+}
+
+static bool read_sides(struct ck_arena *arena, const struct diff_request *request, bool foreign,
+                       struct contents *before, struct contents *now)
+{
+    return read_side(arena, request->before, foreign, before) && read_side(arena, request->now, foreign, now);
 }
 
 bool inspect_diff(const struct diff_request *request, struct report *report)
 {
     struct contents before;
     struct contents now;
-    if (!read_side(report->arena, request->before, request->foreign, &before) ||
-        !read_side(report->arena, request->now, request->foreign, &now))
+    if (!read_sides(report->arena, request, request->foreign, &before, &now))
+        return false;
+    const bool foreign = request->foreign || manifests_ask_for_foreign(&before, &now);
+    if (foreign != request->foreign && !read_sides(report->arena, request, foreign, &before, &now))
         return false;
     struct findings *findings = &report->findings;
     compare_contents(findings, &before, &now);
     findings->table = NULL;
     foreign_compare_releases(findings, before.foreign, now.foreign);
-    if (request->foreign && before.has_opaque_files && now.has_opaque_files) {
+    if (foreign && before.has_opaque_files && now.has_opaque_files) {
         find_unmatched_opaque_files(findings, "lost", "are gone", before.opaque_files, now.opaque_files);
         find_unmatched_opaque_files(findings, "added", "are new", now.opaque_files, before.opaque_files);
     }
@@ -120,13 +155,13 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     contents_report_faults(&before, findings);
     contents_report_faults(&now, findings);
     report_findings(report);
-    if (!request->foreign) {
+    if (foreign) {
+        foreign_report_change(report, before.foreign, now.foreign);
+        report_line(report, "the device code %s", findings->list.count ? "differs" : "is the same");
+    } else {
         report_line(report, "the tables %s",
                     findings->list.count ? "differ"
-                                         : "are the same, by their recorded hashes; audit checks the bytes");
-        return true;
+                                         : "are the same; --foreign compares any other device code too");
     }
-    foreign_report_change(report, before.foreign, now.foreign);
-    report_line(report, "the device code %s", findings->list.count ? "differs" : "is the same");
     return true;
 }
