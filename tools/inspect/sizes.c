@@ -2,10 +2,10 @@
  * its unpacked ones. Each of the three views adds up to the same totals. */
 #include "inspect/sizes.h"
 
-#include "inspect/symbols.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 #include "report/grid.h"
+#include "syntax/symbol.h"
 
 #include <string.h>
 
@@ -73,7 +73,7 @@ static struct row *find_kernel_row(struct sizes *sizes, const char *symbol)
     if (index)
         return &sizes->kernels.rows.items[json_integer_value(index)];
     struct ck_arena scratch = {0};
-    struct row *row = find_row(sizes->arena, &sizes->kernels, symbol_family(&scratch, symbol));
+    struct row *row = find_row(sizes->arena, &sizes->kernels, ck_symbol_family(&scratch, symbol));
     ck_arena_free(&scratch);
     json_object_set_new_nocheck(sizes->symbol_rows, symbol, json_integer(row - sizes->kernels.rows.items));
     row->count++;

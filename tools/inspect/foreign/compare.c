@@ -1,7 +1,7 @@
 #include "inspect/foreign/compare.h"
 
-#include "inspect/symbols.h"
 #include "report/console.h"
+#include "syntax/symbol.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -96,7 +96,7 @@ static json_t *kernel_targets(struct ck_arena *arena, const struct foreign_file 
             const struct ck_label target = foreign_target(entry);
             CK_EACH (const struct kernel_size, kernel, entry->facts.kernels) {
                 if (!json_object_get(by_symbol, kernel->symbol)) {
-                    const char *title = symbol_title(arena, kernel->symbol);
+                    const char *title = ck_symbol_title(arena, kernel->symbol);
                     if (!json_object_get(by_title, title))
                         json_object_set_new_nocheck(by_title, title, json_object());
                     json_object_set(by_symbol, kernel->symbol, json_object_get(by_title, title));
@@ -158,7 +158,7 @@ static const char *first_new_text(struct ck_arena *arena, const struct foreign_f
     CK_EACH (const struct foreign_entry, entry, first->entries)
         if (!*kernel && entry->facts.kernels.count > 0)
             kernel = ck_format(arena, ", which has the kernel %s",
-                               symbol_title(arena, entry->facts.kernels.items[0].symbol));
+                               ck_symbol_title(arena, entry->facts.kernels.items[0].symbol));
     return ck_format(arena, " (%snumber %zu%s)", fresh > 1 ? "the first is " : "",
                      foreign_module_number(file, first), kernel);
 }

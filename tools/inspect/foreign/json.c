@@ -1,6 +1,6 @@
 #include "inspect/foreign/json.h"
 
-#include "inspect/symbols.h"
+#include "syntax/symbol.h"
 #include "table/target.h"
 
 #include <stdlib.h>
@@ -59,8 +59,8 @@ static json_t *kernels_to_json(kernel_sizes kernels)
     json_t *list = json_array();
     CK_EACH (const struct kernel_size, kernel, kernels)
         json_array_append_new(list, json_pack("{s:o, s:s, s:I}", "name",
-                                              json_lenient(symbol_title(&scratch, kernel->symbol)), "symbol",
-                                              kernel->symbol, "size", (json_int_t)kernel->size));
+                                              json_lenient(ck_symbol_title(&scratch, kernel->symbol)),
+                                              "symbol", kernel->symbol, "size", (json_int_t)kernel->size));
     ck_arena_free(&scratch);
     return list;
 }

@@ -1,9 +1,9 @@
 #include "inspect/foreign/list.h"
 
 #include "inspect/foreign/json.h"
-#include "inspect/symbols.h"
 #include "report/console.h"
 #include "report/grid.h"
+#include "syntax/symbol.h"
 #include "table/target.h"
 
 #include <inttypes.h>
@@ -69,7 +69,7 @@ static void print_kernels(const struct foreign_file *file, const struct foreign_
     print_line("\n  kernels of entry %s, %s, and their bytes", entry_label(&scratch, file, module, entry),
                foreign_target(entry).text);
     CK_EACH (const struct kernel_size, kernel, entry->facts.kernels)
-        print_line("  %9" PRIu64 "  %s", kernel->size, symbol_title(&scratch, kernel->symbol));
+        print_line("  %9" PRIu64 "  %s", kernel->size, ck_symbol_title(&scratch, kernel->symbol));
     ck_arena_free(&scratch);
 }
 
