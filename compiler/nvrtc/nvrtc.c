@@ -112,6 +112,30 @@ static bool is_in_any(struct ck_arena *arena, ck_strings folders, const char *he
     return false;
 }
 
+static const char *folder_by_alias(const struct ck_nvrtc_job *job, const char *folder)
+{
+    CK_EACH (const struct ck_folder_alias, entry, job->aliases)
+        if (strcmp(entry->folder, folder) == 0)
+            return entry->alias;
+    return folder;
+}
+
+static const char *file_by_alias(struct ck_arena *arena, const struct ck_nvrtc_job *job, const char *path)
+{
+    const char *folder = ck_path_folder(arena, path);
+    const char *alias = folder_by_alias(job, folder);
+    return alias == folder ? path : ck_path_join(arena, alias, ck_path_name(path));
+}
+
+static struct ck_bytes without_aliases(struct ck_arena *arena, const struct ck_nvrtc_job *job,
+                                       const char *text)
+{
+    CK_EACH (const struct ck_folder_alias, entry, job->aliases)
+        text = ck_replace(arena, text, ck_format(arena, "%s/", entry->alias),
+                          ck_format(arena, "%s/", entry->folder));
+    return ck_string_bytes(text);
+}
+
 static bool create_program(struct ck_arena *arena, struct session *session, const struct ck_nvrtc_job *job)
 {
     const char *names[CK_COUNT(standard_headers)];
@@ -127,8 +151,8 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
     if (session->program)
         session->nvrtc.nvrtcDestroyProgram(&session->program);
     const char *text = job->text + (ck_starts_with(job->text, CK_BYTE_ORDER_MARK) ? 3 : 0);
-    const unsigned result =
-        session->nvrtc.nvrtcCreateProgram(&session->program, text, job->name, count, texts, names);
+    const unsigned result = session->nvrtc.nvrtcCreateProgram(
+        &session->program, text, file_by_alias(arena, job, job->name), count, texts, names);
     for (size_t i = 0; result == 0 && i < job->expressions.count; i++)
         session->nvrtc.nvrtcAddNameExpression(session->program, job->expressions.items[i]);
     return result == 0 || ck_error("nvrtcCreateProgram failed with error %u", result);
@@ -154,9 +178,14 @@ static ck_strings all_options(struct ck_arena *arena, const struct session *sess
 {
     ck_strings options = {0};
     ck_strings_add(arena, &options, ck_format(arena, "-arch=%s", job->target));
-    ck_strings_add_each(arena, &options, "-I", search_path(arena, session->nvrtc.path, job));
+    const ck_strings folders = search_path(arena, session->nvrtc.path, job);
+    for (size_t i = 0; i < folders.count; i++)
+        ck_strings_add(arena, &options, ck_format(arena, "-I%s", folder_by_alias(job, folders.items[i])));
     ck_strings_add_each(arena, &options, "-D", job->define);
-    ck_strings_add_each(arena, &options, "--pre-include=", job->preinclude);
+    for (size_t i = 0; i < job->preinclude.count; i++)
+        ck_strings_add(
+            arena, &options,
+            ck_format(arena, "--pre-include=%s", file_by_alias(arena, job, job->preinclude.items[i])));
     for (size_t i = 0; i < job->flags.count; i++) {
         if (is_automatic_pch(job->flags.items[i]))
             ck_print(log, "cukiln: warning: %s is left out, since it would hide edits to headers\n",
@@ -308,6 +337,7 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
         result = nvrtc->nvrtcCompileProgram(session->program, (int)options.count, options.items);
         if (!ck_read_descriptor(arena, session->trace, SIZE_MAX, &output->trace))
             return false;
+        output->trace = without_aliases(arena, job, output->trace.data);
         trace = (struct ck_trace){0};
         ck_nvrtc_trace(arena, nvrtc->path, job, ".", output->trace.data, &trace);
         /* cuda.h, which a kernel needs for CUtensorMap, declares host functions, and NVRTC refuses those. */
@@ -322,7 +352,7 @@ bool ck_nvrtc_compile(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, cons
     program_handle program = session->program;
     ck_print(&log, "%s",
              fetch(arena, program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog).data);
-    output->log = ck_text_bytes(&log);
+    output->log = without_aliases(arena, job, ck_text_bytes(&log).data);
     if (result != 0)
         return explain_failure(arena, trace.headers, result);
     output->ptx = ck_string_bytes(fetch(arena, program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX).data);

@@ -30,6 +30,12 @@ struct ck_nvrtc {
     uint32_t version;     /* 12090 for 12.9 */
 };
 
+/* Another path to a folder. NVRTC is given that one, and so puts it in __FILE__ and in line information. */
+struct ck_folder_alias {
+    const char *folder;
+    const char *alias;
+};
+
 struct ck_nvrtc_job {
     const char *name; /* the source's path, beside which its headers are looked for */
     const char *text;
@@ -39,7 +45,8 @@ struct ck_nvrtc_job {
     ck_strings define;
     ck_strings preinclude;
     ck_strings flags;
-    ck_strings expressions; /* whose mangled names are wanted */
+    CK_LIST(struct ck_folder_alias) aliases; /* the log and the trace name the folders themselves */
+    ck_strings expressions;                  /* whose mangled names are wanted */
 };
 
 struct ck_nvrtc_output {

@@ -217,6 +217,17 @@ bool ck_ends_with(const char *text, const char *end)
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
 }
 
+const char *ck_replace(struct ck_arena *arena, const char *text, const char *old, const char *new)
+{
+    struct ck_text result = ck_text(arena);
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+        ck_append(&result, text, (size_t)(found - text));
+        ck_append(&result, new, strlen(new));
+    }
+    ck_append(&result, text, strlen(text));
+    return ck_text_bytes(&result).data;
+}
+
 bool ck_flag_is(const char *word, const char *names)
 {
     for (struct ck_span name; ck_list_next(&names, &name);)

@@ -77,6 +77,9 @@ struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size
 bool ck_starts_with(const char *text, const char *start);
 bool ck_ends_with(const char *text, const char *end);
 
+/* The text with `new` in place of each `old`, which must not be empty. */
+const char *ck_replace(struct ck_arena *arena, const char *text, const char *old, const char *new);
+
 /* Whether the word is one of the space-separated names, alone or before an '='. */
 bool ck_flag_is(const char *word, const char *names);
 

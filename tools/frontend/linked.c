@@ -87,7 +87,8 @@ static bool compile_objects_plainly(struct workspace *work, const struct unit *u
     const char *extension = strcmp(goal, "-c") == 0 ? "o" : "fatbin";
     *objects = (object_list){0};
     CK_EACH (const struct source, source, unit->area->sources) {
-        const struct unit part = {unit->area, source, .tier = unit->tier};
+        struct unit part = *unit;
+        part.source = source;
         struct object object = {source->path,
                                 .file = ck_format(&work->arena, "%s.%s", source->name, extension)};
         const char *output = ck_format(&work->arena, CK_SHARED_FOLDER "/%s", object.file);

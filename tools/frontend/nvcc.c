@@ -132,7 +132,7 @@ static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_
 }
 
 static bool preprocess(struct workspace *work, const struct unit *unit, ck_instances instances,
-                       struct ck_trace *trace, struct preprocessed *result)
+                       struct ck_trace *trace, struct preprocessed *result, struct neutral_paths *paths)
 {
     struct ck_arena *arena = &work->arena;
     struct ck_outcome outcome;
@@ -146,6 +146,8 @@ static bool preprocess(struct workspace *work, const struct unit *unit, ck_insta
     trace->source = unit->source->path;
     trace_command(arena, unit->preprocessor, trace);
     *result = preprocessed_read(arena, outcome.out, unit->source->path, trace);
+    *paths = neutral_paths_start(arena, work->root, trace->folders);
+    preprocessed_hide_paths(arena, result, unit->source->path, paths);
     return trace->headers.count > 0 ||
            ck_error("the preprocessor named no header, so changes to them would go unseen: "
                     "drop the flag that hides them");
@@ -243,14 +245,11 @@ static bool run_cicc(struct workspace *work, const struct unit *unit, struct ck_
 /* cicc reads nothing but the preprocessed text, so its result is cached by that text too. This spares a
  * compile after a change to a comment, and wherever the files that the preprocessor depends on are not known
  * for sure. */
-static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, ck_instances instances,
-                                   struct compiled *compiled)
+static bool compile_text(struct workspace *work, const struct unit *unit, struct preprocessed text,
+                         struct compiled *compiled)
 {
     struct ck_arena *arena = &work->arena;
     struct ck_cache *cache = work->toolchain->cache;
-    struct preprocessed text;
-    if (!preprocess(work, unit, instances, &compiled->trace, &text))
-        return false;
     struct ck_hasher hasher = ck_cache_key("code");
     ck_hash_digest(&hasher, unit->compiler_key);
     ck_hash_digest(&hasher, text.code);
@@ -275,6 +274,18 @@ static bool preprocess_and_compile(struct workspace *work, const struct unit *un
     return true;
 }
 
+static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, ck_instances instances,
+                                   struct compiled *compiled)
+{
+    struct preprocessed text;
+    struct neutral_paths paths;
+    if (!preprocess(work, unit, instances, &compiled->trace, &text, &paths))
+        return false;
+    const bool done = compile_text(work, unit, text, compiled);
+    work->log = with_real_paths(&work->arena, &paths, work->log);
+    return done;
+}
+
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
     ck_instances instances = unit->source->instances;
@@ -293,7 +304,22 @@ static bool is_plain_text(const char *text)
     return !strpbrk(text, SHELL_SPECIALS ",'");
 }
 
-/* Any other text goes to the preprocessor in a response file, which nvcc never reads. */
+/* Gives the preprocessor options in a response file, which nvcc never reads. */
+static bool add_response_file(struct workspace *work, const char *name, ck_strings options,
+                              ck_strings *command)
+{
+    struct ck_arena *arena = &work->arena;
+    struct ck_text file = ck_text(arena);
+    for (size_t i = 0; i < options.count; i++) {
+        for (const char *at = options.items[i]; *at; at++)
+            ck_print(&file, isalnum((unsigned char)*at) ? "%c" : "\\%c", *at);
+        ck_print(&file, "\n");
+    }
+    ck_strings_extend(arena, command,
+                      CK_STRINGS("-Xcompiler", ck_format(arena, "@" CK_SHARED_FOLDER "/%s", name)));
+    return workspace_write(work, name, ck_text_bytes(&file));
+}
+
 static bool add_user_options(struct workspace *work, ck_strings options, ck_strings *command)
 {
     struct ck_arena *arena = &work->arena;
@@ -301,15 +327,29 @@ static bool add_user_options(struct workspace *work, ck_strings options, ck_stri
         ck_strings_extend(arena, command, options);
         return true;
     }
-    struct ck_text file = ck_text(arena);
-    ck_print(&file, "-include cuda_runtime.h\n"); /* nvcc's own would come after the user's */
-    for (size_t i = 0; i < options.count; i++) {
-        for (const char *at = options.items[i]; *at; at++)
-            ck_print(&file, isalnum((unsigned char)*at) ? "%c" : "\\%c", *at);
-        ck_print(&file, "\n");
+    ck_strings all = CK_STRINGS("-include", "cuda_runtime.h"); /* nvcc's own would come after the user's */
+    ck_strings_extend(arena, &all, options);
+    return add_response_file(work, "options", all, command);
+}
+
+/* Has the host compiler give __FILE__ the neutral names that the build gave it. */
+static bool add_neutral_paths(struct workspace *work, struct unit unit, ck_strings *command)
+{
+    struct ck_arena *arena = &work->arena;
+    unit.preprocessor = (ck_strings){unit.preprocessor.items, unit.preprocessor.count - 1, 0};
+    ck_strings_add(arena, &unit.preprocessor, as_operand(arena, unit.source->path));
+    struct preprocessed text;
+    struct neutral_paths paths;
+    if (!preprocess(work, &unit, (ck_instances){0}, &(struct ck_trace){0}, &text, &paths))
+        return false;
+    ck_strings maps = {0};
+    for (size_t i = 0; i < paths.list.count; i++) {
+        const struct neutral_path *file = paths.list.items[i];
+        if (file->is_in_code)
+            ck_strings_add(arena, &maps,
+                           ck_format(arena, "-fmacro-prefix-map=%s=%s", file->real, file->neutral));
     }
-    ck_strings_extend(arena, command, CK_STRINGS("-Xcompiler", "@" CK_SHARED_FOLDER "/options"));
-    return workspace_write(work, "options", ck_text_bytes(&file));
+    return maps.count == 0 || add_response_file(work, "paths", maps, command);
 }
 
 static bool plain_command(struct workspace *work, const struct unit *unit, ck_strings more,
@@ -333,7 +373,7 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     ck_strings_extend(arena, &options, path_options(arena, "-include", area->settings.preinclude));
     if (with_stub) /* the stub holds the instances, which must follow the source */
         ck_strings_extend(arena, &options, path_options(arena, "-include", CK_STRINGS(unit->source->path)));
-    return add_user_options(work, options, command);
+    return add_user_options(work, options, command) && add_neutral_paths(work, *unit, command);
 }
 
 bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options)

@@ -4,6 +4,7 @@
 
 #include "frontend/layouts.h"
 #include "frontend/nvrtc_declarations.h"
+#include "frontend/nvrtc_paths.h"
 #include "frontend/ptxas.h"
 #include "nvrtc/externs.h"
 #include "project/flags.h"
@@ -13,6 +14,7 @@
 
 #include <string.h>
 
+#define PREINCLUDE_OPTION "--pre-include="
 #define LAYOUTS_REQUEST "wants-layouts" /* an empty file in the step's folder */
 
 enum step_argument {
@@ -122,7 +124,7 @@ static bool run_copy(struct workspace *work, const struct unit *unit, const stru
                                  job->seed, job->target));
     ck_strings_add_each(arena, &run.arguments, "-I", job->include);
     ck_strings_add_each(arena, &run.arguments, "-D", job->define);
-    ck_strings_add_each(arena, &run.arguments, "--pre-include=", job->preinclude);
+    ck_strings_add_each(arena, &run.arguments, PREINCLUDE_OPTION, job->preinclude);
     ck_strings_extend(arena, &run.arguments, job->flags);
     ck_instances instances = unit->area->instances;
     do {
@@ -209,16 +211,21 @@ bool nvrtc_step(struct ck_arena *arena, ck_strings arguments)
         const char *word = arguments.items[i];
         if (ck_starts_with(word, "-I"))
             ck_strings_add(arena, &job.include, word + 2);
+        else if (ck_starts_with(word, PREINCLUDE_OPTION))
+            ck_strings_add(arena, &job.preinclude, word + strlen(PREINCLUDE_OPTION));
         else
             ck_strings_add(arena, &job.flags, word);
     }
+    if (!nvrtc_alias_folders(arena, &nvrtc, &job))
+        return false;
     struct ck_nvrtc_output output;
     const char *declarations = "";
     const bool is_plain = ck_starts_with(job.target, "sm_"); /* it is for compile_plainly */
     const bool compiled = is_plain ? ck_nvrtc_compile(arena, &nvrtc, &job, &output)
                                    : nvrtc_compile_and_declare(arena, &nvrtc, &job, &output, &declarations);
     remark(REMARK_LOG, "%s", output.log.data);
-    return compiled && (is_plain || ck_nvrtc_check_externs(arena, &nvrtc, &job, output.ptx)) &&
+    return compiled && nvrtc_hide_named_paths(arena, &output) &&
+           (is_plain || ck_nvrtc_check_externs(arena, &nvrtc, &job, output.ptx)) &&
            (!ck_file_exists(ck_path_join(arena, folder, LAYOUTS_REQUEST)) ||
             layouts_ask_nvrtc(arena, &nvrtc, job, output.ptx, &declarations)) &&
            ck_create_file(ck_path_join(arena, folder, "headers"), output.trace) &&

@@ -3,6 +3,7 @@
 #include "frontend/preprocessed.h"
 
 #include "support/path.h"
+#include "syntax/source.h"
 
 #include <string.h>
 
@@ -163,6 +164,63 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
         ck_hash_end(&reader.code),
         has_nul || strstr(code, "__builtin_LINE") || strstr(code, "__builtin_source_location"),
     };
+}
+
+static const char *escape(struct ck_arena *arena, const char *path)
+{
+    return ck_replace(arena, ck_replace(arena, ck_replace(arena, path, "\\", "\\\\"), "\"", "\\\""), "\n",
+                      "\\n");
+}
+
+/* NULL stands for a file whose path may ship. */
+static struct neutral_path *entry_for(struct ck_arena *arena, struct neutral_paths *paths, const char *path)
+{
+    return path_is_private(path) ? neutral_path_for(arena, paths, path) : NULL;
+}
+
+/* A macro may have made a string of the string, and so have escaped the quote that ends it. */
+static struct ck_bytes hide_in_code(struct ck_arena *arena, struct ck_bytes line, struct neutral_path *file)
+{
+    static const char *const ends[] = {"\"", "\\\""};
+    if (!file || !memmem(line.data, line.size, "\"/", 2) || memchr(line.data, '\0', line.size))
+        return line;
+    const char *before = ck_copy(arena, line.data, line.size);
+    const char *after = before;
+    for (size_t i = 0; i < CK_COUNT(ends); i++)
+        after = ck_replace(arena, after, ck_format(arena, "\"%s%s", escape(arena, file->real), ends[i]),
+                           ck_format(arena, "\"%s%s", escape(arena, file->neutral), ends[i]));
+    file->is_in_code |= strcmp(before, after) != 0;
+    return ck_string_bytes(after);
+}
+
+void preprocessed_hide_paths(struct ck_arena *arena, struct preprocessed *text, const char *source,
+                             struct neutral_paths *paths)
+{
+    struct neutral_path *const base_file = entry_for(arena, paths, source);
+    struct neutral_path *file = NULL;
+    struct ck_text hidden = ck_text(arena);
+    const char *const text_end = text->text.data + text->text.size;
+    for (const char *line = text->text.data, *next; line < text_end; line = next) {
+        const char *end = end_of_line(line);
+        next = end < text_end ? end + 1 : end;
+        struct ck_bytes rest = {line, (size_t)(next - line)};
+        struct marker marker;
+        if (!read_marker(line, end, &marker)) {
+            rest = hide_in_code(arena, hide_in_code(arena, rest, file), base_file);
+        } else if ((file = entry_for(arena, paths, unescape(arena, &marker)))) {
+            ck_print(&hidden, "%.*s%s", (int)(marker.path - line), line, escape(arena, file->neutral));
+            rest =
+                (struct ck_bytes){marker.path + marker.length, (size_t)(next - marker.path) - marker.length};
+        }
+        ck_append(&hidden, rest.data, rest.size);
+    }
+    text->text = ck_text_bytes(&hidden);
+
+    struct ck_hasher code = ck_hasher();
+    ck_hash_digest(&code, text->code);
+    for (size_t i = 0; i < paths->list.count; i++)
+        ck_hash_string(&code, paths->list.items[i]->neutral);
+    text->code = ck_hash_end(&code);
 }
 
 void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths)

@@ -3,6 +3,7 @@
 #define PREPROCESSED_H
 
 #include "cache/inputs.h"
+#include "frontend/neutral_paths.h"
 
 /* gcc and clang both take these. */
 #define PREPROCESSOR_TRACE_FLAGS "-dI", "-Wp,-v"
@@ -17,6 +18,11 @@ struct preprocessed {
  * `source` is the file that was named. */
 struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes text, const char *source,
                                       struct ck_trace *trace);
+
+/* Gives each file with a private path its neutral name, in the line markers and where __FILE__ or
+ * __BASE_FILE__ has put that path. */
+void preprocessed_hide_paths(struct ck_arena *arena, struct preprocessed *text, const char *source,
+                             struct neutral_paths *paths);
 
 /* Adds the headers that were entered, but for the system's. The text needs no trace flags. */
 void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths);

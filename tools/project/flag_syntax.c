@@ -55,15 +55,6 @@ static bool split_list(struct ck_arena *arena, const char *value, enum backslash
     return true;
 }
 
-static const char *replaced(struct ck_arena *arena, const char *text, const char *old, const char *new)
-{
-    struct ck_text result = ck_text(arena);
-    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
-        ck_print(&result, "%.*s%s", (int)(found - text), text, new);
-    ck_print(&result, "%s", text);
-    return ck_text_bytes(&result).data;
-}
-
 /* nvcc runs its tools through a shell, and cukiln does not. So the shell must do no more than unquote. */
 static bool read_as_shell(struct ck_arena *arena, const char *text, ck_strings *words)
 {
@@ -88,7 +79,7 @@ bool flag_split_macros(struct ck_arena *arena, const char *value, ck_strings *it
     if (!split_list(arena, value, BACKSLASH_ESCAPES, &macros))
         return false;
     for (size_t i = 0; i < macros.count; i++) {
-        const char *quoted = ck_format(arena, "\"%s\"", replaced(arena, macros.items[i], "\"", "\\\""));
+        const char *quoted = ck_format(arena, "\"%s\"", ck_replace(arena, macros.items[i], "\"", "\\\""));
         const size_t count = items->count;
         if (!read_as_shell(arena, quoted, items))
             return false;
@@ -108,7 +99,7 @@ bool flag_split_paths(struct ck_arena *arena, const char *value, ck_strings *ite
             return ck_error(
                 "a backslash escapes nothing in a path: put one that has a comma between double quotes");
         ck_strings_add(arena, items,
-                       replaced(arena, replaced(arena, paths.items[i], "\"", ""), "\\\\", "\\"));
+                       ck_replace(arena, ck_replace(arena, paths.items[i], "\"", ""), "\\\\", "\\"));
     }
     return true;
 }
