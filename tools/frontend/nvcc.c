@@ -332,24 +332,34 @@ static bool add_user_options(struct workspace *work, ck_strings options, ck_stri
     return add_response_file(work, "options", all, command);
 }
 
-/* Has the host compiler give __FILE__ the neutral names that the build gave it. */
-static bool add_neutral_paths(struct workspace *work, struct unit unit, ck_strings *command)
+/* Has the host compiler give __FILE__ the names that the build gave it. Those are the neutral ones, and have
+ * no
+ * "./", which -include puts before the source and the headers beside it. */
+static bool add_file_names(struct workspace *work, struct unit unit, bool with_stub, ck_strings *command)
 {
     struct ck_arena *arena = &work->arena;
+    const char *source = as_operand(arena, unit.source->path);
     unit.preprocessor = (ck_strings){unit.preprocessor.items, unit.preprocessor.count - 1, 0};
-    ck_strings_add(arena, &unit.preprocessor, as_operand(arena, unit.source->path));
+    ck_strings_add(arena, &unit.preprocessor, source);
+    struct ck_trace trace = {0};
     struct preprocessed text;
     struct neutral_paths paths;
-    if (!preprocess(work, &unit, (ck_instances){0}, &(struct ck_trace){0}, &text, &paths))
+    if (!preprocess(work, &unit, (ck_instances){0}, &trace, &text, &paths))
         return false;
     ck_strings maps = {0};
-    for (size_t i = 0; i < paths.list.count; i++) {
-        const struct neutral_path *file = paths.list.items[i];
-        if (file->is_in_code)
+    ck_strings_add(arena, &trace.headers, source);
+    for (size_t i = 0; with_stub && i < trace.headers.count; i++)
+        if (trace.headers.items[i][0] != '/')
             ck_strings_add(arena, &maps,
-                           ck_format(arena, "-fmacro-prefix-map=%s=%s", file->real, file->neutral));
-    }
-    return maps.count == 0 || add_response_file(work, "paths", maps, command);
+                           ck_format(arena, "./%s=%s", trace.headers.items[i], trace.headers.items[i]));
+    for (size_t i = 0; i < paths.list.count; i++)
+        if (paths.list.items[i]->is_in_code)
+            ck_strings_add(
+                arena, &maps,
+                ck_format(arena, "%s=%s", paths.list.items[i]->real, paths.list.items[i]->neutral));
+    ck_strings options = {0};
+    ck_strings_add_each(arena, &options, "-fmacro-prefix-map=", maps);
+    return options.count == 0 || add_response_file(work, "paths", options, command);
 }
 
 static bool plain_command(struct workspace *work, const struct unit *unit, ck_strings more,
@@ -373,7 +383,7 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     ck_strings_extend(arena, &options, path_options(arena, "-include", area->settings.preinclude));
     if (with_stub) /* the stub holds the instances, which must follow the source */
         ck_strings_extend(arena, &options, path_options(arena, "-include", CK_STRINGS(unit->source->path)));
-    return add_user_options(work, options, command) && add_neutral_paths(work, *unit, command);
+    return add_user_options(work, options, command) && add_file_names(work, *unit, with_stub, command);
 }
 
 bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options)
