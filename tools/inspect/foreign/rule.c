@@ -1,5 +1,7 @@
 #include "inspect/foreign/rule.h"
 
+#include "table/driver_rule.h"
+
 const char *foreign_load_name(enum foreign_load load)
 {
     static const char *const names[] = {[LOADS_CUBIN] = "cubin",
@@ -9,27 +11,18 @@ const char *foreign_load_name(enum foreign_load load)
     return names[load];
 }
 
-static bool runs_on(const struct ck_fatbin_entry *header, uint32_t sm)
+/* NULL if the GPU can run none of them. */
+static const struct foreign_entry *find_winner(const struct foreign_module *module, uint32_t sm,
+                                               bool force_jit)
 {
-    return ck_tier_runs_on(header->target, sm) &&
-           (header->kind == CK_ENTRY_PTX || ck_cubin_runs_on(header->target.number, sm));
-}
-
-/* NULL if the GPU can run none of this kind. */
-static const struct foreign_entry *best_of_kind(const struct foreign_module *module, enum ck_entry_kind kind,
-                                                uint32_t sm)
-{
-    const struct foreign_entry *best = NULL;
+    struct ck_driver_choice choice = {.sm = sm, .force_jit = force_jit};
     CK_EACH (const struct foreign_entry, entry, module->entries) {
-        if (entry->header.kind != kind || !runs_on(&entry->header, sm))
-            continue;
-        const int order = best ? ck_tier_compare(entry->header.target, best->header.target) : 1;
-        const cukiln_tier target = entry->header.target;
-        const bool wins_ties = kind == CK_ENTRY_PTX && target.number == sm && !target.suffix;
-        if (order > 0 || (order == 0 && wins_ties))
-            best = entry;
+        const enum ck_entry_kind kind = entry->header.kind;
+        if (kind == CK_ENTRY_CUBIN || kind == CK_ENTRY_PTX)
+            ck_driver_offer(&choice, entry, kind == CK_ENTRY_PTX ? CUKILN_KIND_PTX : CUKILN_KIND_CUBIN,
+                            entry->header.target);
     }
-    return best;
+    return choice.entry;
 }
 
 /* Whether the driver might take an entry that this rule cannot weigh. */
@@ -82,18 +75,16 @@ static struct foreign_answer ask_module(struct ck_arena *arena, const struct for
 {
     if (module->fault)
         return no_load(module, LOADS_UNKNOWN, module->fault);
-    const struct foreign_entry *cubin = best_of_kind(module, CK_ENTRY_CUBIN, request->sm);
-    const bool skips_cubins = request->policy.force_jit && module->form == FOREIGN_FATBIN;
-    if (cubin && !skips_cubins)
-        return weigh_winner(arena, module, cubin, request);
-    if (has_unknown_entry(module))
+    const bool force_jit = request->policy.force_jit && module->form == FOREIGN_FATBIN;
+    const struct foreign_entry *winner = find_winner(module, request->sm, force_jit);
+    if ((!winner || winner->header.kind == CK_ENTRY_PTX) && has_unknown_entry(module))
         return no_load(module, LOADS_UNKNOWN, "it has an entry whose kind or target cukiln does not know");
-    const struct foreign_entry *ptx = best_of_kind(module, CK_ENTRY_PTX, request->sm);
-    if (ptx)
-        return weigh_winner(arena, module, ptx, request);
+    if (winner)
+        return weigh_winner(arena, module, winner, request);
     struct foreign_answer answer = no_load(module, LOADS_NOTHING,
-                                           cubin ? "JIT is forced, and it has no PTX that this GPU can run"
-                                                 : "it has no cubin or PTX that this GPU can run");
+                                           find_winner(module, request->sm, false)
+                                               ? "JIT is forced, and it has no PTX that this GPU can run"
+                                               : "it has no cubin or PTX that this GPU can run");
     answer.lacks_target = true;
     return answer;
 }

@@ -1,14 +1,6 @@
-/* What the driver loads from a module. This is the driver's rule, which is not the rule of cukiln's loader:
- *
- * 1. Any cubin that the GPU can run comes before any PTX, even one for an earlier SM of its family.
- * 2. Within a kind, the highest target wins, and 90a is above 90. On a tie the first wins; but of PTX for the
- *    GPU's own SM with no suffix, the last does.
- * 3. If the winner is too new for the driver, or is not what its header says, the load fails. The driver
- * tries no other entry.
- * 4. LTO IR is never loaded.
- * 5. If a device link has no cubin for the GPU, the driver links its inputs again, if each has something.
- *
- * tests/gpu/fatbin_cases.py holds it against the real driver. */
+/* What the driver loads from each module of a file. table/driver_rule.h chooses among a module's cubins and
+ * PTX, and LTO IR is never loaded. If a device link has no cubin for the GPU, the driver links its inputs
+ * again, if each has something. */
 #ifndef FOREIGN_RULE_H
 #define FOREIGN_RULE_H
 
