@@ -1,16 +1,20 @@
 #include "table/select.h"
 
+#include "table/driver_rule.h"
+
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request)
 {
     const struct ck_policy *policy = &request->policy;
+    const bool by_drivers_rule = artifact->fatbin_header.size > 0;
     if (!ck_tier_runs_on(artifact->tier, request->sm))
         return CK_TIER_CANNOT_RUN;
-    if (policy->tier_limit.number && ck_tier_compare(artifact->tier, policy->tier_limit) > 0)
+    if (!by_drivers_rule && policy->tier_limit.number &&
+        ck_tier_compare(artifact->tier, policy->tier_limit) > 0)
         return CK_TIER_ABOVE_LIMIT;
     if (artifact->kind == CUKILN_KIND_CUBIN) {
         if (!ck_cubin_runs_on(artifact->sm, request->sm))
             return CK_CUBIN_CANNOT_RUN;
-        if (artifact->sm != request->sm && !policy->compatible_cubins)
+        if (artifact->sm != request->sm && !policy->compatible_cubins && !by_drivers_rule)
             return CK_CUBIN_NOT_EXACT;
         if (policy->force_jit)
             return CK_CUBIN_UNDER_FORCED_JIT;
@@ -68,7 +72,11 @@ cukiln_status ck_verdict_status(enum ck_verdict verdict)
 
 const cukiln_tier *ck_select_tier(const struct ck_area *area, const struct ck_request *request)
 {
-    return ck_tier_choose(area->tiers, request->sm, request->policy.tier_limit);
+    if (!area->is_fatbin)
+        return ck_tier_choose(area->tiers, request->sm, request->policy.tier_limit);
+    const struct ck_artifact *winner = ck_driver_takes(area, request->sm, request->policy.force_jit);
+    winner = winner ? winner : ck_driver_takes(area, request->sm, false);
+    return winner ? &winner->tier : NULL;
 }
 
 /* A tier's artifacts are any PTX, then its cubins from the oldest SM up. So the last that is usable is the
@@ -145,9 +153,32 @@ static cukiln_status refuse_artifacts(const struct ck_area *area, const struct c
     return cukiln_fail(status, "area \"%s\" has nothing for %s: %s", area->name, request->device, text);
 }
 
+/* The driver tries no other entry if its first choice cannot load, so neither does this. */
+static cukiln_status select_in_fatbin(const struct ck_area *area, const struct ck_request *request,
+                                      const struct ck_artifact **chosen)
+{
+    const struct ck_artifact *winner = ck_driver_takes(area, request->sm, request->policy.force_jit);
+    const enum ck_verdict verdict = winner ? ck_judge(winner, request) : CK_TIER_CANNOT_RUN;
+    *chosen = verdict == CK_USABLE ? winner : NULL;
+    if (*chosen)
+        return CUKILN_OK;
+    const bool forced = request->policy.force_jit;
+    const struct ck_label reason =
+        winner
+            ? ck_label("%s %s", ck_artifact_label(winner).text, ck_verdict_reason(winner, request).text)
+            : ck_label(
+                  "%sits fatbin has no %sPTX that this GPU can run; compile its source with code=%s_%u too",
+                  forced ? "JIT is forced, and " : "", forced ? "" : "cubin or ", forced ? "compute" : "sm",
+                  request->sm);
+    return cukiln_fail(ck_verdict_status(verdict), "area \"%s\" has nothing for %s: %s", area->name,
+                       request->device, reason.text);
+}
+
 cukiln_status ck_select(const struct ck_area *area, const struct ck_request *request,
                         const struct ck_artifact **chosen)
 {
+    if (area->is_fatbin)
+        return select_in_fatbin(area, request, chosen);
     const cukiln_tier *tier = ck_select_tier(area, request);
     *chosen = tier ? select_in_tier(area, request, *tier) : NULL;
     if (*chosen)
@@ -163,6 +194,8 @@ struct ck_label ck_choice_reason(const struct ck_area *area, const struct ck_req
         return ck_label("the %s cubin", chosen == exact ? "exact" : "nearest compatible");
     if (request->policy.force_jit)
         return ck_label("JIT, because it is forced");
+    if (area->is_fatbin)
+        return ck_label("JIT, because its fatbin has no cubin that sm_%u can run", request->sm);
     if (exact)
         return ck_label("JIT, because the cubin %s", ck_verdict_reason(exact, request).text);
     return ck_label("JIT, because tier %s has no cubin for sm_%u: add %u to the area's SMs%s",

@@ -1,4 +1,5 @@
-/* Which artifact loads: a pure function of the area, the GPU and the policy. */
+/* Which artifact loads: a pure function of the area, the GPU and the policy. An area that was made from a
+ * fatbin follows driver_rule.h, and knows no tier limit. */
 #ifndef CK_SELECT_H
 #define CK_SELECT_H
 
@@ -35,7 +36,7 @@ enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_req
 struct ck_label ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request);
 cukiln_status ck_verdict_status(enum ck_verdict verdict);
 
-/* The highest tier that the GPU can run within the limit, or NULL. */
+/* The highest tier that the GPU can run within the limit, or NULL. In a fatbin it is the winner's target. */
 const cukiln_tier *ck_select_tier(const struct ck_area *area, const struct ck_request *request);
 
 /* _NO_ARTIFACT, _TIER_LIMIT, _JIT_FORBIDDEN or _DRIVER_TOO_OLD, with a message that gives the way out. */
