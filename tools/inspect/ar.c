@@ -73,6 +73,11 @@ static bool find_name(struct ar_reader *reader, struct ar_member *member)
     return true;
 }
 
+bool ar_is_table(const struct ar_member *member)
+{
+    return member->header[0] == '/' && !isdigit((unsigned char)member->header[1]);
+}
+
 bool ar_next(struct ar_reader *reader, struct ar_member *member)
 {
     if (reader->read >= reader->file.size)
@@ -85,10 +90,17 @@ bool ar_next(struct ar_reader *reader, struct ar_member *member)
     if (memcmp(header->end, HEADER_END, sizeof header->end) != 0 ||
         !read_number(without_padding((struct ck_span){header->size, sizeof header->size}), "", &size))
         return stop(reader, "a member's header is damaged");
+    *member = (struct ar_member){.name = without_padding((struct ck_span){header->name, sizeof header->name}),
+                                 .header = header->name};
+    if (memcmp(reader->file.data, AR_THIN_START, strlen(AR_THIN_START)) == 0 && !ar_is_table(member)) {
+        size = 0;
+        /* For a member of another archive, a colon and its offset there follow the name's number. */
+        member->name.length =
+            header->name[0] == '/' ? 1 + strspn(header->name + 1, "0123456789") : member->name.length;
+    }
     if (!ck_lies_within(reader->file, start, size))
         return stop(reader, "it is cut short");
     reader->read = start + size + size % 2;
-    *member = (struct ar_member){without_padding((struct ck_span){header->name, sizeof header->name}),
-                                 ck_part_of(reader->file, start, size)};
+    member->bytes = ck_part_of(reader->file, start, size);
     return find_name(reader, member);
 }
