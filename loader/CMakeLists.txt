@@ -30,3 +30,7 @@ if(NOT MSVC)
     table/variables.c runtime/areas.c runtime/driver.c runtime/jit.c runtime/module.c runtime/open.c
     runtime/preload.c runtime/report.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(cudart)
+endif()

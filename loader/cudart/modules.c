@@ -1,0 +1,326 @@
+#include "cudart/modules.h"
+
+#include "cudart/addresses.h"
+#include "cudart/directory.h"
+#include "cudart/image.h"
+#include "cudart/neighbours.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): --wrap dictates the names */
+
+void **__real___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper);
+void __real___cudaRegisterFatBinaryEnd(void **handle);
+void __real___cudaUnregisterFatBinary(void **handle);
+char __real___cudaInitModule(void **handle);
+void __real___cudaRegisterFunction(void **handle, const void *address, char *device_address, const char *name,
+                                   int thread_limit, void *thread, void *block, void *block_size,
+                                   void *grid_size, int *warp_size);
+void __real___cudaRegisterVar(void **handle, const void *address, char *device_address, const char *name,
+                              int is_extern, size_t size, int is_constant, int is_global);
+void __real___cudaRegisterManagedVar(void **handle, const void *address, char *device_address,
+                                     const char *name, int is_extern, size_t size, int is_constant,
+                                     int is_global);
+
+/* A call that registers a kernel or a variable. */
+struct record {
+    const void *address;
+    char *device_address;
+    const char *name;
+    size_t size;
+    int limit_or_extern;
+    bool is_variable;
+    bool is_constant;
+    bool is_global;
+};
+
+struct records {
+    struct record *items;
+    size_t count;
+    size_t capacity;
+};
+
+enum state {
+    RECORDING,
+    WAITING,
+    REGISTERED,
+    UNREGISTERED
+};
+
+/* nvcc's code gets one of these as its handle, unless the module is registered from the first. */
+struct module {
+    struct module *earlier;
+    _Atomic enum state state;
+    uint64_t key;
+    void **handle; /* the runtime's own, once it has the module */
+    struct records records;
+    struct ck_module_image image;
+};
+
+/* Constructors and exit handlers change this one at a time, while other threads may be launching. */
+static struct {
+    struct module *_Atomic newest;
+    struct module *recording;
+    size_t live;
+    struct ck_addresses addresses;
+    atomic_uint users;         /* threads that may be looking at the modules or their addresses */
+    pthread_mutex_t lock;      /* held while a module is registered */
+    _Atomic int64_t locked_by; /* the process that holds it, or 0 */
+} product = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Stands for every module that the link left as a fatbin. */
+static struct module left_as_fatbin = {.state = REGISTERED};
+
+/* As the runtime does, which has no way to report this either. */
+static void need_memory(bool has_it)
+{
+    if (has_it)
+        return;
+    ck_os_append(NULL, "cukiln: no memory to register the program's kernels\n");
+    abort();
+}
+
+/* False in a child that was forked while its parent held the lock. CUDA does not work in such a child. */
+static bool lock(void)
+{
+    const int64_t process = ck_os_process_id();
+    const int64_t holder = product.locked_by;
+    if (holder && holder != process)
+        return false;
+    pthread_mutex_lock(&product.lock);
+    product.locked_by = process;
+    return true;
+}
+
+static void unlock(void)
+{
+    product.locked_by = 0;
+    pthread_mutex_unlock(&product.lock);
+}
+
+static void replay(void **handle, const struct record *record)
+{
+    if (record->is_variable)
+        __real___cudaRegisterVar(handle, record->address, record->device_address, record->name,
+                                 record->limit_or_extern, record->size, record->is_constant,
+                                 record->is_global);
+    else
+        __real___cudaRegisterFunction(handle, record->address, record->device_address, record->name,
+                                      record->limit_or_extern, NULL, NULL, NULL, NULL, NULL);
+}
+
+/* Gives the runtime the module's fatbin, and all that was recorded so far. The caller holds the lock. */
+static void begin_registration(struct module *module, const struct ck_gpus *gpus)
+{
+    ck_module_image_make(module->key, gpus, &module->image);
+    module->handle = __real___cudaRegisterFatBinary(&module->image.wrapper);
+    for (size_t i = 0; i < module->records.count; i++)
+        replay(module->handle, &module->records.items[i]);
+    free(module->records.items);
+    module->records = (struct records){0};
+}
+
+/* Asking for the GPUs opens a library, which waits for any constructor that is running. Such a constructor
+ * may want the lock, so the question comes first. */
+static struct ck_gpus find_gpus(const struct module *module, enum ck_moment moment)
+{
+    return moment == CK_AT_START ? ck_gpus_at_start(module->key) : ck_gpus_from_driver();
+}
+
+static void register_waiting(struct module *module, enum ck_moment moment)
+{
+    const struct ck_gpus gpus = find_gpus(module, moment);
+    if (!lock())
+        return;
+    if (module->state == WAITING) {
+        begin_registration(module, &gpus);
+        __real___cudaRegisterFatBinaryEnd(module->handle);
+        module->state = REGISTERED;
+    }
+    unlock();
+}
+
+/* From here on, the calls of the module that is being recorded go straight to the runtime. */
+static void register_recording(struct module *module)
+{
+    if (module->handle)
+        return;
+    const struct ck_gpus gpus = find_gpus(module, CK_AT_START);
+    const bool locked = lock();
+    begin_registration(module, &gpus);
+    if (locked)
+        unlock();
+}
+
+void ck_modules_use(const void *address, enum ck_moment moment)
+{
+    product.users++;
+    struct module *module = product.newest ? ck_addresses_find(&product.addresses, address) : NULL;
+    if (module && module->state == WAITING)
+        register_waiting(module, moment);
+    product.users--;
+}
+
+void ck_register_for_neighbour(const void *address)
+{
+    ck_modules_use(address, CK_AT_START);
+}
+
+static bool registers_at_start(void)
+{
+    const char *loading = getenv("CUDA_MODULE_LOADING");
+    return ck_directory.at_start || (loading && strcasecmp(loading, "EAGER") == 0);
+}
+
+void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
+{
+    product.live++;
+    if (!wrapper || wrapper->magic != CK_REFERENCE_MAGIC)
+        return __real___cudaRegisterFatBinary(wrapper);
+    struct module *module = calloc(1, sizeof *module);
+    need_memory(module);
+    module->earlier = product.newest;
+    module->key = wrapper->key;
+    product.newest = product.recording = module;
+    if (!registers_at_start())
+        return (void **)module;
+    register_recording(module);
+    return module->handle; /* a call that is not wrapped may be given this */
+}
+
+/* NULL if the handle is the runtime's own, for a module that the link left as a fatbin. */
+static struct module *recording_module(void **handle)
+{
+    struct module *module = product.recording;
+    return module && (handle == (void **)module || handle == module->handle) ? module : NULL;
+}
+
+static void keep(struct records *records, const struct record *record)
+{
+    if (records->count == records->capacity) {
+        records->capacity = 2 * records->capacity + 8;
+        struct record *items = realloc(records->items, records->capacity * sizeof *items);
+        need_memory(items);
+        records->items = items;
+    }
+    records->items[records->count++] = *record;
+}
+
+/* When two modules register one address the runtime keeps the first, so a later one is dropped here. */
+static void take_record(void **handle, const struct record *record)
+{
+    struct module *module = recording_module(handle);
+    const struct module *first = ck_addresses_find(&product.addresses, record->address);
+    if (first && (first != &left_as_fatbin || module))
+        return;
+    need_memory(ck_addresses_add(&product.addresses, record->address, module ? module : &left_as_fatbin));
+    if (!ck_is_own_address(record->address)) {
+        ck_register_fn *register_there = ck_find_neighbour(record->address);
+        if (register_there)
+            register_there(record->address);
+        if (module)
+            register_recording(module);
+    }
+    if (module && !module->handle)
+        keep(&module->records, record);
+    else
+        replay(module ? module->handle : handle, record);
+}
+
+/* nvcc and clang give NULL for the five pointers at the end, which the runtime does not read. */
+void __wrap___cudaRegisterFunction(void **handle, const void *address, char *device_address, const char *name,
+                                   int thread_limit)
+{
+    take_record(handle, &(struct record){address, device_address, name, .limit_or_extern = thread_limit});
+}
+
+void __wrap___cudaRegisterVar(void **handle, const void *address, char *device_address, const char *name,
+                              int is_extern, size_t size, int is_constant, int is_global)
+{
+    take_record(handle, &(struct record){address, device_address, name, size, is_extern, true, is_constant,
+                                         is_global});
+}
+
+/* The host reads a managed variable with no call that could be wrapped, so its module cannot wait. */
+void __wrap___cudaRegisterManagedVar(void **handle, const void *address, char *device_address,
+                                     const char *name, int is_extern, size_t size, int is_constant,
+                                     int is_global)
+{
+    struct module *module = recording_module(handle);
+    if (module)
+        register_recording(module);
+    __real___cudaRegisterManagedVar(module ? module->handle : handle, address, device_address, name,
+                                    is_extern, size, is_constant, is_global);
+}
+
+void __wrap___cudaRegisterFatBinaryEnd(void **handle)
+{
+    struct module *module = recording_module(handle);
+    if (!module || module->handle)
+        __real___cudaRegisterFatBinaryEnd(module ? module->handle : handle);
+    if (module) {
+        module->state = module->handle ? REGISTERED : WAITING;
+        product.recording = NULL;
+    }
+}
+
+static struct module *find_module(void **handle)
+{
+    struct module *module = handle ? product.newest : NULL;
+    while (module && handle != (void **)module && (module->state != REGISTERED || handle != module->handle))
+        module = module->earlier;
+    return module;
+}
+
+char __wrap___cudaInitModule(void **handle)
+{
+    product.users++;
+    struct module *module = find_module(handle);
+    if (module && module->state == WAITING)
+        register_waiting(module, CK_AT_FIRST_USE);
+    void **real = module ? module->handle : handle;
+    product.users--;
+    return __real___cudaInitModule(real);
+}
+
+/* A plug-in that is closed must leave nothing behind. At exit another thread may still be launching, and then
+ * the memory stays. */
+static void free_modules(void)
+{
+    struct module *module = atomic_exchange(&product.newest, NULL);
+    if (product.users > 0)
+        return;
+    ck_addresses_free(&product.addresses);
+    for (struct module *earlier; module; module = earlier) {
+        earlier = module->earlier;
+        free(module->records.items);
+        free(module);
+    }
+}
+
+static void unregister(struct module *module)
+{
+    if (!lock())
+        return;
+    const bool is_registered = atomic_exchange(&module->state, UNREGISTERED) == REGISTERED;
+    unlock();
+    if (!is_registered)
+        return;
+    __real___cudaUnregisterFatBinary(module->handle);
+    ck_module_image_free(&module->image);
+}
+
+void __wrap___cudaUnregisterFatBinary(void **handle)
+{
+    struct module *module = find_module(handle);
+    if (module)
+        unregister(module);
+    else
+        __real___cudaUnregisterFatBinary(handle);
+    if (--product.live == 0)
+        free_modules();
+}
+
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,0 +1,14 @@
+/* The product's modules. Start-up records what nvcc's code registers, and a module's first use replays that
+ * to NVIDIA's runtime, with a fatbin that is made from the table. */
+#ifndef CK_CUDART_MODULES_H
+#define CK_CUDART_MODULES_H
+
+enum ck_moment {
+    CK_AT_START, /* the driver must not be started, since the program may yet fork */
+    CK_AT_FIRST_USE
+};
+
+/* Registers the module of this kernel or variable, unless it is registered. Any address may be given. */
+void ck_modules_use(const void *address, enum ck_moment moment);
+
+#endif
