@@ -43,6 +43,13 @@ target_include_directories(cukiln_verbs PUBLIC . ../compiler ../loader
   ${command_includes} "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_OPENSSL_INCLUDE}")
 target_link_libraries(cukiln_verbs PUBLIC cukiln_packing cukiln::rtc ${command_libraries})
 
+# `cukiln link` has its run-time library in itself.
+get_target_property(cudart_objects cukiln_cudart CUKILN_OBJECTS)
+get_target_property(cudart_folder cukiln_cudart BINARY_DIR)
+set_source_files_properties(link/runtime_object.c PROPERTIES OBJECT_DEPENDS "${cudart_objects}"
+  COMPILE_OPTIONS "-fno-lto;-Xassembler;-I${cudart_folder}")
+add_dependencies(cukiln_verbs cukiln_cudart)
+
 add_executable(cukiln_command cli/main.c)
 add_executable(cukiln::command ALIAS cukiln_command)
 set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME command)

@@ -91,6 +91,12 @@ static bool read_build_options(const struct arguments *arguments, struct build_o
            ck_error("-j takes a number from 1 to 4096, not \"%s\"", jobs);
 }
 
+bool check_build_options(const struct arguments *arguments)
+{
+    struct build_options options;
+    return read_build_options(arguments, &options);
+}
+
 enum exit_status run_build(struct ck_arena *arena, const struct arguments *arguments)
 {
     struct project_request request;

@@ -5,6 +5,7 @@
 #include "cli/run.h"
 #include "cli/verbs.h"
 #include "frontend/frontend.h"
+#include "link/stand_in.h"
 #include "report/console.h"
 #include "support/version.h"
 
@@ -53,6 +54,8 @@ static enum exit_status run_verb(struct ck_arena *arena, int argc, char **argv)
 
 static enum exit_status run(struct ck_arena *arena, int argc, char **argv)
 {
+    if (argc > 0 && link_is_stand_in(argv[0]))
+        return run_as_linker(arena, (ck_strings){(const char **)argv, (size_t)argc, 0});
     if (argc < 2) {
         ck_error("name a verb, such as build or audit; see cukiln --help");
         return report_failure(EXIT_USAGE);

@@ -7,6 +7,7 @@
 
 enum verb_id {
     VERB_BUILD,
+    VERB_LINK,
     VERB_CHECK,
     VERB_LIST,
     VERB_AUDIT,
@@ -26,6 +27,10 @@ enum verb_id {
 #define OPTIONS(X) \
     X(OUTPUT, "output", 'o', "DIR", IN_BUILDS | IN(EXTRACT), "the folder of the generated or extracted files") \
     X(NAME, "name", 0, "NAME", IN_BUILDS, "the table's name (default: kernels)") \
+    X(TABLE_NAME, "name", 0, "NAME", IN(LINK), "the table's name (default: the output's, up to its first dot)") \
+    X(WRITE_MANIFEST, "manifest", 0, "FILE", IN(LINK), "where the manifest goes (default: OUTPUT.manifest.json)") \
+    X(AT_START, "at-start", 0, NULL, IN(LINK), "register every module at start-up, for a product that hands a kernel's address to another library") \
+    X(RUNTIME, "runtime", 0, "DIR", IN(LINK), "for another machine's product: the folder of that machine's cukiln-cudart.o") \
     X(TIERS, "tiers", 0, "LIST", IN_BUILDS, "PTX targets (default: 75,80,90)") \
     X(SMS, "sms", 0, "LIST", IN_BUILDS, "SMs that get a cubin, or all, none or native (default: 75,80,86,89,90,100,120)") \
     X(PTX, "ptx", 0, "LIST", IN_BUILDS, "tiers whose PTX ships, or all or none (default: all)") \
@@ -41,23 +46,23 @@ enum verb_id {
     X(CUBIN_TARGET, "cubin-target", 0, "FILE=TARGET", IN_BUILDS, "with sources: the target of a cubin that does not say it") \
     X(ROOT, "root", 0, "DIR", IN_BUILDS, "with sources: record paths relative to this folder") \
     X(EMBED, "embed", 0, "array|incbin|file", IN_BUILDS, "how the product gets the bytes") \
-    X(COMPRESS, "compress", 0, "fast|none|best|smallest", IN_BUILDS, "how hard to pack") \
+    X(COMPRESS, "compress", 0, "fast|none|best|smallest", IN_BUILDS | IN(LINK), "how hard to pack") \
     X(COMPILER, "compiler", 0, "nvcc|nvrtc", IN_BUILDS, "the front end; nvrtc needs no host compiler") \
     X(TOOLKIT, "toolkit", 0, "DIR", IN_BUILDS | IN(DOCTOR), "the CUDA toolkit (default: by CUDACXX, CUDA_HOME, CUDA_PATH or PATH)") \
     X(HOST_COMPILER, "host-compiler", 0, "PROGRAM", IN_BUILDS, "what nvcc preprocesses with (default: by CUDAHOSTCXX or NVCC_CCBIN, else gcc)") \
-    X(JOBS, "jobs", 'j', "N", IN_BUILDS, "steps at once (default: make's jobserver, else one a processor)") \
-    X(CACHE, "cache", 0, "DIR", IN(BUILD), "the cache (default: CUKILN_CACHE_DIR, else $XDG_CACHE_HOME/cukiln)") \
-    X(NO_CACHE, "no-cache", 0, NULL, IN(BUILD), "neither read nor write the cache") \
+    X(JOBS, "jobs", 'j', "N", IN_BUILDS | IN(LINK), "steps at once (default: make's jobserver, else one a processor)") \
+    X(CACHE, "cache", 0, "DIR", IN(BUILD) | IN(LINK), "the cache (default: CUKILN_CACHE_DIR, else $XDG_CACHE_HOME/cukiln)") \
+    X(NO_CACHE, "no-cache", 0, NULL, IN(BUILD) | IN(LINK), "neither read nor write the cache") \
     X(LAUNCHER, "launcher", 0, "COMMAND", IN_BUILDS, "put this before each compiler step, such as sccache or 'srun -n1'") \
     X(KEEP_ENV, "keep-env", 0, "LIST", IN_BUILDS, "more variables to pass to the compilers and the launcher") \
     X(DEPFILE, "depfile", 0, "FILE", IN(BUILD), "write a make rule that lists every file read") \
     X(COMPILE_COMMANDS, "compile-commands", 0, "FILE", IN(BUILD), "add the sources to this compile_commands.json, for clangd") \
     X(STAMP, "stamp", 0, "FILE", IN(BUILD), "touch this after every good build, and make it the rule's target") \
-    X(VERBOSE, "verbose", 'v', NULL, IN_BUILDS, "say why each step runs, and with what command") \
-    X(QUIET, "quiet", 'q', NULL, IN(BUILD), "print only warnings and errors") \
+    X(VERBOSE, "verbose", 'v', NULL, IN_BUILDS | IN(LINK), "say why each step runs, and with what command") \
+    X(QUIET, "quiet", 'q', NULL, IN(BUILD) | IN(LINK), "print only warnings and errors") \
     X(REBUILD, "rebuild", 0, NULL, IN(CHECK), "also compile with no cache, and compare the bytes") \
     X(AGAINST_COMPILER, "against-compiler", 0, NULL, IN(CHECK), "also compile with plain nvcc or NVRTC calls, and compare the code") \
-    X(FOREIGN, "foreign", 0, NULL, IN_ALL & ~(IN_BUILDS | IN(DOCTOR)), "take in the fatbins, cubins and PTX that cukiln did not build") \
+    X(FOREIGN, "foreign", 0, NULL, IN_ALL & ~(IN_BUILDS | IN(LINK) | IN(DOCTOR)), "take in the fatbins, cubins and PTX that cukiln did not build") \
     X(MANIFEST, "manifest", 0, "FILE", IN(AUDIT), "a manifest that FILE must match; give one for each table") \
     X(REQUIRE_SMS, "require-sms", 0, "LIST", IN(AUDIT), "SMs that every area must serve, by cubin or JIT") \
     X(REQUIRE_CUBINS, "require-cubins", 0, "LIST", IN(AUDIT), "SMs that every area must serve by cubin") \
@@ -74,7 +79,7 @@ enum verb_id {
     X(PRINT_MANIFEST, "manifest", 0, NULL, IN(LIST), "print a manifest, to which audit can hold a later file") \
     X(SHA256SUM, "sha256sum", 0, NULL, IN(LIST), "print what sha256sum -c checks in an extracted folder") \
     X(CYCLONEDX, "cyclonedx", 0, NULL, IN(LIST), "print a CycloneDX 1.6 bill of materials") \
-    X(JSON, "json", 0, NULL, IN_ALL & ~IN(BUILD), "print the result as JSON") \
+    X(JSON, "json", 0, NULL, IN_ALL & ~(IN(BUILD) | IN(LINK)), "print the result as JSON") \
     X(HELP, "help", 'h', NULL, IN_ALL, "print this help")
 /* clang-format on */
 

@@ -10,6 +10,13 @@ const struct verb verbs[VERB_COUNT] = {
          "NAME.c, NAME.manifest.json and the data under NAME/. With no source named, it reads\n"
          "./cukiln.json.",
          "cukiln build vector.cu gemm.cu --name demo --tiers 80,90 --sms 80,86,90 -o out", run_build},
+    [VERB_LINK] =
+        {"link", "-- LINK COMMAND", 1, SIZE_MAX,
+         "link an unedited CUDA project, with a table in place of its fatbins",
+         "Runs the command, which links with GCC, Clang or nvcc. Each fatbin in the link becomes an area\n"
+         "of one table, and is unpacked and verified at its first use. The manifest goes beside the\n"
+         "output. It exits as the command does.",
+         "cukiln link -- c++ -shared a.o b.o libk.a -lcudart -o libfoo.so", run_link},
     [VERB_CHECK] = {"check", "[PROJECT.json | SOURCE...] -o DIR [-- COMPILER FLAGS]", 0, SIZE_MAX,
                     "tell whether a generated table is up to date and untouched",
                     "Compares DIR with the sources and settings, given as they were to build. It needs no\n"

@@ -1,0 +1,143 @@
+#include "link/linker.h"
+
+#include "emit/depfile.h"
+#include "link/child.h"
+#include "support/file.h"
+#include "support/path.h"
+#include "support/system.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A linker may record the output's path, so the one that it gets must be the same from link to link. It also
+ * ends in the output's own name, and lies on the same file system. */
+bool linker_open(struct linker *linker)
+{
+    struct ck_arena *arena = linker->arena;
+    const char *output = linker->line->output;
+    const char *name = ck_path_name(output);
+    const char *folder = ck_format(arena, "%.*s.%.200s.cukiln", (int)(name - output), output, name);
+    if (ck_file_status(ck_path_folder(arena, output)).kind != CK_FILE_FOLDER)
+        return ck_error("cannot write %s, since its folder does not exist", output);
+    linker->staged = ck_path_join(arena, folder, name);
+    remove(linker->staged); /* a link that was killed may have left it */
+    if (!ck_make_folders(arena, folder))
+        return false;
+    ck_remove_with_arena(arena, folder);
+    return true;
+}
+
+static ck_strings make_words(const struct linker *linker)
+{
+    const struct link_line *line = linker->line;
+    ck_strings words = {0};
+    bool has_added = false;
+    for (size_t i = 0, input = 0; i < line->words.count; i++) {
+        const bool is_input = input < line->inputs.count && line->inputs.items[input].word == i;
+        const char *copy = is_input ? linker->inputs->of_line[input++]->copy : NULL;
+        /* Objects after --start-lib are linked only if they are needed. */
+        const bool is_place = copy || strcmp(line->words.items[i], "--start-lib") == 0;
+        if (is_place && !has_added)
+            ck_strings_extend(linker->arena, &words, linker->added);
+        has_added |= is_place;
+        ck_strings_add(linker->arena, &words, copy ? copy : line->words.items[i]);
+    }
+    ck_strings_extend(linker->arena, &words, CK_STRINGS("-o", linker->staged)); /* the last -o wins */
+    return words;
+}
+
+bool linker_run(struct linker *linker, ck_strings added, int *status)
+{
+    struct ck_arena *arena = linker->arena;
+    linker->added = added;
+    ck_strings words = make_words(linker);
+    if (linker->line->has_response_file) {
+        const char *path = ck_path_join(arena, linker->folder, "arguments");
+        if (!ck_replace_file(arena, path,
+                             line_response_text(arena, (ck_strings){words.items + 1, words.count - 1, 0})))
+            return false;
+        words.items[1] = ck_format(arena, "@%s", path);
+        words.count = 2;
+    }
+    return child_run(arena, words, ck_path_join(arena, linker->folder, "linker"), status) &&
+           (!child_is_interrupted() || ck_error("interrupted"));
+}
+
+static const char *replace_all(struct ck_arena *arena, const char *text, const char *from, const char *to)
+{
+    if (!strstr(text, from))
+        return text;
+    struct ck_text result = ck_text(arena);
+    for (const char *at; (at = strstr(text, from)); text = at + strlen(from)) {
+        ck_append(&result, text, (size_t)(at - text));
+        ck_append(&result, to, strlen(to));
+    }
+    ck_append(&result, text, strlen(text));
+    return result.data;
+}
+
+static const char *as_make_reads(struct ck_arena *arena, const char *path)
+{
+    struct ck_text text = ck_text(arena);
+    return depfile_escape(&text, path) ? text.data : path;
+}
+
+/* lld escapes the paths in its depfile, and the other linkers do not. */
+static void restore_path(struct ck_arena *arena, struct ck_arena **holder, const char **text,
+                         const char *from, const char *to, bool is_depfile)
+{
+    struct ck_arena *next = ck_subarena(arena);
+    const char *restored = replace_all(next, *text, from, is_depfile ? as_make_reads(next, to) : to);
+    if (is_depfile)
+        restored = replace_all(next, restored, as_make_reads(next, from), as_make_reads(next, to));
+    if (restored == *text)
+        return;
+    if (*holder) /* a map may be large, and name hundreds of copies */
+        ck_arena_free(*holder);
+    *holder = next;
+    *text = restored;
+}
+
+/* In a depfile the command itself stands for the objects that it adds, so that a new cukiln links again. */
+static const char *restore_paths(const struct linker *linker, const char *text, bool is_depfile)
+{
+    struct ck_arena *arena = linker->arena;
+    struct ck_arena *holder = NULL;
+    for (size_t i = 0; i < linker->inputs->files.count; i++) {
+        const struct input_file *file = linker->inputs->files.items[i];
+        if (file->copy)
+            restore_path(arena, &holder, &text, file->copy, file->path, is_depfile);
+    }
+    const char *command = ck_path_real(arena, "/proc/self/exe");
+    for (size_t i = 0; is_depfile && command && i < linker->added.count; i++)
+        if (linker->added.items[i][0] == '/')
+            restore_path(arena, &holder, &text, linker->added.items[i], command, true);
+    restore_path(arena, &holder, &text, linker->staged, linker->line->output, is_depfile);
+    return text;
+}
+
+static bool restore_file(const struct linker *linker, const char *path, bool is_depfile)
+{
+    struct ck_bytes text;
+    if (!path || ck_link_status(path).kind != CK_FILE_REGULAR)
+        return true;
+    return ck_read_file(linker->arena, path, SIZE_MAX, &text) &&
+           ck_replace_file(linker->arena, path,
+                           ck_string_bytes(restore_paths(linker, text.data, is_depfile)));
+}
+
+static void print_kept(const struct linker *linker, const char *name, FILE *stream)
+{
+    struct ck_bytes text;
+    if (ck_read_file(linker->arena, ck_path_join(linker->arena, linker->folder, name), SIZE_MAX, &text))
+        fputs(restore_paths(linker, text.data, false), stream);
+    fflush(stream);
+}
+
+bool linker_report(const struct linker *linker)
+{
+    print_kept(linker, "linker.out", stdout);
+    print_kept(linker, "linker.err", stderr);
+    return restore_file(linker, linker->line->map, false) &&
+           restore_file(linker, linker->line->depfile, true);
+}

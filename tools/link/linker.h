@@ -1,0 +1,25 @@
+/* Runs the real linker on the copies, with its output aside until all is done. */
+#ifndef LINK_LINKER_H
+#define LINK_LINKER_H
+
+#include "link/inputs.h"
+
+struct linker {
+    struct ck_arena *arena;
+    const struct link_line *line;
+    const struct link_inputs *inputs;
+    const char *folder; /* for temporary files */
+    const char *staged; /* where the output waits */
+    ck_strings added;   /* the words that the last run had beside the line's own */
+};
+
+/* Makes the folder in which the output waits, which the arena removes. */
+bool linker_open(struct linker *linker);
+
+/* `added` goes before the first input that has a copy. What the linker prints is kept. */
+bool linker_run(struct linker *linker, ck_strings added, int *status);
+
+/* Prints what the last run did, and mends its map and its depfile, so that all name the user's own files. */
+bool linker_report(const struct linker *linker);
+
+#endif

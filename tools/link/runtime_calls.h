@@ -1,0 +1,14 @@
+/* Which calls of NVIDIA's runtime cukiln knows. A later toolkit may add one that takes a kernel's address,
+ * and would find that kernel's module not yet registered. */
+#ifndef LINK_RUNTIME_CALLS_H
+#define LINK_RUNTIME_CALLS_H
+
+#include "link/inputs.h"
+
+/* Those that the run-time library wraps. */
+ck_strings wrapped_calls(void);
+
+/* A sentence that names a call which the inputs may make and cukiln does not know, or NULL. */
+const char *find_unknown_call(struct ck_arena *arena, const struct link_inputs *inputs);
+
+#endif

@@ -1,0 +1,61 @@
+#include "link/table.h"
+
+#include "emit/manifest.h"
+#include "link/inputs.h"
+#include "os/os.h"
+#include "pipeline/build.h"
+#include "project/load.h"
+#include "support/file.h"
+
+#include <stdlib.h>
+
+static const char *if_given(const char *value)
+{
+    return *value ? value : NULL;
+}
+
+static bool read_result(struct ck_arena *arena, const char *stem, struct link_table *table)
+{
+    const char *path = ck_format(arena, "%s" MANIFEST_SUFFIX, stem);
+    struct ck_bytes text;
+    table->manifest =
+        ck_read_file(arena, path, LARGEST_MANIFEST, &text) ? json_parse(arena, path, text) : NULL;
+    if (!table->manifest)
+        return false;
+    json_object_del(table->manifest, "files"); /* the table is in the product, and in no file of its own */
+    json_object_del(table->manifest, "embed");
+    table->bytes = map_file(arena, ck_format(arena, "%s.cukiln", stem));
+    return table->bytes.size > 0 || ck_error("cannot read %s.cukiln", stem);
+}
+
+bool link_table_build(struct ck_arena *arena, const struct link_request *request, fatbin_list fatbins,
+                      const char *folder, struct link_table *table)
+{
+    struct project_request sources = {.root = folder,
+                                      .name = request->name,
+                                      .embedding = "file",
+                                      .compression = if_given(request->compression),
+                                      .settings.cubins = CUBINS_UNSET};
+    if (!ck_make_folders(arena, folder))
+        return false;
+    for (size_t i = 0; i < fatbins.count; i++) {
+        const char *path = ck_format(arena, "%s/%s.fatbin", folder, fatbins.items[i]->area);
+        if (!ck_create_file(path, fatbins.items[i]->bytes))
+            return false;
+        ck_strings_add(arena, &sources.operands, path);
+    }
+    /* Make keeps its jobserver from a link's line, and little else runs by the time of a link. */
+    const struct build_options options = {.output = ck_format(arena, "%s/table", folder),
+                                          .cache = if_given(request->cache),
+                                          .jobs = *request->jobs ? strtoul(request->jobs, NULL, 10)
+                                                                 : ck_os_processors(),
+                                          .no_cache = *request->no_cache,
+                                          .verbose = *request->verbose,
+                                          .quiet = !*request->verbose};
+    struct project project;
+    if (!project_load(arena, &sources, &project))
+        return false;
+    project.table_only = true;
+    return build_project(arena, &project, &options, NULL) &&
+           read_result(arena, ck_format(arena, "%s/%s", options.output, request->name), table);
+}
