@@ -1,0 +1,26 @@
+// A program for a real GPU, whose output must be the same whether or not cukiln links it.
+// tests/link/on_gpu.py builds and compares the two.
+#pragma once
+
+#include <cstdio>
+#include <cuda_runtime.h>
+
+// Makes its module's first use by the call of this number, and prints the result. False past the last call.
+typedef bool first_use_fn(int call);
+
+// first_use.cu is linked many times over, so that each call has a fresh module.
+int add_fresh_module(first_use_fn *first_use, bool per_thread_stream);
+
+void run_libraries();
+void run_managed();
+void run_shared_template();
+void launch_in_thread(int *sum);
+void launch_in_capture(cudaStream_t stream, int *value);
+void launch_at_exit();
+
+inline int fetch(const int *device)
+{
+    int value = -1;
+    cudaMemcpy(&value, device, sizeof value, cudaMemcpyDeviceToHost);
+    return value;
+}
