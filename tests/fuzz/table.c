@@ -1,8 +1,8 @@
 /* The blob reader, the scanner, unpacking, selection and comparison. */
 #include "fuzz.h"
 
-#include "emit/manifest.h"
 #include "inspect/compare.h"
+#include "manifest/manifest.h"
 #include "pack/blobs.h"
 #include "support/forge.h"
 #include "table/header.h"

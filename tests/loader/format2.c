@@ -4,7 +4,7 @@
 #include <cukiln/lzma.h>
 
 #ifndef _WIN32 /* manifests are the command's, which is for Linux */
-#include "emit/manifest.h"
+#include "manifest/manifest.h"
 #endif
 #include "support/forge.h"
 #include "table/format2.h"

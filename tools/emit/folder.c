@@ -1,7 +1,7 @@
 #include "emit/folder.h"
 
 #include "emit/code.h"
-#include "emit/manifest.h"
+#include "manifest/manifest.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 #include "support/file.h"

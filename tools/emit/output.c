@@ -2,8 +2,8 @@
 
 #include "emit/code.h"
 #include "emit/launch_header.h"
-#include "emit/manifest.h"
-#include "project/recipe.h"
+#include "manifest/manifest.h"
+#include "manifest/recipe.h"
 #include "support/file.h"
 #include "support/path.h"
 

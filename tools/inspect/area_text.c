@@ -1,6 +1,6 @@
 #include "inspect/area_text.h"
 
-#include "emit/manifest.h"
+#include "manifest/manifest.h"
 #include "report/console.h"
 #include "report/grid.h"
 

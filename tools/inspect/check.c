@@ -1,8 +1,8 @@
 #include "inspect/check.h"
 
-#include "emit/manifest.h"
 #include "inspect/compare.h"
-#include "project/recipe.h"
+#include "manifest/manifest.h"
+#include "manifest/recipe.h"
 #include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"

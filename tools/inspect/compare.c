@@ -1,6 +1,6 @@
 #include "inspect/compare.h"
 
-#include "emit/manifest.h"
+#include "manifest/manifest.h"
 #include "pack/blobs.h"
 
 struct pair {

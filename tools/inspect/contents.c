@@ -1,9 +1,9 @@
 #include "inspect/contents.h"
 
-#include "emit/manifest.h"
 #include "inspect/foreign/json.h"
 #include "inspect/foreign/sections.h"
 #include "inspect/foreign/unopened.h"
+#include "manifest/manifest.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 #include "support/file.h"

@@ -1,7 +1,7 @@
 #include "inspect/cyclonedx.h"
 
-#include "emit/manifest.h"
 #include "inspect/foreign/json.h"
+#include "manifest/manifest.h"
 #include "support/path.h"
 #include "support/version.h"
 

@@ -1,5 +1,4 @@
 #include "inspect/foreign/list.h"
-#include "emit/manifest.h"
 #include "inspect/area_text.h"
 #include "inspect/contents.h"
 #include "inspect/cyclonedx.h"
@@ -7,6 +6,7 @@
 #include "inspect/inspect.h"
 #include "inspect/pins.h"
 #include "inspect/sizes.h"
+#include "manifest/manifest.h"
 #include "report/console.h"
 
 static void print_tables(struct ck_arena *arena, const struct contents *contents)

@@ -1,9 +1,9 @@
 #include "inspect/pins.h"
 
-#include "emit/manifest.h"
 #include "inspect/compare.h"
 #include "inspect/foreign/compare.h"
 #include "inspect/foreign/json.h"
+#include "manifest/manifest.h"
 
 #include <string.h>
 

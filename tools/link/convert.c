@@ -1,6 +1,5 @@
 #include "link/convert.h"
 
-#include "emit/manifest.h"
 #include "inspect/pins.h"
 #include "link/child.h"
 #include "link/linker.h"
@@ -9,6 +8,7 @@
 #include "link/runtime_object.h"
 #include "link/summary.h"
 #include "link/taken.h"
+#include "manifest/manifest.h"
 #include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"

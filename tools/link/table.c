@@ -1,7 +1,7 @@
 #include "link/table.h"
 
-#include "emit/manifest.h"
 #include "link/inputs.h"
+#include "manifest/manifest.h"
 #include "os/os.h"
 #include "pipeline/build.h"
 #include "project/load.h"

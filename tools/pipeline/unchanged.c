@@ -1,9 +1,9 @@
 /* The cache entry's log is the summary, and its data is JSON, with "files" and "messages". */
 #include "pipeline/unchanged.h"
 
+#include "manifest/recipe.h"
 #include "pipeline/compile.h"
 #include "pipeline/link.h"
-#include "project/recipe.h"
 #include "support/file.h"
 #include "support/path.h"
 

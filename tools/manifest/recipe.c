@@ -1,4 +1,4 @@
-#include "project/recipe.h"
+#include "manifest/recipe.h"
 
 #include "project/flags.h"
 #include "project/instantiate.h"

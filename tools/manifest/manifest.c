@@ -1,4 +1,4 @@
-#include "emit/manifest.h"
+#include "manifest/manifest.h"
 
 #include "code/fatbin.h"
 #include "code/kernels.h"
