@@ -39,12 +39,7 @@ static bool is_our_manifest(const char *path, const char *head)
 {
     struct ck_arena scratch = {0};
     const json_t *json = read_json(&scratch, path);
-    bool ours = *json_text(json_object_get(json, "toolchain"), "cukiln") != '\0';
-    if (!json) {
-        int matched = 0;
-        sscanf(head, " { \"format\": %*[0-9], \"name\": \"%*[^\"]\",%n", &matched);
-        ours = matched > 0;
-    }
+    const bool ours = json ? *manifest_release(json) != '\0' : starts_as_manifest(head);
     ck_arena_free(&scratch);
     return ours;
 }
@@ -84,8 +79,7 @@ static const char *output_path(const struct output_folder *folder, const char *s
 static json_t *listed_files(const struct output_folder *folder, const char *manifest_path)
 {
     const json_t *manifest = read_json(folder->arena, manifest_path);
-    const bool is_this_table = strcmp(json_text(manifest, "name"), folder->table) == 0;
-    return is_this_table ? json_object_get(manifest, "files") : NULL;
+    return strcmp(manifest_table_name(manifest), folder->table) == 0 ? manifest_files(manifest) : NULL;
 }
 
 /* NAME.cukiln, or a file directly in the folder NAME. */

@@ -83,30 +83,21 @@ static bool stage_data(struct output_folder *folder, const struct built_table *b
     return true;
 }
 
-static json_t *area_manifest(struct ck_arena *arena, const struct built_table *built,
-                             const struct ck_area *sealed)
-{
-    const struct built_area *area = built->areas.items[sealed->position];
-    json_t *json = json_pack("{s:s, s:s}", "name", sealed->name, "digest", ck_hex(sealed->digest).text);
-    json_object_update(json, area_recipe(arena, area->spec));
-    recipe_add_inputs(arena, built->project->root, area->spec, area->inputs, built->system_folders, json);
-    area_to_json(&area->index, area->usages, json);
-    return json;
-}
-
 static bool stage_manifest(struct output_folder *folder, const struct built_table *built,
                            const struct ck_table *table)
 {
     struct ck_arena *arena = folder->arena;
-    json_t *manifest = json_owned(arena, manifest_start(table));
-    json_object_set(manifest, "toolchain", built->toolchain);
-    json_object_update(manifest, project_recipe(arena, built->project));
     json_t *areas = json_array();
-    CK_EACH (const struct ck_area, area, table->areas)
-        json_array_append_new(areas, area_manifest(arena, built, area));
-    json_object_set_new(manifest, "areas", areas);
-    json_object_set_new(manifest, "files", json_copy(folder->hashes));
-    json_object_set_new(manifest, "checksum", json_string(ck_hex(manifest_checksum(manifest)).text));
+    CK_EACH (const struct ck_area, sealed, table->areas) {
+        const struct built_area *area = built->areas.items[sealed->position];
+        json_t *recipe = area_recipe(arena, area->spec);
+        recipe_add_inputs(arena, built->project->root, area->spec, area->inputs, built->system_folders,
+                          recipe);
+        json_array_append_new(areas, manifest_of_built_area(sealed, recipe, &area->index, area->usages));
+    }
+    const json_t *manifest =
+        json_owned(arena, manifest_of_build(table, built->toolchain, project_recipe(arena, built->project),
+                                            areas, folder->hashes));
     struct ck_bytes text;
     return json_render(arena, manifest, &text) &&
            folder_stage(folder, ck_format(arena, "%s" MANIFEST_SUFFIX, table->name), text);

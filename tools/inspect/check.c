@@ -23,10 +23,9 @@ struct check {
     struct verification verification;
 };
 
-static bool hashes_to(struct ck_bytes bytes, const json_t *hash)
+static bool hashes_to(struct ck_bytes bytes, const char *hash)
 {
-    return json_is_string(hash) &&
-           strcmp(ck_hex(ck_sha256(bytes.data, bytes.size)).text, json_string_value(hash)) == 0;
+    return strcmp(ck_hex(ck_sha256(bytes.data, bytes.size)).text, hash) == 0;
 }
 
 static struct ck_bytes with_crlf(struct ck_arena *arena, struct ck_bytes text)
@@ -39,7 +38,7 @@ static struct ck_bytes with_crlf(struct ck_arena *arena, struct ck_bytes text)
 
 /* A manifest of cukiln 1.0 has only the hash of a file as it was saved, so each usual way to save it is
  * tried. */
-static bool was_saved_as(struct ck_arena *arena, struct ck_bytes clean, const json_t *hash)
+static bool was_saved_as(struct ck_arena *arena, struct ck_bytes clean, const char *hash)
 {
     const struct ck_bytes forms[] = {clean, with_crlf(arena, clean)};
     for (size_t i = 0; i < CK_COUNT(forms); i++) {
@@ -55,43 +54,22 @@ static bool was_saved_as(struct ck_arena *arena, struct ck_bytes clean, const js
 }
 
 /* Line ends, a byte-order mark and a final newline do not change what a text compiles to. */
-static bool is_same_text(struct ck_arena *arena, struct ck_bytes bytes, const json_t *hash)
+static bool is_same_text(struct ck_arena *arena, struct ck_bytes bytes, const char *hash)
 {
     const struct ck_bytes clean = ck_clean_text(arena, bytes);
     return strlen(clean.data) == clean.size && was_saved_as(arena, clean, hash);
 }
 
-/* `clean_hash` may be NULL. */
-static enum file_state file_state(const char *path, const json_t *hash, const json_t *clean_hash)
+static enum file_state file_state(const char *path, const char *hash, const char *clean_hash)
 {
     struct ck_arena scratch = {0};
     struct ck_bytes bytes;
     enum file_state state = FILE_GONE;
     if (ck_read_file(&scratch, path, SIZE_MAX, &bytes))
-        state = hashes_to(bytes, hash) || is_same_text(&scratch, bytes, clean_hash ? clean_hash : hash)
-                    ? FILE_SAME
-                    : FILE_CHANGED;
+        state =
+            hashes_to(bytes, hash) || is_same_text(&scratch, bytes, clean_hash) ? FILE_SAME : FILE_CHANGED;
     ck_arena_free(&scratch);
     return state;
-}
-
-static void check_settings(struct check *check, const struct area_spec *spec, const struct ck_area *area)
-{
-    json_t *recipe = area_recipe(check->findings->arena, spec);
-    const char *version = json_text(json_object_get(check->table->json, "toolchain"), "cukiln");
-    if (ck_starts_with(version,
-                       "1.0.")) /* "include" shows whether it searched the folders in the right order */
-        json_object_del(recipe, "system_include");
-    else if (json_object_get(area->json, "system_include") && !json_object_get(recipe, "system_include"))
-        json_object_set_new(recipe, "system_include", json_array());
-    static const char *const optional[] = {"sources", "link", "families", "host_header"};
-    for (size_t i = 0; i < CK_COUNT(optional); i++)
-        if (json_object_get(area->json, optional[i]) && !json_object_get(recipe, optional[i]))
-            json_object_set_new(recipe, optional[i], json_null());
-    find_changed_keys(check->findings, "stale", "the setting", area->json, recipe);
-    if (manifest_area_lost_feature_macros(check->table, area))
-        finding(check->findings, "stale",
-                "cukiln 1.0 compiled its a and f tiers without their feature macros, so code may be missing");
 }
 
 static void check_for_new_headers(struct check *check, const struct area_spec *spec,
@@ -110,13 +88,14 @@ static void check_for_new_headers(struct check *check, const struct area_spec *s
 static void check_area(struct check *check, const struct area_spec *spec, const struct ck_area *area)
 {
     struct ck_arena *arena = check->findings->arena;
-    check_settings(check, spec, area);
-    const char *name;
-    json_t *hash;
-    json_object_foreach (json_object_get(area->json, "inputs"), name, hash) {
-        const char *path = ck_path_join(arena, check->project->root, local_path(arena, spec, name));
-        const enum file_state state =
-            file_state(path, hash, json_object_get(json_object_get(area->json, "clean_inputs"), name));
+    recipe_find_stale_settings(check->findings, manifest_release(check->table->json), area->json, spec);
+    if (manifest_area_lost_feature_macros(check->table, area))
+        finding(check->findings, "stale",
+                "cukiln 1.0 compiled its a and f tiers without their feature macros, so code may be missing");
+    const recorded_inputs inputs = recipe_inputs(arena, area->json);
+    CK_EACH (const struct recorded_input, input, inputs) {
+        const char *path = ck_path_join(arena, check->project->root, local_path(arena, spec, input->name));
+        const enum file_state state = file_state(path, input->sha256, input->clean_sha256);
         if (state != FILE_SAME)
             finding(check->findings, "stale", "%s %s", path, state == FILE_GONE ? "is gone" : "has changed");
     }
@@ -132,7 +111,7 @@ static void check_nvcc_environment(struct check *check, const char *given_toolki
     struct ck_toolkit toolkit = {0};
     ck_toolkit_find(arena, given_toolkit, &toolkit); /* a machine with no toolkit gives nvcc no flags */
     const json_t *now = nvcc_environment_record(arena, &toolkit);
-    const json_t *before = json_object_get(check->table->json, "toolchain");
+    const json_t *before = manifest_toolchain(check->table->json);
     for (size_t i = 0; json_object_get(before, "nvcc") && i < CK_COUNT(keys); i++) {
         json_t *old = json_object_get(before, keys[i][0]);
         json_t *new = json_object_get(now, keys[i][0]);
@@ -169,15 +148,14 @@ static void check_sources(struct check *check)
 static void check_files(struct check *check)
 {
     struct findings *findings = check->findings;
-    json_t *manifest = check->table->json;
-    if (strcmp(ck_hex(manifest_checksum(manifest)).text, json_text(manifest, "checksum")) != 0)
+    if (!manifest_is_sealed(check->table->json))
         finding(findings, "edited", "the manifest does not match its own checksum");
-    json_t *files = json_object_get(manifest, "files");
+    json_t *files = manifest_files(check->table->json);
     const char *name;
     json_t *hash;
     json_object_foreach (files, name, hash) {
         const char *path = ck_path_join(findings->arena, check->folder, name);
-        const enum file_state state = file_state(path, hash, NULL);
+        const enum file_state state = file_state(path, json_text(files, name), json_text(files, name));
         if (state != FILE_SAME)
             finding(findings, state == FILE_GONE ? "incomplete" : "edited", "%s %s", path,
                     state == FILE_GONE ? "is missing" : "is not as it was generated");
@@ -204,18 +182,18 @@ static void compare_with_rebuilt(struct check *check, const struct ck_table *reb
 {
     struct findings *findings = check->findings;
     struct findings toolchain = {.arena = findings->arena};
-    find_changed_keys(&toolchain, "toolchain", "its", json_object_get(check->table->json, "toolchain"),
-                      json_object_get(rebuilt->json, "toolchain"));
+    find_changed_keys(&toolchain, "toolchain", "its", manifest_toolchain(check->table->json),
+                      manifest_toolchain(rebuilt->json));
     const size_t found = findings->list.count;
     compare_tables(findings, check->table, rebuilt);
     const char *name;
     json_t *hash;
     /* An older format is no longer written, so only its artifacts and kernels can be rebuilt. */
     const bool same_format = check->table->areas.items[0].format == rebuilt->areas.items[0].format;
-    json_t *files = same_format ? json_object_get(rebuilt->json, "files") : NULL;
+    json_t *files = same_format ? manifest_files(rebuilt->json) : NULL;
     json_object_foreach (files, name, hash) {
         const char *path = ck_path_join(findings->arena, check->folder, name);
-        if (file_state(path, hash, NULL) != FILE_SAME)
+        if (file_state(path, json_text(files, name), json_text(files, name)) != FILE_SAME)
             finding(findings, "rebuild", "%s differs from what a rebuild gives", path);
     }
 

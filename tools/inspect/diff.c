@@ -2,55 +2,15 @@
 #include "inspect/foreign/compare.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
+#include "manifest/manifest.h"
+#include "manifest/recipe.h"
 #include "pack/blobs.h"
-
-/* Without the line ends and byte-order mark that change no code, where the manifest has such a hash. */
-static const json_t *clean_hash(const struct ck_area *area, const char *path)
-{
-    const json_t *hash = json_object_get(json_object_get(area->json, "clean_inputs"), path);
-    return hash ? hash : json_object_get(json_object_get(area->json, "inputs"), path);
-}
-
-static void explain_inputs(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
-{
-    json_t *old_inputs = json_object_get(before->json, "inputs");
-    json_t *inputs = json_object_get(now->json, "inputs");
-    const char *path;
-    json_t *hash;
-    json_object_foreach (inputs, path, hash) {
-        const json_t *old_hash = json_object_get(old_inputs, path);
-        if (!json_equal(old_hash, hash) && !json_equal(clean_hash(before, path), clean_hash(now, path)))
-            finding(findings, "cause", "the source %s %s", path, old_hash ? "changed" : "is now read");
-    }
-    json_object_foreach (old_inputs, path, hash)
-        if (!json_object_get(inputs, path))
-            finding(findings, "cause", "the source %s is no longer read", path);
-}
-
-static void explain_area(struct findings *findings, const struct ck_area *before, const struct ck_area *now)
-{
-    static const char *const not_settings[] = {"name",        "digest",      "inputs",   "clean_inputs",
-                                               "kernels",     "artifacts",   "withheld", "variables",
-                                               "jit_options", "expressions", "absent"};
-    json_t *settings = json_owned(findings->arena, json_copy(now->json));
-    const char *key;
-    json_t *value;
-    json_object_foreach (before->json, key, value) /* some settings are left out when they are empty */
-        if (!json_object_get(settings, key))
-            json_object_set_new(settings, key, json_null());
-    for (size_t i = 0; i < CK_COUNT(not_settings); i++)
-        json_object_del(settings, not_settings[i]);
-    findings->area = now->name;
-    explain_inputs(findings, before, now);
-    find_changed_keys(findings, "cause", "the setting", before->json, settings);
-    findings->area = NULL;
-}
 
 static void explain_table(struct findings *findings, const struct ck_table *before,
                           const struct ck_table *now)
 {
-    const json_t *old_toolchain = json_object_get(before->json, "toolchain");
-    json_t *toolchain = json_object_get(now->json, "toolchain");
+    const json_t *old_toolchain = manifest_toolchain(before->json);
+    json_t *toolchain = manifest_toolchain(now->json);
     if (!old_toolchain || !toolchain)
         return;
     const size_t found = findings->list.count;
@@ -58,7 +18,10 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
     CK_EACH (const struct ck_area, area, now->areas) {
         const struct ck_area *old = table_find_area(before, area->name);
         if (old && !ck_digest_equal(old->digest, area->digest)) {
-            explain_area(findings, old, area);
+            findings->area = area->name;
+            recipe_find_changed_inputs(findings, old->json, area->json);
+            recipe_find_changed_settings(findings, "cause", old->json, area->json);
+            findings->area = NULL;
             changed = true;
         }
     }

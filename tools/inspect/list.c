@@ -29,31 +29,13 @@ static void print_sha256sum(struct ck_arena *arena, const struct contents *conte
                                artifact_file_name(arena, contents, area, artifact));
 }
 
-static json_t *table_json(const struct ck_table *table)
-{
-    if (table->json)
-        return json_incref(table->json);
-    json_t *areas = json_array();
-    for (size_t i = 0; i < table->areas.count; i++)
-        json_array_append_new(areas, json_object());
-    CK_EACH (const struct ck_area, area, table->areas) { /* in the order that the digest covers */
-        json_t *json = json_array_get(areas, area->position);
-        json_object_update_new(
-            json, json_pack("{s:s, s:s}", "name", area->name, "digest", ck_hex(area->digest).text));
-        area_to_json(area, NULL, json);
-    }
-    json_t *json = manifest_start(table);
-    json_object_set_new(json, "areas", areas);
-    return json;
-}
-
 static void add_json(const struct list_request *request, const struct contents *contents,
                      struct report *report)
 {
     const bool is_manifest = request->style == LIST_MANIFEST;
     json_t *tables = json_array();
     CK_EACH (const struct ck_table, table, contents->tables) {
-        json_t *json = table_json(table);
+        json_t *json = manifest_of_table(table);
         if (is_manifest)
             pin_copies(contents, table, json);
         json_array_append_new(tables, json);

@@ -44,9 +44,8 @@ static bool write_manifest(const struct conversion *conversion, json_t *manifest
 {
     struct ck_arena *arena = conversion->arena;
     const char *path = conversion->options.manifest;
-    json_object_del(manifest, "checksum");
     if (conversion->taken.count > 0)
-        json_object_set_new(manifest, "checksum", json_string(ck_hex(manifest_checksum(manifest)).text));
+        manifest_seal(manifest);
     struct ck_bytes text;
     return json_render(arena, manifest, &text) && ck_make_folders(arena, ck_path_folder(arena, path)) &&
            ck_replace_file(arena, path, text);

@@ -1,5 +1,6 @@
 #include "link/summary.h"
 
+#include "manifest/manifest.h"
 #include "report/console.h"
 #include "support/system.h"
 
@@ -77,7 +78,7 @@ void summary_print(struct ck_arena *arena, const struct link_summary *summary)
         print_line("%s: %s of %s became table %s of %s (%.2f times the size); the file has %s, and its "
                    "manifest is %s",
                    summary->output, count_text(arena, summary->moved.count, "fatbin"),
-                   size_text(arena, before), json_text(summary->manifest, "name"),
+                   size_text(arena, before), manifest_table_name(summary->manifest),
                    size_text(arena, summary->table_size), (double)summary->table_size / (double)before,
                    size_text(arena, ck_file_status(summary->output).size), summary->manifest_path);
 }

@@ -22,8 +22,7 @@ static bool read_result(struct ck_arena *arena, const char *stem, struct link_ta
         ck_read_file(arena, path, LARGEST_MANIFEST, &text) ? json_parse(arena, path, text) : NULL;
     if (!table->manifest)
         return false;
-    json_object_del(table->manifest, "files"); /* the table is in the product, and in no file of its own */
-    json_object_del(table->manifest, "embed");
+    manifest_forget_files(table->manifest);
     table->bytes = map_file(arena, ck_format(arena, "%s.cukiln", stem));
     return table->bytes.size > 0 || ck_error("cannot read %s.cukiln", stem);
 }

@@ -7,6 +7,7 @@
 #include "support/path.h"
 
 #include <openssl/crypto.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -84,7 +85,7 @@ static json_t *parameter_to_json(const struct ck_parameter *parameter)
                      parameter->type, "pointer", parameter->is_pointer ? json_true() : NULL);
 }
 
-/* NULL if it is the name. */
+/* NULL if the symbol is the same as the name, so that the key is left out. */
 static const char *own_symbol(const char *name, const char *symbol)
 {
     return strcmp(name, symbol) != 0 ? symbol : NULL;
@@ -116,7 +117,8 @@ static json_t *variables_to_json(const struct ck_area *area)
     return variables;
 }
 
-/* A table's index does not mark these, so they are told by their names. */
+/* A table's index also lists an instance under the expression that instantiated it. Only the name shows that.
+ */
 static bool is_named_by_expression(const struct ck_kernel *kernel)
 {
     return !ck_is_identifier(kernel->name) && strcmp(kernel->name, kernel->symbol) != 0 &&
@@ -160,20 +162,107 @@ json_t *manifest_start(const struct ck_table *table)
                      ck_hex(table->digest).text);
 }
 
+static json_t *area_start(const struct ck_area *area)
+{
+    return json_pack("{s:s, s:s}", "name", area->name, "digest", ck_hex(area->digest).text);
+}
+
+json_t *manifest_of_table(const struct ck_table *table)
+{
+    if (table->json)
+        return json_incref(table->json);
+    json_t *areas = json_array();
+    for (size_t i = 0; i < table->areas.count; i++)
+        json_array_append_new(areas, json_null());
+    CK_EACH (const struct ck_area, area, table->areas) { /* in the order that the digest covers */
+        json_array_set_new(areas, area->position, area_start(area));
+        area_to_json(area, NULL, json_array_get(areas, area->position));
+    }
+    json_t *json = manifest_start(table);
+    json_object_set_new(json, "areas", areas);
+    return json;
+}
+
+json_t *manifest_of_built_area(const struct ck_area *sealed, json_t *recipe, const struct ck_area *index,
+                               const ck_usages *usages)
+{
+    json_t *json = area_start(sealed);
+    json_object_update(json, recipe);
+    area_to_json(index, usages, json);
+    return json;
+}
+
+json_t *manifest_of_build(const struct ck_table *table, json_t *toolchain, json_t *recipe, json_t *areas,
+                          json_t *files)
+{
+    json_t *manifest = manifest_start(table);
+    json_object_set(manifest, "toolchain", toolchain);
+    json_object_update(manifest, recipe);
+    json_object_set_new(manifest, "areas", areas);
+    json_object_set_new(manifest, "files", json_copy(files));
+    manifest_seal(manifest);
+    return manifest;
+}
+
 static int hash_piece(const char *bytes, size_t size, void *hasher)
 {
     ck_hash_bytes(hasher, bytes, size);
     return 0;
 }
 
-struct ck_digest manifest_checksum(json_t *manifest)
+/* It does not depend on how the file is spaced. */
+static struct ck_hex checksum_of(json_t *manifest)
 {
     json_t *rest = json_copy(manifest);
     json_object_del(rest, "checksum");
     struct ck_hasher hasher = ck_hasher();
     json_dump_callback(rest, hash_piece, &hasher, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(rest);
-    return ck_hash_end(&hasher);
+    return ck_hex(ck_hash_end(&hasher));
+}
+
+void manifest_seal(json_t *manifest)
+{
+    json_object_del(manifest, "checksum"); /* so that it comes last */
+    json_object_set_new(manifest, "checksum", json_string(checksum_of(manifest).text));
+}
+
+bool manifest_is_sealed(json_t *manifest)
+{
+    return strcmp(checksum_of(manifest).text, json_text(manifest, "checksum")) == 0;
+}
+
+void manifest_forget_files(json_t *manifest)
+{
+    json_object_del(manifest, "files");
+    json_object_del(manifest, "embed");
+}
+
+const char *manifest_table_name(const json_t *manifest)
+{
+    return json_text(manifest, "name");
+}
+
+json_t *manifest_toolchain(const json_t *manifest)
+{
+    return json_object_get(manifest, "toolchain");
+}
+
+const char *manifest_release(const json_t *manifest)
+{
+    return json_text(manifest_toolchain(manifest), "cukiln");
+}
+
+json_t *manifest_files(const json_t *manifest)
+{
+    return json_object_get(manifest, "files");
+}
+
+bool starts_as_manifest(const char *text)
+{
+    int matched = 0;
+    sscanf(text, " { \"format\": %*[0-9], \"name\": \"%*[^\"]\",%n", &matched);
+    return matched > 0;
 }
 
 /* The reader takes values as they come, since the area's digest then decides whether they were right. */
@@ -248,7 +337,7 @@ static bool read_tiers(const json_t *json, const struct ck_area *area, uint64_t 
         cukiln_tier tier;
         if (!json_is_string(item) || ck_target_parse(ck_span(json_string_value(item)), &tier) != CUKILN_OK ||
             !ck_area_tier_bit(area, tier))
-            return ck_error("a kernel has a tier that its area lacks, or a variable has");
+            return ck_error("a kernel or a variable is listed with a tier that its area lacks");
         *bits |= ck_area_tier_bit(area, tier);
     }
     return true;
@@ -319,7 +408,8 @@ static bool read_variable(struct ck_arena *arena, const json_t *json, struct ck_
     return true;
 }
 
-/* Its digest would not cover them. */
+/* The digest of format 1 does not cover what later formats added, so a manifest must not claim any of that.
+ */
 static bool has_more_than_format1(const struct ck_area *area)
 {
     const struct ck_bounds no_bounds = {0};
@@ -407,8 +497,8 @@ ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area, co
 
 bool manifest_area_lost_feature_macros(const struct ck_table *table, const struct ck_area *area)
 {
-    const char *version = json_text(json_object_get(table->json, "toolchain"), "cukiln");
-    if (!ck_starts_with(version, "1.0.") || strcmp(json_text(table->json, "compiler"), "nvcc") != 0)
+    if (!ck_starts_with(manifest_release(table->json), "1.0.") ||
+        strcmp(json_text(table->json, "compiler"), "nvcc") != 0)
         return false;
     if (ck_path_has_extension(json_text(area->json, "source"), ".ptx"))
         return false;

@@ -22,8 +22,36 @@ void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *j
 /* A new object with "format", "name" and "digest". */
 json_t *manifest_start(const struct ck_table *table);
 
+/* What `list` shows of a table: the manifest that it was read from, or else one with no recipes. */
+json_t *manifest_of_table(const struct ck_table *table);
+
+/* An area's part of a build's manifest. The recipe has its settings and its inputs. */
+json_t *manifest_of_built_area(const struct ck_area *sealed, json_t *recipe, const struct ck_area *index,
+                               const ck_usages *usages);
+
+/* A build's manifest, sealed. It takes the reference to `areas`. `files` has the hash of each generated file.
+ */
+json_t *manifest_of_build(const struct ck_table *table, json_t *toolchain, json_t *recipe, json_t *areas,
+                          json_t *files);
+
+/* Gives a manifest the checksum of all its other keys. That shows an edit, though not a forgery. */
+void manifest_seal(json_t *manifest);
+bool manifest_is_sealed(json_t *manifest);
+
+/* For a table that is linked into a product, and so has no files of its own. */
+void manifest_forget_files(json_t *manifest);
+
 /* Takes any JSON. Fails unless what each area lists hashes to that area's digest. */
 bool manifest_read(struct ck_arena *arena, json_t *json, struct ck_table *table);
+
+/* These take any JSON, or NULL, and give NULL or "" for what is not there. */
+const char *manifest_table_name(const json_t *manifest);
+const char *manifest_release(const json_t *manifest); /* of the cukiln that built the table */
+json_t *manifest_toolchain(const json_t *manifest);
+json_t *manifest_files(const json_t *manifest);
+
+/* Whether a text starts as a build's manifest does, even if the rest is broken. */
+bool starts_as_manifest(const char *text);
 
 /* What the manifest that an area was read from records for one of its cubins. */
 ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area,
@@ -32,8 +60,5 @@ ck_usages manifest_usages(struct ck_arena *arena, const struct ck_area *area,
 /* Whether cukiln 1.0 compiled one of the area's `a` or `f` tiers with nvcc. It did so without the tier's
  * feature macros, so the code that they guard is missing. */
 bool manifest_area_lost_feature_macros(const struct ck_table *table, const struct ck_area *area);
-
-/* Of all its keys but "checksum", however the file is spaced. It shows an edit, not a forgery. */
-struct ck_digest manifest_checksum(json_t *manifest);
 
 #endif

@@ -127,6 +127,39 @@ void recipe_add_inputs(struct ck_arena *arena, const char *root, const struct ar
         json_object_set(json, "absent", absent);
 }
 
+/* Its hashes are "" if the area lacks it. */
+static struct recorded_input input_named(const json_t *json, const char *name)
+{
+    const char *hash = json_text(json_object_get(json, "inputs"), name);
+    const char *clean = json_text(json_object_get(json, "clean_inputs"), name);
+    return (struct recorded_input){name, hash, *clean ? clean : hash};
+}
+
+recorded_inputs recipe_inputs(struct ck_arena *arena, const json_t *json)
+{
+    recorded_inputs inputs = {0};
+    const char *name;
+    json_t *hash;
+    json_object_foreach (json_object_get(json, "inputs"), name, hash)
+        CK_PUSH(arena, inputs) = input_named(json, name);
+    return inputs;
+}
+
+void recipe_find_changed_inputs(struct findings *findings, const json_t *before, const json_t *now)
+{
+    const recorded_inputs inputs = recipe_inputs(findings->arena, now);
+    const recorded_inputs old_inputs = recipe_inputs(findings->arena, before);
+    CK_EACH (const struct recorded_input, input, inputs) {
+        const struct recorded_input old = input_named(before, input->name);
+        if (strcmp(old.sha256, input->sha256) != 0 && strcmp(old.clean_sha256, input->clean_sha256) != 0)
+            finding(findings, "cause", "the source %s %s", input->name,
+                    *old.sha256 ? "changed" : "is now read");
+    }
+    CK_EACH (const struct recorded_input, old, old_inputs)
+        if (!*input_named(now, old->name).sha256)
+            finding(findings, "cause", "the source %s is no longer read", old->name);
+}
+
 ck_strings recipe_absent_paths(struct ck_arena *arena, const struct area_spec *area, const json_t *json)
 {
     ck_strings paths = {0};
@@ -232,4 +265,29 @@ json_t *area_recipe(struct ck_arena *arena, const struct area_spec *area)
             recorded_macros(arena, settings->define), "tier_define", tier_define, "flags",
             exact_strings(settings->flags), "instantiate", instantiate, "families", families_to_json(area),
             "host_header", settings->host_header.count ? exact_strings(settings->host_header) : NULL));
+}
+
+void recipe_find_changed_settings(struct findings *findings, const char *kind, const json_t *before,
+                                  const json_t *now)
+{
+    /* All that area_recipe writes. It leaves some out when they are empty. */
+    static const char *const keys[] = {
+        "source", "requested",   "include",  "system_include", "preinclude", "define", "tier_define",
+        "flags",  "instantiate", "families", "host_header",    "sources",    "link"};
+    json_t *settings = json_owned(findings->arena, json_object());
+    for (size_t i = 0; i < CK_COUNT(keys); i++) {
+        json_t *value = json_object_get(now, keys[i]);
+        if (value || json_object_get(before, keys[i]))
+            json_object_set(settings, keys[i], value ? value : json_null());
+    }
+    find_changed_keys(findings, kind, "the setting", before, settings);
+}
+
+void recipe_find_stale_settings(struct findings *findings, const char *release, const json_t *json,
+                                const struct area_spec *area)
+{
+    json_t *recipe = area_recipe(findings->arena, area);
+    if (ck_starts_with(release, "1.0.")) /* it lacks this key, and "include" shows the order of its search */
+        json_object_del(recipe, "system_include");
+    recipe_find_changed_settings(findings, "stale", json, recipe);
 }
