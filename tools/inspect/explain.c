@@ -9,7 +9,7 @@
 #include "table/variables.h"
 
 /* What is asked of one table. */
-struct question {
+struct table_query {
     struct ck_arena *arena;
     const struct explain_request *request;
     ck_tiers sms;
@@ -24,16 +24,16 @@ struct answer {
     const char *reason;
 };
 
-static struct answer ask(const struct question *question, const struct ck_area *area, uint32_t sm)
+static struct answer ask(const struct table_query *query, const struct ck_area *area, uint32_t sm)
 {
-    const struct ck_policy policy = question->policies[area - question->table->areas.items];
-    struct answer answer = {
-        .area = area, .request = {sm, question->request->driver, gpu_label(question->arena, sm), policy}};
+    const struct ck_policy policy = query->policies[area - query->table->areas.items];
+    struct answer answer = {.area = area,
+                            .request = {sm, query->request->driver, gpu_label(query->arena, sm), policy}};
     if (ck_select(area, &answer.request, &answer.chosen) == CUKILN_OK)
         answer.reason =
-            ck_format(question->arena, "%s", ck_choice_reason(area, &answer.request, answer.chosen).text);
+            ck_format(query->arena, "%s", ck_choice_reason(area, &answer.request, answer.chosen).text);
     else
-        answer.reason = ck_format(question->arena, "%s", cukiln_error_message());
+        answer.reason = ck_format(query->arena, "%s", cukiln_error_message());
     return answer;
 }
 
@@ -65,34 +65,34 @@ static json_t *answer_json(struct ck_arena *arena, const struct answer *answer)
                      chosen ? artifact_to_json(chosen) : NULL, "reason", answer->reason, "lost", lost);
 }
 
-static json_t *table_json(const struct question *question)
+static json_t *table_json(const struct table_query *query)
 {
     json_t *areas = json_array();
-    CK_EACH (const struct ck_area, area, question->table->areas) {
+    CK_EACH (const struct ck_area, area, query->table->areas) {
         json_t *gpus = json_array();
-        CK_EACH (const cukiln_tier, sm, question->sms) {
-            const struct answer answer = ask(question, area, sm->number);
-            json_array_append_new(gpus, answer_json(question->arena, &answer));
+        CK_EACH (const cukiln_tier, sm, query->sms) {
+            const struct answer answer = ask(query, area, sm->number);
+            json_array_append_new(gpus, answer_json(query->arena, &answer));
         }
         json_array_append_new(areas, json_pack("{s:s, s:o}", "name", area->name, "gpus", gpus));
     }
-    return json_pack("{s:s, s:o}", "name", question->table->name, "areas", areas);
+    return json_pack("{s:s, s:o}", "name", query->table->name, "areas", areas);
 }
 
-static void print_matrix(const struct question *question)
+static void print_matrix(const struct table_query *query)
 {
-    struct ck_arena *arena = question->arena;
+    struct ck_arena *arena = query->arena;
     struct grid grid = {.arena = arena};
-    GRID_ROW(&grid, question->table->name);
-    CK_EACH (const cukiln_tier, sm, question->sms)
+    GRID_ROW(&grid, query->table->name);
+    CK_EACH (const cukiln_tier, sm, query->sms)
         grid_cell(&grid, ck_format(arena, "sm_%u", sm->number));
     GRID_ROW(&grid, "");
-    CK_EACH (const cukiln_tier, sm, question->sms)
+    CK_EACH (const cukiln_tier, sm, query->sms)
         grid_cell(&grid, gpu_name(sm->number));
-    CK_EACH (const struct ck_area, area, question->table->areas) {
+    CK_EACH (const struct ck_area, area, query->table->areas) {
         GRID_ROW(&grid, area->name);
-        CK_EACH (const cukiln_tier, sm, question->sms) {
-            const struct ck_artifact *chosen = ask(question, area, sm->number).chosen;
+        CK_EACH (const cukiln_tier, sm, query->sms) {
+            const struct ck_artifact *chosen = ask(query, area, sm->number).chosen;
             grid_cell(&grid,
                       chosen ? ck_format(arena, "%s %s", chosen->kind == CUKILN_KIND_CUBIN ? "cubin" : "JIT",
                                          ck_tier_label(chosen->tier).text)
@@ -103,33 +103,33 @@ static void print_matrix(const struct question *question)
     print_line("The number in a cell is the tier. --sm with one SM gives the reasons.");
 }
 
-static void print_reasons(const struct question *question)
+static void print_reasons(const struct table_query *query)
 {
-    CK_EACH (const struct ck_area, area, question->table->areas) {
-        const struct answer answer = ask(question, area, question->sms.items[0].number);
-        print_line("%s.%s on %s loads %s: %s", question->table->name, area->name, answer.request.device,
+    CK_EACH (const struct ck_area, area, query->table->areas) {
+        const struct answer answer = ask(query, area, query->sms.items[0].number);
+        print_line("%s.%s on %s loads %s: %s", query->table->name, area->name, answer.request.device,
                    answer.chosen ? ck_artifact_label(answer.chosen).text : "nothing", answer.reason);
-        struct grid grid = {.arena = question->arena};
+        struct grid grid = {.arena = query->arena};
         CK_EACH (const struct ck_artifact, artifact, area->artifacts)
             if (artifact != answer.chosen)
                 GRID_ROW(&grid, ck_artifact_label(artifact).text,
-                         why_it_lost(question->arena, &answer, artifact));
+                         why_it_lost(query->arena, &answer, artifact));
         grid_print(&grid, "  ");
     }
 }
 
-static bool set_policies(struct question *question, const struct ck_variables *variables)
+static bool set_policies(struct table_query *query, const struct ck_variables *variables)
 {
-    const struct ck_table *table = question->table;
-    question->policies = ck_alloc(question->arena, table->areas.count, sizeof *question->policies);
+    const struct ck_table *table = query->table;
+    query->policies = ck_alloc(query->arena, table->areas.count, sizeof *query->policies);
     for (size_t i = 0; i < table->areas.count; i++)
-        question->policies[i] = question->request->policy;
-    struct ck_text unknown = ck_text(question->arena);
-    if (ck_variables_apply(variables, &(struct ck_policy_scope){table, question->policies, &unknown}))
+        query->policies[i] = query->request->policy;
+    struct ck_text unknown = ck_text(query->arena);
+    if (ck_variables_apply(variables, &(struct ck_policy_scope){table, query->policies, &unknown}))
         return false;
     bool ignores_limit = false;
     for (size_t i = 0; i < table->areas.count; i++)
-        ignores_limit |= table->areas.items[i].is_fatbin && question->policies[i].tier_limit.number;
+        ignores_limit |= table->areas.items[i].is_fatbin && query->policies[i].tier_limit.number;
     if (ignores_limit)
         remark(REMARK_NOTE,
                "a tier limit does not apply to the areas of table %s that were made from fatbins",
@@ -169,15 +169,15 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
     report_key(report, "tables", tables);
 
     CK_EACH (const struct ck_table, table, contents.tables) {
-        struct question question = {arena, request, sms, table, NULL};
-        if (!set_policies(&question, &variables))
+        struct table_query query = {arena, request, sms, table, NULL};
+        if (!set_policies(&query, &variables))
             return false;
         if (report->as_json)
-            json_array_append_new(tables, table_json(&question));
+            json_array_append_new(tables, table_json(&query));
         else if (sms.count == 1)
-            print_reasons(&question);
+            print_reasons(&query);
         else
-            print_matrix(&question);
+            print_matrix(&query);
     }
     if (request->foreign) {
         const struct ck_request gpu = {

@@ -5,8 +5,8 @@
 #include "code/ptx.h"
 #include "frontend/fatbin_unpack.h"
 #include "inspect/foreign/ptx_text.h"
+#include "syntax/elf.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,13 +30,12 @@ void decoder_start_file(const struct decoder *decoder)
     json_object_clear(decoder->drivers);
 }
 
-/* The toolkit's major release, from as little as the start of a cubin; or 0 if that much does not say. The
- * new layout has it in a note, which lies after the symbols and before the code. */
+/* Reads the toolkit's major release from the start of a cubin. The release is 0 if that start is too short:
+ * the new layout names it in a note, which lies after the symbols and before the code. */
 static bool read_release(struct ck_bytes start, uint32_t *release)
 {
-    Elf64_Ehdr header = {0};
-    memcpy(&header, start.data, start.size < sizeof header ? start.size : sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_machine != EM_CUDA)
+    Elf64_Ehdr header;
+    if (!ck_elf_read_header(start, &header) || header.e_machine != EM_CUDA)
         return ck_error("it is not a cubin");
     if (header.e_ident[EI_ABIVERSION] < NEW_LAYOUT) {
         *release = header.e_version / 10 % 100 * 1000; /* 11.8 is written as 118 */
@@ -51,7 +50,8 @@ static bool read_release(struct ck_bytes start, uint32_t *release)
     return true;
 }
 
-/* Unpacks ever more of the cubin, until it has said. `bytes` is what has been unpacked so far. */
+/* Unpacks longer and longer starts of the cubin, until one names the toolkit's release. `bytes` is what has
+ * been unpacked so far. */
 static bool find_cubin_driver(const struct decoder *decoder, struct foreign_entry *entry,
                               struct ck_bytes bytes)
 {
@@ -80,7 +80,7 @@ static bool identify_whole_cubin(const struct decoder *decoder, enum foreign_for
         entry->header.target = own.tier;
     if (own.tier.number != entry->header.target.number)
         return ck_error("its code is for sm_%u", own.tier.number);
-    if (own.toolkit == 0) /* it has no kernels to say it */
+    if (own.toolkit == 0) /* only a kernel's attributes give it, and there is no kernel */
         return find_cubin_driver(decoder, entry, cubin);
     entry->min_driver = ck_cubin_min_driver(own.toolkit);
     return true;

@@ -8,8 +8,7 @@
 /* Each level includes those before it. */
 enum foreign_depth {
     FOREIGN_IGNORE,
-    FOREIGN_FIND,    /* where the modules are */
-    FOREIGN_HEADERS, /* each entry's target and oldest driver */
+    FOREIGN_HEADERS, /* where the modules are, and each entry's target and oldest driver */
     FOREIGN_HASHES,
     FOREIGN_KERNELS
 };

@@ -9,7 +9,7 @@
 static const char *const load_titles[LOADS_COUNT] = {
     [LOADS_CUBIN] = "cubin", [LOADS_JIT] = "JIT", [LOADS_NOTHING] = "nothing", [LOADS_UNKNOWN] = "unknown"};
 
-struct question {
+struct gpu_query {
     struct ck_arena *arena;
     ck_tiers sms;
     struct ck_request gpu;
@@ -31,20 +31,20 @@ void foreign_add_cubin_sms(struct ck_arena *arena, foreign_files files, ck_tiers
                     tier_list_add(arena, sms, (cukiln_tier){entry->header.target.number, 0});
 }
 
-static foreign_answers ask(struct ck_arena *arena, const struct question *question,
+static foreign_answers ask(struct ck_arena *arena, const struct gpu_query *query,
                            const struct foreign_file *file, uint32_t sm)
 {
-    struct ck_request request = question->gpu;
+    struct ck_request request = query->gpu;
     request.sm = sm;
     return foreign_ask(arena, file, &request);
 }
 
-static struct tally tally_of(const struct question *question, foreign_files files, uint32_t sm)
+static struct tally tally_of(const struct gpu_query *query, foreign_files files, uint32_t sm)
 {
     struct tally tally = {0};
     CK_EACH (const struct foreign_file, file, files) {
         struct ck_arena scratch = {0};
-        const foreign_answers answers = ask(&scratch, question, file, sm);
+        const foreign_answers answers = ask(&scratch, query, file, sm);
         CK_EACH (const struct foreign_answer, answer, answers) {
             tally.modules++;
             tally.counts[answer->load]++;
@@ -56,11 +56,11 @@ static struct tally tally_of(const struct question *question, foreign_files file
     return tally;
 }
 
-static json_t *tallies_json(const struct question *question, foreign_files files)
+static json_t *tallies_json(const struct gpu_query *query, foreign_files files)
 {
     json_t *gpus = json_array();
-    CK_EACH (const cukiln_tier, sm, question->sms) {
-        const struct tally tally = tally_of(question, files, sm->number);
+    CK_EACH (const cukiln_tier, sm, query->sms) {
+        const struct tally tally = tally_of(query, files, sm->number);
         json_t *json = json_pack("{s:i, s:s}", "sm", sm->number, "gpu", gpu_name(sm->number));
         for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
             json_object_set_new(json, foreign_load_name(load), json_integer((json_int_t)tally.counts[load]));
@@ -81,29 +81,29 @@ static json_t *answer_json(const struct foreign_file *file, const struct foreign
         entry ? json_string(foreign_target(entry).text) : NULL, "reason", json_lenient(answer->reason));
 }
 
-static json_t *file_json(const struct question *question, const struct foreign_file *file)
+static json_t *file_json(const struct gpu_query *query, const struct foreign_file *file)
 {
     json_t *json =
-        json_pack("{s:s, s:o}", "file", file->name, "gpus", tallies_json(question, foreign_only(file)));
-    if (question->sms.count != 1)
+        json_pack("{s:s, s:o}", "file", file->name, "gpus", tallies_json(query, foreign_only(file)));
+    if (query->sms.count != 1)
         return json;
     json_t *modules = json_array();
-    const foreign_answers answers = ask(question->arena, question, file, question->sms.items[0].number);
+    const foreign_answers answers = ask(query->arena, query, file, query->sms.items[0].number);
     CK_EACH (const struct foreign_answer, answer, answers)
         json_array_append_new(modules, answer_json(file, answer));
     json_object_set_new(json, "modules", modules);
     return json;
 }
 
-static void print_totals(const struct question *question, foreign_files files)
+static void print_totals(const struct gpu_query *query, foreign_files files)
 {
-    struct ck_arena *arena = question->arena;
+    struct ck_arena *arena = query->arena;
     struct grid grid = {.arena = arena};
     size_t counted = 0;
     GRID_ROW(&grid, "GPU", load_titles[LOADS_CUBIN], load_titles[LOADS_JIT], load_titles[LOADS_NOTHING],
              load_titles[LOADS_UNKNOWN], "oldest driver");
-    CK_EACH (const cukiln_tier, sm, question->sms) {
-        const struct tally tally = tally_of(question, files, sm->number);
+    CK_EACH (const cukiln_tier, sm, query->sms) {
+        const struct tally tally = tally_of(query, files, sm->number);
         GRID_ROW(&grid, gpu_label(arena, sm->number));
         for (enum foreign_load load = 0; load < LOADS_COUNT; load++)
             grid_cell(&grid, ck_label("%zu", tally.counts[load]).text);
@@ -128,27 +128,27 @@ static const char *cell_text(struct ck_arena *arena, struct tally tally)
                      tally.counts[LOADS_NOTHING], tally.counts[LOADS_UNKNOWN] ? "/?" : "");
 }
 
-static void print_files(const struct question *question, foreign_files files)
+static void print_files(const struct gpu_query *query, foreign_files files)
 {
-    struct ck_arena *arena = question->arena;
+    struct ck_arena *arena = query->arena;
     struct grid grid = {.arena = arena};
     GRID_ROW(&grid, "file");
-    CK_EACH (const cukiln_tier, sm, question->sms)
+    CK_EACH (const cukiln_tier, sm, query->sms)
         grid_cell(&grid, ck_label("%u", sm->number).text);
     CK_EACH (const struct foreign_file, file, files) {
         GRID_ROW(&grid, file->name);
-        CK_EACH (const cukiln_tier, sm, question->sms)
-            grid_cell(&grid, cell_text(arena, tally_of(question, foreign_only(file), sm->number)));
+        CK_EACH (const cukiln_tier, sm, query->sms)
+            grid_cell(&grid, cell_text(arena, tally_of(query, foreign_only(file), sm->number)));
     }
     print_line("By file and SM, where - is nothing, and a mixture is cubin/JIT/nothing:");
     grid_print(&grid, "  ");
 }
 
-static void print_reasons(const struct question *question, const struct foreign_file *file)
+static void print_reasons(const struct gpu_query *query, const struct foreign_file *file)
 {
-    struct ck_arena *arena = question->arena;
-    const uint32_t sm = question->sms.items[0].number;
-    const answer_groups groups = group_answers(arena, file, ask(arena, question, file, sm));
+    struct ck_arena *arena = query->arena;
+    const uint32_t sm = query->sms.items[0].number;
+    const answer_groups groups = group_answers(arena, file, ask(arena, query, file, sm));
     struct grid grid = {.arena = arena};
     CK_EACH (const struct answer_group, group, groups)
         GRID_ROW(&grid, load_titles[group->load], group->modules, group->reason);
@@ -158,22 +158,22 @@ static void print_reasons(const struct question *question, const struct foreign_
 
 void foreign_explain(foreign_files files, ck_tiers sms, struct ck_request gpu, struct report *report)
 {
-    const struct question question = {report->arena, sms, gpu};
+    const struct gpu_query query = {report->arena, sms, gpu};
     if (report->as_json) {
         json_t *list = json_array();
         CK_EACH (const struct foreign_file, file, files)
-            json_array_append_new(list, file_json(&question, file));
+            json_array_append_new(list, file_json(&query, file));
         report_key(report, "foreign", list);
-        report_key(report, "foreign_totals", tallies_json(&question, files));
+        report_key(report, "foreign_totals", tallies_json(&query, files));
     } else if (files.count == 0) {
         print_line("no foreign device code");
     } else if (sms.count == 1) {
         CK_EACH (const struct foreign_file, file, files)
-            print_reasons(&question, file);
+            print_reasons(&query, file);
     } else {
-        print_totals(&question, files);
+        print_totals(&query, files);
         if (files.count > 1)
-            print_files(&question, files);
+            print_files(&query, files);
         print_line("--sm with one SM gives the reasons.");
     }
 }

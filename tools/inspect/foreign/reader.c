@@ -57,7 +57,7 @@ static bool is_empty(const struct foreign_reader *reader, const struct foreign_m
     return module->form == FOREIGN_FATBIN && !module->fault;
 }
 
-/* A link that has inputs stands for them, whatever it holds itself. */
+/* A linked module with inputs is never empty, since the driver may link those again. */
 static void mark_empty_modules(const struct foreign_reader *reader, struct foreign_file *file)
 {
     bool has_inputs = false;
@@ -68,7 +68,7 @@ static void mark_empty_modules(const struct foreign_reader *reader, struct forei
             module->role = FOREIGN_EMPTY;
 }
 
-/* A fatbin with no entries means something only as a link. */
+/* A linked one stays, since the driver then links its inputs again. */
 static void drop_modules_without_entries(struct foreign_file *file)
 {
     size_t kept = 0;
@@ -142,7 +142,7 @@ static void help_decode(void *argument)
         decode_module(batch, decoder, module);
 }
 
-/* Only unpacking is worth threads, and `take` is called on this one. */
+/* Threads pay only when entries are unpacked. `take` must be called on the main thread. */
 static size_t helpers_wanted(const struct foreign_reader *reader, const struct member *member)
 {
     if (reader->options.depth < FOREIGN_HASHES || reader->options.take ||
@@ -168,7 +168,7 @@ static void decode_file(struct foreign_reader *reader, const struct member *memb
     ck_os_threads_join(threads, started);
 }
 
-/* They point into bytes that do not last. */
+/* They point into the member's bytes, which are about to be freed. */
 static void forget_payloads(struct foreign_file *file)
 {
     CK_EACH (struct foreign_module, module, file->modules) {
@@ -207,12 +207,10 @@ bool foreign_read(struct foreign_reader *reader, const struct member *member, ar
         return false;
     foreign_find_links(scan.bytes, &file);
     drop_modules_without_entries(&file);
-    if (reader->options.depth >= FOREIGN_HEADERS) {
-        decoder_start_file(&reader->decoder);
-        charge_entries(arena, &file, member->allowance);
-        mark_empty_modules(reader, &file);
-        decode_file(reader, member, &file);
-    }
+    decoder_start_file(&reader->decoder);
+    charge_entries(arena, &file, member->allowance);
+    mark_empty_modules(reader, &file);
+    decode_file(reader, member, &file);
     forget_payloads(&file);
     if (file.modules.count > 0)
         CK_PUSH(arena, reader->files) = file;
