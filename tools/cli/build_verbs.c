@@ -4,6 +4,8 @@
 #include "emit/depfile.h"
 #include "inspect/check.h"
 #include "pipeline/jobserver.h"
+#include "project/describe.h"
+#include "project/inherited.h"
 #include "project/load.h"
 #include "report/console.h"
 
@@ -97,12 +99,40 @@ bool check_build_options(const struct arguments *arguments)
     return read_build_options(arguments, &options);
 }
 
+/* `inherit` is the value of --inherit, or NULL. */
+static bool load_project(struct ck_arena *arena, struct project_request *request, const char *inherit,
+                         struct project *project)
+{
+    if (!inherit)
+        return project_load(arena, request, project);
+    struct inherited inherited;
+    if (!inherited_read(arena, inherit, &inherited))
+        return false;
+    /* The build system's compilers replace those of the environment, and the options still win. */
+    if ((inherited.nvcc && setenv("CUDACXX", inherited.nvcc, true) != 0) ||
+        (inherited.host_compiler && setenv("CUDAHOSTCXX", inherited.host_compiler, true) != 0))
+        ck_exhausted(arena);
+    inherited_add_paths(arena, &inherited, &request->settings);
+    return project_load(arena, request, project) && inherited_apply(arena, &inherited, project);
+}
+
+static enum exit_status describe(struct ck_arena *arena, const struct project_request *request)
+{
+    struct project project;
+    if (!project_load(arena, request, &project))
+        return report_failure(EXIT_FINDING);
+    json_print(arena, project_describe(arena, &project));
+    return EXIT_FINE;
+}
+
 enum exit_status run_build(struct ck_arena *arena, const struct arguments *arguments)
 {
     struct project_request request;
     struct build_options options;
     if (!read_project_request(arena, arguments, &request) || !read_build_options(arguments, &options))
         return report_failure(EXIT_USAGE);
+    if (option_given(arguments, OPTION_DESCRIBE))
+        return describe(arena, &request);
     if (make_has_option('q')) /* make asks whether there is work to do, and runs the line only if there is */
         return EXIT_FINDING;
     if (make_has_option('n') || make_has_option('t')) {
@@ -110,7 +140,7 @@ enum exit_status run_build(struct ck_arena *arena, const struct arguments *argum
         return EXIT_FINE;
     }
     struct project project;
-    const bool built = project_load(arena, &request, &project) &&
+    const bool built = load_project(arena, &request, option_value(arguments, OPTION_INHERIT), &project) &&
                        depfile_check_name(arena, project.name, options.depfile, options.stamp) &&
                        build_project(arena, &project, &options, NULL);
     return built ? EXIT_FINE : report_failure(EXIT_FINDING);
@@ -124,5 +154,6 @@ enum exit_status run_check(struct ck_arena *arena, const struct arguments *argum
     if (!read_project_request(arena, arguments, &request) || !read_build_options(arguments, &check.build))
         return report_failure(EXIT_USAGE);
     struct report report = report_start(arena, option_given(arguments, OPTION_JSON));
-    return conclude(project_load(arena, &request, &project) && inspect_check(&check, &report), &report);
+    const bool loaded = load_project(arena, &request, option_value(arguments, OPTION_INHERIT), &project);
+    return conclude(loaded && inspect_check(&check, &report), &report);
 }

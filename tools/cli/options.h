@@ -39,6 +39,8 @@ enum verb_id {
     X(MIN_DRIVER, "min-driver", 0, "VERSION", IN_BUILDS, "fail unless a driver of this CUDA version can load the cubins") \
     X(INCLUDE, "include", 'I', "DIR", IN_BUILDS, "look for headers here") \
     X(DEFINE, "define", 'D', "MACRO", IN_BUILDS, "define a macro, as NAME or NAME=VALUE") \
+    X(INHERIT, "inherit", 0, "FILE", IN_BUILDS, "take what the table does not set from the CUDA settings that CMake wrote here") \
+    X(DESCRIBE, "describe", 0, NULL, IN(BUILD), "build nothing, and print what a build system must know beforehand, as JSON") \
     X(INSTANTIATE, "instantiate", 0, "[AREA.]NAME=KERNEL", IN_BUILDS, "name a template's instance, an overload or an entry; or a family, in JSON") \
     X(HOST_HEADER, "host-header", 0, "HEADER", IN_BUILDS, "NAME_launch.h includes this, and uses the types that it declares") \
     X(AREA, "area", 0, "NAME", IN_BUILDS, "with sources: make them one area, of this name") \

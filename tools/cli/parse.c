@@ -96,7 +96,9 @@ bool parse_arguments(struct ck_arena *arena, enum verb_id verb, int argc, char *
     if (count < spec->least_operands || count > spec->most_operands)
         return ck_error("%s takes %s%s", spec->name, spec->operands,
                         verb == VERB_AUDIT ? ", and each manifest after --manifest" : "");
-    if (option_specs[OPTION_OUTPUT].verbs & 1U << verb && !option_given(arguments, OPTION_OUTPUT))
+    const bool writes =
+        option_specs[OPTION_OUTPUT].verbs & 1U << verb && !option_given(arguments, OPTION_DESCRIBE);
+    if (writes && !option_given(arguments, OPTION_OUTPUT))
         return ck_error("%s needs -o DIR", spec->name);
     return true;
 }

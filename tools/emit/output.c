@@ -1,6 +1,7 @@
 #include "emit/output.h"
 
 #include "emit/code.h"
+#include "emit/host_macros.h"
 #include "emit/launch_header.h"
 #include "manifest/manifest.h"
 #include "manifest/recipe.h"
@@ -104,20 +105,22 @@ static bool stage_manifest(struct output_folder *folder, const struct built_tabl
 }
 
 static bool stage_code(struct output_folder *folder, const struct table_handles *handles,
-                       const struct ck_table *table, enum embedding embedding)
+                       const struct ck_table *table, const struct project *project)
 {
     struct ck_arena *arena = folder->arena;
-    return folder_stage(folder, ck_format(arena, "%s.h", table->name), emit_header(arena, handles)) &&
+    const struct ck_bytes header =
+        with_host_macros(arena, emit_header(arena, handles), table->name, project->host_macros);
+    return folder_stage(folder, ck_format(arena, "%s.h", table->name), header) &&
            folder_stage(folder, ck_format(arena, "%s_launch.h", table->name),
                         emit_launch_header(arena, handles)) &&
-           folder_stage(folder, ck_format(arena, "%s.c", table->name), emit_source(arena, table, embedding));
+           folder_stage(folder, ck_format(arena, "%s.c", table->name),
+                        emit_source(arena, table, project->embedding));
 }
 
 bool output_write(const struct built_table *built, const struct table_handles *handles,
                   struct output_folder *folder, struct ck_digest *digest)
 {
     struct ck_arena *arena = folder->arena;
-    const enum embedding embedding = built->project->embedding;
     struct ck_packed *blobs = ck_alloc(arena, built->areas.count, sizeof *blobs);
     for (size_t i = 0; i < built->areas.count; i++)
         blobs[i] = built->areas.items[i]->packed;
@@ -126,6 +129,6 @@ bool output_write(const struct built_table *built, const struct table_handles *h
         return false;
     *digest = table.digest;
     return stage_data(folder, built, &table) &&
-           (built->project->table_only || stage_code(folder, handles, &table, embedding)) &&
+           (built->project->table_only || stage_code(folder, handles, &table, built->project)) &&
            stage_manifest(folder, built, &table) && folder_commit(folder);
 }

@@ -89,6 +89,7 @@ struct project {
     bool table_only;      /* it writes the data and the manifest, with no C code and no advice */
     struct settings settings;
     CK_LIST(struct area_spec) areas;
+    ck_strings host_macros; /* that NAME.h defines for host code, as NAME or NAME=VALUE */
 };
 
 /* By the file's extension. One that is none of these is PTX. */
