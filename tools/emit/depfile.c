@@ -85,9 +85,11 @@ static bool has_our_form(char *text)
         strsep(&text, "\n");
     if (!text || *strsep(&text, "\n") || !text || !*text)
         return false;
-    while (text && *text)
-        if (!ck_ends_with(strsep(&text, "\n"), ":"))
+    while (text && *text) {
+        const char *line = strsep(&text, "\n");
+        if (!ck_ends_with(line, ": ") && !ck_ends_with(line, ":")) /* the second is 1.1's */
             return false;
+    }
     return true;
 }
 
@@ -149,7 +151,8 @@ static bool write_rule(const struct rule *rule)
         if (strpbrk(path, "=%")) /* as a target it would be an assignment or a pattern */
             continue;
         depfile_escape(&empty_rules, path);
-        ck_print(&empty_rules, ":\n");
+        ck_print(&empty_rules,
+                 ": \n"); /* without the space, CMake 3.22 takes the colon for part of the path */
     }
     ck_print(&text, "\n\n%s", ck_text_bytes(&empty_rules).data);
     return ck_file_holds(rule->depfile, ck_text_bytes(&text)) ||
