@@ -3,32 +3,8 @@ include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
-function(_cukiln_json_string out text)
-  string(REPLACE "\\" "\\\\" text "${text}")
-  string(REPLACE "\"" "\\\"" text "${text}")
-  string(REPLACE "\n" "\\n" text "${text}")
-  string(REPLACE "\t" "\\t" text "${text}")
-  set(${out} "\"${text}\"" PARENT_SCOPE)
-endfunction()
-
-# Sets a key of the JSON object in the variable `object` to a string.
-function(_cukiln_json_set object key text)
-  _cukiln_json_string(value "${text}")
-  string(JSON changed SET "${${object}}" "${key}" "${value}")
-  set(${object} "${changed}" PARENT_SCOPE)
-endfunction()
-
-# The same, for the list in the variable `items`.
-function(_cukiln_json_set_list object key items)
-  set(array "")
-  foreach(item IN LISTS ${items})
-    _cukiln_json_string(value "${item}")
-    string(APPEND array ",${value}")
-  endforeach()
-  string(REGEX REPLACE "^," "" array "${array}")
-  string(JSON changed SET "${${object}}" "${key}" "[${array}]")
-  set(${object} "${changed}" PARENT_SCOPE)
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/cukiln-json.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/cukiln-inherit.cmake")
 
 # Sets `key` and `value` from an item such as 75:SLOW=1.
 function(_cukiln_split item separator keyword)
@@ -108,34 +84,8 @@ function(_cukiln_json_add_area object name area)
   set(${object} "${changed}" PARENT_SCOPE)
 endfunction()
 
-# 1.0 lacked four of the keywords, so a DEFINE may list one as a macro. Where no value of that keyword follows, but
-# only a word in capitals or nothing, this writes it as NAME=1 in the variable `words`.
-function(_cukiln_keep_macros words keywords)
-  set(in_define FALSE)
-  set(index 0)
-  foreach(word IN LISTS ${words})
-    math(EXPR next "${index} + 1")
-    if(in_define AND word IN_LIST keywords AND word MATCHES "^(HOST_HEADER|INSTANTIATE|CUBIN_TARGET|LINK)$")
-      set(padded "${${words}};END")
-      list(GET padded ${next} following)
-      if(word STREQUAL "LINK" OR following MATCHES "^[A-Z_][A-Z0-9_]*($|[(=])")
-        message(WARNING "cukiln_add_table: ${word} follows DEFINE, so it is taken as a macro. Write ${word}=1 if it "
-          "is one, or put it before DEFINE if it is the keyword.")
-        string(APPEND word =1)
-        list(TRANSFORM ${words} APPEND =1 AT ${index})
-        set(${words} "${${words}}" PARENT_SCOPE)
-      endif()
-    endif()
-    if(word IN_LIST keywords)
-      string(COMPARE EQUAL "${word}" DEFINE in_define)
-    endif()
-    set(index ${next})
-  endforeach()
-endfunction()
-
 # Parses the arguments in the variable `words`, and refuses any that it cannot place.
 macro(_cukiln_parse prefix options single multiple words)
-  _cukiln_keep_macros(${words} "${options};${single};${multiple}")
   cmake_parse_arguments(${prefix} "${options}" "${single}" "${multiple}" ${${words}})
   if(DEFINED ${prefix}_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "cukiln_add_table: unknown keyword in: ${${prefix}_UNPARSED_ARGUMENTS}")
@@ -179,13 +129,7 @@ function(_cukiln_write_project file name)
   endforeach()
   set(arg_INSTANTIATE "${arg_INSTANTIATE}" PARENT_SCOPE)
   set(json "${json}" PARENT_SCOPE)
-  set(before "")
-  if(EXISTS "${file}")
-    file(READ "${file}" before)
-  endif()
-  if(NOT before STREQUAL "${json}\n")
-    file(WRITE "${file}" "${json}\n")
-  endif()
+  _cukiln_json_write("${file}" "${json}")
 endfunction()
 
 function(_cukiln_find_command out)
@@ -201,84 +145,6 @@ function(_cukiln_find_command out)
     endif()
     set(${out} "${CUKILN_EXECUTABLE}" PARENT_SCOPE)
   endif()
-endfunction()
-
-# Sets `out` to every target that `target` links by name, directly or through others.
-function(_cukiln_linked_targets out target)
-  set(found "")
-  get_property(waiting TARGET ${target} PROPERTY LINK_LIBRARIES)
-  while(NOT "${waiting}" STREQUAL "")
-    list(POP_FRONT waiting item)
-    string(REGEX REPLACE "^\\$<BUILD_INTERFACE:([^<>]*)>$" "\\1" item "${item}")
-    if(TARGET "${item}" AND NOT item IN_LIST found)
-      list(APPEND found "${item}")
-      get_property(more TARGET "${item}" PROPERTY INTERFACE_LINK_LIBRARIES)
-      list(APPEND waiting ${more})
-    endif()
-  endwhile()
-  set(${out} "${found}" PARENT_SCOPE)
-endfunction()
-
-# Sets `out` to a generator expression for the include folders that CMake treats as system ones. CMake has no
-# property for those that were given to `target` itself as SYSTEM PRIVATE.
-function(_cukiln_system_folders out target linked)
-  set(folders "$<TARGET_PROPERTY:${target},SYSTEM_INCLUDE_DIRECTORIES>"
-    "$<TARGET_PROPERTY:${target},INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>")
-  get_property(imported_are_plain TARGET ${target} PROPERTY NO_SYSTEM_FROM_IMPORTED)
-  foreach(item IN LISTS linked)
-    get_property(system TARGET ${item} PROPERTY SYSTEM)
-    get_property(imported TARGET ${item} PROPERTY IMPORTED)
-    get_property(opted_out TARGET ${item} PROPERTY IMPORTED_NO_SYSTEM)
-    if(imported AND CMAKE_VERSION VERSION_LESS 3.25) # which brought the SYSTEM property
-      set(system ON)
-    endif()
-    if(system AND NOT opted_out AND NOT (imported AND imported_are_plain))
-      list(APPEND folders "$<TARGET_PROPERTY:${item},INTERFACE_INCLUDE_DIRECTORIES>")
-    endif()
-  endforeach()
-  set(${out} "${folders}" PARENT_SCOPE)
-endfunction()
-
-function(_cukiln_warn_of_cuda_conditions target linked)
-  foreach(item IN LISTS target linked)
-    foreach(name IN ITEMS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
-      if(NOT item STREQUAL target)
-        set(name INTERFACE_${name})
-      endif()
-      get_property(value TARGET ${item} PROPERTY ${name})
-      if(value MATCHES "COMPILE_LANG[A-Z_]*:[^>]*CUDA")
-        message(WARNING "cukiln_add_table(${target}): the ${name} of ${item} test for the language CUDA, which "
-          "this project does not enable, so the kernels do not get them: enable it, or drop the condition")
-      endif()
-    endforeach()
-  endforeach()
-endfunction()
-
-# Writes the script that builds the table. It runs at the end of the target's folder, when the target has its
-# links. CMake touches the script only when a setting in it changes, and the table is then built again.
-function(_cukiln_write_script target script folder loader)
-  _cukiln_linked_targets(linked ${target})
-  _cukiln_system_folders(system_folders ${target} "${linked}")
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  set(language CUDA)
-  if(NOT "CUDA" IN_LIST languages)
-    set(language C)
-    _cukiln_warn_of_cuda_conditions(${target} "${linked}")
-  endif()
-  get_property(command TARGET ${target} PROPERTY _CUKILN_COMMAND)
-  get_property(own_macros TARGET ${target} PROPERTY _CUKILN_OWN_MACROS)
-  file(GENERATE OUTPUT "${script}" CONTENT "\
-set(command [====[${command}]====])
-set(own_macros [====[${own_macros}]====])
-set(defines [====[$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>]====])
-set(folders [====[$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>]====])
-set(system_folders [====[${system_folders}]====])
-set(host_only_folders [====[${folder};$<TARGET_PROPERTY:${loader},INTERFACE_INCLUDE_DIRECTORIES>]====])
-set(implicit_folders [====[${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES}]====])
-set(source_tree [====[${CMAKE_SOURCE_DIR}]====])
-set(build_tree [====[${CMAKE_BINARY_DIR}]====])
-include([====[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cukiln-build-table.cmake]====])
-" CONDITION "$<COMPILE_LANGUAGE:${language}>" TARGET ${target})
 endfunction()
 
 # Links the codec of --compress smallest, if the caller's arguments, its project file `json` or the generated
@@ -298,6 +164,7 @@ function(_cukiln_link_lzma target source)
       set(compress smallest)
     endif()
   endif()
+  string(TOLOWER "${compress}" compress)
   if(NOT compress STREQUAL smallest)
     return()
   endif()
@@ -360,20 +227,11 @@ function(_cukiln_export_host_folders target project json)
   endforeach()
 endfunction()
 
-# Sets `out` to the names of the macros that the table defines, in its project file or in the caller's OPTIONS.
-function(_cukiln_own_macros out json)
-  _cukiln_json_items(words "${json}" define)
-  list(TRANSFORM words PREPEND -D)
-  _cukiln_json_items(flags "${json}" flags)
-  set(flag ";(-D|--define-macro|--define)[;=]?")
-  string(REGEX MATCHALL "${flag}[A-Za-z0-9_]+" found ";${words};${flags};${arg_OPTIONS}")
-  string(REGEX REPLACE "${flag}" ";" names "${found}")
-  set(${out} "${names}" PARENT_SCOPE)
-endfunction()
-
-# The stamp is the command's output, since a generated file that has not changed is not touched.
-function(_cukiln_generate target name project json folder loader)
+# The stamp is the command's output, since a generated file that has not changed is not touched. The files that
+# only the build needs have paths that start with `stem`.
+function(_cukiln_generate target name project folder stem loader)
   _cukiln_find_command(command)
+  _cukiln_inherit(${target} "${folder}" "${stem}" ${loader})
   set(options ${arg_OPTIONS})
   if(CUKILN_TOOLKIT)
     list(PREPEND options --toolkit "${CUKILN_TOOLKIT}")
@@ -383,8 +241,7 @@ function(_cukiln_generate target name project json folder loader)
   list(PREPEND options ${instances})
   if(CMAKE_EXPORT_COMPILE_COMMANDS) # each run of CMake writes that file anew, so the kernels are added again
     list(PREPEND options --compile-commands "${CMAKE_BINARY_DIR}/compile_commands.json")
-    file(TOUCH "${folder}.configured")
-    list(APPEND arg_DEPENDS "${folder}.configured")
+    list(APPEND arg_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/${target}.table.configured")
   endif()
   set(prefix "")
   if(CMAKE_GENERATOR STREQUAL "Unix Makefiles") # make shares its jobserver only with a line that names $(MAKE)
@@ -394,22 +251,28 @@ function(_cukiln_generate target name project json folder loader)
   if(TARGET "${command}")
     set(program "$<TARGET_FILE:${command}>")
   endif()
-  set_property(TARGET ${target} PROPERTY _CUKILN_COMMAND "${program}" build "${project}" --name ${name}
-    -o "${folder}" --quiet --depfile "${folder}.d" --stamp "${folder}.stamp" ${options})
-  _cukiln_own_macros(own_macros "${json}")
-  set_property(TARGET ${target} PROPERTY _CUKILN_OWN_MACROS ${own_macros})
-  set(script "${folder}.build$<CONFIG>.cmake")
-  cmake_language(EVAL CODE # a deferred call would expand its arguments too late
-    "cmake_language(DEFER CALL _cukiln_write_script ${target} [====[${script}]====] [====[${folder}]====] ${loader})")
-  add_custom_command(OUTPUT "${folder}.stamp"
-    BYPRODUCTS "${folder}/${name}.c" "${folder}/${name}.h" "${folder}/${name}_launch.h"
-      "${folder}/${name}.manifest.json"
-    COMMAND ${prefix} "${CMAKE_COMMAND}" -P "${script}"
-    DEPENDS "${command}" "${project}" "${script}" ${arg_DEPENDS}
-    DEPFILE "${folder}.d"
-    COMMENT "Building the kernel table ${name}"
-    VERBATIM)
-  add_custom_target(${target}_generate DEPENDS "${folder}.stamp")
+  add_custom_target(${target}_generate DEPENDS "${stem}.stamp")
+
+  # Under CROSS_CONFIGS, CMake 3.25 crashes on a command that has a DEPFILE and a $<CONFIG> in its output. Each
+  # configuration then gets commands of its own, and any of them builds the tables of all.
+  set(configurations "$<CONFIG>")
+  if(CMAKE_CROSS_CONFIGS AND CMAKE_GENERATOR STREQUAL "Ninja Multi-Config")
+    set(configurations ${CMAKE_CONFIGURATION_TYPES})
+  endif()
+  foreach(configuration IN LISTS configurations)
+    string(REPLACE "$<CONFIG>" ${configuration} output "${folder}")
+    string(REPLACE "$<CONFIG>" ${configuration} start "${stem}")
+    _cukiln_add_inheriting_command(${target} "${start}")
+    add_custom_command(OUTPUT "${start}.stamp"
+      BYPRODUCTS "${output}/${name}.c" "${output}/${name}.h" "${output}/${name}_launch.h"
+        "${output}/${name}.manifest.json"
+      COMMAND ${prefix} "${program}" build "${project}" --name ${name} -o "${output}"
+        --inherit "${start}.inherited.json" --quiet --depfile "${start}.d" --stamp "${start}.stamp" ${options}
+      DEPENDS "${command}" "${project}" "${start}.inherited.json" ${arg_DEPENDS}
+      DEPFILE "${start}.d"
+      COMMENT "Building the kernel table ${name}"
+      VERBATIM)
+  endforeach()
   add_dependencies(${target} ${target}_generate)
 endfunction()
 
@@ -445,6 +308,12 @@ function(cukiln_add_table target)
   string(MAKE_C_IDENTIFIER "${target}" name)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.table")
   set(project "${folder}.json")
+  set(stem "${folder}")
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_configurations) # each has its own macros and flags, and so its own table
+    string(APPEND folder "/$<CONFIG>")
+    string(APPEND stem ".$<CONFIG>")
+  endif()
   set(json "{}")
   if(arg_PROJECT)
     cmake_path(ABSOLUTE_PATH arg_PROJECT NORMALIZE OUTPUT_VARIABLE project)
@@ -493,7 +362,7 @@ function(cukiln_add_table target)
       _cukiln_write_project("${project}" "${name}")
     endif()
     _cukiln_export_host_folders(${target} "${project}" "${json}")
-    _cukiln_generate(${target} "${name}" "${project}" "${json}" "${folder}" ${loader})
+    _cukiln_generate(${target} "${name}" "${project}" "${folder}" "${stem}" ${loader})
   endif()
 endfunction()
 

@@ -14,9 +14,8 @@ install(DIRECTORY docs TYPE DOC)
 
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukiln-targets.cmake DESTINATION "${package}")
 write_basic_package_version_file(cukiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/cukiln-config.cmake cmake/cukiln-dependencies.cmake
-  cmake/cukiln-add-table.cmake cmake/cukiln-build-table.cmake
-  "${PROJECT_BINARY_DIR}/cukiln-config-version.cmake" DESTINATION "${package}")
+file(GLOB package_files RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS cmake/cukiln-*.cmake)
+install(FILES ${package_files} "${PROJECT_BINARY_DIR}/cukiln-config-version.cmake" DESTINATION "${package}")
 
 function(cukiln_install_pc pc_name pc_description pc_requires pc_libs)
   file(RELATIVE_PATH pc_to_prefix "/prefix/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /prefix)

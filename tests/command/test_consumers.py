@@ -66,7 +66,6 @@ class Consumers(Case):
         def manifests():
             return {table: json.loads((self.dir / f"b/kernels/{table}.table/{table}.manifest.json").read_text()) for table in tables}
 
-        spy = self.script("spy", f'echo "$*" >"{self.dir}/words.$$"; mv "{self.dir}/words.$$" "{self.dir}/words"; exec "{CUKILN}" "$@"')
         results = []
         for generator, checkout in ("Ninja", "app"), ("Unix Makefiles", "other/place"):
             shutil.copytree(CONSUMERS / "settings", self.dir / checkout)
@@ -77,15 +76,16 @@ class Consumers(Case):
                                 "__device__ void check(int x) { assert(x); }\n")
             self.write(f"{checkout}/system/second.h", "")
             self.write(f"{checkout}/imported/third.h", "")
-            configure = ["cmake", "-S", checkout, "-B", "b", "-G", generator, f"-DCUKILN_EXECUTABLE={spy}"]
+            configure = ["cmake", "-S", checkout, "-B", "b", "-G", generator]
             build = ["cmake", "--build", "b", "-j2"]
             self.sh(*configure)
             self.sh(*build)
-            self.assertRegex((self.dir / "words").read_text(), r"--include=\S*R&D's, #1 .*-isystem \S*/system -isystem \S*/imported\n")
             results.append(manifests())
             for table, manifest in results[-1].items():
                 (area,) = manifest["areas"]
                 self.assertEqual((area["name"], area["kernels"][0]["name"]), (tables[table], "other"))
+                self.assertEqual(area["include"], ["../R&D's, #1", *area["system_include"]])
+                self.assertEqual(area["system_include"], ["../system", "../imported"])
                 self.assertNotRegex(json.dumps(area), r"\.table|\$include")
             self.sh(*configure)
             self.assertNotRegex(self.sh(*build), WORK)
@@ -97,40 +97,6 @@ class Consumers(Case):
             shutil.rmtree(self.dir / "b")
             self.env["CUKILN_CACHE_DIR"] += ".other"
         self.assertEqual(*results)
-
-    @needs_toolkit
-    def test_a_tables_own_macro_wins_over_its_directorys(self):
-        self.install()
-        self.write("app/k.cu", 'static_assert(TILE == 16 && TILES == 2 && TWICE(2) == 4, "");\n__global__ void k() {}\n')
-        self.write("app/cukiln.json", {"define": ["TWICE(x)=2*x", "TILE=16"], "areas": {"k": "k.cu"}})
-        self.write("app/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
-            project(app C)
-            find_package(cukiln REQUIRED)
-            add_compile_definitions(TILE=8 TILES=2 TWICE)
-            set(quick --compiler nvrtc --tiers 80 --sms none)
-            cukiln_add_table(by_keyword SOURCES k.cu DEFINE TILE=16 "TWICE(x)=2*x" OPTIONS ${quick})
-            cukiln_add_table(by_file PROJECT cukiln.json OPTIONS ${quick})
-            cukiln_add_table(by_flag SOURCES k.cu FLAGS -DTILE=16 -D "TWICE(x)=2*x" OPTIONS ${quick})
-            cukiln_add_table(by_option SOURCES k.cu OPTIONS ${quick} --define=TILE=16 -- "-DTWICE(x)=2*x")""")
-        self.sh(*self.cmake())
-
-    @needs_toolkit
-    def test_a_macro_may_have_the_name_of_a_keyword_that_1_0_lacked(self):
-        self.install()
-        self.write("app/k.cu", "template <class T> __global__ void k() {}\n" + KERNEL % "INSTANTIATE + HOST_HEADER + LINK")
-        self.write("app/p.h", "")
-        self.write("app/CMakeLists.txt", """cmake_minimum_required(VERSION 3.22)
-            project(app C)
-            find_package(cukiln REQUIRED)
-            cukiln_add_table(t COMPILER nvrtc TIERS 80 SMS none DEFINE INSTANTIATE N=4 HOST_HEADER
-              AREA old SOURCE k.cu DEFINE CUBIN_TARGET LINK
-              AREA new SOURCE k.cu DEFINE LINK=1 INSTANTIATE "f=k<float>" DEFINE M HOST_HEADER p.h)""")
-        build = self.cmake()
-        self.assertEqual(re.findall(r"(\w+) follows DEFINE", self.err), ["INSTANTIATE", "HOST_HEADER", "CUBIN_TARGET", "LINK"])
-        self.sh(*build)
-        new, old = json.loads((self.dir / "b/t.table/t.manifest.json").read_text())["areas"]
-        self.assertEqual(old["define"], ["INSTANTIATE=1", "N=4", "HOST_HEADER=1", "CUBIN_TARGET=1", "LINK=1"])
-        self.assertEqual((new["instantiate"], new["host_header"]), ({"f": "k<float>"}, ["p.h"]))
 
     @needs_toolkit
     def test_an_edit_during_a_cmake_build_is_built_by_the_next(self):

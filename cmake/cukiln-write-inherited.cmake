@@ -1,0 +1,223 @@
+# Writes the file for `cukiln build --inherit`, whose keys tools/project/inherited.h lists. The script that
+# cukiln-inherit.cmake generates includes this file, having set some of CMake's variables, the properties of the
+# table's target under their own names, and:
+#
+#   language             for which those properties were evaluated: CUDA if it is enabled, and otherwise C
+#   NAME_WALKED          the part of a property that could be read as it was written, if that tests the language
+#   NAME_AS_CUDA         the same part, evaluated for CUDA
+#   host_only_folders    the include folders that cukiln_add_table itself added, for NAME.c
+#   objects, make_flags  where the target's compile line is found, under ninja and under make
+#   configuration, generator, source_tree, build_tree, output
+cmake_minimum_required(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/cukiln-json.cmake")
+
+# Sets `out` to the words of CMAKE_LANGUAGE_FLAGS, and of the same variable for this configuration.
+function(flags_of out language)
+  string(TOUPPER "${configuration}" suffix)
+  separate_arguments(words UNIX_COMMAND "${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${suffix}}")
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the words that CMake makes of a list of compile options.
+function(words_of out options)
+  list(REMOVE_DUPLICATES options)
+  set(words "")
+  foreach(option IN LISTS options)
+    if(option MATCHES "^SHELL:(.*)")
+      separate_arguments(option UNIX_COMMAND "${CMAKE_MATCH_1}")
+    endif()
+    list(APPEND words ${option})
+  endforeach()
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the values of the flags among a C compiler's `words` that match `flag`, each after its name.
+function(values_of out flag words)
+  string(REGEX REPLACE ";(${flag});" ";\\1" words ";${words}")
+  list(FILTER words INCLUDE REGEX "^(${flag})")
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Takes the preprocessor's part of flags that were written for a compiler other than nvcc.
+macro(take_preprocessor_flags words)
+  values_of(found "-[DUI]|-isystem|-include" "${words}")
+  foreach(word IN LISTS found)
+    if(word MATCHES "^-I(.+)")
+      list(APPEND INCLUDE_DIRECTORIES "${CMAKE_MATCH_1}")
+    elseif(word MATCHES "^-isystem(.+)")
+      list(APPEND INCLUDE_DIRECTORIES "${CMAKE_MATCH_1}")
+      list(APPEND system_folders "${CMAKE_MATCH_1}")
+    elseif(word MATCHES "^-include(.+)")
+      list(APPEND preinclude "${CMAKE_MATCH_1}")
+    else()
+      list(APPEND define "${word}")
+    endif()
+  endforeach()
+endmacro()
+
+# Sets `out` to the folders that NAME.c is compiled with as system ones. No property shows those that a target or a
+# folder was given as SYSTEM PRIVATE, so only the generated build can tell.
+function(read_system_folders out)
+  if(generator MATCHES "Makefiles")
+    file(STRINGS "${make_flags}" line REGEX "^C_INCLUDES = " ENCODING UTF-8)
+    string(REPLACE "$$" "$" line "${line}")
+  else()
+    set(file build.ninja)
+    if(generator MATCHES "Multi-Config")
+      set(file build-${configuration}.ninja)
+    endif()
+    list(GET objects 0 object)
+    cmake_path(NORMAL_PATH object)
+    cmake_path(RELATIVE_PATH object BASE_DIRECTORY "${build_tree}")
+    execute_process(COMMAND "${CMAKE_MAKE_PROGRAM}" -f ${file} -t commands -s "${object}"
+      WORKING_DIRECTORY "${build_tree}" OUTPUT_VARIABLE line COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+  separate_arguments(words UNIX_COMMAND "${line}")
+  values_of(folders -isystem "${words}")
+  list(TRANSFORM folders REPLACE "^-isystem" "")
+  set(${out} "${folders}" PARENT_SCOPE)
+endfunction()
+
+# A folder in the product's tree is given by a relative path, so that the tree's place changes no hash.
+function(spell_folder out folder)
+  cmake_path(IS_PREFIX source_tree "${folder}" NORMALIZE in_source_tree)
+  cmake_path(IS_PREFIX build_tree "${folder}" NORMALIZE in_build_tree)
+  if(in_source_tree AND (NOT in_build_tree OR build_tree STREQUAL source_tree))
+    file(REAL_PATH "${CMAKE_CURRENT_BINARY_DIR}" here)
+    file(REAL_PATH "${source_tree}" real_tree)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${source_tree}")
+    set(folder "${real_tree}/${folder}")
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${here}")
+  endif()
+  set(${out} "${folder}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the standard that the target asks of a language by its property or its features, or to nothing.
+function(standard_of out language)
+  set(standard "${${language}_STANDARD}")
+  string(TOLOWER ${language} prefix)
+  foreach(level IN ITEMS 11 14 17 20 23 26)
+    set(least "${standard}")
+    if(least STREQUAL "")
+      set(least "${default_standard}")
+    endif()
+    if(${prefix}_std_${level} IN_LIST COMPILE_FEATURES AND (level GREATER least OR least EQUAL 98))
+      set(standard ${level})
+    endif()
+  endforeach()
+  set(${out} "${standard}" PARENT_SCOPE)
+endfunction()
+
+foreach(name IN ITEMS define include system_include preinclude flags system_folders)
+  set(${name} "")
+endforeach()
+
+# Without CUDA enabled, what was evaluated for C gives way to what CUDA would have got.
+set(host_options "${COMPILE_OPTIONS}")
+if(language STREQUAL C)
+  foreach(name IN ITEMS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS)
+    list(REMOVE_ITEM ${name} "" ${${name}_WALKED})
+    list(PREPEND ${name} ${${name}_AS_CUDA})
+  endforeach()
+endif()
+list(TRANSFORM COMPILE_DEFINITIONS REPLACE "^-D" "" OUTPUT_VARIABLE define)
+list(SORT define) # as CMake does, which decides between two values of one macro
+list(REMOVE_DUPLICATES define)
+list(REMOVE_ITEM COMPILE_OPTIONS "" -fno-lto) # cukiln_add_table's own, for NAME.c
+flags_of(flags CUDA)
+separate_arguments(target_flags UNIX_COMMAND "${COMPILE_FLAGS}")
+
+set(json "{}")
+if(CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA)
+  words_of(options "${COMPILE_OPTIONS}")
+  list(APPEND flags ${target_flags} ${options})
+  set(nvcc "${CMAKE_CUDA_COMPILER}")
+  if(CMAKE_CUDA_COMPILER_ARG1)
+    set(nvcc "\"${nvcc}\" ${CMAKE_CUDA_COMPILER_ARG1}")
+  endif()
+  _cukiln_json_set(json nvcc "${nvcc}")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    _cukiln_json_set(json host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+elseif(CMAKE_CUDA_COMPILER_ID) # clang's flags are not nvcc's
+  words_of(options "${COMPILE_OPTIONS}")
+  take_preprocessor_flags("${flags};${target_flags};${options}")
+  set(flags "")
+else()
+  # The options that C gets too were written for a C compiler, and the others for nvcc.
+  set(cuda_options "${COMPILE_OPTIONS}")
+  list(REMOVE_ITEM cuda_options "" ${host_options})
+  list(REMOVE_ITEM COMPILE_OPTIONS "" ${cuda_options})
+  words_of(options "${cuda_options}")
+  list(APPEND flags ${options})
+
+  # The host's flags stand in for CUDA's own, as for NDEBUG. A name that starts with _ is for the host's libraries.
+  flags_of(c_flags C)
+  flags_of(cxx_flags CXX)
+  values_of(macros "-[DU]" "${c_flags};${cxx_flags}")
+  list(FILTER macros EXCLUDE REGEX "^-._")
+  list(REMOVE_DUPLICATES macros)
+  words_of(options "${COMPILE_OPTIONS}")
+  take_preprocessor_flags("${macros};${target_flags};${options}")
+endif()
+list(TRANSFORM define REPLACE "^-D" "")
+list(REMOVE_ITEM define "")
+
+# CMake gives CUDA the standard of C++ unless it has its own, and lowers one that nvcc does not have.
+set(default_standard 17)
+if(CMAKE_CUDA_STANDARD_DEFAULT)
+  set(default_standard ${CMAKE_CUDA_STANDARD_DEFAULT})
+endif()
+standard_of(standard CUDA)
+if(standard STREQUAL "" AND CMAKE_CUDA_COMPILER_ID)
+  standard_of(standard CXX)
+endif()
+if(standard EQUAL 98)
+  set(standard 03)
+elseif(standard GREATER 20)
+  set(standard 20)
+endif()
+if(NOT standard STREQUAL "" AND NOT flags MATCHES "(^|;)--?std[=;]")
+  list(APPEND flags -std=c++${standard})
+endif()
+if(NOT flags STREQUAL "")
+  list(PREPEND flags -forward-unknown-to-host-compiler)
+endif()
+
+# One mention of each is cukiln's. Another may be a library's that is installed in the same prefix.
+foreach(folder IN LISTS host_only_folders)
+  list(FIND INCLUDE_DIRECTORIES "${folder}" index)
+  if(index GREATER_EQUAL 0)
+    list(REMOVE_AT INCLUDE_DIRECTORIES ${index})
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES INCLUDE_DIRECTORIES)
+list(REMOVE_ITEM INCLUDE_DIRECTORIES "" ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
+if(NOT INCLUDE_DIRECTORIES STREQUAL "")
+  read_system_folders(of_compile_line)
+  list(APPEND system_folders ${of_compile_line} ${SYSTEM_FOLDERS_AS_CUDA})
+  list(TRANSFORM system_folders REPLACE "(.)/+$" "\\1")
+endif()
+foreach(folder IN LISTS INCLUDE_DIRECTORIES)
+  string(REGEX REPLACE "(.)/+$" "\\1" folder "${folder}")
+  spell_folder(spelling "${folder}")
+  if(folder IN_LIST system_folders)
+    list(APPEND system_include "${spelling}")
+  else()
+    list(APPEND include "${spelling}")
+  endif()
+endforeach()
+
+if(CUDA_ARCHITECTURES STREQUAL "") # CUDA was enabled after the target was made
+  set(CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+endif()
+if(CUDA_ARCHITECTURES)
+  _cukiln_json_set(json archs "${CUDA_ARCHITECTURES}")
+endif()
+foreach(name IN ITEMS define include system_include preinclude flags)
+  _cukiln_json_set_list(json ${name} ${name})
+endforeach()
+_cukiln_json_write("${output}" "${json}")
+if(generator MATCHES "Makefiles") # make would otherwise run this again in every build
+  file(TOUCH "${output}")
+endif()

@@ -1,0 +1,91 @@
+"""CMake's settings for CUDA reach a table, in a project that does not enable the language."""
+
+import json
+import shutil
+
+from support import BUILD, Case, keys, main, needs_toolkit
+
+START = "cmake_minimum_required(VERSION 3.22)\nproject(app C)\nfind_package(cukiln REQUIRED)\n"
+
+LANGUAGE_TESTS = """
+set(CMAKE_CUDA_ARCHITECTURES 90a-virtual)
+set(CMAKE_CUDA_FLAGS "-DBY_FLAGS --fmad=false")
+add_compile_options(-Wall "SHELL:-D BY_OPTIONS=a,b" $<$<COMPILE_LANGUAGE:CUDA>:--ftz=true> $<$<COMPILE_LANGUAGE:C>:-DONLY_C>)
+add_compile_definitions($<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:BY_FOLDER>)
+add_subdirectory(kernels)
+
+add_library(linked INTERFACE)
+target_compile_definitions(linked INTERFACE $<$<COMPILE_LANGUAGE:CXX,CUDA>:BY_LINK> $<$<NOT:$<COMPILE_LANGUAGE:CUDA>>:ONLY_C>)
+target_include_directories(linked SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:${CMAKE_SOURCE_DIR}/late>)
+add_library(unlinked INTERFACE)
+target_compile_definitions(unlinked INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:ONLY_C>)
+target_link_libraries(kernels PRIVATE $<$<CONFIG:Release>:linked> $<$<CONFIG:Debug>:unlinked>)
+target_include_directories(kernels SYSTEM PRIVATE vendor)
+target_include_directories(kernels PRIVATE own)
+"""
+
+KERNELS = """
+add_library(seen::here INTERFACE IMPORTED)
+target_compile_definitions(seen::here INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:BY_IMPORT>)
+cukiln_add_table(kernels SOURCES k.cu)
+target_link_libraries(kernels PRIVATE seen::here)
+"""
+
+CHECKS = """#include <chosen.h>
+#include <late.h>
+#if defined(ONLY_C) || !(NDEBUG && BY_FLAGS && BY_FOLDER && BY_LINK && BY_IMPORT && CHOSEN == 2 && defined(BY_OPTIONS))
+#error a setting is wrong
+#endif
+__global__ void k() {}
+"""
+
+
+@needs_toolkit
+class Settings(Case):
+    def setUp(self):
+        super().setUp()
+        self.sh("cmake", "--install", BUILD, "--prefix", "prefix")
+        self.env["CMAKE_PREFIX_PATH"] = str(self.dir / "prefix")
+
+    def area(self, folder):
+        return json.loads((self.dir / folder / "kernels.manifest.json").read_text())["areas"][0]
+
+    def test_flags_conditions_and_system_folders(self):
+        self.write("app/kernels/CMakeLists.txt", KERNELS)
+        self.write("app/kernels/k.cu", CHECKS)
+        self.write("app/late/late.h", "")
+        for folder, value in ("vendor", 1), ("own", 2):
+            self.write(f"app/{folder}/chosen.h", f"#define CHOSEN {value}\n")
+        for generator in "Ninja", "Unix Makefiles":
+            self.write("app/CMakeLists.txt", START + LANGUAGE_TESTS)
+            self.sh("cmake", "-S", "app", "-B", "b", "-G", generator, "-DCMAKE_BUILD_TYPE=Release")
+            self.sh("cmake", "--build", "b")
+            area = self.area("b/kernels/kernels.table")
+            self.assertEqual((keys(area), area["system_include"]), (["90a"], ["../vendor", "../late"]))
+            self.assertEqual(area["flags"], ["-forward-unknown-to-host-compiler", "--fmad=false", "--ftz=true"])
+            self.assertIn("BY_OPTIONS=a,b", area["define"])
+            self.assertNotIn("kernel table", self.sh("cmake", "--build", "b"))
+
+            # No property of the target changes with this.
+            self.write("app/CMakeLists.txt", START + LANGUAGE_TESTS.replace("SYSTEM PRIVATE", "PRIVATE"))
+            self.sh("cmake", "--build", "b", status=1 if generator == "Ninja" else 2, says="a setting is wrong")
+            shutil.rmtree(self.dir / "b")
+
+    def test_each_configuration_of_a_cross_config_build_has_its_own_table(self):
+        self.write("app/k.cu", "__global__ void k(int *p) { *p = TILE; }\n")
+        self.write("app/main.c", '#include "kernels.h"\nint main(void) { return TILE; }\n')
+        self.write("app/CMakeLists.txt", START + """
+            cukiln_add_table(kernels SOURCES k.cu COMPILER nvrtc TIERS 80 SMS none DEFINE TILE=7)
+            target_compile_definitions(kernels PRIVATE IN_$<CONFIG>)
+            add_executable(app main.c)
+            target_link_libraries(app PRIVATE kernels)""")
+        self.sh("cmake", "-S", "app", "-B", "b", "-G", "Ninja Multi-Config", "-DCMAKE_CONFIGURATION_TYPES=Debug;Release",
+                "-DCMAKE_CROSS_CONFIGS=all")
+        self.sh("ninja", "-C", "b", "-f", "build-Debug.ninja", "app:all")
+        self.sh("b/Release/app", status=7)
+        self.assertEqual(self.area("b/kernels.table/Debug")["define"], ["IN_Debug", "TILE=7"])
+        self.assertEqual(self.area("b/kernels.table/Release")["define"], ["IN_Release", "NDEBUG", "TILE=7"])
+        self.cukiln("audit", "b/Release/libkernels.a", "--manifest", "b/kernels.table/Release/kernels.manifest.json")
+
+
+main()
