@@ -9,7 +9,7 @@ set(package "${CMAKE_INSTALL_LIBDIR}/cmake/cukiln")
 get_property(targets GLOBAL PROPERTY CUKILN_INSTALLED_TARGETS)
 install(TARGETS ${targets} EXPORT cukiln INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY loader/include/cukiln TYPE INCLUDE)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukiln-targets.cmake DESTINATION "${package}")
