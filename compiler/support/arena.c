@@ -228,13 +228,17 @@ const char *ck_replace(struct ck_arena *arena, const char *text, const char *old
     return ck_text_bytes(&result).data;
 }
 
-bool ck_flag_is(const char *word, const char *names)
+bool ck_span_is_one_of(struct ck_span word, const char *names)
 {
     for (struct ck_span name; ck_list_next(&names, &name);)
-        if (strncmp(word, name.text, name.length) == 0 &&
-            (word[name.length] == '\0' || word[name.length] == '='))
+        if (name.length == word.length && memcmp(name.text, word.text, word.length) == 0)
             return true;
     return false;
+}
+
+bool ck_flag_is(const char *word, const char *names)
+{
+    return ck_span_is_one_of((struct ck_span){word, strcspn(word, "=")}, names);
 }
 
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)

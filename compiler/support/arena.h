@@ -80,7 +80,10 @@ bool ck_ends_with(const char *text, const char *end);
 /* The text with `new` in place of each `old`, which must not be empty. */
 const char *ck_replace(struct ck_arena *arena, const char *text, const char *old, const char *new);
 
-/* Whether the word is one of the space-separated names, alone or before an '='. */
+/* Whether the word is one of the space-separated names. */
+bool ck_span_is_one_of(struct ck_span word, const char *names);
+
+/* The same for a flag, which may have an '=' and a value after its name. */
 bool ck_flag_is(const char *word, const char *names);
 
 /* Splits at spaces, honouring quotes and backslashes as a shell does, and expands nothing. */

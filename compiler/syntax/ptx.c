@@ -89,3 +89,43 @@ bool ck_ptx_skip_to_closing_brace(struct ck_ptx_lexer *lexer)
     lexer->token = (struct ck_span){at, *at != '\0'};
     return *at != '\0';
 }
+
+static bool is_at_one_of(const struct ck_ptx_lexer *lexer, const char *list)
+{
+    return *lexer->token.text == '.' && ck_span_is_one_of(lexer->token, list);
+}
+
+/* The name is the first word that is no number, and is not in the parentheses of a result or an attribute. */
+static void read_declaration(struct ck_ptx_lexer *lexer, struct ck_ptx_declaration *declaration)
+{
+    int depth = 0;
+    for (bool in_pragma = false; lexer->token.length > 0 && declaration->size == 0; ck_ptx_advance(lexer)) {
+        const char first = *lexer->token.text;
+        depth += (first == '(') - (first == ')');
+        if (declaration->name.length == 0 && depth == 0 && ck_ptx_at_word(lexer) &&
+            (first < '0' || first > '9'))
+            declaration->name = lexer->token;
+        declaration->has_body |= first == '{' || first == '=';
+        if ((first == '{' && ck_ptx_skip_to_closing_brace(lexer)) || (first == ';' && !in_pragma))
+            declaration->size = (size_t)(lexer->token.text + 1 - declaration->kind.text);
+        in_pragma = ck_span_is(lexer->token, ".pragma") || (in_pragma && first != ';');
+    }
+}
+
+bool ck_ptx_next_declaration(struct ck_ptx_lexer *lexer, struct ck_ptx_declaration *declaration)
+{
+    *declaration = (struct ck_ptx_declaration){{"", 0}, .name = {"", 0}};
+    for (; lexer->token.length > 0; ck_ptx_advance(lexer)) {
+        if (is_at_one_of(lexer, ".extern .visible .weak .common")) {
+            declaration->linkage = lexer->token;
+        } else if (declaration->linkage.length > 0 ||
+                   is_at_one_of(lexer, ".entry .func .global .const .shared")) {
+            declaration->kind = lexer->token;
+            read_declaration(lexer, declaration);
+            return true;
+        } else if (*lexer->token.text == '{') { /* of a section */
+            ck_ptx_skip_to_closing_brace(lexer);
+        }
+    }
+    return false;
+}

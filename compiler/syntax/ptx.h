@@ -1,4 +1,4 @@
-/* Splits PTX into tokens. It knows no directive and no instruction, so it reads PTX of any version. */
+/* Splits PTX into tokens and declarations. It refuses nothing, so it reads PTX of any version. */
 #ifndef CK_SYNTAX_PTX_H
 #define CK_SYNTAX_PTX_H
 
@@ -25,6 +25,18 @@ bool ck_ptx_at_word(const struct ck_ptx_lexer *lexer);
 /* Moves from an opening brace to the one that closes it, much faster than token by token. False if the text
  * ends first. */
 bool ck_ptx_skip_to_closing_brace(struct ck_ptx_lexer *lexer);
+
+/* A kernel, a function or a variable of a module. Of several variables in one statement, it is the first. */
+struct ck_ptx_declaration {
+    struct ck_span linkage; /* .extern, .visible, .weak or .common; or empty */
+    struct ck_span kind;    /* .entry or .func, or a variable's space, such as .global */
+    struct ck_span name;
+    bool has_body; /* or an initial value */
+    size_t size;   /* of its text, from its kind to its last brace or semicolon; 0 if that is missing */
+};
+
+/* Reads the next one, and moves past it. False if there is none. */
+bool ck_ptx_next_declaration(struct ck_ptx_lexer *lexer, struct ck_ptx_declaration *declaration);
 
 /* Past any white space and comments. These bytes may be any, and need no NUL after them. */
 const char *ck_ptx_skip_space(const char *at, const char *end);

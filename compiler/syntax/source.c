@@ -33,14 +33,6 @@ struct ck_span ck_word_before(const char *text, const char *end)
     return (struct ck_span){start, (size_t)(end - start)};
 }
 
-static bool is_one_of(struct ck_span word, const char *list)
-{
-    for (struct ck_span item; ck_list_next(&list, &item);)
-        if (item.length == word.length && memcmp(item.text, word.text, word.length) == 0)
-            return true;
-    return false;
-}
-
 static const char *skip_raw_string(const char *quote, size_t delimiter)
 {
     const char *at = quote;
@@ -64,7 +56,7 @@ const char *ck_skip_literal(const char *text, const char *at)
     const char quote = *at;
     if (quote != '"' && (quote != '\'' || is_in_number(text, at)))
         return at;
-    if (quote == '"' && is_one_of(ck_word_before(text, at), "R LR uR UR u8R")) {
+    if (quote == '"' && ck_span_is_one_of(ck_word_before(text, at), "R LR uR UR u8R")) {
         const size_t delimiter = strcspn(at + 1, "()\\ \t\n");
         if (delimiter <= LONGEST_RAW_DELIMITER && at[1 + delimiter] == '(')
             return skip_raw_string(at, delimiter);
@@ -163,7 +155,7 @@ static const char *begin_directive(const char *line, struct ck_text *kept)
 {
     const size_t sign = *line == '#' ? 1 : ck_starts_with(line, "%:") ? 2 : 0;
     const struct ck_span keyword = ck_word_at(skip_space(line + sign));
-    if (!sign || !is_one_of(keyword, "if elif define"))
+    if (!sign || !ck_span_is_one_of(keyword, "if elif define"))
         return NULL;
     const char *start = ck_span_is(keyword, "define") ? "\ndefine " : "\nif ";
     ck_append(kept, start, strlen(start));
@@ -241,10 +233,10 @@ static const char *read_parameter(struct scanner *scanner)
             has_type = false;
         }
         if (!at_name(scanner) || in_default ||
-            is_one_of(word, "const volatile struct union enum class typename noexcept __restrict__ "
-                            "__grid_constant__"))
+            ck_span_is_one_of(word, "const volatile struct union enum class typename noexcept __restrict__ "
+                                    "__grid_constant__"))
             continue;
-        name = has_type && !is_one_of(word, "char short int long double") ? token_text(scanner) : "";
+        name = has_type && !ck_span_is_one_of(word, "char short int long double") ? token_text(scanner) : "";
         has_type = true;
     }
     return name;

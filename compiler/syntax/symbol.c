@@ -1,5 +1,7 @@
 #include "syntax/symbol.h"
 
+#include "table/tokens.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,14 +131,11 @@ const char *ck_demangle_kernel(struct ck_arena *arena, const char *symbol)
 const char *ck_without_hidden_scopes(struct ck_arena *arena, const char *name)
 {
     struct ck_text text = ck_text(arena);
-    while (*name) {
-        const char *scope_end = ck_starts_with(name, INTERNAL_SCOPE) ? strstr(name, "::") : NULL;
-        if (scope_end)
-            name = scope_end + strlen("::");
-        else if (ck_starts_with(name, CK_ANONYMOUS_SCOPE))
-            name += strlen(CK_ANONYMOUS_SCOPE);
-        else
-            ck_append(&text, name++, 1);
+    for (const char *end = strchr(name, '\0'); name < end;) {
+        const size_t hidden = ck_hidden_scope_length((struct ck_span){name, (size_t)(end - name)});
+        if (hidden == 0)
+            ck_append(&text, name, 1);
+        name += hidden ? hidden : 1;
     }
     return ck_text_bytes(&text).data;
 }
@@ -148,6 +147,12 @@ const char *ck_without_abi_tags(struct ck_arena *arena, const char *name)
         ck_append(&text, name, (size_t)(tag - name));
     ck_print(&text, "%s", name);
     return ck_text_bytes(&text).data;
+}
+
+const char *ck_symbol_readable(struct ck_arena *arena, const char *symbol)
+{
+    const char *name = ck_demangle(arena, symbol);
+    return *name ? name : symbol;
 }
 
 const char *ck_symbol_title(struct ck_arena *arena, const char *symbol)
@@ -216,6 +221,11 @@ const char *ck_without_path_names(struct ck_arena *arena, const char *text)
         }
     }
     return out.data;
+}
+
+bool ck_is_static_symbol(struct ck_span symbol)
+{
+    return memmem(symbol.text, symbol.length, INTERNAL_SCOPE, strlen(INTERNAL_SCOPE)) != NULL;
 }
 
 bool ck_is_of_device_runtime(const char *symbol)

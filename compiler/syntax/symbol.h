@@ -37,11 +37,17 @@ const char *ck_without_file_prefix(const char *symbol);
 /* Text that holds symbols, with a fixed word for each part that nvcc derives from the source's path. */
 const char *ck_without_path_names(struct ck_arena *arena, const char *text);
 
+/* For a message: what ck_demangle gives, or else the symbol itself. */
+const char *ck_symbol_readable(struct ck_arena *arena, const char *symbol);
+
 /* What to call a kernel: "ns::tile<float, 64>(float*)", or the symbol itself if it cannot be demangled. */
 const char *ck_symbol_title(struct ck_arena *arena, const char *symbol);
 
 /* "ns::tile": the name that a kernel shares with its overloads, and with its template's other instances. */
 const char *ck_symbol_family(struct ck_arena *arena, const char *symbol);
+
+/* Whether the symbol is in the namespace that nvcc puts static names in. */
+bool ck_is_static_symbol(struct ck_span symbol);
 
 /* Whether a kernel or a variable in a cubin came with the device runtime. */
 bool ck_is_of_device_runtime(const char *symbol);

@@ -19,6 +19,10 @@ static void check_lexer(struct ck_bytes text)
         }
     }
     REQUIRE(depth == 0 || quick.token.length == 0);
+
+    quick = ck_ptx_lexer(text);
+    for (struct ck_ptx_declaration found; ck_ptx_next_declaration(&quick, &found);)
+        REQUIRE(found.size == 0 || strchr(";}", found.kind.text[found.size - 1]));
 }
 
 void fuzz(struct ck_arena *arena, char *input, size_t size)

@@ -37,6 +37,23 @@ CASE(braces_in_comments_and_strings_do_not_count)
     assert_int_equal(lexer.token.length, 0);
 }
 
+CASE(declarations_have_a_linkage_a_kind_and_a_name)
+{
+    struct ck_ptx_lexer lexer = ck_ptx_lexer(ck_string_bytes(
+        ".version 8.0 .extern .func (.param .b32 r) vprintf\n(.param .b64 .ptr .global p);\n"
+        ".visible .global .attribute(.managed) .align 4 .b8 v[2] = {1, 2}; .const .u32 $c = 1;\n"
+        ".section .debug_info { .b8 1 .global } .entry k() .pragma \"a\"; { .shared .u32 s; } .weak .func "
+        "f() {"));
+    struct ck_text all = ck_text(&arena);
+    for (struct ck_ptx_declaration d; ck_ptx_next_declaration(&lexer, &d);)
+        ck_print(&all, "%.*s%.*s %.*s%s%s|", (int)d.linkage.length, d.linkage.text, (int)d.kind.length,
+                 d.kind.text, (int)d.name.length, d.name.text, d.has_body ? " body" : "",
+                 d.size ? "" : " cut");
+    assert_string_equal(
+        all.data,
+        ".extern.func vprintf|.visible.global v body|.const $c body|.entry k body|.weak.func f body cut|");
+}
+
 CASE(space_is_skipped_only_up_to_the_end_that_is_given)
 {
     const char *text = " /* a */ // b\n x";
@@ -72,6 +89,7 @@ int main(void)
         cmocka_unit_test(a_token_is_a_word_a_directive_or_a_sign),
         cmocka_unit_test(a_string_ends_at_the_next_quote_as_in_ptxas),
         cmocka_unit_test(braces_in_comments_and_strings_do_not_count),
+        cmocka_unit_test(declarations_have_a_linkage_a_kind_and_a_name),
         cmocka_unit_test(space_is_skipped_only_up_to_the_end_that_is_given),
         cmocka_unit_test(the_build_and_the_size_report_find_the_same_kernels),
     };

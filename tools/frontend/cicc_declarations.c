@@ -19,7 +19,6 @@
 
 #define KERNEL_MARK "__global__ __var_used__ "
 #define STUB_PREFIX "__device_stub_"
-#define NAME_CHARACTERS CK_NAME_CHARACTERS "$"
 
 struct reader {
     struct ck_arena *arena;
@@ -28,21 +27,16 @@ struct reader {
     struct ck_text out;
 };
 
-/* The words and punctuation of a declaration. */
-static ck_strings tokens_of(struct ck_arena *arena, const char *text, const char *end)
+/* The tokens of a typedef or of a parameter, without line markers. It stops at the sign that ends them. */
+static ck_strings take_declaration(struct ck_arena *arena, struct ck_source_lexer *lexer)
 {
     ck_strings tokens = {0};
-    while (text < end) {
-        const size_t word = strspn(text, NAME_CHARACTERS);
-        const size_t length = word ? word : 1;
-        if (*text == '#')
-            text = strchrnul(text, '\n');
-        else if (isspace((unsigned char)*text))
-            text++;
-        else {
-            ck_strings_add(arena, &tokens, ck_copy(arena, text, length));
-            text += length;
-        }
+    for (int depth = 0; !strchr(depth > 0 ? ";{" : ";{,)", *lexer->token.text); ck_source_advance(lexer)) {
+        depth += ck_span_is(lexer->token, "(") - ck_span_is(lexer->token, ")");
+        if (ck_span_is(lexer->token, "#"))
+            lexer->token.length = strcspn(lexer->token.text, "\n");
+        else
+            ck_strings_add(arena, &tokens, ck_copy(arena, lexer->token.text, lexer->token.length));
     }
     return tokens;
 }
@@ -84,12 +78,13 @@ static const char *lowered_type(const struct reader *reader, ck_strings tokens)
                      ck_text_bytes(&rest).data);
 }
 
-static void read_typedef(struct reader *reader, const char *text, const char *end)
+static void read_typedef(struct reader *reader, const char *text)
 {
-    ck_strings tokens = tokens_of(reader->arena, text, end);
-    if (tokens.count < 3 || strcmp(tokens.items[tokens.count - 1], ";") != 0)
+    struct ck_source_lexer lexer = ck_source_lexer(text);
+    ck_strings tokens = take_declaration(reader->arena, &lexer);
+    if (tokens.count < 2 || !ck_span_is(lexer.token, ";"))
         return;
-    tokens.count -= 2;
+    tokens.count--;
     const char *name = tokens.items[tokens.count];
     const char *type = strcmp(name, "__nv_bool") == 0 ? "bool" : lowered_type(reader, tokens);
     json_object_set_new_nocheck(reader->typedefs, name, json_string_nocheck(type));
@@ -151,26 +146,17 @@ static void keep_dependent_types(struct ck_arena *arena, struct ck_declaration *
 static void read_kernel(struct reader *reader, const char *symbol)
 {
     struct ck_arena *arena = reader->arena;
-    const size_t length = strspn(symbol, NAME_CHARACTERS);
+    const size_t length = ck_word_at(symbol).length;
     if (symbol[length] != '(')
         return;
     struct ck_declaration declaration = {.symbol = ck_copy(arena, symbol, length)};
-    const char *start = symbol + length + 1;
-    size_t depth = 1;
-    for (const char *at = start; *at && depth > 0; at++) {
-        if (*at == '#')
-            at = strchrnul(at, '\n') - 1;
-        else if (*at == '(')
-            depth++;
-        else if (*at == ')')
-            depth--;
-        if (depth > 1 || (depth == 1 && *at != ','))
-            continue;
-        const ck_strings tokens = tokens_of(arena, start, at);
+    struct ck_source_lexer lexer = ck_source_lexer(symbol + length);
+    do {
+        ck_source_advance(&lexer);
+        const ck_strings tokens = take_declaration(arena, &lexer);
         if (tokens.count > 1)
             read_parameter(reader, tokens, &declaration);
-        start = at + 1;
-    }
+    } while (ck_span_is(lexer.token, ","));
     keep_dependent_types(arena, &declaration);
     json_object_set_new_nocheck(reader->symbols, declaration.symbol, json_true());
     ck_declaration_print(&reader->out, &declaration);
@@ -183,7 +169,7 @@ static void read_device_code(struct reader *reader, const char *text)
         const char *mark = memmem(text, (size_t)(end - text), KERNEL_MARK, strlen(KERNEL_MARK));
         const char *result = mark ? memmem(mark, (size_t)(end - mark), " void ", strlen(" void ")) : NULL;
         if (ck_starts_with(text, "typedef "))
-            read_typedef(reader, text + strlen("typedef "), end);
+            read_typedef(reader, text + strlen("typedef "));
         else if (result && end[-1] != ';')
             read_kernel(reader, result + strlen(" void "));
     }
@@ -216,7 +202,7 @@ static void read_stubs(struct reader *reader, const char *text)
     struct ck_arena *arena = reader->arena;
     while ((text = strstr(text, STUB_PREFIX "_Z"))) {
         text += strlen(STUB_PREFIX);
-        const char *mangled = ck_copy(arena, text, strspn(text, NAME_CHARACTERS));
+        const char *mangled = ck_copy(arena, text, ck_word_at(text).length);
         if (json_object_get(reader->symbols, mangled))
             continue;
         json_object_set_new(reader->symbols, mangled, json_true());

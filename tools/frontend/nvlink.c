@@ -3,19 +3,19 @@
  * do not have it where nvcc says, nor by the one name that nvlink tries. */
 #include "frontend/nvlink.h"
 
-#include "code/demangled.h"
 #include "frontend/dryrun.h"
 #include "frontend/ptxas.h"
 #include "project/flags.h"
 #include "support/file.h"
 #include "support/path.h"
+#include "syntax/ptx.h"
+#include "syntax/symbol.h"
 
 #include <string.h>
 
 #define NVVM_OPTION "-nvvmpath="
 #define ARCH_OPTION "--arch="
 #define RUNTIME_OPTION "-lcudadevrt"
-#define SYMBOL_CHARACTERS CK_NAME_CHARACTERS "$"
 
 enum {
     MOST_SYMBOLS_NAMED = 8
@@ -209,32 +209,11 @@ static bool set_out(struct workspace *work, object_list objects, ck_strings *fil
 
 /* ---- Saying which files have a symbol ---- */
 
-/* The next declaration or definition that starts with this directive, up to its parameters or its value. */
-static bool next_heading(const char **text, const char *directive, struct ck_span *heading)
+static bool declares(const char *ptx, const char *linkage, const char *symbol)
 {
-    const char *line = strstr(*text, directive);
-    if (!line)
-        return false;
-    *heading = (struct ck_span){line + 1, strcspn(line + 1, "=\n")};
-    *text = heading->text + heading->length;
-    return true;
-}
-
-static bool names_symbol(struct ck_span heading, const char *symbol)
-{
-    for (const char *at = heading.text; at < heading.text + heading.length;) {
-        const size_t length = strspn(at, SYMBOL_CHARACTERS);
-        if (ck_span_is((struct ck_span){at, length}, symbol) && at[-1] == ' ')
-            return true;
-        at += length ? length : 1;
-    }
-    return false;
-}
-
-static bool has_heading(const char *ptx, const char *directive, const char *symbol)
-{
-    for (struct ck_span heading; next_heading(&ptx, directive, &heading);)
-        if (names_symbol(heading, symbol))
+    struct ck_ptx_lexer lexer = ck_ptx_lexer(ck_string_bytes(ptx));
+    for (struct ck_ptx_declaration found; ck_ptx_next_declaration(&lexer, &found);)
+        if (ck_span_is(found.linkage, linkage) && ck_span_is(found.name, symbol))
             return true;
     return false;
 }
@@ -259,19 +238,13 @@ static ck_strings ptx_of_each(struct workspace *work, const struct linker *linke
 }
 
 static const char *sources_with(struct ck_arena *arena, object_list objects, ck_strings texts,
-                                const char *directive, const char *symbol)
+                                const char *linkage, const char *symbol)
 {
     ck_strings sources = {0};
     for (size_t i = 0; i < texts.count; i++)
-        if (has_heading(texts.items[i], directive, symbol))
+        if (declares(texts.items[i], linkage, symbol))
             ck_strings_add(arena, &sources, objects.items[i].source);
     return sources.count ? ck_strings_join(arena, sources, " and ") : "its sources";
-}
-
-static const char *readable(struct ck_arena *arena, const char *symbol)
-{
-    const char *name = ck_demangle(arena, symbol);
-    return *name ? name : symbol;
 }
 
 /* The symbols that nvlink quotes after these words. */
@@ -292,7 +265,8 @@ static bool explain_duplicate(struct workspace *work, const struct linker *linke
     struct ck_arena *arena = &work->arena;
     const ck_strings texts = ptx_of_each(work, linker, objects);
     return ck_error("%s is defined more than once, in %s: keep one definition, or make them static or inline",
-                    readable(arena, symbol), sources_with(arena, objects, texts, "\n.visible ", symbol));
+                    ck_symbol_readable(arena, symbol),
+                    sources_with(arena, objects, texts, ".visible", symbol));
 }
 
 static bool explain_undefined(struct workspace *work, const struct linker *linker, object_list objects,
@@ -303,8 +277,8 @@ static bool explain_undefined(struct workspace *work, const struct linker *linke
     struct ck_text text = ck_text(arena);
     bool of_runtime = false;
     for (size_t i = 0; i < symbols.count && i < MOST_SYMBOLS_NAMED; i++) {
-        ck_print(&text, "%s is used in %s, but is undefined\n  ", readable(arena, symbols.items[i]),
-                 sources_with(arena, objects, texts, "\n.extern ", symbols.items[i]));
+        ck_print(&text, "%s is used in %s, but is undefined\n  ", ck_symbol_readable(arena, symbols.items[i]),
+                 sources_with(arena, objects, texts, ".extern", symbols.items[i]));
         of_runtime |= ck_starts_with(symbols.items[i], "__cudaCDP");
     }
     if (symbols.count > MOST_SYMBOLS_NAMED)
@@ -402,20 +376,18 @@ bool nvlink_check_prototypes(struct workspace *work, const struct linker *linker
     return ck_error(
         "%s is declared in %s with another result or other parameters than it has in %s: declare it "
         "once, in a header that they all include",
-        readable(arena, symbols.items[0]),
-        sources_with(arena, objects, texts, "\n.extern ", symbols.items[0]),
-        sources_with(arena, objects, texts, "\n.visible ", symbols.items[0]));
+        ck_symbol_readable(arena, symbols.items[0]),
+        sources_with(arena, objects, texts, ".extern", symbols.items[0]),
+        sources_with(arena, objects, texts, ".visible", symbols.items[0]));
 }
 
 bool ptx_may_need_more(struct ck_bytes ptx)
 {
-    static const char *const of_driver[] = {"vprintf", "malloc", "free", "__assertfail"};
-    const char *text = ptx.data;
-    for (struct ck_span heading; next_heading(&text, "\n.extern ", &heading);) {
-        bool known = ck_starts_with(heading.text, ".extern .shared");
-        for (size_t i = 0; i < CK_COUNT(of_driver); i++)
-            known |= ck_starts_with(heading.text, ".extern .func") && names_symbol(heading, of_driver[i]);
-        if (!known)
+    struct ck_ptx_lexer lexer = ck_ptx_lexer(ptx);
+    for (struct ck_ptx_declaration found; ck_ptx_next_declaration(&lexer, &found);) {
+        const bool of_driver = ck_span_is(found.kind, ".func") &&
+                               ck_span_is_one_of(found.name, "vprintf malloc free __assertfail");
+        if (ck_span_is(found.linkage, ".extern") && !ck_span_is(found.kind, ".shared") && !of_driver)
             return true;
     }
     return false;

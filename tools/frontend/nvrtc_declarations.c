@@ -189,10 +189,7 @@ static void ask_the_parser(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
 /* "tile", for the kernel "ns::tile<float>(float*)". */
 static const char *last_name(struct ck_arena *arena, const struct ck_kernel *kernel)
 {
-    if (has_c_linkage(kernel))
-        return kernel->symbol;
-    const char *signature = ck_without_hidden_scopes(arena, ck_demangle_kernel(arena, kernel->symbol));
-    const char *name = ck_copy(arena, signature, strcspn(signature, "<("));
+    const char *name = ck_symbol_family(arena, kernel->symbol);
     return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
 }
 
