@@ -23,6 +23,18 @@ bool ck_kernel_is_first_of_its_name(const struct ck_area *area, const struct ck_
     return !kernel->is_expression && kernel == ck_area_find_kernel(area, kernel->name, UINT64_MAX);
 }
 
+ck_kernels ck_kernels_named(const struct ck_area *area, const char *name)
+{
+    const struct ck_kernel *first = ck_area_find_kernel(area, name, UINT64_MAX);
+    if (!first)
+        return (ck_kernels){0};
+    ck_kernels named = {area->kernels.items + (first - area->kernels.items), 1, 0};
+    while (first + named.count < area->kernels.items + area->kernels.count &&
+           strcmp(first[named.count].name, name) == 0)
+        named.count++;
+    return named;
+}
+
 /* Thrust and CUB put the tier in their namespaces, so one type may have another scope in each tier. */
 static const char *without_scopes(struct ck_arena *arena, const char *type)
 {

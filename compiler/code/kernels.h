@@ -12,6 +12,9 @@ void ck_kernels_sort(ck_kernels *kernels);
 /* True once for each name in the area, whatever its tiers, and never for the expression behind a name. */
 bool ck_kernel_is_first_of_its_name(const struct ck_area *area, const struct ck_kernel *kernel);
 
+/* The part of the area's index that has this name: several entries where the tiers differ. */
+ck_kernels ck_kernels_named(const struct ck_area *area, const char *name);
+
 /* For two versions of a kernel whose parameters have the same sizes: whether nothing that is known of their
  * types differs. */
 bool ck_kernel_types_agree(struct ck_arena *arena, const struct ck_kernel *a, const struct ck_kernel *b);

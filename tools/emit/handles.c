@@ -94,9 +94,8 @@ static void add_handle(struct chooser *chooser, struct area_handles *area, const
 /* The areas that are made of fatbins may have other parameters under one name in each tier. */
 static bool may_have_handle(const struct ck_area *index, const struct ck_kernel *kernel)
 {
-    const struct ck_kernel *end = index->kernels.items + index->kernels.count;
-    for (const struct ck_kernel *other = kernel + 1; other < end && strcmp(other->name, kernel->name) == 0;
-         other++)
+    const ck_kernels versions = ck_kernels_named(index, kernel->name);
+    CK_EACH (const struct ck_kernel, other, versions)
         if (!ck_layout_equal(other->layout, kernel->layout))
             return false;
     return ck_kernel_is_first_of_its_name(index, kernel);
