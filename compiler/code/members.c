@@ -197,6 +197,11 @@ bool ck_members_declare(struct ck_arena *arena, struct ck_bytes debug_ptx, const
     return true;
 }
 
+const char *ck_members_of_opaque(struct ck_arena *arena, size_t size)
+{
+    return ck_format(arena, ",,0,%zu,%c,1;", size, CK_MEMBER_AGGREGATE);
+}
+
 ck_members ck_members_read(struct ck_arena *arena, const char *text)
 {
     ck_members members = {0};

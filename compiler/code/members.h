@@ -31,6 +31,9 @@ typedef CK_LIST(struct ck_member) ck_members;
  * device code needs may have none there. */
 bool ck_members_declare(struct ck_arena *arena, struct ck_bytes debug_ptx, const char **declarations);
 
+/* The `members` of a type of which only the size is known. */
+const char *ck_members_of_opaque(struct ck_arena *arena, size_t size);
+
 /* Reads the `members` of a struct ck_declared, or several of those joined. */
 ck_members ck_members_read(struct ck_arena *arena, const char *text);
 

@@ -143,8 +143,8 @@ class Typed(Case):
             "kinds": "struct pair p, unnamed u, enum mode m, bool b, CUKILN_BYTES(12) h, const void *ph, struct pair *pp, int64_t n",
             "names": "int32_t restrict2, int32_t config2, int32_t argument3, int32_t N, int32_t (*f)(int32_t)",
             "copy_f64": "double *argument1, const double *argument2",
-            "nn_norm": "CUKILN_BYTES(8) s, uint64_t *const *counts",
-            "table": "void *functions, void *rows, uint64_t argument3",
+            "nn_norm": "CUKILN_BYTES(8) s, unsigned long long *const *counts",
+            "table": "float (**functions)(float), float (*rows)[4], uint64_t argument3",
             "none": "",
             "over_f": "float argument1",
             "dep": "const double *p",
@@ -335,10 +335,10 @@ class Typed(Case):
             ({"kernel": "f<{A}>", "for": {"A": [1.5]}}, "each value of A"),
             ({"kernel": "f<{A}>", "for": {"A": [1], "B": [2]}}, "has no {B}"),
             ({"kernel": "f<{A}, {B}>", "for": {"A": [1]}}, "gives it no values"),
-            ({"kernel": "f<{A}>", "for": {"A": [1, 1]}}, '"f_1" twice'),
         ]:
             self.write("cukiln.json", {"areas": {"k": {"source": "k.cu", "instantiate": {"f": family}}}})
             self.refused(says=["areas.k.instantiate.f", says])
+        self.refused("k.cu", "--instantiate", 'f={"kernel": "f<{A}>", "for": {"A": [1, 1]}}', says=['area "k"', '"f_1" twice'])
         self.refused("k.cu", "--instantiate", "f<1>", says="NAME=KERNEL")
         self.refused("k.cu", "j.cu", "--instantiate", "f=f<1>", says="say which")
         self.refused("k.cu", "--instantiate", "x.f=f<1>", says='no area "x"')

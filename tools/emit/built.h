@@ -13,8 +13,8 @@ struct host_headers {
     const char *includes; /* the #include lines */
     ck_strings command;   /* the compiler that reads them, with its options */
     ck_inputs inputs;
-    /* The spelling of each type of a parameter that they declare; NULL if they are not of that language. */
-    json_t *types[LANGUAGE_COUNT];
+    bool is_c; /* they compile as C, and not only as C++ */
+    host_declarations declared[LANGUAGE_COUNT];
 };
 
 struct built_area {

@@ -67,6 +67,8 @@ bool layouts_ask_cicc(struct workspace *work, const struct unit *unit, struct ck
             ck_strings_add(arena, &run.arguments, command.items[i]);
     }
     ck_strings_extend(arena, &run.arguments, CK_STRINGS("--debug_mode", "-g", "-O0", "-o", DEBUG_PTX));
+    if (ptx.size == 0) /* another file may read a struct that this one only points to */
+        ck_strings_add(arena, &run.arguments, "--no_remove_unneeded_entities");
     if (!workspace_run(work, &run))
         return refuse(outcome.err.data);
     struct ck_bytes debug_ptx;

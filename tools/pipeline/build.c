@@ -93,7 +93,7 @@ static bool prepare(struct build *build)
                                         .system_folders = build->toolchain.system_folders};
     for (size_t i = 0; i < plan->areas.count; i++)
         CK_PUSH(arena, build->built.areas) = &plan->areas.items[i]->collect.built;
-    return host_headers_open(&build->toolchain, plan->project->root, build->built.areas);
+    return host_headers_open(&build->toolchain, plan->project, build->built.areas);
 }
 
 /* The depfile and the manifest list them with the sources, since the typed functions depend on them. */
