@@ -40,6 +40,7 @@ endif()
 include(cmake/private-archives.cmake)
 include(cmake/cukiln-dependencies.cmake)
 include(cmake/cukiln-add-table.cmake)
+include(cmake/cukiln-link-config.cmake)
 include(cmake/library.cmake)
 
 add_subdirectory(loader)
@@ -50,6 +51,15 @@ endif()
 if(TARGET cukiln_verbs) # the command calls more of libcrypto than the SHA-256 that the loader brings
   find_library(CUKILN_LIBRARY_crypto crypto REQUIRED)
   target_link_libraries(cukiln_verbs PUBLIC "${CUKILN_LIBRARY_crypto}")
+endif()
+
+# The package cukiln-link goes wherever the command does: in the build tree, an installed prefix and the wheel.
+set(link_package cmake/cukiln-command.cmake cmake/cukiln-link-config.cmake cmake/link-all.cmake)
+if(TARGET cukiln_command AND PROJECT_IS_TOP_LEVEL)
+  foreach(file IN LISTS link_package)
+    cmake_path(GET file FILENAME name)
+    configure_file(${file} share/cukiln-link/${name} COPYONLY)
+  endforeach()
 endif()
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   include(cmake/wheel.cmake)

@@ -3,6 +3,7 @@ include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
+include("${CMAKE_CURRENT_LIST_DIR}/cukiln-command.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-json.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-inherit.cmake")
 
@@ -130,21 +131,6 @@ function(_cukiln_write_project file name)
   set(arg_INSTANTIATE "${arg_INSTANTIATE}" PARENT_SCOPE)
   set(json "${json}" PARENT_SCOPE)
   _cukiln_json_write("${file}" "${json}")
-endfunction()
-
-function(_cukiln_find_command out)
-  if(CUKILN_EXECUTABLE)
-    set(${out} "${CUKILN_EXECUTABLE}" PARENT_SCOPE)
-  elseif(TARGET cukiln::command AND NOT CMAKE_CROSSCOMPILING)
-    set(${out} cukiln::command PARENT_SCOPE)
-  else()
-    find_program(CUKILN_EXECUTABLE cukiln NO_CMAKE_FIND_ROOT_PATH NO_CMAKE_PATH DOC "A cukiln command that runs on this machine")
-    if(NOT CUKILN_EXECUTABLE)
-      message(FATAL_ERROR "cukiln_add_table needs a cukiln command that runs on this machine. Set CUKILN_EXECUTABLE, "
-        "or install jansson (Debian: libjansson-dev) so that it can be built, or use a GENERATED table.")
-    endif()
-    set(${out} "${CUKILN_EXECUTABLE}" PARENT_SCOPE)
-  endif()
 endfunction()
 
 # Links the codec of --compress smallest, if the caller's arguments, its project file `json` or the generated

@@ -76,6 +76,7 @@ endif()
 
 if(TARGET cukiln_command)
   install(TARGETS cukiln_command EXPORT cukiln)
+  install(FILES ${link_package} DESTINATION "${CMAKE_INSTALL_DATADIR}/cukiln-link")
   install(FILES tools/cukiln.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/cukiln")
   if(NOT CMAKE_CROSSCOMPILING) # the command prints these itself
     add_custom_command(OUTPUT cukiln.1 cukiln.bash

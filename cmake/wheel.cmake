@@ -1,5 +1,6 @@
 # What pip installs: the command among the environment's scripts, and the shared loader in the package.
 install(TARGETS cukiln_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+install(FILES ${link_package} DESTINATION "${SKBUILD_DATA_DIR}/share/cukiln-link")
 install(DIRECTORY loader/include/cukiln DESTINATION cukiln/include)
 
 # A wheel holds no links, so each library has one name, its soname.

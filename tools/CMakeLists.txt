@@ -56,6 +56,12 @@ set_target_properties(cukiln_command PROPERTIES OUTPUT_NAME cukiln EXPORT_NAME c
 target_link_options(cukiln_command PRIVATE LINKER:--undefined=__cxa_demangle)
 target_link_libraries(cukiln_command PRIVATE "${CUKILN_DEMANGLER_LIBRARY}" cukiln_verbs)
 
+# For cukiln_link, which needs one path to the command in all configurations.
+set(fixed_path "${CMAKE_CURRENT_BINARY_DIR}/command")
+set_target_properties(cukiln_command PROPERTIES CUKILN_FIXED_PATH "${fixed_path}")
+add_custom_command(TARGET cukiln_command POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink $<TARGET_FILE:cukiln_command> "${fixed_path}" VERBATIM)
+
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUKILN_INSTALL) # a parent builds only what it uses
   set_target_properties(cukiln_verbs cukiln_command PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
