@@ -1,0 +1,6 @@
+extern "C" int run();
+
+int main()
+{
+    return run();
+}
