@@ -41,7 +41,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     const cukiln_blob file = {input, size};
     const area_list blobs = scan_blobs(file, &findings);
     struct foreign_reader foreign =
-        foreign_reader_open(arena, (struct foreign_options){.depth = FOREIGN_FIND});
+        foreign_reader_open(arena, (struct foreign_options){.depth = FOREIGN_HEADERS});
     REQUIRE(foreign_read(&foreign, &(struct member){.name = "input", .bytes = file}, blobs));
 
     struct ck_table tables[2] = {{.name = "a"}, {.name = "b"}};
