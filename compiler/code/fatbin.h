@@ -5,10 +5,17 @@
 #include "support/arena.h"
 #include "table/fatbin.h"
 
+enum {
+    /* Drivers pass over a group unless they know of groups. That of CUDA 13.0 does not, and this is the first
+     * release whose nvcc writes them. */
+    CK_FATBIN_GROUP_DRIVER = 13040
+};
+
 enum ck_entry_kind {
     CK_ENTRY_PTX,
     CK_ENTRY_CUBIN,
     CK_ENTRY_LTO_IR,
+    CK_ENTRY_TILE_IR,
     CK_ENTRY_OTHER
 };
 
@@ -29,6 +36,11 @@ struct ck_fatbin_entry {
     struct ck_bytes payload; /* as it is stored; no NUL follows it */
     uint64_t size;           /* what the header says that the payload unpacks to */
     uint64_t stored_size;    /* with the header and the padding */
+
+    /* nvcc --concat compresses several entries as one group. Each then has the whole group's payload, and a
+     * share of its stored size. */
+    uint64_t group_size;   /* what that payload unpacks to; 0 for an entry on its own */
+    uint64_t group_offset; /* of this entry's code in that */
 };
 
 struct ck_fatbin {
@@ -36,12 +48,15 @@ struct ck_fatbin {
     size_t read;       /* the offset of the next entry */
     uint64_t unread;   /* how many bytes of entries the header still promises */
     const char *fault; /* why the reading stopped early, or NULL */
+
+    struct ck_fatbin_entry group;  /* the one that is being read, with the offset of its next entry's code */
+    struct ck_bytes group_headers; /* of the entries that it has yet to give */
 };
 
 /* The bytes may run on past the fatbin. False unless they start with one, whole or cut short. */
 bool ck_fatbin_open(struct ck_bytes bytes, struct ck_fatbin *fatbin);
 
-/* False after the last entry, or at a fault. */
+/* False after the last entry, or at a fault. A group gives its entries, and never itself. */
 bool ck_fatbin_next(struct ck_fatbin *fatbin, struct ck_fatbin_entry *entry);
 
 /* The entry's header without what depends on its packing, as an artifact keeps it. */

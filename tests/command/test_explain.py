@@ -1,6 +1,6 @@
 """explain: the loader's rule for tables, and the driver's for foreign code."""
 
-from samples import SAMPLE_FILE, SAMPLE_MANIFEST, Foreign, cubin, entry, fatbin, ptx
+from samples import CONCAT, LZ4, SAMPLE_FILE, SAMPLE_MANIFEST, TILE, Foreign, cubin, entry, fatbin, ptx
 from support import main, needs_toolkit
 
 
@@ -24,7 +24,8 @@ class Explain(Foreign):
             (90, [cubin(90), cubin(90, specific)], 2), (90, [cubin(90), cubin(90)], 1), (90, [ptx(90), ptx(90)], 2),
             (90, [ptx(80), ptx(80)], 1), (90, [ptx(90, flags=specific), ptx(90, flags=specific)], 1),
             (100, [cubin(90, specific), ptx(90, flags=specific)], "nothing"), (103, [cubin(100, specific), cubin(100, family)], 2),
-            (120, [ptx(100, flags=family)], "nothing"), (87, [cubin(86)], "nothing"), (90, [entry(8, 90, b"ir", 0x10000)], "nothing"),
+            (120, [ptx(100, flags=family)], "nothing"), (87, [cubin(86)], "nothing"), (90, [entry(8, 90, b"ir", 0x10000), cubin(80)], "nothing"),
+            (107, [cubin(100, specific), cubin(100, family)], 2),
         ]
         for sm, entries, expected in cases:
             self.assertEqual(self.loads(fatbin(*entries), sm), expected, (sm, expected))
@@ -34,6 +35,25 @@ class Explain(Foreign):
             self.assertEqual(self.loads(fatbin(ptx(80)), "80", env={f"CUDA_DISABLE_{jit}": "1"}), "nothing")
         self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={"CUKILN_FORCE_PTX_JIT": "1"}), 1)
         self.assertIn("tables alone", self.err)
+
+    def test_a_fatbin_of_lto_ir_alone_counts_for_no_gpu_and_against_none(self):
+        alone = fatbin(entry(8, 90, b"ir", 0x10000))
+        self.cukiln("audit", "--foreign", self.write("f", LZ4 + alone), "--require-cubins", "80", says="1 NOT CHECKED")
+        self.cukiln("explain", "--foreign", "f", says=["from the 1 fatbin", "sm_107 (Rubin)"])
+        self.assertEqual(self.findings("audit", self.write("f", alone), "--require-sms", "90"), ["unserved"])
+
+    def test_tile_ir_is_named_and_serves_no_gate(self):
+        """nvcc marks its cubin sm_100, though that is for 100a."""
+        self.assertEqual([(e["target"], e["kind"]) for e in self.entries(self.write("f", TILE))], [("sm_100", "cubin"), ("tile_100", "tile-ir")])
+        self.assertEqual([self.loads(TILE, sm) for sm in (100, 103, 120)], [1, "unknown", "unknown"])
+        self.cukiln("audit", "--foreign", "f", "--require-cubins", "100")
+        self.cukiln("audit", "--foreign", "f", "--require-sms", "103", status=1, says="only its Tile IR")
+
+    def test_an_old_driver_passes_over_concatenated_entries(self):
+        self.assertEqual([self.loads(CONCAT, sm) for sm in (80, 90, 100, 107, 120)], [2, 3, 4, 5, 1])
+        self.cukiln("audit", "--foreign", "f", "--require-cubins", "80", "--driver", "13.0", status=1, says="made with --concat")
+        with_old_ptx = fatbin(CONCAT[16:], ptx(80))
+        self.assertEqual([self.loads(with_old_ptx, 80, "--driver", driver) for driver in ("13.3", "13.4")], [6, 2])
 
     @needs_toolkit
     def test_a_device_link_is_made_again_from_its_inputs(self):

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import shutil
+import struct
 import unittest
 
 import cuobjdump
-from samples import CUBIN, LZ4, SEEDS, STORED, TABLE, ZSTD, Foreign, cubin, entry, fatbin, on_terminal, ptx, with_tables_first
+from samples import CONCAT, CUBIN, LZ4, SEEDS, STORED, TABLE, ZSTD, Foreign, cubin, entry, fatbin, on_terminal, ptx, with_tables_first
 from support import CUKILN, PTX, Case, main, needs_toolkit
 
 
@@ -56,6 +57,19 @@ class Listing(Foreign):
         self.assertEqual([e["size"] for e in self.entries(self.write("k.ptx", saved), "--kernels")], [len(saved)])
         self.assertEqual(self.entries(self.write("k.py", f'SOURCE = """{PTX % (80, "k")}"""')), [])
         self.assertEqual(self.findings("audit", "k.py", "--forbid-ptx"), ["no-code", "ptx"])
+
+    def test_concatenated_entries_are_read_as_the_same_entries_on_their_own(self):
+        """nvcc 13.5 made the two files from one source, with and without --concat."""
+        def facts(name):
+            return sorted((e["target"], e["sha256"], e["header_sha256"], e["size"]) for e in self.entries(SEEDS / name, "--kernels"))
+
+        self.assertEqual(facts("fatbin.concat-named"), facts("fatbin.named"))
+        entries = self.entries(self.write("f", CONCAT * 2))
+        self.assertEqual([(e["target"], e.get("concatenated", False)) for e in entries[:3]], [("compute_90", False), ("sm_80", True), ("sm_90", True)])
+        self.assertEqual(sum(e["stored_size"] for e in entries), 2 * (len(CONCAT) - 16))
+        second = CONCAT.index(struct.pack("<HHI", 2, 0x101, 0xBA8))
+        for at in second + 4, second + 8, second + 64:  # its offset, its size, and the zstd frame
+            self.assertEqual(set(self.findings("audit", self.write("f", CONCAT[:at] + b"\0" + CONCAT[at + 1 :]))), {"undecodable"})
 
     def test_a_cubin_whose_tables_come_first_is_taken_whole(self):
         moved = with_tables_first(CUBIN)
@@ -129,6 +143,13 @@ class AgainstCuobjdump(Case):
         self.write("k.s", f'.section .nv_fatbin,"a"\n.incbin "{SEEDS}/fatbin.lz4"\n.data\n.incbin "{SEEDS}/fatbin.stored"\n')
         self.sh("cc", "-c", "k.s")
         self.assertEqual(cuobjdump.compare(CUKILN, self.dir / "k.o"), (2, 4, []))
+
+    def test_concatenated_entries_too(self):
+        if "release 13.0" in self.sh(cuobjdump.find_cuobjdump(), "--version"):
+            self.skipTest("it needs cuobjdump 13.2 or later")
+        for name in "fatbin.concat", "fatbin.concat-named":
+            theirs, ours, faults = cuobjdump.compare(CUKILN, SEEDS / name)
+            self.assertEqual((theirs, faults), (ours, []), name)
 
 
 main()

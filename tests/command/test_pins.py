@@ -6,19 +6,22 @@ import os
 import random
 import struct
 
-from samples import CUBIN, LZ4, SAMPLE_FILE, SEEDS, STORED, TABLE, TABLE_MANIFEST, ZSTD, Foreign, entry, fatbin, library, ptx, tarred, with_tables_first, zipped, zstd
+from samples import CONCAT, CUBIN, LZ4, SAMPLE_FILE, SEEDS, STORED, TABLE, TABLE_MANIFEST, TILE, ZSTD, Foreign, entry, fatbin, library, ptx, tarred, with_tables_first, zipped, zstd
 from support import PTX, SOURCE, main
 
 SEED = int(os.environ.get("CUKILN_TEST_SEED", "1"))
 TRIALS = int(os.environ.get("CUKILN_TEST_TRIALS", "40"))  # for each kind of code
 TEXT = (PTX % (80, "k")).encode()
 FORMAT_1 = SOURCE / "tests/format1/foreign.manifest.json"  # cukiln 1.1 made it from LZ4 + STORED + CUBIN
+FORMAT_1_CONCAT = SOURCE / "tests/format1/foreign-concat.manifest.json"  # and this from those + CONCAT + TILE
 
 # Each kind of device code, with the host's bytes before and after it.
 KINDS = {
     "stored fatbin": (b"host", STORED, b"host"),
     "LZ4 fatbin": (b"host", LZ4, b""),
     "zstd fatbin with LTO IR": (b"", ZSTD, b"host"),
+    "concatenated fatbin": (b"", CONCAT, b"host"),
+    "fatbin with Tile IR": (b"", TILE, b""),
     "cubin": (b"host", CUBIN, b"host"),
     "cubin with its tables first": (b"", with_tables_first(CUBIN), b""),
     "PTX file": (b"", (SEEDS / "ptx.one").read_bytes(), b""),
@@ -94,6 +97,13 @@ class Pins(Foreign):
         self.cukiln("list", "--foreign", "--manifest", FORMAT_1)
         self.assertEqual(json.loads(self.out), json.loads(FORMAT_1.read_text()))
         self.assertEqual(self.findings("audit", self.write("f", content.replace(b"st.global", b"ld.global")), "--manifest", FORMAT_1)[0], "mismatch")
+
+    def test_format_1_still_pins_the_entries_that_1_1_could_not_read(self):
+        content = LZ4 + STORED + CUBIN + CONCAT + TILE
+        self.cukiln("audit", self.write("f", content), "--manifest", FORMAT_1_CONCAT)
+        self.cukiln("diff", "--foreign", FORMAT_1_CONCAT, "f", says="is the same")
+        other = content.replace(CONCAT, (SEEDS / "fatbin.concat-named").read_bytes())
+        self.assertIn("mismatch", self.findings("audit", self.write("f", other), "--manifest", FORMAT_1_CONCAT))
 
     def test_one_manifest_serves_a_table_and_the_code_beside_it(self):
         self.pin(self.write("app", TABLE.read_bytes() + LZ4))

@@ -25,7 +25,7 @@ static bool describe_entry(struct ck_arena *arena, const struct ck_fatbin_entry 
                         entry->kind == CK_ENTRY_LTO_IR ? "LTO IR" : "Tile IR or another kind of code");
     if (entry->packing == CK_ENTRY_OPAQUE)
         return ck_error("an entry is encoded in a way that cukiln does not know");
-    if (entry->size > CK_MAX_ARTIFACT_SIZE)
+    if (entry->size > CK_MAX_ARTIFACT_SIZE || entry->group_size > CK_MAX_ARTIFACT_SIZE)
         return ck_error("an entry is larger than the limit of %d MB", CK_MAX_ARTIFACT_SIZE >> 20);
     const bool is_cubin = entry->kind == CK_ENTRY_CUBIN;
     *artifact = (struct ck_artifact){.tier = entry->target,
@@ -52,6 +52,7 @@ static bool add_member(struct ck_arena *arena, members *list, struct member memb
         const struct ck_bytes payload = earlier->entry.payload;
         return member.artifact.kind == CUKILN_KIND_CUBIN ||
                (have_one_header(&earlier->artifact, &member.artifact) &&
+                earlier->entry.group_offset == member.entry.group_offset &&
                 payload.size == member.entry.payload.size &&
                 memcmp(payload.data, member.entry.payload.data, payload.size) == 0) ||
                ck_error("it has two different PTX entries for compute_%s",

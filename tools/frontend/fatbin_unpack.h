@@ -12,4 +12,8 @@ struct unpacker *unpacker_open(struct ck_arena *arena);
 bool unpack_entry(struct unpacker *unpacker, const struct ck_fatbin_entry *entry, uint64_t wanted,
                   struct ck_bytes *bytes);
 
+/* A group is unpacked once for all its entries, and is known again by its address. So this must be called
+ * before an entry of another fatbin is unpacked. */
+void unpacker_start_fatbin(struct unpacker *unpacker);
+
 #endif

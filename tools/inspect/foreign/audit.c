@@ -15,8 +15,8 @@ size_t foreign_count_unchecked(const struct foreign_audit *audit)
         }
         if (opaque > 0)
             finding(audit->notes, "opaque",
-                    "%s has %s of LTO IR or of a later kind, which cannot be decoded; a manifest pins their "
-                    "stored bytes, and nothing else checks them",
+                    "%s has %s of LTO IR, Tile IR or a later kind, which cannot be decoded; a manifest pins "
+                    "their stored bytes, and nothing else checks them",
                     file->name, count_text(audit->notes->arena, opaque, "entry"));
     }
     return unchecked;
@@ -42,7 +42,7 @@ static void check_module_for_ptx(const struct foreign_audit *audit, const struct
         if (entry->fault)
             doubt = entry->fault;
         else if (foreign_is_opaque(entry))
-            doubt = "an entry is LTO IR or of a later kind, which cukiln cannot read";
+            doubt = "an entry is LTO IR, Tile IR or of a later kind, which cukiln cannot read";
     }
     if (has_ptx || has_ptx_in_cubin)
         finding(&audit->report->findings, "ptx", "PTX ships outside the tables, at %s%s",

@@ -45,18 +45,35 @@ static const char *size_change_text(struct ck_arena *arena, foreign_files before
                      size_text(arena, shrank ? old_size - new_size : new_size - old_size));
 }
 
-/* Each level includes those before it. */
+/* Each level asks more than the one before it. */
 enum likeness {
+    SAME_IN_FORMAT_1, /* which knew Tile IR and a whole group as entries of another kind */
     SAME_CODE,
     SAME_HEADERS,
     SAME_PACKING, /* the compression and the stored size of each entry */
     SAME_BYTES
 };
 
+static void hash_as_format_1(struct ck_hasher *hasher, struct foreign_entry entry)
+{
+    if (entry.header.group_offset > 0)
+        return;
+    if (entry.header.group_size)
+        entry = (struct foreign_entry){.header.kind = CK_ENTRY_OTHER, .sha256 = entry.group_sha256};
+    else if (entry.header.kind == CK_ENTRY_TILE_IR)
+        entry.header.kind = CK_ENTRY_OTHER;
+    ck_hash_string(hasher, foreign_target(&entry).text);
+    ck_hash_bytes(hasher, &entry.sha256, sizeof entry.sha256);
+}
+
 static struct ck_hex module_digest(const struct foreign_module *module, enum likeness likeness)
 {
     struct ck_hasher hasher = ck_hasher();
     CK_EACH (const struct foreign_entry, entry, module->entries) {
+        if (likeness == SAME_IN_FORMAT_1) {
+            hash_as_format_1(&hasher, *entry);
+            continue;
+        }
         ck_hash_string(&hasher, foreign_target(entry).text);
         ck_hash_bytes(&hasher, &entry->sha256, sizeof entry->sha256);
         if (likeness >= SAME_HEADERS)
@@ -189,8 +206,10 @@ static void compare_files(struct findings *findings, const char *kind, const str
 {
     struct ck_arena scratch = {0};
     const struct foreign_module *first = NULL;
-    const size_t gone = count_unmatched(&scratch, before, now, SAME_CODE, &first);
-    const size_t fresh = count_unmatched(&scratch, now, before, SAME_CODE, &first);
+    const bool has_header_hashes = before->has_header_hashes && now->has_header_hashes;
+    const enum likeness likeness = has_header_hashes ? SAME_CODE : SAME_IN_FORMAT_1;
+    const size_t gone = count_unmatched(&scratch, before, now, likeness, &first);
+    const size_t fresh = count_unmatched(&scratch, now, before, likeness, &first);
     if (gone + fresh > 0) {
         finding(findings, kind, "%s: %s%s; %s", now->name,
                 counts_text(&scratch, foreign_noun(foreign_only(now)), gone, fresh),
@@ -203,7 +222,7 @@ static void compare_files(struct findings *findings, const char *kind, const str
                                       has_kernels ? kernel_targets(&scratch, now) : NULL};
         report_extras(findings, &scratch, "lost", now->name, &old_side, &new_side);
         report_extras(findings, &scratch, "added", now->name, &new_side, &old_side);
-    } else if (before->has_header_hashes && now->has_header_hashes) {
+    } else if (has_header_hashes) {
         compare_headers(findings, &scratch, kind, before, now);
     }
     ck_arena_free(&scratch);

@@ -168,10 +168,10 @@ static bool read_kernels(const struct decoder *decoder, struct foreign_entry *en
 
 static uint64_t size_of_ptx(const struct ck_fatbin_entry *header, struct ck_bytes unpacked)
 {
-    if (header->packing == CK_ENTRY_STORED)
-        return ck_fatbin_ptx_text(header->payload).size;
     if (unpacked.size > 0)
         return ck_fatbin_ptx_text(unpacked).size;
+    if (header->packing == CK_ENTRY_STORED)
+        return ck_fatbin_ptx_text(header->payload).size;
     return header->size - 1;
 }
 
@@ -181,7 +181,12 @@ static bool decode_code(const struct decoder *decoder, enum foreign_form form, s
     struct ck_fatbin_entry *header = &entry->header;
     if (header->size == 0)
         return ck_error("its header says that it has no bytes");
-    const uint64_t wanted = decoder->depth >= FOREIGN_HASHES ? header->size : 0;
+    if (foreign_is_opaque(entry)) /* it has no stored bytes of its own, since it is in a group */
+        return unpack_entry(decoder->unpacker, header, header->size, code);
+    /* In a group, an entry is padded, so its size is not known until it is unpacked. */
+    const bool needs_code =
+        decoder->depth >= FOREIGN_HASHES || entry->is_beside_tile_ir || header->group_size;
+    const uint64_t wanted = needs_code ? header->size : 0;
     if ((wanted > 0 || header->packing == CK_ENTRY_OPAQUE) &&
         !unpack_entry(decoder->unpacker, header, wanted, code))
         return false;
@@ -189,17 +194,26 @@ static bool decode_code(const struct decoder *decoder, enum foreign_form form, s
         return false;
     if (header->packing == CK_ENTRY_ZSTD && entry->min_driver < ZSTD_DRIVER)
         entry->min_driver = ZSTD_DRIVER;
+    if (header->group_size && entry->min_driver < CK_FATBIN_GROUP_DRIVER)
+        entry->min_driver = CK_FATBIN_GROUP_DRIVER;
     if (header->kind == CK_ENTRY_PTX)
         header->size = size_of_ptx(header, *code);
+    else if (header->group_size)
+        header->size = code->size;
     code->size = wanted > 0 ? header->size : 0;
     return decoder->depth < FOREIGN_KERNELS || read_kernels(decoder, entry, *code);
+}
+
+void decoder_start_module(const struct decoder *decoder)
+{
+    unpacker_start_fatbin(decoder->unpacker);
 }
 
 struct ck_bytes foreign_decode(const struct decoder *decoder, enum foreign_form form,
                                struct foreign_entry *entry)
 {
     struct ck_bytes code = {"", 0};
-    if (foreign_is_opaque(entry)) {
+    if (foreign_is_opaque(entry) && !entry->header.group_size) {
         code = entry->header.payload;
         entry->header.size = code.size;
     } else if (!entry->fault && !decode_code(decoder, form, entry, &code)) {
@@ -208,5 +222,7 @@ struct ck_bytes foreign_decode(const struct decoder *decoder, enum foreign_form 
     entry->is_hashed = decoder->depth >= FOREIGN_HASHES && !entry->fault;
     if (entry->is_hashed)
         entry->sha256 = ck_sha256(code.data, code.size);
+    if (entry->is_hashed && entry->header.group_size && entry->header.group_offset == 0)
+        entry->group_sha256 = ck_sha256(entry->header.payload.data, entry->header.payload.size);
     return code;
 }

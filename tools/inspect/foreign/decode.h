@@ -24,6 +24,7 @@ struct decoder {
 struct decoder decoder_open(struct ck_arena *arena, enum foreign_depth depth);
 
 void decoder_start_file(const struct decoder *decoder);
+void decoder_start_module(const struct decoder *decoder);
 
 /* Fills in the entry, or else its fault. From FOREIGN_HASHES on, gives the bytes that were hashed, which last
  * until the next call. */

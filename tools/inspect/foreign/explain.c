@@ -113,7 +113,9 @@ static void print_totals(const struct gpu_query *query, foreign_files files)
     const size_t uncounted = foreign_add_up(files).modules - counted;
     print_line("What each GPU gets from the %s in %s%s:", count_text(arena, counted, foreign_noun(files)),
                files.count == 1 ? files.items->name : count_text(arena, files.count, "file"),
-               uncounted ? ck_format(arena, " (not counting %zu empty or already linked)", uncounted) : "");
+               uncounted ? ck_format(arena, " (not counting %zu empty, already linked or of LTO IR alone)",
+                                     uncounted)
+                         : "");
     grid_print(&grid, "  ");
 }
 

@@ -7,11 +7,9 @@
 #include <string.h>
 
 /* Each list ends in NULL. */
-static const char *const kinds[] = {[CK_ENTRY_PTX] = "ptx",
-                                    [CK_ENTRY_CUBIN] = "cubin",
-                                    [CK_ENTRY_LTO_IR] = "lto-ir",
-                                    [CK_ENTRY_OTHER] = "other",
-                                    NULL};
+static const char *const kinds[] = {
+    [CK_ENTRY_PTX] = "ptx",         [CK_ENTRY_CUBIN] = "cubin", [CK_ENTRY_LTO_IR] = "lto-ir",
+    [CK_ENTRY_TILE_IR] = "tile-ir", [CK_ENTRY_OTHER] = "other", NULL};
 static const char *const packings[] = {[CK_ENTRY_STORED] = "none",
                                        [CK_ENTRY_LZ4] = "lz4",
                                        [CK_ENTRY_ZSTD] = "zstd",
@@ -42,6 +40,8 @@ json_t *foreign_entry_to_json(const struct foreign_entry *entry)
                              foreign_target(entry).text, "sm", header->target.number, "compression",
                              foreign_packing_word(entry), "size", (json_int_t)(header->size & INT64_MAX),
                              "stored_size", (json_int_t)header->stored_size);
+    if (header->group_size)
+        json_object_set_new(json, "concatenated", json_true());
     if (entry->min_driver)
         json_object_set_new(json, "min_driver", json_string(ck_version_label(entry->min_driver).text));
     if (entry->is_hashed)
@@ -172,6 +172,7 @@ static bool read_entry(struct ck_arena *arena, const json_t *json, struct foreig
                                     .header.packing = (enum ck_entry_packing)packing,
                                     .is_hashed = json_object_get(json, "sha256") != NULL,
                                     .fault = json_string_value(json_object_get(json, "fault"))};
+    entry->header.group_size = json_is_true(json_object_get(json, "concatenated")); /* its size is not kept */
     const char *driver = json_text(json, "min_driver");
     if (*driver && !read_driver(driver, &entry->min_driver))
         return false;

@@ -15,6 +15,8 @@ static const char *comment_on(struct ck_arena *arena, const struct foreign_modul
         return ck_format(arena, "cannot be decoded: %s", entry->fault);
     if (foreign_is_opaque(entry))
         return "cannot be decoded: it is known only as it is stored";
+    if (entry->header.group_size && module->role == FOREIGN_ALONE)
+        return "concatenated";
     if (module->form != FOREIGN_FATBIN)
         return "in no fatbin";
     if (module->role == FOREIGN_LINKED)

@@ -6,9 +6,8 @@ static const struct {
     const char *prefix;
     const char *extension;
 } spellings[] = {
-    [CK_ENTRY_PTX] = {"compute", "ptx"},
-    [CK_ENTRY_CUBIN] = {"sm", "cubin"},
-    [CK_ENTRY_LTO_IR] = {"lto", "opaque"},
+    [CK_ENTRY_PTX] = {"compute", "ptx"},    [CK_ENTRY_CUBIN] = {"sm", "cubin"},
+    [CK_ENTRY_LTO_IR] = {"lto", "opaque"},  [CK_ENTRY_TILE_IR] = {"tile", "opaque"},
     [CK_ENTRY_OTHER] = {"other", "opaque"},
 };
 
@@ -25,6 +24,14 @@ size_t foreign_entry_number(const struct foreign_module *module, const struct fo
 bool foreign_is_opaque(const struct foreign_entry *entry)
 {
     return entry->header.kind != CK_ENTRY_PTX && entry->header.kind != CK_ENTRY_CUBIN;
+}
+
+bool foreign_has_kind(const struct foreign_module *module, enum ck_entry_kind kind)
+{
+    CK_EACH (const struct foreign_entry, entry, module->entries)
+        if (entry->header.kind == kind)
+            return true;
+    return false;
 }
 
 struct ck_label foreign_target(const struct foreign_entry *entry)

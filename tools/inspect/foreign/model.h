@@ -26,6 +26,8 @@ struct foreign_entry {
     bool is_hashed;
     struct ck_digest sha256;        /* of what extract writes */
     struct ck_digest header_sha256; /* of all that the header tells the driver, such as JIT's options */
+    struct ck_digest group_sha256;  /* of the stored payload, for the first entry of a group */
+    bool is_beside_tile_ir;         /* nvcc marks such a cubin with a wider target than its own */
     struct code_facts facts;
     const char *fault; /* why it cannot be decoded, or NULL */
 };
@@ -73,10 +75,12 @@ typedef CK_LIST(struct opaque_file) opaque_files;
 size_t foreign_module_number(const struct foreign_file *file, const struct foreign_module *module);
 size_t foreign_entry_number(const struct foreign_module *module, const struct foreign_entry *entry);
 
-/* LTO IR, or a kind that is newer than this release: its stored bytes are all that can be known. */
+/* LTO IR, Tile IR, or a kind that is newer than this release: its stored bytes are all that can be known. */
 bool foreign_is_opaque(const struct foreign_entry *entry);
 
-/* "sm_90a", "compute_90" or "lto_90", as nvcc's -gencode spells them. */
+bool foreign_has_kind(const struct foreign_module *module, enum ck_entry_kind kind);
+
+/* "sm_90a", "compute_90" or "lto_90", as nvcc's -gencode spells them; or "tile_90". */
 struct ck_label foreign_target(const struct foreign_entry *entry);
 
 /* "fatbin", "cubin" or "PTX text" */

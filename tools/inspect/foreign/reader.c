@@ -35,10 +35,16 @@ static bool scan_gaps(const struct scan *scan, area_list blobs)
 /* Before any entry is unpacked, so that the same ones are refused however deep the verb looks. */
 static void charge_entries(struct ck_arena *arena, struct foreign_file *file, uint64_t *allowance)
 {
-    CK_EACH (struct foreign_module, module, file->modules)
-        CK_EACH (struct foreign_entry, entry, module->entries)
-            if (!entry->fault && !foreign_is_opaque(entry) && !allowance_spend(allowance, entry->header.size))
+    CK_EACH (struct foreign_module, module, file->modules) {
+        CK_EACH (struct foreign_entry, entry, module->entries) {
+            const struct ck_fatbin_entry *header = &entry->header;
+            if (header->group_offset > 0) /* the first of a group has paid for all */
+                entry->fault = entry[-1].fault;
+            else if (!entry->fault && (header->group_size || !foreign_is_opaque(entry)) &&
+                     !allowance_spend(allowance, header->group_size ? header->group_size : header->size))
                 entry->fault = ck_format(arena, "%s", cukiln_error_message());
+        }
+    }
 }
 
 static bool is_empty(const struct foreign_reader *reader, const struct foreign_module *module)
@@ -48,6 +54,7 @@ static bool is_empty(const struct foreign_reader *reader, const struct foreign_m
             return false;
     struct decoder decoder = reader->decoder;
     decoder.depth = FOREIGN_KERNELS;
+    decoder_start_module(&decoder);
     CK_EACH (const struct foreign_entry, entry, module->entries) {
         struct foreign_entry copy = *entry;
         foreign_decode(&decoder, module->form, &copy);
@@ -113,7 +120,10 @@ static void decode_module(const struct batch *batch, const struct decoder *decod
                           struct foreign_module *module)
 {
     const struct foreign_options *options = &batch->reader->options;
+    const bool has_tile_ir = foreign_has_kind(module, CK_ENTRY_TILE_IR);
+    decoder_start_module(decoder);
     CK_EACH (struct foreign_entry, entry, module->entries) {
+        entry->is_beside_tile_ir = has_tile_ir;
         const struct ck_bytes code = foreign_decode(decoder, module->form, entry);
         if (options->seeks_ptx && module->form == FOREIGN_FATBIN && entry->is_hashed &&
             entry->header.kind == CK_ENTRY_CUBIN)

@@ -11,16 +11,17 @@ const char *foreign_load_name(enum foreign_load load)
     return names[load];
 }
 
-/* NULL if the GPU can run none of them. */
+/* NULL if the GPU can run none of them. A driver that does not know groups passes over their entries. */
 static const struct foreign_entry *find_winner(const struct foreign_module *module, uint32_t sm,
-                                               bool force_jit)
+                                               uint32_t driver, bool force_jit)
 {
     struct ck_driver_choice choice = {.sm = sm, .force_jit = force_jit};
     CK_EACH (const struct foreign_entry, entry, module->entries) {
-        const enum ck_entry_kind kind = entry->header.kind;
-        if (kind == CK_ENTRY_CUBIN || kind == CK_ENTRY_PTX)
-            ck_driver_offer(&choice, entry, kind == CK_ENTRY_PTX ? CUKILN_KIND_PTX : CUKILN_KIND_CUBIN,
-                            entry->header.target);
+        const bool is_narrower = entry->is_beside_tile_ir && entry->own_target.number;
+        if (!foreign_is_opaque(entry) && (!entry->header.group_size || driver >= CK_FATBIN_GROUP_DRIVER))
+            ck_driver_offer(&choice, entry,
+                            entry->header.kind == CK_ENTRY_PTX ? CUKILN_KIND_PTX : CUKILN_KIND_CUBIN,
+                            is_narrower ? entry->own_target : entry->header.target);
     }
     return choice.entry;
 }
@@ -76,17 +77,34 @@ static struct foreign_answer ask_module(struct ck_arena *arena, const struct for
     if (module->fault)
         return no_load(module, LOADS_UNKNOWN, module->fault);
     const bool force_jit = request->policy.force_jit && module->form == FOREIGN_FATBIN;
-    const struct foreign_entry *winner = find_winner(module, request->sm, force_jit);
+    const struct foreign_entry *winner = find_winner(module, request->sm, request->driver, force_jit);
     if ((!winner || winner->header.kind == CK_ENTRY_PTX) && has_unknown_entry(module))
         return no_load(module, LOADS_UNKNOWN, "it has an entry whose kind or target cukiln does not know");
     if (winner)
         return weigh_winner(arena, module, winner, request);
-    struct foreign_answer answer = no_load(module, LOADS_NOTHING,
-                                           find_winner(module, request->sm, false)
-                                               ? "JIT is forced, and it has no PTX that this GPU can run"
-                                               : "it has no cubin or PTX that this GPU can run");
+    if (find_winner(module, request->sm, UINT32_MAX, force_jit))
+        return no_load(
+            module, LOADS_NOTHING,
+            ck_format(arena, "its entries for this GPU were made with --concat, and need a driver of CUDA %s",
+                      ck_version_label(CK_FATBIN_GROUP_DRIVER).text));
+    struct foreign_answer answer =
+        no_load(module, LOADS_NOTHING, "it has no cubin or PTX that this GPU can run");
+    if (foreign_has_kind(module, CK_ENTRY_TILE_IR))
+        answer = no_load(module, LOADS_UNKNOWN,
+                         "only its Tile IR could serve this GPU, and cukiln cannot read that");
+    else if (find_winner(module, request->sm, request->driver, false))
+        answer.reason = "JIT is forced, and it has no PTX that this GPU can run";
     answer.lacks_target = true;
     return answer;
+}
+
+/* Such a fatbin is an input for nvJitLink, and is never handed to the driver. */
+static bool has_only_lto_ir(const struct foreign_module *module)
+{
+    CK_EACH (const struct foreign_entry, entry, module->entries)
+        if (entry->header.kind != CK_ENTRY_LTO_IR)
+            return false;
+    return module->role == FOREIGN_ALONE && !module->fault;
 }
 
 /* What comes of linking the file's inputs again. The answer has no module. */
@@ -118,7 +136,7 @@ foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *f
     const struct foreign_answer link = ask_link_inputs(arena, file, request);
     foreign_answers answers = {0};
     CK_EACH (const struct foreign_module, module, file->modules) {
-        if (module->role == FOREIGN_LINK_INPUT || module->role == FOREIGN_EMPTY)
+        if (module->role == FOREIGN_LINK_INPUT || module->role == FOREIGN_EMPTY || has_only_lto_ir(module))
             continue;
         struct foreign_answer answer = ask_module(arena, module, request);
         if (module->role == FOREIGN_LINKED && answer.lacks_target)

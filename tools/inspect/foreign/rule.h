@@ -19,15 +19,15 @@ struct foreign_answer {
     const struct foreign_module *module;
     enum foreign_load load;
     const struct foreign_entry *entry; /* what loads, or NULL; a link that is made again has none */
-    bool lacks_target;                 /* nothing loads, and no other driver would change that */
+    bool lacks_target;                 /* it has no cubin or PTX for this GPU, under any driver */
     const char *reason;
     uint32_t min_driver; /* of what loads */
 };
 
 typedef CK_LIST(struct foreign_answer) foreign_answers;
 
-/* One for each module but the empty ones and the inputs of links. Of the request's policy, only forced and
- * forbidden JIT count.
+/* One for each module but the empty ones, the inputs of links and those of LTO IR alone. Of the request's
+ * policy, only forced and forbidden JIT count.
  */
 foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *file,
                             const struct ck_request *request);
