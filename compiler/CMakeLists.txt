@@ -13,8 +13,9 @@ endif()
 # Compression, which only the command does. It stands apart so that the run-time compiler needs no liblzma.
 if(TARGET cukiln::lzma)
   add_library(cukiln_packing STATIC EXCLUDE_FROM_ALL
-    pack/artifact.c pack/blobs.c pack/cubin_strings.c pack/cubin_tables.c pack/cubin_transform.c pack/lzma_pack.c
-    pack/prefixes.c pack/ptx_transform.c pack/script.c pack/sections.c)
+    pack/artifact.c pack/blobs.c pack/cubin_strings.c pack/cubin_tables.c pack/cubin_transform.c pack/edit.c
+    pack/edit_search.c pack/lzma_pack.c pack/part.c pack/partners.c pack/prefixes.c pack/ptx_transform.c
+    pack/script.c pack/sections.c pack/sketch.c)
   target_include_directories(cukiln_packing PRIVATE . ../loader "${CUKILN_ZSTD_INCLUDE}" "${CUKILN_LZMA_INCLUDE}")
   target_link_libraries(cukiln_packing PUBLIC cukiln::rtc cukiln::lzma)
 endif()

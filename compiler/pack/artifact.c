@@ -1,17 +1,19 @@
 #include "pack/artifact.h"
 
 #include "pack/cubin_transform.h"
-#include "pack/lzma_pack.h"
+#include "pack/part.h"
 #include "pack/prefixes.h"
 #include "pack/ptx_transform.h"
-#include "pack/zstd_pack.h"
-#include "table/format2.h"
+#include "table/directory.h"
 
 #include <lzma.h>
-#include <string.h>
 #include <zstd.h>
 
 _Static_assert((int)CK_DEEPEST_PREFIX <= (int)CK_MAX_PREFIX_DEPTH, "a reader would refuse such chains");
+
+enum {
+    PACKER_VERSION = 1 /* raise it when the same artifact would be packed otherwise */
+};
 
 struct transformed {
     enum ck_transform transform;
@@ -45,7 +47,8 @@ const int32_t *ck_area_prefixes(struct ck_arena *arena, const struct ck_area *ar
 
 void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression)
 {
-    const unsigned settings[] = {CK_FORMAT_3, compression, ZSTD_versionNumber(), lzma_version_number()};
+    const unsigned settings[] = {CK_FORMAT_3, PACKER_VERSION, compression, ZSTD_versionNumber(),
+                                 lzma_version_number()};
     ck_hash_bytes(hasher, settings, sizeof settings);
 }
 
@@ -60,46 +63,24 @@ static struct transformed transform(struct ck_arena *arena, struct ck_slice imag
         result = (struct transformed){CK_TRANSFORM_CUBIN, {cubin.script, cubin.code}, cubin.range.offset};
     else if (ck_ptx_transform(arena, image, &tokens))
         result = (struct transformed){CK_TRANSFORM_PTX, {tokens}, 0};
-    return result.parts[CK_PART_MAIN].size <= ck_largest_main_part((uint32_t)image.size) ? result : plain;
+    return result.parts[CK_PART_MAIN].size <= ck_largest_transformed((uint32_t)image.size) ? result : plain;
 }
 
-/* Returns the packed bytes, and describes them in `part`. */
-static struct ck_slice pack_part(struct ck_arena *arena, struct ck_slice bytes, struct ck_slice prefix,
-                                 enum ck_compression compression, enum ck_lzma_model model,
-                                 struct ck_part *part)
+struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, const struct ck_artifact_input *input,
+                                           enum ck_compression compression)
 {
-    struct ck_slice packed = {0};
-    *part = (struct ck_part){.size = (uint32_t)bytes.size, .codec = CK_CODEC_STORED};
-    if (bytes.size == 0)
-        return packed;
-    part->uses_prefix = prefix.size > 0;
-    if (bytes.size == prefix.size && memcmp(bytes.bytes, prefix.bytes, bytes.size) == 0) {
-        part->codec = CK_CODEC_SAME;
-    } else if (compression == CK_COMPRESS_SMALLEST) {
-        part->codec = CK_CODEC_LZMA;
-        packed = ck_lzma_pack(arena, bytes, prefix, model);
-    } else {
-        part->codec = CK_CODEC_ZSTD;
-        const enum ck_zstd_level level = compression == CK_COMPRESS_BEST ? CK_ZSTD_BEST : CK_ZSTD_FAST;
-        packed = ck_zstd_pack(arena, bytes, prefix, level, &part->uses_prefix);
-    }
-    part->packed_size = (uint32_t)packed.size;
-    return packed;
-}
-
-struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, struct ck_bytes image,
-                                           struct ck_bytes prefix, enum ck_compression compression)
-{
-    static const enum ck_lzma_model models[CK_PARTS] = {CK_LZMA_BYTES, CK_LZMA_INSTRUCTIONS};
     if (compression == CK_COMPRESS_NONE)
-        return ck_store_artifact(image);
-    const struct transformed own = transform(arena, ck_slice_of(image));
-    const struct transformed other = transform(arena, ck_slice_of(prefix));
+        return ck_store_artifact(input->image);
+    const struct transformed own = transform(arena, ck_slice_of(input->image));
+    const struct transformed prefix = transform(arena, ck_slice_of(input->prefix));
+    const struct transformed counterpart = transform(arena, ck_slice_of(input->counterpart));
     struct ck_packed_artifact packed = {
         .payload = {.transform = own.transform, .code_offset = own.code_offset}};
-    for (size_t role = 0; role < CK_PARTS; role++)
-        packed.parts[role] = pack_part(arena, own.parts[role], other.parts[role], compression, models[role],
-                                       &packed.payload.parts[role]);
+    for (enum ck_part_role role = 0; role < CK_PARTS; role++) {
+        const struct ck_part_input part = {role, own.parts[role], prefix.parts[role],
+                                           counterpart.parts[role]};
+        packed.parts[role] = ck_pack_part(arena, &part, compression, &packed.payload.parts[role]);
+    }
     return packed;
 }
 
@@ -113,7 +94,8 @@ struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, con
             continue;
         const bool has_prefix = prefixes[i] != CK_NO_PREFIX;
         const struct ck_bytes prefix = has_prefix ? images[prefixes[i]] : (struct ck_bytes){0};
-        artifacts[i] = ck_pack_artifact(arena, images[i], prefix, compression);
+        artifacts[i] = ck_pack_artifact(
+            arena, &(struct ck_artifact_input){.image = images[i], .prefix = prefix}, compression);
         artifacts[i].payload.prefix = has_prefix ? (uint32_t)prefixes[i] : 0;
     }
     return ck_write_blob(arena, area, artifacts, compression);

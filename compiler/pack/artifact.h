@@ -11,10 +11,16 @@ const int32_t *ck_area_prefixes(struct ck_arena *arena, const struct ck_area *ar
 /* Adds what decides the packed bytes, other than the artifacts, to a cache key. */
 void ck_hash_packer(struct ck_hasher *hasher, enum ck_compression compression);
 
-/* `prefix` has the bytes of the artifact to compress it against, or is empty. The caller puts that artifact's
- * index in the result's payload. */
-struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, struct ck_bytes image,
-                                           struct ck_bytes prefix, enum ck_compression compression);
+struct ck_artifact_input {
+    struct ck_bytes image;
+    /* The two that it may be compressed against, each empty if there is none. */
+    struct ck_bytes prefix;      /* in its own area */
+    struct ck_bytes counterpart; /* in its area's partner */
+};
+
+/* The caller puts the indexes of the prefix and the counterpart in the result's payload. */
+struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, const struct ck_artifact_input *input,
+                                           enum ck_compression compression);
 
 /* All of an area at once. `images` has the bytes of each artifact. */
 struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,

@@ -3,7 +3,9 @@
 #include <cukiln/lzma.h>
 
 #include "table/format1.h"
+#include "table/reader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool ck_blob_has_magic(cukiln_blob file)
@@ -44,6 +46,37 @@ bool ck_blob_find(cukiln_blob file, size_t *offset, size_t *next)
     }
 }
 
+/* What an area asks of its partner. */
+struct partner_key {
+    struct ck_digest table_digest;
+    uint64_t position;
+    uint64_t packing_checksum;
+    const struct ck_area *area;
+};
+
+static int compare_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct partner_key, area));
+}
+
+void ck_blobs_set_partners(struct ck_arena *arena, const struct ck_area *areas, size_t count)
+{
+    struct partner_key *keys = ck_alloc(arena, count, sizeof *keys);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (struct partner_key){areas[i].blob->table_digest, areas[i].position,
+                                       areas[i].blob->packing_checksum, &areas[i]};
+    ck_sort(keys, count, sizeof *keys, compare_keys);
+    for (size_t i = 0; i < count; i++) {
+        const struct ck_blob *blob = areas[i].blob;
+        const struct partner_key wanted = {blob->table_digest, blob->partner_position, blob->partner_checksum,
+                                           NULL};
+        const struct partner_key *found =
+            blob->has_partner ? bsearch(&wanted, keys, count, sizeof *keys, compare_keys) : NULL;
+        if (found)
+            ck_area_set_partner(&areas[i], found->area);
+    }
+}
+
 static void free_memory(void *memory)
 {
     ck_memory_free(memory);
@@ -54,6 +87,8 @@ bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const stru
 {
     struct ck_memory *image = ck_own(arena, ck_alloc(arena, 1, sizeof *image), free_memory);
     area->blob->lzma = cukiln_lzma_unpack;
+    if (area->blob->partner)
+        area->blob->partner->lzma = cukiln_lzma_unpack;
     if (ck_unpack(area, artifact, image) != CUKILN_OK)
         return false;
     *bytes = (struct ck_bytes){(const char *)image->bytes, artifact->size};
@@ -92,7 +127,7 @@ static bool format1_hides_nothing(const struct ck_area *area, const uint8_t *dir
     return clean && all_zero(at, end);
 }
 
-/* Format 2's parts follow each other with no gap. */
+/* In later formats the parts follow each other with no gap. */
 static bool format2_hides_nothing(const struct ck_area *area, const uint8_t *end)
 {
     const struct ck_blob *blob = area->blob;

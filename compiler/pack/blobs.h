@@ -11,7 +11,11 @@ bool ck_blob_has_magic(cukiln_blob file);
  * looking after it. False if there is none. */
 bool ck_blob_find(cukiln_blob file, size_t *offset, size_t *next);
 
-/* ck_unpack, with every codec and a result that the arena frees. */
+/* Gives each of a file's blobs its partner. One whose partner is not among them, or is unfit, fails when it
+ * is unpacked. */
+void ck_blobs_set_partners(struct ck_arena *arena, const struct ck_area *areas, size_t count);
+
+/* ck_unpack, with a result that the arena frees. */
 bool ck_unpack_in(struct ck_arena *arena, const struct ck_area *area, const struct ck_artifact *artifact,
                   struct ck_bytes *bytes);
 

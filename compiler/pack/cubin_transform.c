@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From the first instruction to the last. The tools put all the sections of code side by side. */
-static struct ck_code_range find_code(const struct ck_elf *elf)
+/* The tools put all the sections of code side by side. */
+struct ck_code_range ck_cubin_code(const struct ck_elf *elf)
 {
     uint32_t start = UINT32_MAX;
     uint32_t end = 0;
@@ -24,18 +24,6 @@ static struct ck_code_range find_code(const struct ck_elf *elf)
     if (end == 0)
         return (struct ck_code_range){0, 0};
     return (struct ck_code_range){start, (end - start) / CK_INSTRUCTION_SIZE * CK_INSTRUCTION_SIZE};
-}
-
-static struct ck_slice write_code(struct ck_arena *arena, struct ck_slice cubin, struct ck_code_range range)
-{
-    static const uint8_t order[CK_INSTRUCTION_SIZE] = {13, 14, 15, 0, 1, 9, 10, 11, 12, 5, 6, 7, 4, 8, 3, 2};
-    const uint8_t *code = cubin.bytes + range.offset;
-    uint8_t *reordered = ck_alloc(arena, range.size, 1);
-    for (size_t offset = 0; offset < range.size; offset += CK_INSTRUCTION_SIZE) {
-        for (size_t i = 0; i < CK_INSTRUCTION_SIZE; i++)
-            reordered[offset + i] = code[offset + order[i]];
-    }
-    return (struct ck_slice){reordered, range.size};
 }
 
 static int compare_places(const void *first, const void *second)
@@ -108,8 +96,8 @@ bool ck_cubin_transform(struct ck_arena *arena, struct ck_slice cubin, struct ck
     if (cubin.size > CK_MAX_ARTIFACT_SIZE ||
         !ck_elf_open_cubin((struct ck_bytes){(const char *)cubin.bytes, cubin.size}, &elf))
         return false;
-    parts->range = find_code(&elf);
-    parts->code = write_code(arena, cubin, parts->range);
+    parts->range = ck_cubin_code(&elf);
+    parts->code = (struct ck_slice){cubin.bytes + parts->range.offset, parts->range.size};
     parts->script = write_script(arena, &elf, parts->range);
     return restores(arena, cubin, parts);
 }

@@ -5,12 +5,16 @@
 
 #include "codec/cubin_restore.h"
 #include "pack/encode.h"
+#include "syntax/elf.h"
 
 struct ck_cubin_parts {
     struct ck_slice script;
-    struct ck_slice code; /* of the range's size */
+    struct ck_slice code; /* points into the cubin */
     struct ck_code_range range;
 };
+
+/* From the first instruction to the last. */
+struct ck_code_range ck_cubin_code(const struct ck_elf *elf);
 
 /* Returns false for an input that is too large, or is no 64-bit ELF file for CUDA. It restores its own result
  * and compares that with the input before it returns true. */

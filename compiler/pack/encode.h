@@ -21,6 +21,12 @@ static inline struct ck_slice ck_text_slice(const struct ck_text *text)
     return ck_slice_of(ck_text_bytes(text));
 }
 
+/* A quick hash, whose high bits are the good ones. */
+static inline uint64_t ck_mix(uint64_t value)
+{
+    return (value ^ value >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 /* The inverse of ck_difference_of. */
 static inline uint32_t ck_number_of(uint32_t difference)
 {

@@ -13,11 +13,11 @@ struct ck_slice ck_lzma_pack(struct ck_arena *arena, struct ck_slice part, struc
         .dict_size = ck_lzma_dictionary_size(prefix.size, part.size),
         .preset_dict = prefix.size > 0 ? prefix.bytes : NULL,
         .preset_dict_size = (uint32_t)prefix.size,
-        .lc = is_code ? 0 : 1,
+        .lc = model == CK_LZMA_BYTES,
         .lp = place_bits,
         .pb = place_bits,
         .mode = LZMA_MODE_NORMAL,
-        .nice_len = is_code ? 128 : 273, /* looking for longer matches saves nothing in code */
+        .nice_len = model == CK_LZMA_BYTES ? 273 : 128, /* looking for longer matches saves nothing in code */
         .mf = LZMA_MF_BT4,
     };
     const lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};

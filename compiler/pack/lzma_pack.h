@@ -7,7 +7,8 @@
 /* The stream records the model, so the reader need not be told. */
 enum ck_lzma_model {
     CK_LZMA_BYTES,       /* predicts a byte from the one before it: for scripts, PTX and all else */
-    CK_LZMA_INSTRUCTIONS /* predicts a byte from its place in an instruction: for a cubin's code */
+    CK_LZMA_EDITS,       /* predicts a byte from nothing but how often it has lately come */
+    CK_LZMA_INSTRUCTIONS /* predicts a byte from its place in an instruction: for code without edits */
 };
 
 /* The prefix may be empty. */

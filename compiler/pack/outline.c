@@ -120,8 +120,12 @@ static struct ck_bytes encode_index(struct ck_arena *arena, const struct ck_area
     struct index_writer writer = {0};
     start_records(arena, writer.records);
     encode_types(arena, &writer, area);
-    CK_EACH (const struct ck_kernel, kernel, area->kernels)
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
         encode_kernel(&writer, kernel);
+        if (kernel->bounds.grid_counts_clusters)
+            ck_encode_number(&writer.records[CK_INDEX_CLUSTER_GRIDS],
+                             (uint32_t)(kernel - area->kernels.items));
+    }
     CK_EACH (const struct ck_global, variable, area->globals)
         encode_variable(&writer, variable);
     const struct ck_bytes index = join_records(arena, writer.records);

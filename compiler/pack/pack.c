@@ -3,6 +3,7 @@
 #include "pack/format1_index.h"
 #include "pack/outline.h"
 #include "pack/zstd_pack.h"
+#include "table/directory.h"
 #include "table/format2.h"
 
 #include <string.h>
@@ -44,12 +45,28 @@ struct body {
     uint64_t cost; /* which CK_MAX_EXPANSION bounds */
 };
 
+static void add_piece(struct body *body, struct ck_slice piece)
+{
+    CK_PUSH(body->entries.owner, body->parts) = piece;
+    body->parts_size += piece.size;
+}
+
 static void add_part(struct body *body, const struct ck_part *part, struct ck_slice packed)
 {
-    ck_encode_number(&body->entries, (uint32_t)part->codec * 2 + part->uses_prefix);
-    ck_encode_number(&body->entries, (uint32_t)packed.size);
-    CK_PUSH(body->entries.owner, body->parts) = packed;
-    body->parts_size += packed.size;
+    const size_t start = body->parts_size;
+    if (part->codec == CK_CODEC_ZSTD || part->codec == CK_CODEC_LZMA) {
+        const struct ck_digest checksum = ck_sha256(packed.bytes, packed.size);
+        add_piece(body, (struct ck_slice){
+                            (uint8_t *)ck_copy(body->entries.owner, checksum.bytes, CK_PART_CHECKSUM_SIZE),
+                            CK_PART_CHECKSUM_SIZE});
+    }
+    add_piece(body, packed);
+    const int flags = part->uses_prefix * CK_PACKING_PREFIX + part->from_partner * CK_PACKING_PARTNER +
+                      (part->edits_size > 0) * CK_PACKING_EDITS;
+    ck_encode_number(&body->entries, (uint32_t)part->codec * CK_PACKING_CODEC + (uint32_t)flags);
+    ck_encode_number(&body->entries, (uint32_t)(body->parts_size - start));
+    if (part->edits_size > 0)
+        ck_encode_number(&body->entries, part->edits_size);
 }
 
 /* zstd packs it in every mode but "none", so listing a table's kernels never needs liblzma. */
@@ -60,10 +77,15 @@ static void add_index(struct body *body, struct ck_bytes index, enum ck_compress
     if (compression != CK_COMPRESS_NONE) {
         const enum ck_zstd_level level = compression == CK_COMPRESS_FAST ? CK_ZSTD_FAST : CK_ZSTD_BEST;
         part.codec = CK_CODEC_ZSTD;
-        packed = ck_zstd_pack(body->entries.owner, packed, (struct ck_slice){0}, level, &part.uses_prefix);
+        packed = ck_zstd_pack(body->entries.owner, packed, (struct ck_slice){0}, level);
     }
     add_part(body, &part, packed);
     body->cost += (uint64_t)index.size * CK_INDEX_COST;
+}
+
+static bool uses_own_prefix(const struct ck_part *part)
+{
+    return part->uses_prefix && !part->from_partner;
 }
 
 static void add_artifact(struct body *body, const struct ck_packed_artifact *artifact)
@@ -71,25 +93,50 @@ static void add_artifact(struct body *body, const struct ck_packed_artifact *art
     const struct ck_payload *payload = &artifact->payload;
     const struct ck_part *main_part = &payload->parts[CK_PART_MAIN];
     const struct ck_part *code = &payload->parts[CK_PART_CODE];
-    ck_encode_number(&body->entries, main_part->uses_prefix || code->uses_prefix ? payload->prefix : 0);
+    ck_encode_number(&body->entries,
+                     uses_own_prefix(main_part) || uses_own_prefix(code) ? payload->prefix : 0);
     ck_encode_number(&body->entries, payload->transform);
     if (payload->transform != CK_TRANSFORM_NONE)
         ck_encode_number(&body->entries, main_part->size);
     add_part(body, main_part, artifact->parts[CK_PART_MAIN]);
-    if (payload->transform == CK_TRANSFORM_CUBIN) {
+    if (payload->transform >= CK_TRANSFORM_REORDERED_CUBIN) {
         ck_encode_number(&body->entries, payload->code_offset);
         ck_encode_number(&body->entries, code->size);
         add_part(body, code, artifact->parts[CK_PART_CODE]);
     }
 }
 
+/* Returns the work that a reader will count for the area, or 0 if no part needs the partner. */
+static uint64_t add_partner(struct body *body, const struct ck_area *area,
+                            const struct ck_packed_artifact *artifacts, const struct ck_area *partner)
+{
+    const size_t count = area->artifacts.count;
+    struct ck_payload *payloads = ck_alloc(body->entries.owner, count, sizeof *payloads);
+    bool is_needed = false;
+    for (size_t i = 0; partner && i < count; i++) {
+        if (!area->artifacts.items[i].shipped)
+            continue;
+        payloads[i] = artifacts[i].payload;
+        for (size_t role = 0; role < CK_PARTS; role++) {
+            payloads[i].parts[role].packed_size += CK_PART_CHECKSUM_SIZE;
+            is_needed |= payloads[i].parts[role].from_partner;
+        }
+    }
+    ck_encode_number(&body->entries, is_needed ? partner->position + 1 : 0);
+    if (!is_needed)
+        return 0;
+    ck_put(ck_extend(&body->entries, sizeof(uint64_t)), partner->blob->packing_checksum, sizeof(uint64_t));
+    return ck_unpacking_work(&(struct ck_blob){.payloads = payloads, .partner = partner->blob}, count);
+}
+
 /* With zeros up to the alignment, and as many more as an area that packs too well needs to pass the reader.
  */
-static size_t padded_size(size_t size, uint64_t cost)
+static size_t padded_size(size_t size, uint64_t cost, uint64_t work)
 {
-    const size_t least = (size_t)(cost / CK_MAX_EXPANSION) + 1;
-    const size_t larger = size > least ? size : least;
-    return (larger + CK_BLOB_ALIGNMENT - 1) / CK_BLOB_ALIGNMENT * CK_BLOB_ALIGNMENT;
+    const uint64_t limits[] = {cost / CK_MAX_EXPANSION + 1, work / CK_MAX_WORK + 1};
+    for (size_t i = 0; i < CK_COUNT(limits); i++)
+        size = size > limits[i] ? size : (size_t)limits[i];
+    return (size + CK_BLOB_ALIGNMENT - 1) / CK_BLOB_ALIGNMENT * CK_BLOB_ALIGNMENT;
 }
 
 static char *put_slice(char *at, struct ck_slice slice)
@@ -118,8 +165,16 @@ static void put_body(char *directory, const struct body *body)
 struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *area,
                                const struct ck_packed_artifact *artifacts, enum ck_compression compression)
 {
+    return ck_write_blob_against(arena, area, artifacts, compression, NULL);
+}
+
+struct ck_packed ck_write_blob_against(struct ck_arena *arena, const struct ck_area *area,
+                                       const struct ck_packed_artifact *artifacts,
+                                       enum ck_compression compression, const struct ck_area *partner)
+{
     const struct ck_outline outline = ck_outline(arena, area);
     struct body body = {.entries = ck_text(arena)};
+    const uint64_t work = add_partner(&body, area, artifacts, partner);
     add_index(&body, outline.index, compression);
     for (size_t i = 0; i < area->artifacts.count; i++) {
         if (!area->artifacts.items[i].shipped)
@@ -130,7 +185,7 @@ struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *are
 
     const size_t directory = CK_HEADER_SIZE + outline.bytes.size;
     const size_t size =
-        padded_size(directory + CK_DIRECTORY_START + body.entries.size + body.parts_size, body.cost);
+        padded_size(directory + CK_DIRECTORY_START + body.entries.size + body.parts_size, body.cost, work);
     char *blob = ck_alloc(arena, size + 1, 1);
     put_slice(blob, (struct ck_slice){(const uint8_t *)CK_MAGIC, CK_MAGIC_SIZE});
     put_slice(blob + CK_HEADER_SIZE, ck_slice_of(outline.bytes));

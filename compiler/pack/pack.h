@@ -5,10 +5,10 @@
 #include "pack/area.h"
 
 enum ck_compression {
+    CK_COMPRESS_BEST, /* the default */
     CK_COMPRESS_FAST,
-    CK_COMPRESS_NONE,
-    CK_COMPRESS_BEST,
-    CK_COMPRESS_SMALLEST
+    CK_COMPRESS_SMALLEST,
+    CK_COMPRESS_NONE
 };
 
 struct ck_packed {
@@ -17,8 +17,8 @@ struct ck_packed {
 };
 
 struct ck_packed_artifact {
-    struct ck_payload payload; /* the parts have no offsets yet */
-    struct ck_slice parts[CK_PARTS];
+    struct ck_payload payload;       /* the parts have no offsets yet */
+    struct ck_slice parts[CK_PARTS]; /* without their checksums */
 };
 
 /* Fills in an artifact's size and SHA-256. Fails past the limit on size. */
@@ -31,10 +31,15 @@ struct ck_digest ck_area_digest(struct ck_arena *arena, const struct ck_area *ar
 struct ck_packed_artifact ck_store_artifact(struct ck_bytes image);
 
 /* `artifacts` has an entry for each of the area's, which is not read if that is withheld. The compression is
- * that of the index. The blob lacks its table's part of the header until it is sealed, so it depends on no
- * other area. */
+ * that of the index. The blob lacks its table's part of the header until it is sealed. */
 struct ck_packed ck_write_blob(struct ck_arena *arena, const struct ck_area *area,
                                const struct ck_packed_artifact *artifacts, enum ck_compression compression);
+
+/* The same for artifacts that may be packed against those of `partner`, which has been read from its own blob
+ * and has its position in the table. The blob names it only if a part needs it. */
+struct ck_packed ck_write_blob_against(struct ck_arena *arena, const struct ck_area *area,
+                                       const struct ck_packed_artifact *artifacts,
+                                       enum ck_compression compression, const struct ck_area *partner);
 
 /* Makes the blobs one table, and reads them back into `table` with the loader's own reader. It touches no
  * byte past a blob's head. */

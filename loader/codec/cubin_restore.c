@@ -15,21 +15,6 @@ struct machine {
     uint32_t counters[CK_SCRIPT_COUNTERS];
 };
 
-/* The transform puts first what the opcode predicts, and last the registers, so that a match covers more. */
-static void restore_instruction(uint8_t *instruction)
-{
-    uint8_t stored[CK_INSTRUCTION_SIZE];
-    memcpy(stored, instruction, sizeof stored);
-    memcpy(instruction + 13, stored, 3);    /* scheduling */
-    memcpy(instruction, stored + 3, 2);     /* opcode and predicate */
-    memcpy(instruction + 9, stored + 5, 4); /* modifiers */
-    memcpy(instruction + 5, stored + 9, 3); /* the high bytes of a constant */
-    instruction[4] = stored[12];            /* the second, third and first sources */
-    instruction[8] = stored[13];
-    instruction[3] = stored[14];
-    instruction[2] = stored[15]; /* the destination */
-}
-
 static void write_bytes(struct machine *machine, struct ck_slice slice)
 {
     if (slice.size > machine->unwritten || (uint64_t)machine->position + slice.size > machine->size) {
@@ -108,13 +93,27 @@ static void run_operation(struct machine *machine)
     }
 }
 
+void ck_code_restore_order(uint8_t *code, uint32_t size)
+{
+    for (; size >= CK_INSTRUCTION_SIZE; size -= CK_INSTRUCTION_SIZE, code += CK_INSTRUCTION_SIZE) {
+        uint8_t stored[CK_INSTRUCTION_SIZE];
+        memcpy(stored, code, sizeof stored);
+        memcpy(code + 13, stored, 3);    /* scheduling */
+        memcpy(code, stored + 3, 2);     /* opcode and predicate */
+        memcpy(code + 9, stored + 5, 4); /* modifiers */
+        memcpy(code + 5, stored + 9, 3); /* the high bytes of a constant */
+        code[4] = stored[12];            /* the second, third and first sources */
+        code[8] = stored[13];
+        code[3] = stored[14];
+        code[2] = stored[15]; /* the destination */
+    }
+}
+
 bool ck_cubin_restore(struct ck_slice script, struct ck_code_range code, uint8_t *image, uint32_t size)
 {
     if ((uint64_t)code.offset + code.size > size || code.size % CK_INSTRUCTION_SIZE != 0)
         return false;
     const uint32_t code_end = code.offset + code.size;
-    for (uint32_t offset = code.offset; offset < code_end; offset += CK_INSTRUCTION_SIZE)
-        restore_instruction(image + offset);
     memset(image, 0, code.offset);
     memset(image + code_end, 0, size - code_end);
 

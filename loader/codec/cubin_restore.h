@@ -1,7 +1,7 @@
 /* Undoes the cubin transform.
  *
  * A transformed cubin has two parts, which are compressed apart. The code is the one range of the file that
- * holds its instructions, with the bytes of each in another order. The script writes all the rest. It is a
+ * holds its instructions. The script writes all the rest. It is a
  * list of names, then operations of one byte and one number each. The operations know nothing of ELF, so a
  * later writer can put them to better use without a new format. */
 #ifndef CK_CODEC_CUBIN_RESTORE_H
@@ -46,5 +46,8 @@ struct ck_code_range {
  * Any script and range are safe, and the time is linear in the two sizes. Returns false if they are
  * malformed. A well-formed script can still give the wrong bytes, so the caller must check their hash. */
 bool ck_cubin_restore(struct ck_slice script, struct ck_code_range code, uint8_t *image, uint32_t size);
+
+/* Format 2 stored the bytes of each instruction in another order, which this undoes. */
+void ck_code_restore_order(uint8_t *code, uint32_t size);
 
 #endif

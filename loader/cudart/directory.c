@@ -35,3 +35,12 @@ cukiln_status ck_directory_find(uint64_t key, struct ck_area *area)
         position++;
     return ck_directory_open(position, area);
 }
+
+cukiln_status ck_directory_open_partner(const struct ck_area *area, struct ck_area *partner)
+{
+    *partner = (struct ck_area){0};
+    if (!area->blob->has_partner)
+        return CUKILN_OK;
+    const cukiln_status status = ck_directory_open(area->blob->partner_position, partner);
+    return status ? status : ck_area_set_partner(area, partner);
+}

@@ -104,9 +104,13 @@ void ck_module_image_make(uint64_t key, const struct ck_gpus *gpus, struct ck_mo
     static _Alignas(CK_FATBIN_ALIGNMENT) const char empty[CK_FATBIN_HEADER_SIZE] = CK_FATBIN_START;
     *image = (struct ck_module_image){0};
     struct ck_area area;
-    if (ck_directory_find(key, &area) != CUKILN_OK || unpack(&area, gpus, &image->memory) != CUKILN_OK)
+    struct ck_area partner = {0};
+    if (ck_directory_find(key, &area) != CUKILN_OK ||
+        ck_directory_open_partner(&area, &partner) != CUKILN_OK ||
+        unpack(&area, gpus, &image->memory) != CUKILN_OK)
         ck_cudart_warn("%s; that module's kernels will not launch", cukiln_error_message());
     ck_area_free(&area);
+    ck_area_free(&partner);
     const void *fatbin = image->memory.bytes ? (const void *)image->memory.bytes : empty;
     image->wrapper = (struct ck_fatbin_wrapper){CK_WRAPPER_MAGIC, CK_WRAPPER_VERSION, fatbin, 0};
 }

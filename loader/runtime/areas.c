@@ -72,6 +72,7 @@ cukiln_status ck_areas_open(cukiln_runtime *runtime, const cukiln_table *table, 
         status = add_area(runtime, source, find_lzma(runtime, table));
         if (status)
             return status;
+        areas[i].blob->is_compiled_in = !file;
         if (file)
             rest = ck_source_after(rest, areas[i].blob->source.size);
         in_place = areas[i].position == i && areas[i].blob->area_count == table->area_count &&
@@ -84,7 +85,7 @@ cukiln_status ck_areas_open(cukiln_runtime *runtime, const cukiln_table *table, 
             "the data given for table \"%s\" is from another build than its digest %s: generate "
             "and compile the table again, and ship the files of one build together",
             table->name, ck_hex(runtime->table.digest).text);
-    return CUKILN_OK;
+    return ck_table_set_partners(&runtime->table);
 }
 
 void ck_areas_free(cukiln_runtime *runtime)

@@ -80,6 +80,7 @@ static cukiln_status read_table(struct ck_source source, const char *digest, cuk
         return cukiln_fail(CUKILN_ERROR_DAMAGED,
                            "table \"%s\" is from another build: its digest is %s, and %s was asked for",
                            table->name, ck_hex(found).text, ck_hex(table->digest).text);
+    status = ck_table_set_partners(table);
     for (size_t i = 0; !status && i < table->areas.count; i++)
         status = ck_area_read_index(&table->areas.items[i]);
     memcpy(catalog->descriptor.digest, table->digest.bytes, sizeof table->digest.bytes);

@@ -4,6 +4,7 @@
 #include "runtime/jit.h"
 #include "runtime/open.h"
 #include "runtime/report.h"
+#include "table/fatbin.h"
 
 #include <stdlib.h>
 
@@ -11,15 +12,13 @@ static cukiln_status unpack(const struct ck_area *area, const struct ck_artifact
                             cukiln_image *image)
 {
     struct ck_memory memory = {0}; /* from malloc */
-    const cukiln_status status = ck_unpack(area, artifact, &memory);
+    const bool is_ptx = artifact->kind == CUKILN_KIND_PTX;
+    const cukiln_status status = (is_ptx ? ck_jit_unpack : ck_unpack)(area, artifact, &memory);
     if (status)
         return status;
-    const bool is_wrapped =
-        artifact->kind == CUKILN_KIND_PTX && (area->jit_options || artifact->fatbin_header.size > 0);
-    if (is_wrapped && !ck_jit_add_options(artifact, area->jit_options, &memory))
-        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", area->name);
+    const bool is_wrapped = is_ptx && (area->jit_options || artifact->fatbin_header.size > 0);
     *image = (cukiln_image){.bytes = memory.bytes,
-                            .size = is_wrapped ? memory.size : artifact->size,
+                            .size = is_wrapped ? ck_fatbin_size(&memory) : artifact->size,
                             .identity = ck_identity(area, artifact)};
     return CUKILN_OK;
 }

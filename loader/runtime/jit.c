@@ -47,18 +47,22 @@ static uint8_t *make_header(const struct ck_artifact *ptx, const char *options, 
     return header;
 }
 
-bool ck_jit_add_options(const struct ck_artifact *ptx, const char *options, struct ck_memory *image)
+cukiln_status ck_jit_unpack(const struct ck_area *area, const struct ck_artifact *ptx,
+                            struct ck_memory *image)
 {
     struct ck_slice header = ptx->fatbin_header;
     uint8_t *made = NULL;
-    if (options)
-        header.bytes = made = make_header(ptx, options, &header.size);
+    if (area->jit_options)
+        header.bytes = made = make_header(ptx, area->jit_options, &header.size);
     if (header.size == 0)
-        return true;
-    struct ck_memory fatbin = {0};
-    const bool wrapped = header.bytes && ck_fatbin_append(&fatbin, header, ptx, image->bytes);
+        return ck_unpack(area, ptx, image);
+    if (!header.bytes)
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", area->name);
+    cukiln_status status = ck_fatbin_unpack_unverified(area, ptx, header, image);
+    if (!status)
+        status = ck_verify(area, ptx, ck_fatbin_payload(image, header));
+    if (status)
+        ck_memory_free(image);
     free(made);
-    ck_memory_free(image);
-    *image = fatbin;
-    return wrapped;
+    return status;
 }

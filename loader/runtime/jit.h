@@ -4,9 +4,10 @@
 
 #include "table/blob.h"
 
-/* Replaces the PTX in `image` with a fatbin of that text and the options. nvcc passes them this way, and the
- * driver's own list of JIT options lacks most of them. PTX that came from a fatbin gets its own header back,
- * and other PTX stays bare if `options` is NULL. False, with the image freed, if memory is lacking. */
-bool ck_jit_add_options(const struct ck_artifact *ptx, const char *options, struct ck_memory *image);
+/* As ck_unpack, but PTX that has options is put in a fatbin with them. nvcc passes them this way, and the
+ * driver's own list of JIT options lacks most of them. PTX that came from a fatbin gets its own header back.
+ */
+cukiln_status ck_jit_unpack(const struct ck_area *area, const struct ck_artifact *ptx,
+                            struct ck_memory *image);
 
 #endif

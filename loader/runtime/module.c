@@ -6,15 +6,17 @@
 #include "runtime/report.h"
 #include "table/reader.h"
 
+enum {
+    WORTH_A_THREAD = 64 << 10 /* a smaller cubin is hashed in the time that starting one takes */
+};
+
 cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *image)
 {
     const double start = ck_os_milliseconds();
     cukiln_status status = ck_area_read_index(module->area);
     if (!status)
-        status = ck_unpack(module->area, image->artifact, &image->memory);
-    if (!status && image->artifact->kind == CUKILN_KIND_PTX &&
-        !ck_jit_add_options(image->artifact, module->area->jit_options, &image->memory))
-        status = cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", module->area->name);
+        status = (image->artifact->kind == CUKILN_KIND_PTX ? ck_jit_unpack : ck_unpack)(
+            module->area, image->artifact, &image->memory);
     image->milliseconds = ck_os_milliseconds() - start;
     return status;
 }
@@ -32,22 +34,18 @@ cukiln_status ck_module_index(cukiln_runtime *runtime, struct ck_module *module)
     return status;
 }
 
-static cukiln_status give_to_driver(cukiln_runtime *runtime, struct ck_module *module,
-                                    const struct ck_image *image)
+static cukiln_status give_to_driver(cukiln_runtime *runtime, const struct ck_module *module,
+                                    const struct ck_image *image, struct CUmod_st **loaded)
 {
     char log[3072] = "";
     unsigned options[] = {CK_CU_JIT_ERROR_LOG_BUFFER, CK_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log,
                       (void *)(sizeof log - 1)}; /* NOLINT(performance-no-int-to-ptr): the driver's way */
-    struct CUmod_st *loaded = NULL;
     const unsigned result =
-        runtime->driver.cuModuleLoadDataEx(&loaded, image->memory.bytes, 2, options, values);
+        runtime->driver.cuModuleLoadDataEx(loaded, image->memory.bytes, 2, options, values);
     cukiln_status status = cukiln_driver_status(result, "cuModuleLoadDataEx");
-    if (status == CUKILN_OK) {
-        module->artifact = image->artifact;
-        atomic_store_explicit(&module->loaded, loaded, memory_order_release);
+    if (status == CUKILN_OK)
         return status;
-    }
     if (status == CUKILN_ERROR_DRIVER)
         status = result == CK_CUDA_ERROR_JIT_COMPILATION_DISABLED ? CUKILN_ERROR_JIT_FORBIDDEN
                                                                   : CUKILN_ERROR_REFUSED;
@@ -56,18 +54,74 @@ static cukiln_status give_to_driver(cukiln_runtime *runtime, struct ck_module *m
                        *log ? "\n" : "", log);
 }
 
+/* What is left to check of an image whose packed bytes have passed their checksums. */
+struct late_check {
+    struct ck_area *area;
+    const struct ck_image *image;
+    cukiln_status status;
+};
+
+static void run_late_check(void *argument)
+{
+    struct late_check *check = argument;
+    check->status = ck_area_read_index(check->area);
+    if (!check->status)
+        check->status = ck_verify(check->area, check->image->artifact, check->image->memory.bytes);
+}
+
+/* A table in a file is always hashed first, since there a digest is a defence against a swap. */
+static bool may_check_late(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    return area->blob->is_compiled_in && artifact->kind == CUKILN_KIND_CUBIN &&
+           ck_has_checksums(area, artifact) && artifact->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+}
+
+/* The module is handed out only if the check passes. */
+static cukiln_status load_while_checking(cukiln_runtime *runtime, const struct ck_module *module,
+                                         const struct ck_image *image, struct CUmod_st **loaded)
+{
+    struct late_check check = {module->area, image, CUKILN_ERROR_DAMAGED};
+    struct ck_thread thread;
+    const size_t started = ck_os_threads_start(&thread, 1, run_late_check, &check);
+    const cukiln_status status = give_to_driver(runtime, module, image, loaded);
+    ck_os_threads_join(&thread, started);
+    if (check.status)
+        run_late_check(&check); /* on this thread, which needs the message */
+    if (check.status && !status)
+        runtime->driver.cuModuleUnload(*loaded);
+    return check.status ? check.status : status;
+}
+
+static cukiln_status unpack_and_load(cukiln_runtime *runtime, struct ck_module *module,
+                                     struct ck_image *image, double *driver_time)
+{
+    const bool checks_late = !image->memory.bytes && may_check_late(module->area, image->artifact);
+    const double start = ck_os_milliseconds();
+    cukiln_status status = CUKILN_OK;
+    if (!image->memory.bytes)
+        status = checks_late ? ck_unpack_unverified(module->area, image->artifact, 0, &image->memory)
+                             : ck_image_unpack(module, image);
+    const double unpacked = ck_os_milliseconds();
+    if (checks_late)
+        image->milliseconds = unpacked - start;
+    struct CUmod_st *loaded = NULL;
+    if (!status)
+        status = (checks_late ? load_while_checking : give_to_driver)(runtime, module, image, &loaded);
+    *driver_time = ck_os_milliseconds() - unpacked;
+    if (!status) {
+        module->artifact = image->artifact;
+        atomic_store_explicit(&module->loaded, loaded, memory_order_release);
+    }
+    return status;
+}
+
 cukiln_status ck_module_load(cukiln_runtime *runtime, struct ck_module *module, struct ck_image *image,
                              bool exact)
 {
-    cukiln_status status = CUKILN_OK;
+    double driver_time = 0;
     ck_os_lock(&module->lock);
     const struct ck_artifact *fixed = module->artifact;
-    if (!fixed && !image->memory.bytes)
-        status = ck_image_unpack(module, image);
-    const double start = ck_os_milliseconds();
-    if (!fixed && !status)
-        status = give_to_driver(runtime, module, image);
-    const double driver_time = ck_os_milliseconds() - start;
+    cukiln_status status = fixed ? CUKILN_OK : unpack_and_load(runtime, module, image, &driver_time);
     ck_os_unlock(&module->lock);
     ck_memory_free(&image->memory);
 

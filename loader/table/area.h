@@ -41,6 +41,7 @@ struct ck_bounds {
     uint32_t max_threads;
     cukiln_dim3 block;
     cukiln_dim3 cluster;
+    uint32_t grid_counts_clusters; /* 1 under .blocksareclusters, which __block_size__ gives */
 };
 
 struct ck_kernel {

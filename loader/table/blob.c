@@ -1,15 +1,24 @@
 #include "table/blob.h"
 
 #include "base/endian.h"
-#include "codec/cubin_restore.h"
+#include "codec/edits.h"
 #include "codec/ptx_restore.h"
 
 #include <stdlib.h>
 #include <zstd.h>
 
+enum {
+    PADDING = 8 /* the most zeros that follow an image */
+};
+
+struct link {
+    const struct ck_blob *blob;
+    const struct ck_part *part;
+};
+
 /* A part and its prefixes. Links are unpacked from the last back, to two places in turn. */
 struct chain {
-    const struct ck_part *links[CK_MAX_PREFIX_DEPTH + 1];
+    struct link links[2 * (CK_MAX_PREFIX_DEPTH + 1)]; /* in its own area, and then in the partner */
     size_t length;
     size_t sizes[2];  /* of the largest even link, and of the largest odd one */
     size_t places[2]; /* where those go, as offsets in the image's memory */
@@ -45,12 +54,12 @@ static cukiln_status unpack_zstd(cukiln_blob packed, cukiln_blob prefix, void *b
     return unpacked ? CUKILN_OK : CUKILN_ERROR_DAMAGED;
 }
 
-cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *part, struct ck_slice prefix,
-                             uint8_t *bytes)
+static cukiln_status decompress(const struct ck_blob *blob, const struct ck_part *part,
+                                struct ck_slice prefix, uint8_t *bytes, size_t size)
 {
     const struct ck_source *source = &blob->source;
     if (part->codec == CK_CODEC_STORED)
-        return part->packed_size == part->size && ck_source_read(source, part->offset, bytes, part->size)
+        return part->packed_size == size && ck_source_read(source, part->offset, bytes, size)
                    ? CUKILN_OK
                    : CUKILN_ERROR_DAMAGED;
 
@@ -58,11 +67,28 @@ cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *p
     uint8_t *copy = source->bytes ? NULL : malloc((size_t)part->packed_size + 1);
     if (!source->bytes && !copy)
         return CUKILN_ERROR_OUT_OF_MEMORY;
-    const cukiln_blob packed = {copy ? copy : source->bytes + part->offset, part->packed_size};
+    const uint8_t *start = copy ? copy : source->bytes + part->offset;
+    const size_t checksum = part->has_checksum ? CK_PART_CHECKSUM_SIZE : 0;
+    const cukiln_blob packed = {start + checksum, part->packed_size - checksum};
     cukiln_status status = CUKILN_ERROR_DAMAGED;
-    if (unpack && (!copy || ck_source_read(source, part->offset, copy, part->packed_size)))
-        status = unpack(packed, (cukiln_blob){prefix.bytes, prefix.size}, bytes, part->size);
+    if (unpack && (!copy || ck_source_read(source, part->offset, copy, part->packed_size)) &&
+        (!checksum || ck_get32(ck_sha256(packed.bytes, packed.size).bytes) == ck_get32(start)))
+        status = unpack(packed, (cukiln_blob){prefix.bytes, prefix.size}, bytes, size);
     free(copy);
+    return status;
+}
+
+cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *part, struct ck_slice prefix,
+                             uint8_t *bytes)
+{
+    if (part->edits_size == 0)
+        return decompress(blob, part, prefix, bytes, part->size);
+    uint8_t *edits = malloc(part->edits_size);
+    cukiln_status status = edits ? decompress(blob, part, (struct ck_slice){0}, edits, part->edits_size)
+                                 : CUKILN_ERROR_OUT_OF_MEMORY;
+    if (!status && !ck_edits_apply((struct ck_slice){edits, part->edits_size}, prefix, bytes, part->size))
+        status = CUKILN_ERROR_DAMAGED;
+    free(edits);
     return status;
 }
 
@@ -71,20 +97,36 @@ static size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-/* The reader has checked that the chain ends. */
-static void follow_chain(const struct ck_blob *blob, const struct ck_payload *payload, enum ck_part_role role,
-                         struct chain *chain)
+/* The reader has checked that the chain ends. False if it leads to a partner that has not been set. */
+static bool follow_chain(const struct ck_blob *blob, size_t index, size_t role, struct chain *chain)
 {
-    for (;; payload = &blob->payloads[payload->prefix]) {
+    *chain = (struct chain){0};
+    while (blob) {
+        const struct ck_payload *payload = &blob->payloads[index];
         const struct ck_part *part = &payload->parts[role];
         if (part->codec != CK_CODEC_SAME) {
             size_t *size = &chain->sizes[chain->length % 2];
             *size = larger(*size, part->size);
-            chain->links[chain->length++] = part;
+            chain->links[chain->length++] = (struct link){blob, part};
         }
         if (!part->uses_prefix)
-            return;
+            return true;
+        index = part->from_partner ? payload->counterpart : payload->prefix;
+        blob = part->from_partner ? blob->partner : blob;
     }
+    return false;
+}
+
+uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count)
+{
+    uint64_t work = 0;
+    for (size_t i = 0; i < count * CK_PARTS; i++) {
+        struct chain chain;
+        follow_chain(blob, i / CK_PARTS, i % CK_PARTS, &chain);
+        for (const struct link *link = chain.links; link < chain.links + chain.length; link++)
+            work += (uint64_t)link->part->size + link->part->edits_size + link->part->packed_size;
+    }
+    return work;
 }
 
 /* Fresh pages cost more time than unpacking does, so the image lends its room to the prefixes until it is
@@ -106,14 +148,14 @@ static size_t place_chains(const struct ck_payload *payload, size_t image_size, 
     return end + code->sizes[1];
 }
 
-static cukiln_status unpack_chain(const struct ck_blob *blob, const struct chain *chain, uint8_t *memory)
+static cukiln_status unpack_chain(const struct chain *chain, uint8_t *memory)
 {
     struct ck_slice prefix = {0};
     cukiln_status status = CUKILN_OK;
     for (size_t i = chain->length; !status && i-- > 0;) {
         uint8_t *bytes = memory + chain->places[i % 2];
-        status = ck_part_unpack(blob, chain->links[i], prefix, bytes);
-        prefix = (struct ck_slice){bytes, chain->links[i]->size};
+        status = ck_part_unpack(chain->links[i].blob, chain->links[i].part, prefix, bytes);
+        prefix = (struct ck_slice){bytes, chain->links[i].part->size};
     }
     return status;
 }
@@ -123,44 +165,72 @@ static bool restore(const struct ck_payload *payload, const uint8_t *main_bytes,
 {
     const struct ck_slice main_part = {main_bytes, payload->parts[CK_PART_MAIN].size};
     const struct ck_code_range code = {payload->code_offset, payload->parts[CK_PART_CODE].size};
-    if (payload->transform == CK_TRANSFORM_CUBIN)
+    if (payload->transform == CK_TRANSFORM_REORDERED_CUBIN)
+        ck_code_restore_order(image + code.offset, code.size);
+    if (payload->transform >= CK_TRANSFORM_REORDERED_CUBIN)
         return ck_cubin_restore(main_part, code, image, size);
     return payload->transform == CK_TRANSFORM_NONE || ck_ptx_restore(main_part, image, size);
 }
 
-static cukiln_status unpack_image(const struct ck_blob *blob, const struct ck_payload *payload,
-                                  const struct ck_artifact *artifact, struct ck_memory *image)
+static cukiln_status unpack_image(const struct ck_blob *blob, size_t index, uint32_t size, size_t headroom,
+                                  struct ck_memory *memory)
 {
-    struct chain chains[CK_PARTS] = {0};
-    follow_chain(blob, payload, CK_PART_MAIN, &chains[CK_PART_MAIN]);
-    follow_chain(blob, payload, CK_PART_CODE, &chains[CK_PART_CODE]);
-    if (!ck_memory_allocate(image, place_chains(payload, artifact->size, chains)))
+    const struct ck_payload *payload = &blob->payloads[index];
+    struct chain chains[CK_PARTS];
+    for (size_t role = 0; role < CK_PARTS; role++)
+        if (!follow_chain(blob, index, role, &chains[role]))
+            return CUKILN_ERROR_DAMAGED;
+    if (!ck_memory_allocate(memory, headroom + place_chains(payload, size, chains) + PADDING))
         return CUKILN_ERROR_OUT_OF_MEMORY;
+    uint8_t *image = memory->bytes + headroom;
     for (size_t role = 0; role < CK_PARTS; role++) {
-        const cukiln_status status = unpack_chain(blob, &chains[role], image->bytes);
+        const cukiln_status status = unpack_chain(&chains[role], image);
         if (status)
             return status;
     }
-    if (!restore(payload, image->bytes + chains[CK_PART_MAIN].places[0], image->bytes, artifact->size) ||
-        !ck_digest_equal(ck_sha256(image->bytes, artifact->size), artifact->sha256))
+    if (!restore(payload, image + chains[CK_PART_MAIN].places[0], image, size))
         return CUKILN_ERROR_DAMAGED;
-    image->bytes[artifact->size] = '\0';
+    memset(image + size, 0, PADDING);
     return CUKILN_OK;
+}
+
+static cukiln_status refuse_damage(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    return cukiln_fail(CUKILN_ERROR_DAMAGED,
+                       "%s.%s of table \"%s\" is damaged%s: it does not unpack to its SHA-256 %s%s",
+                       area->name, ck_artifact_label(artifact).text, area->table,
+                       area->blob->has_partner ? ", or the area that it is packed against is" : "",
+                       ck_hex(artifact->sha256).text, ck_source_advice(&area->blob->source));
+}
+
+cukiln_status ck_unpack_unverified(const struct ck_area *area, const struct ck_artifact *artifact,
+                                   size_t headroom, struct ck_memory *image)
+{
+    const cukiln_status status =
+        unpack_image(area->blob, (size_t)(artifact - area->artifacts.items), artifact->size, headroom, image);
+    if (status == CUKILN_OK)
+        return status;
+    ck_memory_free(image);
+    if (status == CUKILN_ERROR_OUT_OF_MEMORY)
+        return cukiln_fail(status, "no memory to unpack %s.%s (%u bytes)", area->name,
+                           ck_artifact_label(artifact).text, artifact->size);
+    return refuse_damage(area, artifact);
+}
+
+cukiln_status ck_verify(const struct ck_area *area, const struct ck_artifact *artifact, const uint8_t *bytes)
+{
+    return ck_digest_equal(ck_sha256(bytes, artifact->size), artifact->sha256)
+               ? CUKILN_OK
+               : refuse_damage(area, artifact);
 }
 
 cukiln_status ck_unpack(const struct ck_area *area, const struct ck_artifact *artifact,
                         struct ck_memory *image)
 {
-    const struct ck_payload *payload = &area->blob->payloads[artifact - area->artifacts.items];
-    const cukiln_status status = unpack_image(area->blob, payload, artifact, image);
-    if (status == CUKILN_OK)
-        return status;
-    ck_memory_free(image);
-    const struct ck_label label = ck_artifact_label(artifact);
-    if (status == CUKILN_ERROR_OUT_OF_MEMORY)
-        return cukiln_fail(status, "no memory to unpack %s.%s (%u bytes)", area->name, label.text,
-                           artifact->size);
-    return cukiln_fail(status, "%s.%s of table \"%s\" is damaged: it does not unpack to its SHA-256 %s%s",
-                       area->name, label.text, area->table, ck_hex(artifact->sha256).text,
-                       ck_source_advice(&area->blob->source));
+    cukiln_status status = ck_unpack_unverified(area, artifact, 0, image);
+    if (!status)
+        status = ck_verify(area, artifact, image->bytes);
+    if (status)
+        ck_memory_free(image);
+    return status;
 }

@@ -7,7 +7,8 @@
 #include "table/source.h"
 
 enum {
-    CK_MAX_PREFIX_DEPTH = 4
+    CK_MAX_PREFIX_DEPTH = 4, /* within one area */
+    CK_PART_CHECKSUM_SIZE = 4
 };
 
 /* Tables store the numbers of these two. */
@@ -21,7 +22,8 @@ enum ck_codec {
 enum ck_transform {
     CK_TRANSFORM_NONE = 0,
     CK_TRANSFORM_PTX = 1,
-    CK_TRANSFORM_CUBIN = 2
+    CK_TRANSFORM_REORDERED_CUBIN = 2, /* only format 2 is written with it */
+    CK_TRANSFORM_CUBIN = 3
 };
 
 /* The main part is the artifact itself, the tokens of PTX, or a cubin's script. */
@@ -36,14 +38,18 @@ struct ck_part {
     uint64_t offset; /* in the blob */
     uint32_t packed_size;
     uint32_t size;
+    uint32_t edits_size; /* if it is not 0, the codec gives edits of this size, and those give the part */
     enum ck_codec codec;
-    bool uses_prefix; /* the part of the same role of the payload's prefix, unpacked but still transformed */
+    bool uses_prefix;  /* the part of the same role of another artifact, unpacked but still transformed */
+    bool from_partner; /* that artifact is the payload's counterpart, and not its prefix */
+    bool has_checksum; /* the packed bytes start with one */
 };
 
 struct ck_payload {
     struct ck_part parts[CK_PARTS];
     enum ck_transform transform;
     uint32_t prefix;      /* another artifact's index */
+    uint32_t counterpart; /* the index of the partner's artifact for the same target, once that is set */
     uint32_t code_offset; /* in the cubin */
 };
 
@@ -71,7 +77,16 @@ struct ck_blob {
     struct ck_slice contents;    /* a checked copy of what the area's digest covers */
     struct ck_payload *payloads; /* one an artifact */
     struct ck_index index;
+    uint64_t packing_checksum; /* its first 8 bytes */
     bool needs_lzma;
+    bool is_compiled_in; /* it is part of the program, so only an accident could change it */
+
+    /* The other area of the table that this one is packed against, if it has one. */
+    bool has_partner;
+    uint32_t partner_position;
+    uint64_t partner_checksum;
+    struct ck_blob *partner; /* NULL until ck_area_set_partner */
+
     cukiln_unpack_fn *lzma; /* whoever opens the area sets it */
 };
 
@@ -87,5 +102,22 @@ cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *p
  * compares its SHA-256 with the area's record. A NUL follows its last byte. _DAMAGED or _OUT_OF_MEMORY. */
 cukiln_status ck_unpack(const struct ck_area *area, const struct ck_artifact *artifact,
                         struct ck_memory *image);
+
+/* The two halves of ck_unpack, for a caller that hashes while it does something else. The first leaves
+ * `headroom` bytes free before the artifact, and zeros after it up to the next multiple of 8 beyond its end.
+ */
+cukiln_status ck_unpack_unverified(const struct ck_area *area, const struct ck_artifact *artifact,
+                                   size_t headroom, struct ck_memory *image);
+cukiln_status ck_verify(const struct ck_area *area, const struct ck_artifact *artifact, const uint8_t *bytes);
+
+/* Whether ck_unpack_unverified would itself find accidental damage, so that the driver may see its result. */
+static inline bool ck_has_checksums(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    return area->format >= 3 &&
+           area->blob->payloads[artifact - area->artifacts.items].transform != CK_TRANSFORM_NONE;
+}
+
+/* How many bytes it takes to unpack the blob's first `count` artifacts, each with all its prefixes. */
+uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count);
 
 #endif

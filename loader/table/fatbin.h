@@ -6,6 +6,7 @@
 #ifndef CK_TABLE_FATBIN_H
 #define CK_TABLE_FATBIN_H
 
+#include "base/endian.h"
 #include "table/blob.h"
 
 /* NVIDIA's magic, version 1, and the size of the header. */
@@ -50,10 +51,21 @@ enum {
     CK_ENTRY_FLAG_SUFFIX_F = 0x200000
 };
 
-/* Adds an entry with this header and the artifact's bytes to a fatbin, whose memory starts as zeros. False if
- * memory is lacking. */
-bool ck_fatbin_append(struct ck_memory *fatbin, struct ck_slice header, const struct ck_artifact *artifact,
-                      const uint8_t *bytes);
+/* As ck_unpack_unverified, but the result is a fatbin whose one entry has this header. */
+cukiln_status ck_fatbin_unpack_unverified(const struct ck_area *area, const struct ck_artifact *artifact,
+                                          struct ck_slice header, struct ck_memory *fatbin);
+
+/* Its memory may be larger. */
+static inline size_t ck_fatbin_size(const struct ck_memory *fatbin)
+{
+    return CK_FATBIN_HEADER_SIZE + (size_t)ck_get64(fatbin->bytes + CK_FATBIN_ENTRIES_SIZE);
+}
+
+/* Where the artifact lies in such a fatbin, for ck_verify. */
+static inline const uint8_t *ck_fatbin_payload(const struct ck_memory *fatbin, struct ck_slice header)
+{
+    return fatbin->bytes + CK_FATBIN_HEADER_SIZE + header.size;
+}
 
 /* Unpacks and verifies these artifacts of an area that was made from a fatbin, and makes them a fatbin again.
  * Its memory is the caller's to free. It fails as ck_unpack does, and calls no driver. */

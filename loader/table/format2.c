@@ -1,8 +1,8 @@
 #include "table/format2.h"
 
+#include "table/directory.h"
 #include "table/fatbin.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char malformed[] = "its parts do not add up to its size";
@@ -13,9 +13,10 @@ static bool is_terminated(struct ck_slice text)
 }
 
 /* Gives the record of each known tag, which is empty if there is none. */
-static const char *read_records(struct ck_slice bytes, uint32_t known_tags,
+static const char *read_records(const struct ck_area *area, struct ck_slice bytes,
                                 struct ck_slice records[CK_KNOWN_TAGS])
 {
+    const uint32_t known_tags = area->format == CK_FORMAT_2 ? CK_FORMAT_2_TAGS : CK_KNOWN_TAGS;
     struct ck_cursor cursor = ck_cursor(bytes);
     for (size_t i = 0; i < CK_KNOWN_TAGS; i++)
         records[i] = (struct ck_slice){bytes.bytes, 0};
@@ -64,9 +65,7 @@ static const char *read_outline(struct ck_area *area)
 {
     struct ck_index *index = &area->blob->index;
     struct ck_slice records[CK_KNOWN_TAGS];
-    const char *fault =
-        read_records(area->blob->contents,
-                     area->format == CK_FORMAT_2 ? CK_OUTLINE_FATBIN_HEADERS : CK_KNOWN_TAGS, records);
+    const char *fault = read_records(area, area->blob->contents, records);
     if (!fault)
         fault = read_index_summary(records[CK_OUTLINE_INDEX], index);
     if (fault)
@@ -87,86 +86,10 @@ static const char *read_outline(struct ck_area *area)
     return fault || headers.size == 0 ? fault : read_fatbin_headers(area, headers);
 }
 
-struct directory {
-    struct ck_cursor cursor;
-    struct ck_blob *blob;
-    uint64_t end; /* of the parts so far, which follow each other */
-    bool is_later;
-};
-
-static void read_part(struct directory *directory, struct ck_part *part)
-{
-    const uint32_t packing = ck_cursor_number(&directory->cursor);
-    directory->is_later |= packing / 2 > CK_CODEC_SAME;
-    part->codec = (enum ck_codec)(packing / 2 % (CK_CODEC_SAME + 1));
-    part->uses_prefix = packing % 2;
-    part->packed_size = ck_cursor_number(&directory->cursor);
-    part->offset = directory->end;
-    directory->end += part->packed_size;
-    directory->blob->needs_lzma |= part->codec == CK_CODEC_LZMA;
-    if (part->codec == CK_CODEC_SAME && (!part->uses_prefix || part->packed_size > 0))
-        directory->cursor.failed = true;
-}
-
-static void read_payload(struct directory *directory, uint32_t size, struct ck_payload *payload)
-{
-    struct ck_cursor *cursor = &directory->cursor;
-    struct ck_part *main_part = &payload->parts[CK_PART_MAIN];
-    struct ck_part *code = &payload->parts[CK_PART_CODE];
-    payload->prefix = ck_cursor_number(cursor);
-    const uint32_t transform = ck_cursor_number(cursor);
-    directory->is_later |= transform > CK_TRANSFORM_CUBIN;
-    payload->transform = (enum ck_transform)(transform % (CK_TRANSFORM_CUBIN + 1));
-    main_part->size = transform == CK_TRANSFORM_NONE ? size : ck_cursor_number(cursor);
-    read_part(directory, main_part);
-    if (transform == CK_TRANSFORM_CUBIN) {
-        payload->code_offset = ck_cursor_number(cursor);
-        code->size = ck_cursor_number(cursor);
-        read_part(directory, code);
-    }
-    if (main_part->size > ck_largest_main_part(size) || (uint64_t)payload->code_offset + code->size > size)
-        cursor->failed = true;
-}
-
-static const char *read_entries(const struct ck_area *area, struct ck_slice entries, uint64_t end)
-{
-    struct ck_blob *blob = area->blob;
-    struct directory directory = {ck_cursor(entries), blob, end, false};
-    read_part(&directory, &blob->index.part);
-    for (size_t i = 0; i < area->artifacts.count; i++)
-        if (area->artifacts.items[i].shipped)
-            read_payload(&directory, area->artifacts.items[i].size, &blob->payloads[i]);
-    if (directory.is_later)
-        return ck_fault_later_format;
-    if (!ck_cursor_finished(&directory.cursor) || blob->index.part.uses_prefix)
-        return "its directory disagrees with its index";
-    return directory.end > blob->source.size ? "a payload lies out of place" : NULL;
-}
-
-/* Its checksum tells a damaged directory from one that names a later codec or transform. */
-static const char *read_directory(const struct ck_area *area)
-{
-    const struct ck_source *source = &area->blob->source;
-    const uint64_t offset = CK_HEADER_SIZE + (uint64_t)area->blob->contents.size;
-    uint8_t start[CK_DIRECTORY_START];
-    if (!ck_source_read(source, offset, start, sizeof start) || ck_get32(start) > source->size)
-        return malformed;
-    const size_t size = ck_get32(start);
-    uint8_t *entries = malloc(size + 1);
-    if (!entries)
-        return ck_fault_no_memory;
-    const char *fault = "its directory does not match its checksum";
-    if (ck_source_read(source, offset + sizeof start, entries, size) &&
-        ck_get64(ck_sha256(entries, size).bytes) == ck_get64(start + CK_DIRECTORY_CHECKSUM))
-        fault = read_entries(area, (struct ck_slice){entries, size}, offset + sizeof start + size);
-    free(entries);
-    return fault;
-}
-
 const char *ck_format2_read(struct ck_area *area)
 {
     const char *fault = read_outline(area);
-    return fault ? fault : read_directory(area);
+    return fault ? fault : ck_directory_read(area);
 }
 
 struct index_reader {
@@ -233,6 +156,7 @@ static void read_kernel(struct index_reader *reader, struct ck_kernel *kernel)
     kernel->bounds.max_threads = ck_cursor_number(&reader->numbers);
     read_dimensions(&reader->numbers, &kernel->bounds.block);
     read_dimensions(&reader->numbers, &kernel->bounds.cluster);
+    kernel->bounds.grid_counts_clusters = 0;
     const uint32_t count = ck_cursor_number(&reader->numbers);
     if (count > reader->parameters_left) {
         reader->numbers.failed = true;
@@ -278,6 +202,12 @@ static const char *read_lists(struct ck_area *area, const struct ck_slice record
         read_variable(&reader, &variables[i]);
     if (!kernels_fill || !ck_cursor_finished(&reader.numbers) || !ck_cursor_finished(&reader.names))
         return "its kernels and variables are out of order, or do not fill its index";
+    for (struct ck_cursor list = ck_cursor(records[CK_INDEX_CLUSTER_GRIDS]); list.next < list.end;) {
+        const uint32_t position = ck_cursor_number(&list);
+        if (list.failed || position >= index->kernel_count)
+            return malformed;
+        kernels[position].bounds.grid_counts_clusters = 1;
+    }
     area->kernels = (ck_kernels){kernels, index->kernel_count, 0};
     area->globals = (ck_globals){variables, index->variable_count, 0};
     return NULL;
@@ -298,7 +228,6 @@ const char *ck_format2_read_index(struct ck_area *area)
     if (status || !ck_digest_equal(ck_sha256(bytes, index->part.size), ck_digest_at(index->sha256)))
         return "its index does not match its digest";
     struct ck_slice records[CK_KNOWN_TAGS];
-    const char *fault =
-        read_records((struct ck_slice){bytes, index->part.size}, CK_INDEX_VARIABLES + 1, records);
+    const char *fault = read_records(area, (struct ck_slice){bytes, index->part.size}, records);
     return fault ? fault : read_lists(area, records);
 }

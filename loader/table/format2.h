@@ -1,6 +1,6 @@
-/* Format 2: a header, the outline as its contents, the directory, the packed index and the artifacts' parts,
- * in that order. The outline has what selection needs, and the hash of the index, which has the kernels and
- * the variables. Both are runs of records. docs/formats.md has the prose. */
+/* Formats 2 and 3: a header, the outline as its contents, the directory, the packed index and the artifacts'
+ * parts, in that order. The outline has what selection needs, and the hash of the index, which has the
+ * kernels and the variables. Both are runs of records. docs/formats.md has the prose. */
 #ifndef CK_FORMAT2_H
 #define CK_FORMAT2_H
 
@@ -19,29 +19,21 @@ enum ck_index_tag {
     CK_INDEX_NAMES = 0,
     CK_INDEX_TYPES = 1,
     CK_INDEX_KERNELS = 2,
-    CK_INDEX_VARIABLES = 3
+    CK_INDEX_VARIABLES = 3,
+    CK_INDEX_CLUSTER_GRIDS = 4 /* from format 3 on */
 };
 
 enum {
-    CK_KNOWN_TAGS = 5,          /* of the outline; the index has one fewer */
+    CK_FORMAT_2_TAGS = 4,
+    CK_KNOWN_TAGS = 5,
     CK_FIRST_OPTIONAL_TAG = 64, /* a reader skips an unknown record from this tag on, and refuses any other */
 
     /* A byte of the index counts this many times towards CK_MAX_EXPANSION, for the lists that it becomes. */
     CK_INDEX_COST = 8,
     CK_SMALLEST_KERNEL = 14, /* the fewest bytes of the index that each takes */
     CK_SMALLEST_PARAMETER = 3,
-    CK_SMALLEST_VARIABLE = 8,
-
-    /* The directory starts with its size in 4 bytes, and the start of its SHA-256. Neither covers them. */
-    CK_DIRECTORY_CHECKSUM = 4,
-    CK_DIRECTORY_START = 12
+    CK_SMALLEST_VARIABLE = 8
 };
-
-/* No transform may make an artifact's main part larger than this. */
-static inline uint64_t ck_largest_main_part(uint32_t artifact_size)
-{
-    return 2 * (uint64_t)artifact_size + 4096;
-}
 
 /* These return what is wrong, or NULL. The first reads the outline and the directory, and the second unpacks
  * the index. */

@@ -45,6 +45,7 @@ const char *ck_read_header(const uint8_t *header, struct ck_source source, struc
     blob->source.size = length;
     blob->area_count = area_count;
     blob->table_digest = ck_digest_at(header + CK_HEADER_TABLE_DIGEST);
+    blob->packing_checksum = ck_get64(header + CK_HEADER_PACKING_CHECKSUM);
     blob->contents = (struct ck_slice){storage->contents, size};
     area->blob = blob;
     area->table = memcpy(storage->table, header + CK_HEADER_TABLE_NAME, sizeof storage->table);
@@ -114,6 +115,8 @@ static const char *check_chain(const struct ck_area *area, size_t index, size_t 
     const struct ck_payload *payloads = area->blob->payloads;
     for (uint32_t depth = 1; payloads[index].parts[role].uses_prefix; depth++) {
         const struct ck_part *part = &payloads[index].parts[role];
+        if (part->from_partner)
+            break;
         index = payloads[index].prefix;
         if (depth > CK_MAX_PREFIX_DEPTH)
             return "its prefixes are nested past the limit";

@@ -15,7 +15,8 @@ enum {
     CK_FORMAT_3 = 3,
     CK_MAGIC_SIZE = 8,
     CK_BLOB_ALIGNMENT = 8,
-    CK_MAX_EXPANSION = 256 /* what an area unpacks to, over its blob: bounds what a small file can cost */
+    CK_MAX_EXPANSION = 256, /* what an area unpacks to, over its blob: bounds what a small file can cost */
+    CK_MAX_WORK = 8 * CK_MAX_EXPANSION /* likewise for ck_unpacking_work, in an area that has a partner */
 };
 
 /* Later formats keep the magic, the format, the length and the header's checksum where they are. The

@@ -68,6 +68,54 @@ cukiln_status ck_area_read_index(struct ck_area *area)
     return cukiln_fail(status, "%s%s", cukiln_error_message(), ck_source_advice(&blob->source));
 }
 
+static bool find_counterparts(const struct ck_area *area, const struct ck_area *partner)
+{
+    for (size_t i = 0; i < area->artifacts.count * CK_PARTS; i++) {
+        struct ck_payload *payload = &area->blob->payloads[i / CK_PARTS];
+        const struct ck_part *part = &payload->parts[i % CK_PARTS];
+        if (!part->from_partner)
+            continue;
+        const struct ck_artifact *found =
+            ck_area_find_artifact(partner, &area->artifacts.items[i / CK_PARTS]);
+        if (!found || !found->shipped)
+            return false;
+        payload->counterpart = (uint32_t)(found - partner->artifacts.items);
+        if (part->codec == CK_CODEC_SAME &&
+            part->size != partner->blob->payloads[payload->counterpart].parts[i % CK_PARTS].size)
+            return false;
+    }
+    return true;
+}
+
+cukiln_status ck_area_set_partner(const struct ck_area *area, const struct ck_area *partner)
+{
+    struct ck_blob *blob = area->blob;
+    const char *fault = "the area that it is packed against is missing, or is another";
+    if (partner && partner->blob->has_partner) {
+        fault = "the area that it is packed against is itself packed against one";
+    } else if (partner && partner->blob->packing_checksum == blob->partner_checksum &&
+               find_counterparts(area, partner)) {
+        blob->partner = partner->blob;
+        if (ck_unpacking_work(blob, area->artifacts.count) <= blob->source.size * CK_MAX_WORK)
+            return CUKILN_OK;
+        fault = "it claims artifacts larger than the limit";
+    }
+    blob->partner = NULL;
+    return refuse(fault, area->position, blob->area_count, area->table);
+}
+
+cukiln_status ck_table_set_partners(const struct ck_table *table)
+{
+    cukiln_status status = CUKILN_OK;
+    CK_EACH (const struct ck_area, area, table->areas) {
+        const uint32_t position = area->blob->partner_position;
+        if (!status && area->blob->has_partner)
+            status = ck_area_set_partner(area, position < table->areas.count ? &table->areas.items[position]
+                                                                             : NULL);
+    }
+    return status;
+}
+
 void ck_area_free(struct ck_area *area)
 {
     if (area->blob) {

@@ -3,6 +3,7 @@
 #define CK_READER_H
 
 #include "table/blob.h"
+#include "table/table.h"
 
 /* _FORMAT unless this release reads that format. */
 cukiln_status ck_format_check(uint32_t format);
@@ -15,6 +16,14 @@ cukiln_status ck_area_open(struct ck_source source, struct ck_area *area);
 /* Gives the area its kernels and variables, unless it has them. It fails likewise, and then changes nothing.
  */
 cukiln_status ck_area_read_index(struct ck_area *area);
+
+/* An area whose blob `has_partner` cannot be unpacked until it is given the area at its `partner_position`,
+ * which must then stay open. That is NULL if there is none. _DAMAGED if it is not the one that this area was
+ * packed against, or has a partner itself. */
+cukiln_status ck_area_set_partner(const struct ck_area *area, const struct ck_area *partner);
+
+/* The same for each area of a table, whose areas are in order of position. */
+cukiln_status ck_table_set_partners(const struct ck_table *table);
 
 /* Only for an area from ck_area_open. */
 void ck_area_free(struct ck_area *area);

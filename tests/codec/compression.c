@@ -2,8 +2,8 @@
 #include <cukiln/lzma.h>
 
 #include "pack/lzma_pack.h"
+#include "pack/part.h"
 #include "pack/prefixes.h"
-#include "pack/zstd_pack.h"
 #include "support/fixture.h"
 
 #include <setjmp.h>
@@ -38,30 +38,29 @@ static struct ck_slice noise(uint64_t seed, uint8_t bytes[PART_SIZE])
     return (struct ck_slice){bytes, PART_SIZE};
 }
 
-static void zstd_uses_only_a_prefix_that_pays(void **state)
+static void a_part_takes_the_better_prefix_and_only_one_that_pays(void **state)
 {
     (void)state;
     uint8_t bytes[PART_SIZE];
     uint8_t unpacked[PART_SIZE];
     uint8_t prefix[PART_SIZE + 1]; /* the spare byte keeps it apart from the others */
-    const struct ck_slice part = noise(1, bytes);
     noise(1, prefix);
-    const enum ck_zstd_level levels[] = {CK_ZSTD_FAST, CK_ZSTD_BEST};
-    for (size_t i = 0; i < 2; i++) {
-        for (size_t shared = 0; shared <= PART_SIZE; shared += PART_SIZE / 7) {
-            bool uses_prefix;
-            const struct ck_slice frame =
-                ck_zstd_pack(&arena, part, (struct ck_slice){prefix, shared}, levels[i], &uses_prefix);
-            assert_int_equal(uses_prefix, shared > PART_SIZE / 5);
+    const size_t shares[] = {0, PART_SIZE / 20, PART_SIZE / 5, PART_SIZE / 2};
+    for (size_t i = 0; i < 16; i++) {
+        const size_t own = shares[i / 4];
+        const size_t partner = shares[i % 4];
+        const struct ck_part_input input = {CK_PART_MAIN, noise(1, bytes), {prefix, own}, {prefix, partner}};
+        struct ck_part part;
+        const struct ck_slice frame = ck_pack_part(&arena, &input, CK_COMPRESS_BEST, &part);
+        assert_int_equal(part.uses_prefix, own > shares[1] || partner > shares[1]);
+        assert_int_equal(part.from_partner, part.uses_prefix && partner > own);
 
-            ZSTD_DCtx *zstd = ZSTD_createDCtx();
-            ZSTD_DCtx_refPrefix(zstd, prefix, uses_prefix ? shared : 0);
-            assert_int_equal(ZSTD_decompressDCtx(zstd, unpacked, PART_SIZE, frame.bytes, frame.size),
-                             PART_SIZE);
-            assert_memory_equal(unpacked, bytes, PART_SIZE);
-            ZSTD_freeDCtx(zstd);
-            ck_arena_free(&arena);
-        }
+        ZSTD_DCtx *zstd = ZSTD_createDCtx();
+        ZSTD_DCtx_refPrefix(zstd, prefix, part.from_partner ? partner : part.uses_prefix ? own : 0);
+        assert_int_equal(ZSTD_decompressDCtx(zstd, unpacked, PART_SIZE, frame.bytes, frame.size), PART_SIZE);
+        assert_memory_equal(unpacked, bytes, PART_SIZE);
+        ZSTD_freeDCtx(zstd);
+        ck_arena_free(&arena);
     }
 }
 
@@ -147,7 +146,7 @@ static void every_chain_is_short_and_ends_at_one_root(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(zstd_uses_only_a_prefix_that_pays),
+        cmocka_unit_test(a_part_takes_the_better_prefix_and_only_one_that_pays),
         cmocka_unit_test(lzma_round_trips_with_any_prefix),
         cmocka_unit_test(lzma_refuses_what_is_not_exactly_one_stream),
         cmocka_unit_test(prefixes_follow_the_families_of_gpus),

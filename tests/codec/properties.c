@@ -55,10 +55,11 @@ bool cubin_round_trips(struct ck_slice input)
     struct ck_cubin_parts parts;
     const bool accepted = ck_cubin_transform(&arena, (struct ck_slice){image, input.size}, &parts);
     if (accepted) {
-        require(parts.code.size == parts.range.size, "the code to fill its range");
+        require(parts.code.bytes == image + parts.range.offset && parts.code.size == parts.range.size,
+                "the code to be its range");
         memset(image, 0xa5, input.size);
         if (parts.code.size > 0)
-            memcpy(image + parts.range.offset, parts.code.bytes, parts.code.size);
+            memcpy(image + parts.range.offset, input.bytes + parts.range.offset, parts.code.size);
         require(ck_cubin_restore(parts.script, parts.range, image, (uint32_t)input.size),
                 "the script to be valid");
         require(memcmp(image, input.bytes, input.size) == 0, "the same cubin back");

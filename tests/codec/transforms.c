@@ -178,6 +178,7 @@ static void scripts_keep_their_meaning(void **state)
     const struct ck_slice expected = SLICE(".pqrqr\0\0\x05\0\0\0\x01\x01\0\0\x02\x01\0\0\xff\0\0\0"
                                            "DEPOMJKLNFGHIABC\0");
     uint8_t image[] = "????????????????????????ABCDEFGHIJKLMNOP?";
+    ck_code_restore_order(image + 24, 16);
     assert_true(ck_cubin_restore(script, (struct ck_code_range){24, 16}, image, (uint32_t)expected.size));
     assert_memory_equal(image, expected.bytes, expected.size);
 }

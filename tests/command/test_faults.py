@@ -47,7 +47,7 @@ class Faults(Case):
     def test_a_killed_compiler_suggests_memory_and_finished_steps_are_kept(self):
         words = self.stall_on_a0("kill -9 $$")
         self.refused(*words, says=["killed", "memory"])
-        self.build(*words[:-2], says="4 of 15 steps ran")
+        self.build(*words[:-2], says="8 of 15 steps ran")
 
     def test_an_interrupt_stops_all_children_and_keeps_finished_steps(self):
         pid = self.dir / "pid"
@@ -60,7 +60,7 @@ class Faults(Case):
         status = Path(f"/proc/{pid.read_text().strip()}/stat")
         self.wait_for(lambda: subprocess.run(["grep", "-qv", ") Z", status], stderr=subprocess.DEVNULL).returncode)
         self.assertFalse((self.dir / "out").exists())
-        self.build(*words[:-2], says="4 of 15 steps ran")
+        self.build(*words[:-2], says="8 of 15 steps ran")
 
     def passes_check(self, words):
         check = self.start(CUKILN, "check", "-o", "out", *words)

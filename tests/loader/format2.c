@@ -7,6 +7,7 @@
 #include "manifest/manifest.h"
 #endif
 #include "support/forge.h"
+#include "table/directory.h"
 #include "table/format2.h"
 
 #include <zstd.h>
@@ -35,7 +36,7 @@ static struct ck_area full_area(void)
         ck_area_add_artifact(&arena, &area, cubin);
     }
     struct ck_kernel kernel = {"größe<float, 64>", "_Z1k", "k(float const*)", 1,
-                               .bounds = {1024, {32, 4, 1}, {2, 1, 1}}};
+                               .bounds = {1024, {32, 4, 1}, {2, 1, 1}, 0}};
     CK_PUSH(&arena, kernel.layout) = (struct ck_parameter){0, 8, "float const*", true};
     CK_PUSH(&arena, kernel.layout) = (struct ck_parameter){8, 4, "int", false};
     CK_PUSH(&arena, kernel.layout) = (struct ck_parameter){12, 4, "float", false};
@@ -74,7 +75,7 @@ static void assert_is_full(const struct ck_area *area)
     assert_string_equal(kernel->name, "größe<float, 64>");
     assert_string_equal(kernel->symbol, "_Z1k");
     assert_string_equal(kernel->signature, "k(float const*)");
-    const struct ck_bounds bounds = {1024, {32, 4, 1}, {2, 1, 1}};
+    const struct ck_bounds bounds = {1024, {32, 4, 1}, {2, 1, 1}, 0};
     assert_memory_equal(&kernel->bounds, &bounds, sizeof bounds);
     const struct ck_parameter *parameters = kernel->layout.items;
     assert_string_equal(parameters[0].type, "float const*");
@@ -185,10 +186,11 @@ CASE(an_unknown_record_is_skipped_only_if_it_is_optional)
     assert_fails(read_blob(forge(&arena, blob, tag, CK_FIRST_OPTIONAL_TAG - 1, 1)), CUKILN_ERROR_FORMAT,
                  "later");
 
-    const size_t index_packing = directory_offset(blob) + CK_DIRECTORY_START;
-    assert_fails(read_blob(forge(&arena, blob, index_packing, 8, 1)), CUKILN_ERROR_FORMAT, "later");
+    const size_t index_packing = directory_offset(blob) + CK_DIRECTORY_START + 1;
+    assert_fails(read_blob(forge(&arena, blob, index_packing, CK_PACKING_END, 1)), CUKILN_ERROR_FORMAT,
+                 "later");
     assert_fails(read_blob(forge(&arena, blob, CK_HEADER_FORMAT, 4, 4)), CUKILN_ERROR_FORMAT, "later");
-    blob.data[index_packing] = 8;
+    blob.data[index_packing] = CK_PACKING_END;
     assert_fails(read_blob(blob), CUKILN_ERROR_DAMAGED, "checksum");
 
     cukiln_table later = fixture.table;
@@ -255,7 +257,7 @@ CASE(parts_and_chains_are_held_to_their_limits)
         artifacts[i] = ck_store_artifact(IMAGE);
     struct ck_payload *first = &artifacts[0].payload;
     first->transform = CK_TRANSFORM_CUBIN;
-    first->parts[CK_PART_MAIN].size = (uint32_t)ck_largest_main_part((uint32_t)IMAGE.size) + 1;
+    first->parts[CK_PART_MAIN].size = (uint32_t)ck_largest_transformed((uint32_t)IMAGE.size) + 1;
     assert_false(reads(artifacts));
     first->parts[CK_PART_MAIN].size--;
     first->code_offset = 8;

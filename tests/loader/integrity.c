@@ -57,8 +57,7 @@ CASE(pack_then_unpack_gives_the_same_bytes_aligned_and_terminated)
             }
         }
         const struct ck_area fast = pack_and_read(&area, images.items, CK_COMPRESS_FAST);
-        const struct ck_area other =
-            pack_and_read(&area, images.items, (enum ck_compression)(CK_COMPRESS_NONE + round % 3));
+        const struct ck_area other = pack_and_read(&area, images.items, (enum ck_compression)(round % 4));
         assert_true(ck_digest_equal(fast.digest, other.digest));
     }
 }

@@ -1,7 +1,7 @@
 #include "support/forge.h"
 
 #include "pack/blobs.h"
-#include "table/format2.h"
+#include "table/directory.h"
 #include "table/reader.h"
 
 #include <string.h>
@@ -43,13 +43,23 @@ static void mend_directory(struct ck_packed blob)
                  blob.data + entries, blob.data + entries + size);
 }
 
-static void mend_index(struct ck_packed blob)
+static void mend_part(struct ck_packed blob, const struct ck_part *part)
+{
+    char *start = blob.data + part->offset;
+    if (part->has_checksum)
+        put_hash(start, CK_PART_CHECKSUM_SIZE, start + CK_PART_CHECKSUM_SIZE, start + part->packed_size);
+}
+
+static void mend_parts(struct ck_packed blob)
 {
     struct ck_area area;
     if (ck_area_open(ck_source_in_memory(blob.data, blob.size), &area) != CUKILN_OK)
         return;
     const struct ck_index *index = &area.blob->index;
     const char *start = blob.data + index->part.offset;
+    mend_part(blob, &index->part);
+    for (size_t i = 0; i < area.artifacts.count * CK_PARTS; i++)
+        mend_part(blob, &area.blob->payloads[i / CK_PARTS].parts[i % CK_PARTS]);
     if (index->part.codec == CK_CODEC_STORED)
         put_hash(blob.data + CK_HEADER_SIZE + (index->sha256 - area.blob->contents.bytes),
                  sizeof(struct ck_digest), start, start + index->part.packed_size);
@@ -63,7 +73,7 @@ void mend_hashes(struct ck_packed blob)
     if (ck_get32((const uint8_t *)blob.data + CK_HEADER_FORMAT) >= CK_FORMAT_2) {
         mend_directory(blob);
         mend_header(blob);
-        mend_index(blob);
+        mend_parts(blob);
     }
     mend_header(blob);
 }

@@ -7,7 +7,7 @@
 /* Where the directory starts. */
 size_t directory_offset(struct ck_packed blob);
 
-/* Takes any bytes. In format 2, the hash of the index is mended only if that is stored as it is. */
+/* Takes any bytes. From format 2 on, the hash of the index is mended only if that is stored as it is. */
 void mend_hashes(struct ck_packed blob);
 
 /* A mended copy, with one number changed. */

@@ -70,6 +70,7 @@ area_list scan_blobs(cukiln_blob file, struct findings *findings)
             finding(findings, status == CUKILN_ERROR_FORMAT ? "format" : "damaged", "at offset %zu, %s",
                     offset, cukiln_error_message());
     }
+    ck_blobs_set_partners(findings->arena, blobs.items, blobs.count);
     return blobs;
 }
 

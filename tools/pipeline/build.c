@@ -7,6 +7,7 @@
 #include "frontend/host_headers.h"
 #include "os/os.h"
 #include "pipeline/advise.h"
+#include "pipeline/gather.h"
 #include "pipeline/no_handle.h"
 #include "pipeline/schedule.h"
 #include "pipeline/unchanged.h"
@@ -118,12 +119,20 @@ static bool write_output(struct build *build, struct ck_digest *digest)
     return output_write(&build->built, &handles, &build->folder, digest);
 }
 
+static bool run_steps(struct build *build, step_list steps)
+{
+    const struct schedule schedule = {steps, &build->server, &build->messages, build->options->verbose};
+    const size_t ran_before = build->steps.ran;
+    const bool ran = schedule_run(build->plan.arena, &schedule, &build->steps);
+    build->steps.ran += ran_before;
+    return ran;
+}
+
 static bool make_table(struct build *build)
 {
     const struct plan *plan = &build->plan;
-    const struct schedule schedule = {plan->steps, &build->server, &build->messages, build->options->verbose};
     struct ck_digest digest;
-    const bool made = schedule_run(plan->arena, &schedule, &build->steps) &&
+    const bool made = run_steps(build, plan->steps) && run_steps(build, gather_plan(plan->arena, plan)) &&
                       (plan->project->table_only || advise(plan)) && write_output(build, &digest);
     if (made) {
         build->summary = summarise(plan, digest);
@@ -134,6 +143,15 @@ static bool make_table(struct build *build)
         remark(REMARK_WARNING, "cannot write to the cache %s, so the next build repeats this work",
                build->cache.folder);
     return made;
+}
+
+/* With the steps that pack. An area's collecting and gathering count as one. */
+static size_t count_steps(const struct plan *plan)
+{
+    size_t count = plan->steps.count;
+    for (size_t i = 0; plan->project->compression != CK_COMPRESS_NONE && i < plan->jobs.count; i++)
+        count += plan->jobs.items[i]->artifact.shipped && !plan->jobs.items[i]->only_to_check;
+    return count;
 }
 
 static bool run(struct build *build)
@@ -152,7 +170,7 @@ static bool run(struct build *build)
         return false;
     if (!options->quiet)
         print_line("%s\nbuilt by %s\n%zu of %zu steps ran, %s written in %s, %.2f s", build->summary,
-                   build->toolchain.summary, build->steps.ran, build->plan.steps.count,
+                   build->toolchain.summary, build->steps.ran, count_steps(&build->plan),
                    count_text(arena, build->folder.changed.count, "file"), options->output,
                    (ck_os_milliseconds() - start) / 1e3);
     return true;

@@ -3,18 +3,15 @@
 #include "code/cubin_interface.h"
 #include "code/jit_options.h"
 #include "code/kernels.h"
-#include "pack/artifact.h"
-#include "pack/blobs.h"
+#include "pack/pack.h"
 #include "pipeline/facts.h"
 #include "pipeline/fatbin_index.h"
-#include "support/file.h"
 #include "support/system.h"
 
 #include <string.h>
 
-void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_list *steps)
+void collect_plan_group(struct area_job *area)
 {
-    area->packs = pack_plan(arena, area->jobs, area->compression, &area->step, steps);
     area->group.last = &area->step;
     area->step.group = &area->group;
     for (size_t i = 0; i < area->jobs.count; i++) {
@@ -24,74 +21,20 @@ void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_li
         if (!job->ptx && !area_is_cuda(area->built.spec))
             job->step.input_size = (size_t)ck_file_status(job->step.source).size;
     }
-    CK_EACH (struct pack_job, job, area->packs)
-        job->step.group = &area->group;
 }
 
-void collect_free_packing(struct area_job *area)
+static bool put_artifacts_aside(struct area_job *area)
 {
-    CK_EACH (struct pack_job, job, area->packs)
-        ck_arena_free(&job->kept);
-}
-
-/* Nothing ships that the loader's own reader has not unpacked to the compiler's bytes. */
-static bool check_blob(struct ck_arena *arena, const char *name, struct ck_packed blob)
-{
-    struct ck_table table;
-    if (!ck_seal(arena, name, &blob, 1, &table))
-        return false;
-    CK_EACH (const struct ck_artifact, artifact, table.areas.items->artifacts) {
-        struct ck_arena scratch = {0};
-        const bool whole =
-            !artifact->shipped || ck_unpack_in(&scratch, table.areas.items, artifact, &(struct ck_bytes){0});
-        ck_arena_free(&scratch);
-        if (!whole)
+    CK_EACH (struct kept_artifact, artifact, area->artifacts) {
+        const struct artifact_job *job = artifact->job;
+        if (area->seeks_partner && job->artifact.shipped)
+            ck_sketch_add(&area->sketch, &job->artifact, job->image);
+        if (!kept_artifact_save(&area->kept, area->step.work.folder, artifact))
             return false;
     }
-    return true;
-}
-
-static void free_artifacts(struct area_job *area)
-{
     for (size_t i = 0; i < area->jobs.count; i++)
         ck_arena_free(&area->jobs.items[i]->image_arena);
-    collect_free_packing(area);
-}
-
-/* The blob is sealed as a table of its own, until the output seals it with the others. */
-static bool make_blob(struct step *step, struct ck_bytes *blob)
-{
-    struct area_job *area = step->job;
-    struct ck_arena *arena = &step->work.arena;
-    CK_LIST(struct ck_packed_artifact) artifacts = {0};
-    CK_EACH (const struct pack_job, job, area->packs)
-        CK_PUSH(arena, artifacts) = pack_result(job);
-    const struct ck_packed packed =
-        ck_write_blob(arena, &area->built.index, artifacts.items, area->compression);
-    free_artifacts(area);
-    *blob = (struct ck_bytes){packed.data, packed.size};
-    return check_blob(arena, area->built.index.name, packed) ||
-           ck_error("it cannot be read back once packed: %s", cukiln_error_message());
-}
-
-/* The blob waits in a file, so that a build never holds its whole table. */
-static bool gather(struct area_job *area)
-{
-    struct ck_arena *arena = &area->step.work.arena;
-    struct ck_hasher hasher = ck_cache_key("gather");
-    ck_hash_packer(&hasher, area->compression);
-    ck_hash_digest(&hasher, ck_area_digest(arena, &area->built.index));
-    const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been gathered before",
-                                  make_blob, NULL};
-    struct ck_result result;
-    struct ck_area read;
-    if (!step_output(&area->step, &recipe, arena, &result) ||
-        ck_area_read_in(arena, result.data.data, result.data.size, &read) != CUKILN_OK)
-        return false;
-    area->built.packed =
-        (struct ck_packed){ck_copy(&area->kept, result.data.data, ck_head_size(&read)), result.data.size};
-    area->built.blob_path = ck_format(&area->kept, "%s.blob", area->step.work.folder);
-    return ck_create_file(area->built.blob_path, result.data);
+    return true;
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -220,6 +163,8 @@ bool collect_step(struct step *step)
             continue;
         area->built.usages[area->built.index.artifacts.count] =
             own_usages(&area->kept, job->cubin_facts.kernels);
+        CK_PUSH(&area->kept, area->artifacts) =
+            (struct kept_artifact){job, .index = (uint32_t)area->built.index.artifacts.count};
         ck_area_add_artifact(&area->kept, &area->built.index, job->artifact);
     }
     if (!check_ships_something(&area->built.index) || !merge_facts(area))
@@ -229,7 +174,6 @@ bool collect_step(struct step *step)
     area->built.inputs = (ck_inputs){
         (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),
         inputs.count, inputs.count};
-    const bool gathered = gather(area);
-    free_artifacts(area);
-    return gathered;
+    area->digest = ck_area_digest(&step->work.arena, &area->built.index);
+    return put_artifacts_aside(area);
 }

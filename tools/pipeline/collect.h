@@ -1,28 +1,29 @@
-/* The step that gathers an area's artifacts into its index and its blob. */
+/* The step that makes an area's index from its artifacts, and puts those aside until they are packed. */
 #ifndef COLLECT_H
 #define COLLECT_H
 
 #include "emit/built.h"
-#include "pipeline/pack.h"
+#include "pack/sketch.h"
+#include "pipeline/kept_artifact.h"
 
 struct area_job {
     struct step step;
     artifact_jobs jobs; /* in the index's order */
-    pack_jobs packs;    /* one for each of those that is in the index */
     enum ck_compression compression;
+    bool seeks_partner;
     struct step_group group;
+
+    /* The step makes these. */
     struct ck_arena kept;
-    ck_strings lost_options; /* of ptxas, which JIT cannot be given */
-    struct built_area built; /* the step alone writes to all but its spec */
+    CK_LIST(struct kept_artifact) artifacts; /* one for each in the index */
+    struct ck_digest digest;
+    struct ck_sketch sketch; /* empty unless it seeks a partner */
+    struct built_area built; /* but for its spec, which is given, and its blob, which is gathered later */
 };
 
 bool collect_step(struct step *step);
 
-/* Adds the steps that pack the area's artifacts, once all its other steps are planned, and makes them all a
- * group. */
-void collect_plan_packing(struct ck_arena *arena, struct area_job *area, step_list *steps);
-
-/* Frees the packed artifacts, which a failed build may have left. */
-void collect_free_packing(struct area_job *area);
+/* Makes the area's steps a group, once they are all planned. */
+void collect_plan_group(struct area_job *area);
 
 #endif

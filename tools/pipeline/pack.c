@@ -2,27 +2,22 @@
 #include "pipeline/pack.h"
 
 #include "pack/artifact.h"
+#include "pack/partners.h"
 #include "pack/prefixes.h"
 
 #include <string.h>
 
-/* Below a compile and above a cubin, so that an area is finished, and freed, soon after its last cubin. */
-#define PACK_COST (UINT64_C(1) << 47)
-
-/* A step may withhold its artifact after the plan is made. */
-static const struct artifact_job *prefix_of(const struct pack_job *job)
-{
-    return job->prefix && job->prefix->artifact.shipped ? job->prefix : NULL;
-}
-
 static bool make(struct step *step, struct ck_bytes *output)
 {
     const struct pack_job *job = step->job;
-    const struct artifact_job *prefix = prefix_of(job);
-    const struct ck_packed_artifact packed =
-        ck_pack_artifact(&step->work.arena, job->artifact->image,
-                         prefix ? prefix->image : (struct ck_bytes){0}, job->compression);
-    struct ck_text out = ck_text(&step->work.arena);
+    struct workspace *work = &step->work;
+    struct ck_artifact_input input = {0};
+    if (!kept_artifact_read(work, job->artifact, &input.image) ||
+        (job->prefix && !kept_artifact_read(work, job->prefix, &input.prefix)) ||
+        (job->counterpart && !kept_artifact_read(work, job->counterpart, &input.counterpart)))
+        return false;
+    const struct ck_packed_artifact packed = ck_pack_artifact(&work->arena, &input, job->compression);
+    struct ck_text out = ck_text(&work->arena);
     ck_append(&out, &packed.payload, sizeof packed.payload);
     for (size_t role = 0; role < CK_PARTS; role++)
         ck_append(&out, packed.parts[role].bytes, packed.parts[role].size);
@@ -33,13 +28,11 @@ static bool make(struct step *step, struct ck_bytes *output)
 static bool pack_step(struct step *step)
 {
     struct pack_job *job = step->job;
-    if (!job->artifact->artifact.shipped)
-        return true;
+    const struct kept_artifact *inputs[] = {job->artifact, job->prefix, job->counterpart};
     struct ck_hasher hasher = ck_cache_key("pack");
     ck_hash_packer(&hasher, job->compression);
-    ck_hash_digest(&hasher, job->artifact->artifact.sha256);
-    if (prefix_of(job))
-        ck_hash_digest(&hasher, job->prefix->artifact.sha256);
+    for (size_t i = 0; i < CK_COUNT(inputs); i++)
+        ck_hash_digest(&hasher, inputs[i] ? inputs[i]->job->artifact.sha256 : (struct ck_digest){{0}});
     const struct recipe recipe = {ck_hash_end(&hasher), "this artifact has not been packed before", make,
                                   NULL};
     struct ck_result result;
@@ -47,7 +40,8 @@ static bool pack_step(struct step *step)
         return false;
 
     struct ck_payload *payload = memcpy(&job->packed.payload, result.data.data, sizeof *payload);
-    payload->prefix = job->prefix_index;
+    payload->prefix = job->prefix ? job->prefix->index : 0;
+    payload->counterpart = job->counterpart ? job->counterpart->index : 0;
     const uint8_t *bytes = (const uint8_t *)result.data.data + sizeof *payload;
     for (size_t role = 0; role < CK_PARTS; role++) {
         job->packed.parts[role] = (struct ck_slice){bytes, payload->parts[role].packed_size};
@@ -56,45 +50,50 @@ static bool pack_step(struct step *step)
     return true;
 }
 
-pack_jobs pack_plan(struct ck_arena *arena, artifact_jobs jobs, enum ck_compression compression,
-                    struct step *collect, step_list *steps)
+static const struct kept_artifact *find_counterpart(const struct area_job *partner,
+                                                    const struct ck_artifact *artifact)
 {
-    struct ck_area area = {0};
-    artifact_jobs makers = {0};
-    for (size_t i = 0; i < jobs.count; i++) {
-        if (jobs.items[i]->only_to_check)
-            continue;
-        CK_PUSH(arena, area.artifacts) = jobs.items[i]->artifact;
-        CK_PUSH(arena, makers) = jobs.items[i];
-    }
-    const int32_t *prefixes = ck_area_prefixes(arena, &area);
-    const pack_jobs packs = {ck_alloc(arena, makers.count, sizeof *packs.items), makers.count, 0};
+    const struct ck_artifact *found = partner ? ck_area_find_artifact(&partner->built.index, artifact) : NULL;
+    if (!found || !found->shipped || !ck_may_lean_on(artifact->size, found->size))
+        return NULL;
+    return &partner->artifacts.items[found - partner->built.index.artifacts.items];
+}
 
-    for (size_t i = 0; i < packs.count; i++) {
+pack_jobs pack_plan(struct ck_arena *arena, const struct area_job *area, const struct area_job *partner,
+                    struct step *gather, step_list *steps)
+{
+    const int32_t *prefixes = ck_area_prefixes(arena, &area->built.index);
+    const size_t count = area->artifacts.count;
+    const pack_jobs packs = {ck_alloc(arena, count, sizeof *packs.items), count, 0};
+    for (size_t i = 0; i < count; i++) {
         struct pack_job *job = &packs.items[i];
-        job->artifact = makers.items[i];
-        job->compression = compression;
-        if (compression == CK_COMPRESS_NONE || !job->artifact->artifact.shipped)
+        const struct ck_artifact *artifact = &area->built.index.artifacts.items[i];
+        job->artifact = &area->artifacts.items[i];
+        job->compression = area->compression;
+        if (job->compression == CK_COMPRESS_NONE || !artifact->shipped)
             continue;
-        job->step = (struct step){ck_format(arena, "%s.packed", job->artifact->step.title),
-                                  collect->source,
-                                  .cost = PACK_COST,
+        job->prefix = prefixes[i] == CK_NO_PREFIX ? NULL : &area->artifacts.items[prefixes[i]];
+        job->counterpart = find_counterpart(partner, artifact);
+        job->step = (struct step){ck_format(arena, "%s.packed", job->artifact->job->step.title),
+                                  gather->source,
+                                  .cost = artifact->size,
                                   .run = pack_step,
                                   .job = job,
-                                  .work = collect->work};
-        step_after(arena, &job->step, &makers.items[i]->step);
-        if (prefixes[i] != CK_NO_PREFIX) {
-            job->prefix_index = (uint32_t)prefixes[i];
-            job->prefix = makers.items[job->prefix_index];
-            step_after(arena, &job->step, &makers.items[job->prefix_index]->step);
-        }
-        step_after(arena, collect, &job->step);
+                                  .work = gather->work};
+        step_after(arena, gather, &job->step);
         CK_PUSH(arena, *steps) = &job->step;
     }
     return packs;
 }
 
-struct ck_packed_artifact pack_result(const struct pack_job *job)
+bool pack_result(struct workspace *work, const struct pack_job *job, struct ck_packed_artifact *packed)
 {
-    return job->compression == CK_COMPRESS_NONE ? ck_store_artifact(job->artifact->image) : job->packed;
+    *packed = job->packed;
+    struct ck_bytes image;
+    if (job->compression != CK_COMPRESS_NONE || !job->artifact->job->artifact.shipped)
+        return true;
+    if (!kept_artifact_read(work, job->artifact, &image))
+        return false;
+    *packed = ck_store_artifact(image);
+    return true;
 }

@@ -3,26 +3,26 @@
 #define PACK_H
 
 #include "pack/pack.h"
-#include "pipeline/artifact_job.h"
+#include "pipeline/collect.h"
 
 struct pack_job {
     struct step step;
-    const struct artifact_job *artifact;
-    const struct artifact_job *prefix; /* what it is compressed against, or NULL */
-    uint32_t prefix_index;             /* among the area's artifacts */
+    const struct kept_artifact *artifact;
+    const struct kept_artifact *prefix;      /* in its own area, or NULL */
+    const struct kept_artifact *counterpart; /* in its area's partner, or NULL */
     enum ck_compression compression;
-    struct ck_arena kept; /* freed once the area is collected */
+    struct ck_arena kept; /* freed once the area is gathered */
     struct ck_packed_artifact packed;
 };
 
 typedef CK_LIST(struct pack_job) pack_jobs;
 
-/* Gives a job for each of the area's artifacts, in order. Those with work to do join `steps`, and come before
- * `collect`, whose source and workspace they take. */
-pack_jobs pack_plan(struct ck_arena *arena, artifact_jobs jobs, enum ck_compression compression,
-                    struct step *collect, step_list *steps);
+/* Gives a job for each artifact of a collected area, in order. Those with work to do join `steps`, and come
+ * before `gather`, whose source and workspace they take. `partner` may be NULL. */
+pack_jobs pack_plan(struct ck_arena *arena, const struct area_job *area, const struct area_job *partner,
+                    struct step *gather, step_list *steps);
 
 /* For a job whose step, if it has one, has run. */
-struct ck_packed_artifact pack_result(const struct pack_job *job);
+bool pack_result(struct workspace *work, const struct pack_job *job, struct ck_packed_artifact *packed);
 
 #endif

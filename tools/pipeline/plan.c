@@ -331,7 +331,10 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
                   spec->sources.count > 1 ? ", ..." : "");
     area->spec = spec;
     area->collect.built.spec = spec;
-    area->collect.compression = plan->project->compression;
+    const enum ck_compression compression = area->collect.compression = plan->project->compression;
+    /* An edit loop should repack only what was edited. */
+    area->collect.seeks_partner = plan->project->areas.count > 1 &&
+                                  (compression == CK_COMPRESS_BEST || compression == CK_COMPRESS_SMALLEST);
     area->collect.step = (struct step){ck_format(arena, "area \"%s\"", spec->name), sources,
                                        .cost = UINT64_MAX /* it frees the area's artifacts */,
                                        .run = collect_step, .job = &area->collect};
@@ -340,7 +343,7 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
     if (!(area_is_fatbin(spec) ? add_fatbin(planner, area) : add_tiers(planner, area)))
         return false;
     add_step(planner, area, &area->collect.step, sources);
-    collect_plan_packing(arena, &area->collect, &plan->steps);
+    collect_plan_group(&area->collect);
     CK_PUSH(arena, plan->areas) = area;
     return true;
 }
@@ -366,10 +369,8 @@ void plan_free(struct plan *plan)
         ck_arena_free(&plan->jobs.items[i]->image_arena);
         ck_arena_free(&plan->jobs.items[i]->kept);
     }
-    for (size_t i = 0; i < plan->areas.count; i++) {
-        collect_free_packing(&plan->areas.items[i]->collect);
+    for (size_t i = 0; i < plan->areas.count; i++)
         ck_arena_free(&plan->areas.items[i]->collect.kept);
-    }
     for (size_t i = 0; i < plan->verifications.count; i++)
         ck_arena_free(&plan->verifications.items[i]->kept);
 }

@@ -7,10 +7,10 @@
 const char *const compiler_words[] = {[COMPILER_NVCC] = "nvcc", [COMPILER_NVRTC] = "nvrtc", NULL};
 const char *const embedding_words[] = {
     [EMBED_ARRAY] = "array", [EMBED_INCBIN] = "incbin", [EMBED_FILE] = "file", NULL};
-const char *const compression_words[] = {[CK_COMPRESS_FAST] = "fast",
-                                         [CK_COMPRESS_NONE] = "none",
-                                         [CK_COMPRESS_BEST] = "best",
+const char *const compression_words[] = {[CK_COMPRESS_BEST] = "best",
+                                         [CK_COMPRESS_FAST] = "fast",
                                          [CK_COMPRESS_SMALLEST] = "smallest",
+                                         [CK_COMPRESS_NONE] = "none",
                                          NULL};
 const char *const cubins_words[] = {
     [CUBINS_BEST_TIER] = "best-tier", [CUBINS_EVERY_TIER] = "every-tier", NULL};

@@ -1,0 +1,133 @@
+/* Machine code as edits. Each instruction is a copy of an earlier one, its source, with a few fields changed.
+ *
+ * Similar code differs mostly in the numbers of its registers, which breaks a byte-wise codec's every match.
+ * So a change of register is remembered as a renaming, and later copies follow it. Each kind of value has a
+ * stream of its own, so that the codec behind this gives each its own statistics. docs/formats.md has the
+ * bytes. What the writer must do alike is defined here. */
+#ifndef CK_CODEC_EDITS_H
+#define CK_CODEC_EDITS_H
+
+#include "codec/cubin_restore.h"
+
+#include <string.h>
+
+enum ck_edit_stream {
+    CK_STREAM_RUNS, /* how many instructions before each edit are copied with no change */
+    CK_STREAM_SOURCES,
+    CK_STREAM_CHANGES,
+    CK_STREAM_REGISTERS,
+    CK_STREAM_SCHEDULE, /* three streams, one for each of an instruction's last three bytes */
+    CK_STREAM_CONSTANTS = CK_STREAM_SCHEDULE + 3,
+    CK_STREAM_RARE_CHANGES,
+    CK_STREAM_RARE_BYTES,
+    CK_STREAM_LOW_DISTANCES,
+    CK_STREAM_HIGH_DISTANCES,
+    CK_EDIT_STREAMS
+};
+
+/* A source is one of the recent distances with a shift of -7 to 7, or else a new distance. */
+enum {
+    CK_RECENT_DISTANCES = 8,
+    CK_DISTANCE_SHIFTS = 15,
+    CK_SOURCE_NEW = CK_RECENT_DISTANCES * CK_DISTANCE_SHIFTS,
+    CK_SOURCE_FORGETS = 0x80 /* added to either, it first ends all renamings */
+};
+
+/* The bits of an edit's changes. The lowest four stand for its registers. */
+enum {
+    CK_EDIT_REGISTERS = 4,
+    CK_CHANGES_STALL = 0x10,    /* byte 13 */
+    CK_CHANGES_BARRIERS = 0x20, /* bytes 14 and 15 */
+    CK_CHANGES_CONSTANT = 0x40,
+    CK_CHANGES_RARE = 0x80
+};
+
+/* The bits of its rare changes. The lowest six stand for the bytes of its opcode and modifiers. */
+enum {
+    CK_RARE_BYTES = 6,
+    CK_RARE_REPEATS_STEP = 0x40 /* the constant changes as the last one did */
+};
+
+/* Offsets in an instruction, as from SM 70 on. The registers are its three sources and its destination. */
+#define CK_REGISTER_OFFSETS \
+    {                       \
+        3, 4, 8, 2          \
+    }
+#define CK_RARE_OFFSETS     \
+    {                       \
+        0, 1, 9, 10, 11, 12 \
+    }
+enum {
+    CK_CONSTANT_WORD = 4, /* the constant is this word's three high bytes */
+    CK_SCHEDULE_OFFSET = 13
+};
+
+/* What to add to each register's number. The second half is for byte 4 where that is no register, but the low
+ * byte of a constant. */
+struct ck_renamings {
+    uint8_t steps[2 * 256];
+};
+
+struct ck_edit_state {
+    uint32_t distances[CK_RECENT_DISTANCES]; /* in instructions, with the current one first */
+    uint32_t constant_step;
+    bool renames; /* false only while all the steps are zero */
+    struct ck_renamings renamings;
+};
+
+/* The instructions that may be sources: those of the prefix, and then those of the code so far. */
+struct ck_edit_window {
+    const uint8_t *prefix;
+    uint32_t prefix_count;
+    const uint8_t *code;
+};
+
+static inline void ck_edits_start(struct ck_edit_state *state, uint32_t prefix_count)
+{
+    *state = (struct ck_edit_state){.distances = {prefix_count, 1, 2, 3, 4, 5, 6, 7}};
+}
+
+/* The source of the code's instruction `index`. Outside the window it is zeros. */
+static inline const uint8_t *ck_edit_source(const struct ck_edit_window *window, uint32_t index,
+                                            uint32_t distance)
+{
+    static const uint8_t zeros[CK_INSTRUCTION_SIZE];
+    if (distance - 1 < index)
+        return window->code + (size_t)(index - distance) * CK_INSTRUCTION_SIZE;
+    if (distance - 1 - index < window->prefix_count)
+        return window->prefix + (size_t)(window->prefix_count + index - distance) * CK_INSTRUCTION_SIZE;
+    return zeros;
+}
+
+/* Makes `distance` the current one, in place of the recent one that `source` names, or else of the oldest. */
+static inline void ck_edits_choose(struct ck_edit_state *state, unsigned source, uint32_t distance)
+{
+    if (source & CK_SOURCE_FORGETS) {
+        memset(&state->renamings, 0, sizeof state->renamings);
+        state->renames = false;
+    }
+    const unsigned recent = source % CK_SOURCE_FORGETS / CK_DISTANCE_SHIFTS;
+    for (unsigned i = recent < CK_RECENT_DISTANCES ? recent : CK_RECENT_DISTANCES - 1; i > 0; i--)
+        state->distances[i] = state->distances[i - 1];
+    state->distances[0] = distance;
+}
+
+/* Where the renamings of byte 4 start, given the instruction's byte 1, which has the form of its operands. */
+static inline unsigned ck_renamings_for_form(uint8_t form)
+{
+    return (form & 0x0e) == 0x02 ? 0 : 256;
+}
+
+/* How many registers a change renames. Wide operands lie in aligned pairs and fours. An unused field is 0,
+ * and 255 is the register that is always zero, so neither tells anything. */
+static inline unsigned ck_renamed_count(uint8_t from, uint8_t to)
+{
+    if ((uint8_t)(from + 1) < 2 || (uint8_t)(to + 1) < 2)
+        return 0;
+    return (from | to) % 4 == 0 ? 4 : (from | to) % 2 == 0 ? 2 : 1;
+}
+
+/* Writes exactly `size` bytes of code, a multiple of 16. False if the edits are damaged. Takes any bytes. */
+bool ck_edits_apply(struct ck_slice edits, struct ck_slice prefix, uint8_t *code, uint32_t size);
+
+#endif
