@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds `cukiln link` to plain nvcc on a real GPU, with the program in program/.
+"""Holds `cukiln link` to plain nvcc on a real GPU, with the programs in program/.
 
     on_gpu.py CUKILN FOLDER [NVCC]
 
@@ -15,73 +15,88 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent / "program"
 MODULES = 40  # copies of first_use.cu: more than it has calls
-OBJECTS = {
+WEAK_STUBS = ["-static-global-template-stub=false", "-device-entity-has-hidden-visibility=false"]
+PROGRAM = {
+    "late5": ["late.cu", "-DPART=5"],  # before main, so that its module outlives main's destructor
     "libraries": ["libraries.cu", "--extended-lambda"],
     "main": ["main.cu"],
-    "managed": ["managed.cu"],
     "first_use": ["first_use.cu"],
     "per_thread": ["first_use.cu", "--default-stream=per-thread"],
-    **{f"late{part}": ["late.cu", f"-DPART={part}", "-static-global-template-stub=false"] for part in range(1, 5)},
+    **{f"late{part}": ["late.cu", f"-DPART={part}", *WEAK_STUBS] for part in range(1, 5)},
+}
+OBJECTS = {
+    **PROGRAM,
+    "managed": ["managed.cu"],
+    "relocatable": ["relocatable.cu", "-rdc=true"],
+    **{f"plugin{part}": ["plugin.cu", f"-DPART={part}", "-Xcompiler=-fPIC,-fno-gnu-unique", *WEAK_STUBS] for part in (1, 2)},
 }
 SETTINGS = [{}, {"CUDA_MODULE_LOADING": "EAGER"}, {"CUKILN_FORCE_PTX_JIT": "1"}]
+WAYS = ("plain", "converted")
 
 
-def compile_objects(nvcc, folder):
+def in_parallel(function, items):
+    with ThreadPoolExecutor(min(os.cpu_count(), 8)) as pool:
+        return list(pool.map(function, items))
+
+
+def compile_objects(nvcc):
     def compile_one(name):
         source, *flags = OBJECTS[name]
-        if not (folder / f"{name}.o").exists():
-            subprocess.run([nvcc, "-c", "-arch=sm_90", "-w", *flags, SOURCES / source, "-o", folder / f"{name}.o"],
-                           check=True)
+        if not Path(f"{name}.o").exists():
+            subprocess.run([nvcc, "-c", "-arch=sm_90", "-w", *flags, SOURCES / source, "-o", f"{name}.o"], check=True)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(compile_one, OBJECTS))
-    copies = [shutil.copy(folder / f"{name}.o", folder / f"{name}.{i}.o")
-              for name in ("first_use", "per_thread") for i in range(1, MODULES)]
-    return [*(folder / f"{name}.o" for name in OBJECTS), *copies]
+    in_parallel(compile_one, OBJECTS)
+    subprocess.run(["cc", SOURCES / "host.c", "-ldl", "-o", "host"], check=True)
 
 
-def link_programs(cukiln, nvcc, objects, folder):
-    """Gives pairs of a plain program and a converted one. A managed variable starts the runtime early, so each pair
-    is also made with none."""
-    (folder / "unmanaged.cpp").write_text("void run_managed() {}\n")
-    unmanaged = [folder / "unmanaged.cpp" if path == folder / "managed.o" else path for path in objects]
-    pairs = []
-    for runtime in "static", "shared":
-        for name, inputs in ("managed", objects), ("unmanaged", unmanaged):
-            link = [nvcc, "-arch=sm_90", f"-cudart={runtime}", *inputs, "-o"]
-            plain, converted = (folder / f"{way}-{runtime}-{name}" for way in ("plain", "converted"))
-            subprocess.run([*link, plain], check=True)
-            subprocess.run([cukiln, "link", "--", *link, converted], check=True)
-            subprocess.run([cukiln, "audit", "--forbid-foreign", converted, "--manifest", f"{converted}.manifest.json"],
-                           check=True)
-            pairs.append((plain, converted))
-    return pairs
+def link_both_ways(cukiln, command, name, gates=("--forbid-foreign",)):
+    plain, converted = (f"./{way}-{name}" for way in WAYS)
+    subprocess.run([*command, "-o", plain], check=True)
+    subprocess.run([cukiln, "link", "--", *command, "-o", converted], check=True)
+    subprocess.run([cukiln, "audit", *gates, converted, "--manifest", f"{converted}.manifest.json"], check=True,
+                   stdout=subprocess.DEVNULL)
+    return plain, converted
 
 
-def output_of(program, setting):
-    result = subprocess.run([program], env={**os.environ, **setting}, capture_output=True, text=True, timeout=120)
+def link_cases(cukiln, nvcc, runtime):
+    """Each case is a plain command, a converted one, and a line that the plain one must print. A managed variable
+    starts the runtime early, so there is also a program with none."""
+    link = [nvcc, "-arch=sm_90", f"-cudart={runtime}"]
+    program = [*link, *(f"{name}.o" for name in PROGRAM),
+               *(shutil.copy(f"{name}.o", f"{name}.{i}.o") for name in ("first_use", "per_thread") for i in range(1, MODULES))]
+    pairs = [link_both_ways(cukiln, program, f"{runtime}-lazy"),
+             link_both_ways(cukiln, [*program, "managed.o"], f"{runtime}-managed"),
+             link_both_ways(cukiln, [*program, "relocatable.o"], f"{runtime}-relocatable", ())]
+    cases = [([plain], [converted], "libraries: -97152") for plain, converted in pairs]
+    first, second = (link_both_ways(cukiln, [*link, "-shared", f"plugin{part}.o"], f"{runtime}-{part}.so") for part in (1, 2))
+    return cases + [(["./host", first[0], second[0]], ["./host", first[i], second[j]], "plug-in 1: cudaSuccess, 11")
+                    for i, j in [(1, 1), (0, 1), (1, 0)]]
+
+
+def output_of(command, setting):
+    result = subprocess.run(command, env={**os.environ, **setting}, capture_output=True, text=True, timeout=120)
     return f"{result.stdout}{result.stderr}exit {result.returncode}\n"
 
 
-def compare(case):
-    (plain, converted), setting = case
+def compare(trial):
+    (plain, converted, line), setting = trial
     expected, got = output_of(plain, setting), output_of(converted, setting)
-    is_right = got == expected and "libraries: -97152" in expected and "too few" not in expected
-    print("same" if is_right else "DIFFERENT", converted.name, setting, f"({len(got.splitlines())} lines)")
-    if not is_right:
-        print(f"--- plain\n{expected}--- converted\n{got}")
+    is_right = got == expected and line in expected and "too few" not in expected
+    verdict = f"{'same' if is_right else 'DIFFERENT'} {' '.join(converted)} {setting} ({len(got.splitlines())} lines)"
+    print(verdict if is_right else f"{verdict}\n--- plain\n{expected}--- converted\n{got}")
     return is_right
 
 
 def main(cukiln, folder, nvcc="nvcc"):
-    folder = Path(folder).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    pairs = link_programs(cukiln, nvcc, compile_objects(nvcc, folder), folder)
+    cukiln, nvcc = (os.path.abspath(shutil.which(program)) for program in (cukiln, nvcc))
+    os.makedirs(folder, exist_ok=True)
+    os.chdir(folder)
+    compile_objects(nvcc)
+    cases = link_cases(cukiln, nvcc, "static") + link_cases(cukiln, nvcc, "shared")
     if not Path("/dev/nvidiactl").exists():
         print("Skipped the runs, since there is no GPU.")
         return 77
-    with ThreadPoolExecutor(6) as pool:
-        return int(not all(list(pool.map(compare, [(pair, setting) for pair in pairs for setting in SETTINGS]))))
+    return int(not all(in_parallel(compare, [(case, setting) for case in cases for setting in SETTINGS])))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,11 @@ void launch_in_thread(int *sum)
     cudaLaunchKernel((void *)add_one, 1, 1, arguments);
 }
 #else
+#if PART == 4
 void launch_at_exit()
+#else
+void launch_in_destructor()
+#endif
 {
     int *value = nullptr;
     const cudaError_t allocated = cudaMalloc(&value, sizeof *value);

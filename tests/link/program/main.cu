@@ -31,7 +31,6 @@ static int *new_zero()
 // Start-up must leave the process free to fork.
 static void run_fork()
 {
-    fflush(stdout);
     if (fork() == 0) {
         int *value = new_zero();
         other<<<1, 1>>>(value);
@@ -86,15 +85,20 @@ static struct Farewell {
     ~Farewell()
     {
         printf("destructor: %s\n", cudaGetErrorName(cudaFree(nullptr)));
+        launch_in_destructor();
     }
 } farewell;
 
 int main()
 {
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     run_fork();
-    run_managed();
+    if (run_managed)
+        run_managed();
     run_shared_template();
     run_libraries();
+    if (run_relocatable)
+        run_relocatable();
     run_capture();
     run_threads();
     for (int stream = 0; stream < 2; stream++) {

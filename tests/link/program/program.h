@@ -12,11 +12,15 @@ typedef bool first_use_fn(int call);
 int add_fresh_module(first_use_fn *first_use, bool per_thread_stream);
 
 void run_libraries();
-void run_managed();
 void run_shared_template();
 void launch_in_thread(int *sum);
 void launch_in_capture(cudaStream_t stream, int *value);
 void launch_at_exit();
+void launch_in_destructor();
+
+// A program may be linked without these.
+__attribute__((weak)) void run_managed();
+__attribute__((weak)) void run_relocatable();
 
 inline int fetch(const int *device)
 {
