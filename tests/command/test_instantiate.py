@@ -41,14 +41,26 @@ class Instantiate(Case):
             __global__ void g(int) {}
             __global__ void g(double) {}""")
         family = {"f": {"kernel": "f<{N}>", "for": {"N": list(range(40))}}, "wide": "g(double)"}
-        for compiler, source in ("nvcc", "k.cu"), ("nvrtc", "k.cu"):
-            self.write("cukiln.json", {"areas": {"k": {"source": source, "instantiate": family}}})
+        self.write("cukiln.json", {"areas": {"k": {"source": "k.cu", "instantiate": family}}})
+        for compiler in "nvcc", "nvrtc":
             area = self.build("--tiers", "80", "--sms", "none", "--compiler", compiler, "--embed", "file")["areas"][0]
             signatures = {kernel["name"]: kernel["signature"] for kernel in area["kernels"]}
             self.assertEqual([signatures[f"f_{n}"] for n in range(40)], [f"f<{n}>(int*, float)" for n in range(40)])
             self.assertEqual((signatures["wide"], area.get("variables")), ("g(double)", None))
-            self.cukiln("extract", "out/kernels.cukiln", "-o", f"{compiler}{len(source)}")
-            self.assertLessEqual(self.files(f"{compiler}{len(source)}")["k.compute_80.ptx"].count(b".u64 cukiln_instance_"), 2)
+            self.cukiln("extract", "out/kernels.cukiln", "-o", compiler)
+            self.assertLessEqual(self.files(compiler)["k.compute_80.ptx"].count(b".u64 cukiln_instance_"), 2)
+
+    def test_a_large_family_of_a_linked_area_goes_to_the_source_that_defines_each_member(self):
+        declaration = "template <int N> __global__ void f(int *p)"
+        self.write("a.cu", declaration + ";\ntemplate <> __global__ void f<33>(int *p) { *p = -1; }")
+        self.write("b.cu", declaration + " { *p = 1000 + N; }")
+        family = "f=" + json.dumps({"kernel": "f<{N}>", "for": {"N": list(range(140))}})  # two variables
+        words = ["a.cu", "b.cu", "--link", "--tiers", "80", "--sms", "none", "--embed", "file", "--instantiate", family]
+        symbols = {kernel["name"]: kernel["symbol"] for kernel in self.build(*words)["areas"][0]["kernels"]}
+        self.cukiln("extract", "out/kernels.cukiln", "-o", "x")
+        ptx = self.files("x")["a.compute_80.ptx"].decode()
+        for n in range(140):
+            self.assertIn(f", {-1 if n == 33 else 1000 + n};", ptx.rsplit(f".entry {symbols[f'f_{n}']}(", 1)[1].split("}")[0])
 
 
 main()
