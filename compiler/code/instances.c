@@ -114,7 +114,8 @@ ck_strings ck_instances_in_variable(struct ck_arena *arena, const char *variable
     return names;
 }
 
-bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances)
+/* Points `instances` at a copy in which those that the log blames are overloads. True if any is new. */
+static bool mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances)
 {
     ck_instances marked = {0};
     bool found = false;
@@ -127,6 +128,17 @@ bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_ins
     }
     *instances = marked;
     return found;
+}
+
+bool ck_instances_compile(struct ck_arena *arena, ck_instances instances, const char **log,
+                          bool (*compile)(void *context, struct ck_bytes instances), void *context)
+{
+    do {
+        *log = "";
+        if (compile(context, ck_instances_source(arena, instances)))
+            return true;
+    } while (mark_overloads(arena, *log, &instances));
+    return false;
 }
 
 bool ck_instances_name_symbols(struct ck_arena *arena, ck_instances instances, ck_kernels *kernels)

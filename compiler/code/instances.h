@@ -28,11 +28,14 @@ struct ck_bytes ck_instances_source(struct ck_arena *arena, ck_instances instanc
 /* The names of the instances whose addresses this variable holds, in order. */
 ck_strings ck_instances_in_variable(struct ck_arena *arena, const char *variable);
 
-/* Only the compiler can tell the overload scale(T) from a call pick(N) that returns a kernel. So each is
- * first compiled as it is written. Given the log of a compile that failed, this points `instances` at a copy
- * in which those that the log blames are overloads. True if any is new, so that another compile may succeed.
+/* Calls `compile` with what ck_instances_source gives, until it succeeds or another try cannot help. It must
+ * leave the compiler's messages in `*log`.
+ *
+ * Only the compiler can tell the overload scale(T) from a call pick(N) that returns a kernel. So each
+ * instance is first compiled as it is written, and those that the messages blame are then tried as overloads.
  */
-bool ck_instances_mark_overloads(struct ck_arena *arena, const char *log, ck_instances *instances);
+bool ck_instances_compile(struct ck_arena *arena, ck_instances instances, const char **log,
+                          bool (*compile)(void *context, struct ck_bytes instances), void *context);
 
 /* Names kernels, given instances whose expressions are symbols. A mangled kernel takes its first name in
  * place of its symbol; any other name adds a kernel with the same symbol. */

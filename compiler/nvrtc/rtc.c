@@ -30,6 +30,7 @@ struct work {
     struct ck_nvrtc nvrtc;
     ck_instances instances;
     struct ck_nvrtc_job job;
+    struct ck_nvrtc_output output;
     struct ck_cache cache;
     struct ck_compile compile;
 };
@@ -65,12 +66,6 @@ static ck_strings list_of(struct ck_arena *arena, const char *const *items)
     return list;
 }
 
-static const char *source_with_instances(struct work *work)
-{
-    return ck_format(&work->arena, "%s%s", work->options.source,
-                     ck_instances_source(&work->arena, work->instances).data);
-}
-
 static bool prepare_job(struct work *work)
 {
     struct ck_arena *arena = &work->arena;
@@ -84,7 +79,6 @@ static bool prepare_job(struct work *work)
     }
     work->job = (struct ck_nvrtc_job){
         .name = ck_format(arena, "%s.cu", options->name),
-        .text = source_with_instances(work),
         .seed = options->name,
         .target = ck_format(arena, "sm_%s", ck_tier_label(options->tier).text),
         .include = list_of(arena, options->include),
@@ -102,7 +96,8 @@ static void prepare_key(struct work *work)
     struct ck_hasher hasher = ck_cache_key("rtc");
     ck_hash_file_status(&hasher, work->nvrtc.path);
     ck_hash_file_status(&hasher, work->nvrtc.builtins);
-    ck_hash_strings(&hasher, CK_STRINGS(work->job.name, work->job.text, work->job.target));
+    ck_hash_strings(&hasher, CK_STRINGS(work->job.name, work->options.source, work->job.target,
+                                        ck_instances_source(&work->arena, work->instances).data));
     ck_hash_strings(&hasher, work->job.include);
     ck_hash_strings(&hasher, ck_toolkit_include(&work->arena, work->nvrtc.path));
     ck_hash_strings(&hasher, work->job.define);
@@ -144,22 +139,26 @@ static bool pack(struct work *work, const struct ck_nvrtc_output *output, struct
     return ck_seal(&work->arena, work->options.name, &packed, 1, &(struct ck_table){0});
 }
 
+static bool compile_with(void *context, struct ck_bytes instances)
+{
+    struct work *work = context;
+    work->job.text = ck_format(&work->arena, "%s%s", work->options.source, instances.data);
+    return ck_nvrtc_compile_unaffected(&work->arena, &work->nvrtc, &work->job, &work->output);
+}
+
 static bool compile(struct work *work, struct ck_result *result)
 {
     const int64_t started = work->cache.folder ? ck_file_clock_tick() : 0;
-    struct ck_nvrtc_output output;
-    bool compiled;
-    do {
-        work->job.text = source_with_instances(work);
-        compiled = ck_nvrtc_compile_unaffected(&work->arena, &work->nvrtc, &work->job, &output);
-    } while (!compiled && ck_instances_mark_overloads(&work->arena, output.log.data, &work->instances));
-    result->log = output.log;
-    if (!compiled || !ck_nvrtc_check_externs(&work->arena, &work->nvrtc, &work->job, output.ptx) ||
-        !pack(work, &output, &result->data))
+    struct ck_nvrtc_output *output = &work->output;
+    const bool compiled =
+        ck_instances_compile(&work->arena, work->instances, &output->log.data, compile_with, work);
+    result->log = output->log;
+    if (!compiled || !ck_nvrtc_check_externs(&work->arena, &work->nvrtc, &work->job, output->ptx) ||
+        !pack(work, output, &result->data))
         return false;
     if (work->cache.folder) { /* a failure to record the result only leaves it uncached */
         struct ck_trace trace = {.started = started};
-        ck_nvrtc_trace(&work->arena, work->nvrtc.path, &work->job, ".", output.trace.data, &trace);
+        ck_nvrtc_trace(&work->arena, work->nvrtc.path, &work->job, ".", output->trace.data, &trace);
         ck_compile_record(&work->arena, &work->compile, &trace, *result, &(struct ck_found){0});
         ck_cache_trim(&work->arena, &work->cache);
     }

@@ -35,10 +35,10 @@ static bool run_preprocessor(struct workspace *work, const struct unit *unit, ck
     return true;
 }
 
-bool append_instances(struct workspace *work, const struct unit *unit, ck_instances instances,
+bool append_instances(struct workspace *work, const struct unit *unit, struct ck_bytes instances,
                       struct ck_bytes *text)
 {
-    if (instances.count == 0)
+    if (instances.size == 0)
         return true;
     struct ck_arena *arena = &work->arena;
     const ck_strings command = unit->preprocessor;
@@ -51,7 +51,7 @@ bool append_instances(struct workspace *work, const struct unit *unit, ck_instan
     struct ck_bytes expanded;
     if (!run_preprocessor(work, unit, list_macros, &macros))
         return false;
-    const char *source = ck_format(arena, "%s%s", macros.data, ck_instances_source(arena, instances).data);
+    const char *source = ck_format(arena, "%s%s", macros.data, instances.data);
     if (!workspace_write(work, INSTANCES_FILE, ck_string_bytes(source)) ||
         !run_preprocessor(work, unit, expand, &expanded))
         return false;

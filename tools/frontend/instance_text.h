@@ -4,8 +4,9 @@
 
 #include "frontend/frontend.h"
 
-/* Appends the instances to the preprocessed `text`, as if they stood at the end of the unit's source. */
-bool append_instances(struct workspace *work, const struct unit *unit, ck_instances instances,
+/* Appends the instances' source to the preprocessed `text`, as if they stood at the end of the unit's source.
+ */
+bool append_instances(struct workspace *work, const struct unit *unit, struct ck_bytes instances,
                       struct ck_bytes *text);
 
 #endif

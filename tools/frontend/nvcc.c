@@ -131,7 +131,7 @@ static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_
     trace->text = ck_defines_source(arena, defines);
 }
 
-static bool preprocess(struct workspace *work, const struct unit *unit, ck_instances instances,
+static bool preprocess(struct workspace *work, const struct unit *unit, struct ck_bytes instances,
                        struct ck_trace *trace, struct preprocessed *result, struct neutral_paths *paths)
 {
     struct ck_arena *arena = &work->arena;
@@ -274,28 +274,30 @@ static bool compile_text(struct workspace *work, const struct unit *unit, struct
     return true;
 }
 
-static bool preprocess_and_compile(struct workspace *work, const struct unit *unit, ck_instances instances,
-                                   struct compiled *compiled)
+struct compile_call {
+    struct workspace *work;
+    const struct unit *unit;
+    struct compiled *compiled;
+};
+
+static bool compile_with(void *context, struct ck_bytes instances)
 {
+    const struct compile_call *call = context;
+    struct workspace *work = call->work;
     struct preprocessed text;
     struct neutral_paths paths;
-    if (!preprocess(work, unit, instances, &compiled->trace, &text, &paths))
+    *call->compiled = (struct compiled){0};
+    if (!preprocess(work, call->unit, instances, &call->compiled->trace, &text, &paths))
         return false;
-    const bool done = compile_text(work, unit, text, compiled);
+    const bool done = compile_text(work, call->unit, text, call->compiled);
     work->log = with_real_paths(&work->arena, &paths, work->log);
     return done;
 }
 
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
-    ck_instances instances = unit->source->instances;
-    do {
-        work->log = "";
-        *compiled = (struct compiled){0};
-        if (preprocess_and_compile(work, unit, instances, compiled))
-            return true;
-    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
-    return false;
+    return ck_instances_compile(&work->arena, unit->source->instances, &work->log, compile_with,
+                                &(struct compile_call){work, unit, compiled});
 }
 
 /* Whether nvcc would pass the text on as it is. It splits at commas, and runs its steps through a shell. */
@@ -344,7 +346,7 @@ static bool add_file_names(struct workspace *work, struct unit unit, bool with_s
     struct ck_trace trace = {0};
     struct preprocessed text;
     struct neutral_paths paths;
-    if (!preprocess(work, &unit, (ck_instances){0}, &trace, &text, &paths))
+    if (!preprocess(work, &unit, (struct ck_bytes){0}, &trace, &text, &paths))
         return false;
     ck_strings maps = {0};
     ck_strings_add(arena, &trace.headers, source);
@@ -386,24 +388,28 @@ static bool plain_command(struct workspace *work, const struct unit *unit, ck_st
     return add_user_options(work, options, command) && add_file_names(work, *unit, with_stub, command);
 }
 
+struct plain_call {
+    struct workspace *work;
+    ck_strings command;
+};
+
+static bool call_with(void *context, struct ck_bytes instances)
+{
+    const struct plain_call *call = context;
+    return workspace_write(call->work, STUB_NAME, instances) &&
+           workspace_run(call->work, &(struct tool_run){TOOL_IN_ROOT, .arguments = call->command});
+}
+
 bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options)
 {
-    struct ck_outcome outcome;
-    struct tool_run run = {.place = TOOL_IN_ROOT, .outcome = &outcome};
+    struct plain_call call = {.work = work};
     if (!is_plain_text(work->folder))
         return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
-    if (!plain_command(work, unit, options, &run.arguments))
+    if (!plain_command(work, unit, options, &call.command) ||
+        !ck_instances_compile(&work->arena, unit->source->instances, &work->log, call_with, &call))
         return false;
-    ck_instances instances = unit->source->instances;
-    do {
-        work->log = "";
-        if (!workspace_write(work, STUB_NAME, ck_instances_source(&work->arena, instances)))
-            return false;
-        if (workspace_run(work, &run))
-            return true;
-        workspace_log(work, outcome.err.data);
-    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
-    return false;
+    work->log = ""; /* the build has shown the same warnings */
+    return true;
 }
 
 static bool read_kept_file(struct workspace *work, const char *ending, struct ck_bytes *bytes)

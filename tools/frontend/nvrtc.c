@@ -112,6 +112,17 @@ static struct ck_nvrtc_job describe_job(struct ck_arena *arena, const struct uni
     };
 }
 
+struct step_call {
+    struct workspace *work;
+    struct tool_run run;
+};
+
+static bool call_with(void *context, struct ck_bytes instances)
+{
+    const struct step_call *call = context;
+    return workspace_write(call->work, "instances", instances) && workspace_run(call->work, &call->run);
+}
+
 static bool run_copy(struct workspace *work, const struct unit *unit, const struct ck_nvrtc_job *job)
 {
     struct ck_arena *arena = &work->arena;
@@ -126,15 +137,8 @@ static bool run_copy(struct workspace *work, const struct unit *unit, const stru
     ck_strings_add_each(arena, &run.arguments, "-D", job->define);
     ck_strings_add_each(arena, &run.arguments, PREINCLUDE_OPTION, job->preinclude);
     ck_strings_extend(arena, &run.arguments, job->flags);
-    ck_instances instances = unit->area->instances;
-    do {
-        work->log = "";
-        if (!workspace_write(work, "instances", ck_instances_source(arena, instances)))
-            return false;
-        if (workspace_run(work, &run))
-            return true;
-    } while (ck_instances_mark_overloads(&work->arena, work->log, &instances));
-    return false;
+    return ck_instances_compile(arena, unit->area->instances, &work->log, call_with,
+                                &(struct step_call){work, run});
 }
 
 static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
