@@ -153,6 +153,24 @@ class AgainstCompiler(Case):
             report = self.json("check", "-o", "out", "--compiler", compiler, "--against-compiler")
             self.assertEqual((report["compared"], report["not_compared"]), counts)
 
+    def test_a_source_with_instances_is_the_plain_calls_main_file_too(self):
+        for name in "p/src/own.h", "p/up.h", "top.h", "p/lib/config.h":
+            self.write(name, f"static __device__ const char {name.rpartition('/')[2][:-2]}[] = __FILE__;\n")
+        self.write("p/src/config.h", "#error a header of the library must not find this one\n")
+        self.write("p/lib/deep/lib.h", '#include "config.h"\n')
+        source = self.write("p/src/k.cu", """#include "own.h"
+            #include "../up.h"
+            #include "../../top.h"
+            #include <deep/lib.h>
+            template <int N> __global__ void f(const char **p) {
+                p[0] = own, p[1] = up, p[2] = top, p[3] = config, p[N + __INCLUDE_LEVEL__] = __BASE_FILE__ __FILE__ __TIMESTAMP__;
+            }""")
+        os.utime(source, (1e9, 1e9))
+        for root in "p", "p/lib":  # the second leaves the source outside
+            words = [source, "--root", root, "-I", "p/lib", "--tiers", "80", "--sms", "none", "--instantiate", "f=f<4>"]
+            self.build(*words)
+            self.assertEqual(self.json("check", "-o", "out", *words, "--against-compiler")["compared"], 1)
+
     def test_a_linked_area_takes_flags_as_nvccs_link_does(self):
         self.write("k.cu", KERNEL % "p[1] / p[2] + 1.0f / p[3]")
         areas = {"fast": {"flags": ["-Ofc", "max"]}, "checked": {"flags": "--sanitize=memcheck"}}

@@ -10,14 +10,13 @@
 #include "frontend/nvcc_probe.h"
 #include "frontend/preprocessed.h"
 #include "frontend/ptxas.h"
+#include "frontend/source_copy.h"
 #include "project/flags.h"
 #include "support/file.h"
 #include "support/path.h"
 
 #include <ctype.h>
 #include <string.h>
-
-#define STUB_NAME "stub.cu"
 
 /* A path that starts with one of these would mean something else to the preprocessor. */
 static const char *as_operand(struct ck_arena *arena, const char *path)
@@ -88,8 +87,7 @@ void nvcc_plan_commands(struct toolchain *toolchain, const struct dryrun *dryrun
     unit->compiler = cicc_command(arena, unit, dryrun->cicc);
     unit->environment = dryrun->environment;
     unit->warnings = dryrun->warnings;
-    if (ck_strings_have(unit->area->settings.flags, "-src-in-ptx") ||
-        ck_strings_have(unit->area->settings.flags, "--source-in-ptx"))
+    if (flags_have(unit->area->settings.flags, "-src-in-ptx --source-in-ptx"))
         ck_strings_add(arena, &unit->warnings,
                        "--source-in-ptx adds no source lines here, since cicc runs apart from the sources");
 
@@ -334,11 +332,35 @@ static bool add_user_options(struct workspace *work, ck_strings options, ck_stri
     return add_response_file(work, "options", all, command);
 }
 
-/* Has the host compiler give __FILE__ the names that the build gave it. Those are the neutral ones, and have
- * no
- * "./", which -include puts before the source and the headers beside it. */
-static bool add_file_names(struct workspace *work, struct unit unit, bool with_stub, ck_strings *command)
+struct plain_call {
+    struct workspace *work;
+    ck_strings command;
+    struct source_copy copy; /* zeros if nvcc is given the source itself */
+};
+
+/* Has the host compiler give __FILE__ the name that the build gave it, in each of these files. */
+static bool add_file_names(struct plain_call *call, ck_strings files, struct neutral_paths *paths)
 {
+    struct ck_arena *arena = &call->work->arena;
+    ck_strings options = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        const char *file = files.items[i];
+        const struct neutral_path *hidden =
+            path_is_private(file) ? neutral_path_for(arena, paths, file) : NULL;
+        const char *name = hidden && hidden->is_in_code ? hidden->neutral : file;
+        const char *from_copy = call->copy.path ? source_copy_name_of(arena, &call->copy, file) : NULL;
+        if (name != file)
+            ck_strings_add(arena, &options, ck_format(arena, "-fmacro-prefix-map=%s=%s", file, name));
+        if (from_copy)
+            ck_strings_add(arena, &options, ck_format(arena, "-fmacro-prefix-map=%s=%s", from_copy, name));
+    }
+    return options.count == 0 || add_response_file(call->work, "paths", options, &call->command);
+}
+
+/* The source is preprocessed once more, to learn which files it includes. */
+static bool add_source(struct plain_call *call, struct unit unit)
+{
+    struct workspace *work = call->work;
     struct ck_arena *arena = &work->arena;
     const char *source = as_operand(arena, unit.source->path);
     unit.preprocessor = (ck_strings){unit.preprocessor.items, unit.preprocessor.count - 1, 0};
@@ -348,55 +370,37 @@ static bool add_file_names(struct workspace *work, struct unit unit, bool with_s
     struct neutral_paths paths;
     if (!preprocess(work, &unit, (struct ck_bytes){0}, &trace, &text, &paths))
         return false;
-    ck_strings maps = {0};
-    ck_strings_add(arena, &trace.headers, source);
-    for (size_t i = 0; with_stub && i < trace.headers.count; i++)
-        if (trace.headers.items[i][0] != '/')
-            ck_strings_add(arena, &maps,
-                           ck_format(arena, "./%s=%s", trace.headers.items[i], trace.headers.items[i]));
-    for (size_t i = 0; i < paths.list.count; i++)
-        if (paths.list.items[i]->is_in_code)
-            ck_strings_add(
-                arena, &maps,
-                ck_format(arena, "%s=%s", paths.list.items[i]->real, paths.list.items[i]->neutral));
-    ck_strings options = {0};
-    ck_strings_add_each(arena, &options, "-fmacro-prefix-map=", maps);
-    return options.count == 0 || add_response_file(work, "paths", options, command);
-}
-
-static bool plain_command(struct workspace *work, const struct unit *unit, ck_strings more,
-                          ck_strings *command)
-{
-    struct ck_arena *arena = &work->arena;
-    const struct area_spec *area = unit->area;
-    const char *real_source = ck_path_real(arena, ck_path_join(arena, work->root, unit->source->path));
-    const bool with_stub = unit->source->instances.count > 0 || !real_source || !is_plain_text(real_source) ||
-                           !is_plain_text(unit->source->path);
-    ck_strings_extend(arena, command, work->toolchain->nvcc);
-    ck_strings_extend(arena, command, more);
+    const char *real = ck_path_real(arena, ck_path_join(arena, work->root, source));
+    const bool needs_copy =
+        unit.source->instances.count > 0 || !real || !is_plain_text(real) || !is_plain_text(source);
+    if (needs_copy && !source_copy_open(work, unit.source->name, source, trace.lookups, &call->copy))
+        return false;
     ck_strings_extend(
-        arena, command,
-        CK_STRINGS("--keep", "--keep-dir", CK_SHARED_FOLDER, "-x", "cu",
-                   with_stub ? CK_SHARED_FOLDER "/" STUB_NAME : as_operand(arena, unit->source->path)));
-    ck_strings_extend(arena, command, flags_without_undefines(arena, area->settings.flags));
-    ck_strings options = path_options(arena, "-I", area->settings.include);
-    ck_strings_extend(arena, &options, path_options(arena, "-isystem", area->settings.system_include));
-    ck_strings_extend(arena, &options, macro_options(arena, unit));
-    ck_strings_extend(arena, &options, path_options(arena, "-include", area->settings.preinclude));
-    if (with_stub) /* the stub holds the instances, which must follow the source */
-        ck_strings_extend(arena, &options, path_options(arena, "-include", CK_STRINGS(unit->source->path)));
-    return add_user_options(work, options, command) && add_file_names(work, *unit, with_stub, command);
+        arena, &call->command,
+        CK_STRINGS("-x", "cu", needs_copy ? source_copy_name_of(arena, &call->copy, source) : source));
+    ck_strings_add(arena, &trace.headers, source);
+    return add_file_names(call, trace.headers, &paths);
 }
 
-struct plain_call {
-    struct workspace *work;
-    ck_strings command;
-};
+static bool plain_command(struct plain_call *call, const struct unit *unit, ck_strings goal)
+{
+    struct ck_arena *arena = &call->work->arena;
+    const struct settings *settings = &unit->area->settings;
+    ck_strings_extend(arena, &call->command, call->work->toolchain->nvcc);
+    ck_strings_extend(arena, &call->command, goal);
+    ck_strings_extend(arena, &call->command, CK_STRINGS("--keep", "--keep-dir", CK_SHARED_FOLDER));
+    ck_strings_extend(arena, &call->command, flags_without_undefines(arena, settings->flags));
+    ck_strings options = path_options(arena, "-I", settings->include);
+    ck_strings_extend(arena, &options, path_options(arena, "-isystem", settings->system_include));
+    ck_strings_extend(arena, &options, macro_options(arena, unit));
+    ck_strings_extend(arena, &options, path_options(arena, "-include", settings->preinclude));
+    return add_user_options(call->work, options, &call->command) && add_source(call, *unit);
+}
 
 static bool call_with(void *context, struct ck_bytes instances)
 {
     const struct plain_call *call = context;
-    return workspace_write(call->work, STUB_NAME, instances) &&
+    return (!call->copy.path || source_copy_write(call->work, &call->copy, instances)) &&
            workspace_run(call->work, &(struct tool_run){TOOL_IN_ROOT, .arguments = call->command});
 }
 
@@ -405,7 +409,7 @@ bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_string
     struct plain_call call = {.work = work};
     if (!is_plain_text(work->folder))
         return ck_error("nvcc would hand the path %s to a shell: set TMPDIR to another folder", work->folder);
-    if (!plain_command(work, unit, options, &call.command) ||
+    if (!plain_command(&call, unit, options) ||
         !ck_instances_compile(&work->arena, unit->source->instances, &work->log, call_with, &call))
         return false;
     work->log = ""; /* the build has shown the same warnings */
