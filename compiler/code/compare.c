@@ -1,6 +1,7 @@
 #include "code/compare.h"
 
 #include "code/cubin.h"
+#include "syntax/ptx.h"
 #include "syntax/symbol.h"
 
 #include <string.h>
@@ -9,10 +10,10 @@
 static const char *next_code_line(struct ck_arena *arena, char **rest)
 {
     for (const char *line; (line = strsep(rest, "\n"));) {
-        line += strspn(line, " \t");
+        line = ck_ptx_skip_space(line, strchr(line, '\0'));
         if (ck_starts_with(line, ".section") && strstr(line, ".debug_"))
             break;
-        if (*line && !ck_starts_with(line, "//") && !ck_starts_with(line, ".file"))
+        if (*line && !ck_starts_with(line, ".file"))
             return ck_without_path_names(arena, line);
     }
     return NULL;

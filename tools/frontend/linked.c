@@ -13,18 +13,6 @@ static bool open_tools(struct toolchain *toolchain)
     return nvcc_frontend.open(toolchain) && nvlink_open(toolchain);
 }
 
-/* With -dopt, nvcc takes -G for -lineinfo. */
-static bool asks_for_debug_code(ck_strings flags)
-{
-    bool debug = false;
-    bool optimised = false;
-    for (size_t i = 0; i < flags.count; i++) {
-        debug |= ck_flag_is(flags.items[i], "-G --device-debug");
-        optimised |= ck_flag_is(flags.items[i], "-dopt --dopt");
-    }
-    return debug && !optimised;
-}
-
 /* nvlink makes only PTX here, so what it would pass on to its own ptxas would be lost. */
 static bool check_nvlink_options(struct ck_arena *arena, ck_strings flags)
 {
@@ -58,7 +46,8 @@ static ck_strings flags_after_compile(struct ck_arena *arena, ck_strings flags)
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     const ck_strings flags = unit->area->settings.flags;
-    if (asks_for_debug_code(flags))
+    if (flags_have(flags, "-G --device-debug") &&
+        !flags_have(flags, "-dopt --dopt")) /* with both, it is -lineinfo */
         return ck_error("it is linked with link-time optimisation, which nvcc does not allow with -G: use "
                         "-lineinfo, or #include its files in one source");
     const ck_strings later_flags = flags_after_compile(toolchain->arena, flags);

@@ -5,8 +5,8 @@
 #include "support/path.h"
 #include "support/system.h"
 #include "support/version.h"
+#include "syntax/elf.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -85,8 +85,7 @@ static bool is_program_itself(struct ck_arena *arena, const char *path, const ch
 {
     const char *real = ck_path_real(arena, path);
     cukiln_blob file;
-    const bool binary =
-        ck_map_file(path, &file) && file.size >= SELFMAG && memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
+    const bool binary = ck_map_file(path, &file) && ck_is_elf((struct ck_bytes){file.bytes, file.size});
     ck_unmap_file(file);
     return binary && real && ck_starts_with(ck_path_name(real), program);
 }

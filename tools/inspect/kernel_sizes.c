@@ -60,22 +60,13 @@ bool measure_ptx(struct ck_arena *arena, struct ck_bytes text, struct code_facts
     text.data = ck_copy(arena, text.data, text.size);
     if (strlen(text.data) != text.size || !strstr(text.data, ".target"))
         return ck_error("it is not PTX");
-    const char *entry = NULL; /* the directive that the next body would belong to */
-    const char *symbol = NULL;
-    for (struct ck_ptx_lexer lexer = ck_ptx_lexer(text); lexer.token.length > 0;) {
-        const struct ck_span token = lexer.token;
-        if (ck_span_is(token, "{") && !ck_ptx_skip_to_closing_brace(&lexer))
+    struct ck_ptx_lexer lexer = ck_ptx_lexer(text);
+    for (struct ck_ptx_declaration found; ck_ptx_next_declaration(&lexer, &found);) {
+        if (found.has_body && found.size == 0)
             return ck_error("its PTX is cut short");
-        if (ck_span_is(token, "{") && entry)
+        if (found.has_body && ck_span_is(found.kind, ".entry"))
             CK_PUSH(arena, facts->kernels) =
-                (struct kernel_size){symbol, (uint64_t)(lexer.token.text + 1 - entry)};
-        ck_ptx_advance(&lexer);
-        if (ck_span_is(token, ".entry")) {
-            entry = token.text;
-            symbol = ck_copy(arena, lexer.token.text, lexer.token.length);
-        } else if (strchr("{=", *token.text) || ck_span_is(token, ".func") || ck_span_is(token, ".section")) {
-            entry = NULL; /* it has had its body, or was only declared */
-        }
+                (struct kernel_size){ck_copy(arena, found.name.text, found.name.length), found.size};
     }
     CK_SORT(facts->kernels, compare_symbols);
     return true;
