@@ -4,7 +4,7 @@
 
 #define DEFINE "define "
 
-/* Stands for a file whose meaning the text does not settle. It reads as a test of an unknown name. */
+/* Stands for a file that cannot be read for sure. It reads as a test of an unknown name. */
 #define UNKNOWABLE "\nif __has_include"
 
 static bool names_a_time(const char *text)

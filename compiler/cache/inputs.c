@@ -239,9 +239,9 @@ static void add_lookups(struct recorder *recorder, const struct ck_trace *trace,
     merge_repeats(&recorder->dependencies);
 }
 
-/* Settles the roles of files with the same contents. gcc reports a system header by its real path, and that
+/* Sets the roles of files with the same contents. gcc reports a system header by its real path, and that
  * file is no input of its own if it is a copy of the one that the name led to. */
-static void settle_copies(struct dependency *first, const struct dependency *end)
+static void mark_copies(struct dependency *first, const struct dependency *end)
 {
     size_t used = 0;
     bool has_input = false;
@@ -259,13 +259,13 @@ static void settle_copies(struct dependency *first, const struct dependency *end
     }
 }
 
-static void settle_roles(dependency_list list)
+static void mark_all_copies(dependency_list list)
 {
     CK_SORT(list, compare_contents);
     for (size_t first = 0, end = 0; first < list.count; first = end) {
         while (end < list.count && compare_contents(&list.items[first], &list.items[end]) == 0)
             end++;
-        settle_copies(&list.items[first], &list.items[end]);
+        mark_copies(&list.items[first], &list.items[end]);
     }
     CK_SORT(list, compare_paths);
 }
@@ -305,7 +305,7 @@ bool ck_compile_record(struct ck_arena *arena, const struct ck_compile *compile,
 {
     struct recorder recorder = {arena, compile->files, {0}, !trace->incomplete};
     add_lookups(&recorder, trace, add_entered(&recorder, trace));
-    settle_roles(recorder.dependencies);
+    mark_all_copies(recorder.dependencies);
     if (!check_stability(&recorder, trace->started))
         return false;
     *recorded = (struct ck_found){.inputs = inputs_among(arena, compile->files, recorder.dependencies)};

@@ -56,7 +56,7 @@ struct toolchain {
     const char *problem; /* why it is likely to fail, or NULL */
 };
 
-/* Settles the environment and the launcher. Neither of these two runs anything. */
+/* Sets the environment and the launcher. Neither of these two runs anything. */
 bool toolchain_start(struct ck_arena *arena, const struct toolchain_request *request, struct ck_cache *cache,
                      struct toolchain *toolchain);
 bool toolchain_find_toolkit(struct toolchain *toolchain);

@@ -181,7 +181,7 @@ static bool add_nvcc_environment(struct ck_arena *arena, struct project *project
     return true;
 }
 
-static bool settle_areas(struct ck_arena *arena, struct project *project, struct settings *command_line)
+static bool complete_areas(struct ck_arena *arena, struct project *project, struct settings *command_line)
 {
     const char *root = ck_path_real(arena, project->root);
     const char *here = ck_path_real(arena, ".");
@@ -198,7 +198,7 @@ static bool settle_areas(struct ck_arena *arena, struct project *project, struct
             own.matrix.sms.kind = TARGETS_DEFAULT;
         CK_EACH (struct source, source, area->sources)
             source->path = rebase(arena, root, project->file ? root : here, source->path);
-        if (!instantiate_check_names(arena, area) || !sources_settle(arena, project, area))
+        if (!instantiate_check_names(arena, area) || !sources_classify(arena, project, area))
             return ck_error("area \"%s\": %s", area->name, cukiln_error_message());
         area->own = own;
         area->settings = (struct settings){0};
@@ -234,7 +234,7 @@ bool project_load(struct ck_arena *arena, const struct project_request *request,
     struct settings command_line = request->settings;
     project->only_used_tiers =
         command_line.matrix.sms.kind == TARGETS_NATIVE && !command_line.matrix.tiers.kind;
-    if (settle_areas(arena, project, &command_line))
+    if (complete_areas(arena, project, &command_line))
         return true;
     return project->file && ck_error("%s: %s", project->file, cukiln_error_message());
 }

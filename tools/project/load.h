@@ -1,4 +1,5 @@
-/* Joins the command line's settings to the project file, and settles names and paths. */
+/* Joins the command line's settings to the project file, checks the names, and makes paths start at the root.
+ */
 #ifndef LOAD_H
 #define LOAD_H
 

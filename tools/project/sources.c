@@ -79,7 +79,7 @@ static void name_sources(struct ck_arena *arena, struct area_spec *area)
     }
 }
 
-bool sources_settle(struct ck_arena *arena, const struct project *project, struct area_spec *area)
+bool sources_classify(struct ck_arena *arena, const struct project *project, struct area_spec *area)
 {
     CK_EACH (const struct source, source, area->sources)
         if (!check_source(area, source))
