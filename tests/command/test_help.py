@@ -10,6 +10,7 @@ class Help(Case):
             self.cukiln("--help", says=verb)
             self.cukiln(verb, "--help", says=f"example:\n  cukiln {verb} ")
             self.cukiln("--man-page", says=f".SS cukiln {verb}")
+        self.cukiln("build", "--help", says=["NAME_launch.h", "each SM is its own"])
         self.cukiln(status=2)
         self.cukiln("biuld", status=2, says="did you mean build?")
         self.cukiln("build", "--teirs", "80", status=2, says="did you mean --tiers")

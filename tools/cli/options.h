@@ -31,11 +31,11 @@ enum verb_id {
     X(WRITE_MANIFEST, "manifest", 0, "FILE", IN(LINK), "where the manifest goes (default: OUTPUT.manifest.json)") \
     X(AT_START, "at-start", 0, NULL, IN(LINK), "register every module at start-up, for a product that hands a kernel's address to another library") \
     X(RUNTIME, "runtime", 0, "DIR", IN(LINK), "for another machine's product: the folder of that machine's cukiln-cudart.o") \
-    X(TIERS, "tiers", 0, "LIST", IN_BUILDS, "PTX targets (default: 75,80,90)") \
-    X(SMS, "sms", 0, "LIST", IN_BUILDS, "SMs that get a cubin, or all, none or native (default: 75,80,86,89,90,100,120)") \
+    X(TIERS, "tiers", 0, "LIST", IN_BUILDS, "PTX targets, for SMs to share (default: each SM is its own)") \
+    X(SMS, "sms", 0, "LIST", IN_BUILDS, "SMs that get a cubin, or all, none or native (default: 75,80,86,89,90,100,120, if the toolkit has them)") \
     X(PTX, "ptx", 0, "LIST", IN_BUILDS, "tiers whose PTX ships, or all or none (default: all)") \
     X(ARCHS, "archs", 0, "LIST", IN_BUILDS, "those three at once, as CMake (80-real;90) or PyTorch (8.0;9.0+PTX) lists them") \
-    X(CUBINS, "cubins", 0, "best-tier|every-tier", IN_BUILDS, "which tiers give an SM a cubin") \
+    X(CUBINS, "cubins", 0, "best-tier|every-tier", IN_BUILDS, "which tiers give an SM a cubin (default: best-tier)") \
     X(MIN_DRIVER, "min-driver", 0, "VERSION", IN_BUILDS, "fail unless a driver of this CUDA version can load the cubins") \
     X(INCLUDE, "include", 'I', "DIR", IN_BUILDS, "look for headers here") \
     X(DEFINE, "define", 'D', "MACRO", IN_BUILDS, "define a macro, as NAME or NAME=VALUE") \
@@ -51,7 +51,7 @@ enum verb_id {
     X(COMPRESS, "compress", 0, "best|fast|smallest|none", IN_BUILDS | IN(LINK), "how hard to pack") \
     X(COMPILER, "compiler", 0, "nvcc|nvrtc", IN_BUILDS, "the front end; nvrtc needs no host compiler") \
     X(TOOLKIT, "toolkit", 0, "DIR", IN_BUILDS | IN(DOCTOR), "the CUDA toolkit (default: by CUDACXX, CUDA_HOME, CUDA_PATH or PATH)") \
-    X(HOST_COMPILER, "host-compiler", 0, "PROGRAM", IN_BUILDS, "what nvcc preprocesses with (default: by CUDAHOSTCXX or NVCC_CCBIN, else gcc)") \
+    X(HOST_COMPILER, "host-compiler", 0, "PROGRAM", IN_BUILDS, "what preprocesses for nvcc and reads host headers (default: by CUDAHOSTCXX, else nvcc's choice)") \
     X(JOBS, "jobs", 'j', "N", IN_BUILDS | IN(LINK), "steps at once (default: make's jobserver, else one a processor)") \
     X(CACHE, "cache", 0, "DIR", IN(BUILD) | IN(LINK), "the cache (default: CUKILN_CACHE_DIR, else $XDG_CACHE_HOME/cukiln)") \
     X(NO_CACHE, "no-cache", 0, NULL, IN(BUILD) | IN(LINK), "neither read nor write the cache") \

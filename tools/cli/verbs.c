@@ -6,10 +6,10 @@ const struct verb verbs[VERB_COUNT] = {
     [VERB_BUILD] =
         {"build", "[PROJECT.json | SOURCE...] -o DIR [-- COMPILER FLAGS]", 0, SIZE_MAX,
          "compile kernels into a C table",
-         "Compiles each area to PTX at every tier and to a cubin for every SM, and writes NAME.h,\n"
-         "NAME.c, NAME.manifest.json and the data under NAME/. With no source named, it reads\n"
-         "./cukiln.json.",
-         "cukiln build vector.cu gemm.cu --name demo --tiers 80,90 --sms 80,86,90 -o out", run_build},
+         "Compiles each area to PTX and a cubin for every SM, and writes NAME.h, NAME_launch.h, NAME.c,\n"
+         "NAME.manifest.json and the data under NAME/. With no source named, it reads ./cukiln.json.\n"
+         "The compiler's flags mean what they mean to nvcc.",
+         "cukiln build vector.cu gemm.cu --name demo --sms 80,86,90 -o out", run_build},
     [VERB_LINK] =
         {"link", "-- LINK COMMAND", 1, SIZE_MAX,
          "link an unedited CUDA project, with a table in place of its fatbins",
