@@ -58,7 +58,7 @@ foreach(suite IN LISTS suites)
   add_test(NAME command.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_${suite}.py")
   set_tests_properties(command.${suite} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
-set_tests_properties(command.oracle command.linking command.random_edits command.typed command.toolchain
+set_tests_properties(command.oracle command.linked_areas command.random_edits command.typed command.toolchain
   command.consumers PROPERTIES COST 60) # the long ones start first
 # Many steps at once, on shared files and one cache. It is the generator's case for the thread sanitizer.
 add_test(NAME command.threads COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_cache.py" Threads)

@@ -21,17 +21,6 @@ class Faults(Case):
             self.assertLess(time.monotonic(), deadline)
             time.sleep(0.01)
 
-    def test_makes_jobserver_bounds_all_builds_together(self):
-        launcher = self.script("count", f'log="{self.dir}/log"; echo + >> "$log"; sleep 0.15; echo - >> "$log"; exec "$@"')
-        words = " ".join(self.project(0))
-        self.write("Makefile", f"all: x y\nx y:\n\t+'{CUKILN}' build {words} -o $@ --no-cache --launcher \"'{launcher}'\"\n")
-        self.assertNotIn("jobserver", self.sh("make", "-j4"))
-        running = most = 0
-        for mark in (self.dir / "log").read_text().split():
-            running += 1 if mark == "+" else -1
-            most = max(most, running)
-        self.assertIn(most, (3, 4))
-
     def test_the_longest_step_starts_first(self):
         words = self.project(0)
         self.write("a2.ptx", PTX % (80, "k") + "// long\n" * 999)

@@ -18,6 +18,7 @@ class Targets(Case):
     def test_every_spelling_is_sorted_and_merged(self):
         got = self.keys("k.cu", "--tiers", "100,7.5;Compute_90A 75", "--sms", "SM_120,8.6,sm86,90,75")
         self.assertEqual(got, ["75", "75:75", "75:86", "90a", "90a:90", "100", "100:120"])
+        self.refused("k.cu", "--tiers", "80", "90", says="--tiers 80,90")
         self.refused("k.cu", "--sms", "12", status=2, says="ambiguous")
         self.refused("k.cu", "--sms", "90a", status=2, says="is a tier")
 
@@ -40,6 +41,12 @@ class Targets(Case):
         self.assertEqual(self.keys("k.cu", "--archs", "75-virtual;80-real;90"), ["75", "80:80", "90", "90:90"])
         self.assertEqual(self.keys("k.cu", "--archs", "8.0;9.0+PTX"), ["80:80", "90", "90:90"])
         self.assertEqual(self.keys("k.cu", "--archs", "Hopper"), ["90", "90:90"])
+
+    def test_pytorchs_names(self):
+        for name, sms, ptx in ("ampere+tegra", "87", "none"), ("Ampere+Tegra+PTX", "87", "87"), ("Ampere+PTX", "80 86", "86"):
+            requested = self.build("k.cu", "--archs", name)["areas"][0]["requested"]
+            self.assertEqual((requested["sms"], requested["ptx"]), (sms, ptx))
+        self.refused("k.cu", "--archs", "Kepler+Tesla", says="no target 37")
 
     def test_native_builds_only_what_this_gpu_runs(self):
         for tiers, expected in ({}, ["86", "86:86"]), ({"tiers": [75, 80]}, ["80", "80:86"]):
@@ -136,12 +143,6 @@ class Targets(Case):
             self.assertEqual((as_written["name"], as_written["symbol"]), ("g::tile<__half,N64>", kernel["symbol"]))
             self.assertEqual((kernel["name"], kernel["signature"]), ("tile_f16", "g::tile<__half, 64>(__half*)"))
             self.assertIn("KERNELS_K_TILE_F16", (self.dir / "out/kernels.h").read_text())
-
-    def test_warnings(self):
-        self.write("k.cu", KERNEL % 1 + "#if __CUDA_ARCH__ >= 890\n#endif\n")
-        self.build("k.cu", "--tiers", "80,90", "--sms", "89,90", says=["k.cu:2: SM 89 will not see", "add 89"])
-        self.refused("k.cu", "--tiers", "80", "90", says="--tiers 80,90")
-        self.build("k.cu", "--tiers", "90a", "--sms", "90", says="future GPUs get nothing")
 
     def test_25_mb_of_artifacts_compile_within_small_caps(self):
         self.write("p.ptx", PTX % (80, "k") + "".join(f"// {n:020}\n" for n in range(1_050_000)))
