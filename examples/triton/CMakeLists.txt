@@ -1,4 +1,4 @@
-# A project of its own, built against an installed cukiln, with no CUDA toolkit. docs/linking.md has the steps.
+# A project of its own, built against an installed cukiln, with no CUDA toolkit. docs/sources.md has the steps.
 cmake_minimum_required(VERSION 3.22)
 project(triton_softmax C)
 find_package(cukiln 2.0 REQUIRED)
