@@ -48,8 +48,8 @@ class Inputs(Case):
 
     def test_a_host_header_is_an_input_wherever_it_lies(self):
         self.write("k.cu", 'struct pair { int a, b; };\nextern "C" __global__ void k(pair p) {}\n')
-        for flag, folder in ("-isystem", "system"), ("-I", 'a "quoted" name'):
-            words = ["k.cu", *ONE, "--compiler", "nvrtc", "--host-header", "t.h", "--", flag, folder]
+        for *flag, folder in ("--", "-isystem", "system"), ("-I", 'a "quoted" name'):
+            words = ["k.cu", *ONE, "--compiler", "nvrtc", "--host-header", "t.h", *flag, folder]
             self.write(f"{folder}/t.h", "")
             self.build(*words)
             self.write(f"{folder}/t.h", "struct pair { int a, b; };\n")
