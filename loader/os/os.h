@@ -40,6 +40,9 @@ size_t ck_os_processors(void);
 void *ck_os_pages_allocate(size_t size);
 void ck_os_pages_free(void *memory, size_t size);
 
+/* Whether the process can read the byte at this address. */
+bool ck_os_can_read(const void *address);
+
 /* A regular file, open for reading. */
 struct ck_file {
     intptr_t handle;

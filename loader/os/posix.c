@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -96,6 +97,19 @@ void ck_os_pages_free(void *memory, size_t size)
         free(memory);
     else
         munmap(memory, size >= SMALLEST_HUGE_MAPPING ? huge_size(size) : size);
+}
+
+/* The kernel reads it on our behalf, and fails where we would crash. The raw call is beyond the sight of the
+ * sanitizers, which would take the question for a wrong access. */
+bool ck_os_can_read(const void *address)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    const bool is_read = syscall(SYS_write, ends[1], address, 1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return is_read;
 }
 
 cukiln_status ck_os_file_open(const char *path, struct ck_file *file)

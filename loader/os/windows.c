@@ -136,6 +136,12 @@ const char *ck_os_variable(const char *name)
     return value;
 }
 
+bool ck_os_can_read(const void *address)
+{
+    char byte;
+    return ReadProcessMemory(GetCurrentProcess(), address, &byte, 1, NULL) != 0;
+}
+
 int64_t ck_os_process_id(void)
 {
     return GetCurrentProcessId();

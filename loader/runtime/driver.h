@@ -10,6 +10,7 @@ struct CUlaunchConfig_st;
 
 /* X(name in cuda.h, value) */
 #define CK_DRIVER_CONSTANTS(X)                                   \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                               \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                               \
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                             \
     X(CUDA_ERROR_DEINITIALIZED, 4)                               \
@@ -46,6 +47,7 @@ struct CUlaunchConfig_st;
     X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                  \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)  \
     X(CU_LAUNCH_ATTRIBUTE_PRIORITY, 8)                           \
+    X(CU_LIMIT_MALLOC_HEAP_SIZE, 2)                              \
     X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                    \
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                    \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                         \

@@ -47,21 +47,38 @@ static cukiln_status capture_allocates(const struct ck_launch_site *site, uint64
     return status;
 }
 
+/* The driver does not say where the heap of a kernel's malloc is. But it refuses to size that heap once a
+ * kernel that uses it has run, and the host cannot read device memory. */
+static bool may_be_in_heap(const struct ck_launch_site *site, uint64_t address)
+{
+    size_t size = 0;
+    return !ck_os_can_read((const void *)(uintptr_t)address) && /* NOLINT(performance-no-int-to-ptr) */
+           site->driver->cuCtxGetLimit(&size, CK_CU_LIMIT_MALLOC_HEAP_SIZE) == 0 &&
+           site->driver->cuCtxSetLimit(CK_CU_LIMIT_MALLOC_HEAP_SIZE, size) == CK_CUDA_ERROR_INVALID_VALUE;
+}
+
 /* For an address that is in no allocation that the driver knows. */
-static cukiln_status check_unknown(const struct ck_launch_site *site, uint64_t address, bool *past_the_end)
+static cukiln_status check_unknown(const struct ck_launch_site *site, uint64_t address, enum ck_doubt *doubt)
 {
     const cukiln_runtime *runtime = site->runtime;
     if (address < LOWEST_HOST_ADDRESS)
         return cukiln_fail(CUKILN_ERROR_UNREACHABLE, "%" PRIu64 " is too small to be an address", address);
-    *past_the_end = device_address(site, address - 1) == address - 1;
+    if (device_address(site, address - 1) == address - 1) {
+        *doubt = CK_PAST_THE_END;
+        return CUKILN_OK;
+    }
     bool captured = false;
     int reaches_host_memory = 0;
     cukiln_status status = CK_CALL(&runtime->driver, cuDeviceGetAttribute, &reaches_host_memory,
                                    CK_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, runtime->device.handle);
     if (!status && site->capture)
         status = capture_allocates(site, address, &captured);
-    if (status || *past_the_end || captured || reaches_host_memory)
+    if (status || captured || reaches_host_memory)
         return status;
+    if (may_be_in_heap(site, address)) {
+        *doubt = CK_MAYBE_IN_HEAP;
+        return CUKILN_OK;
+    }
     return cukiln_fail(CUKILN_ERROR_UNREACHABLE,
                        "%s cannot reach 0x%" PRIx64
                        ", which is ordinary host memory, was freed, or lies outside "
@@ -70,9 +87,9 @@ static cukiln_status check_unknown(const struct ck_launch_site *site, uint64_t a
                        site->capture ? ", or belongs to another graph that has not been launched yet" : "");
 }
 
-cukiln_status ck_pointer_check(const struct ck_launch_site *site, uint64_t address, bool *past_the_end)
+cukiln_status ck_pointer_check(const struct ck_launch_site *site, uint64_t address, enum ck_doubt *doubt)
 {
-    *past_the_end = false;
+    *doubt = CK_NO_DOUBT;
     const uint64_t mapped = address ? device_address(site, address) : 0;
     if (mapped == address)
         return CUKILN_OK;
@@ -84,7 +101,7 @@ cukiln_status ck_pointer_check(const struct ck_launch_site *site, uint64_t addre
                            address, device, mapped);
     int owner = 0;
     if (site->driver->cuPointerGetAttribute(&owner, CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) != 0)
-        return check_unknown(site, address, past_the_end);
+        return check_unknown(site, address, doubt);
     return cukiln_fail(CUKILN_ERROR_UNREACHABLE,
                        "0x%" PRIx64
                        " is memory of device %d that %s has not been given access to: copy it, or "

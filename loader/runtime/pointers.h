@@ -12,6 +12,8 @@ struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st;
 #define CK_CHECK_ENTRIES(X)                                                     \
     X(cuPointerGetAttribute, void *, unsigned, unsigned long long)              \
     X(cuStreamSynchronize, struct CUstream_st *)                                \
+    X(cuCtxGetLimit, size_t *, unsigned)                                        \
+    X(cuCtxSetLimit, unsigned, size_t)                                          \
     CK_CAPTURE_ENTRIES(X)                                                       \
     X(cuGraphGetNodes, struct CUgraph_st *, struct CUgraphNode_st **, size_t *) \
     X(cuGraphNodeGetType, struct CUgraphNode_st *, unsigned *)                  \
@@ -39,10 +41,18 @@ struct ck_launch_site {
     const cukiln_runtime *runtime;
     const struct ck_check_driver *driver;
     struct CUgraph_st *capture; /* the graph that the stream is capturing into, or NULL */
+    unsigned capture_mode;      /* the thread's own, which is put back after the checks */
 };
 
-/* _UNREACHABLE, with a message that says what the address is. `*past_the_end` is set for an address that
- * passes only because an allocation ends there. */
-cukiln_status ck_pointer_check(const struct ck_launch_site *site, uint64_t address, bool *past_the_end);
+/* Why an address passes although it is in no allocation that the driver knows. */
+enum ck_doubt {
+    CK_NO_DOUBT,
+    CK_PAST_THE_END, /* an allocation ends there */
+    CK_MAYBE_IN_HEAP /* a kernel's malloc may have given it */
+};
+
+/* _UNREACHABLE, with a message that says what the address is. The thread must be in the relaxed capture mode.
+ */
+cukiln_status ck_pointer_check(const struct ck_launch_site *site, uint64_t address, enum ck_doubt *doubt);
 
 #endif

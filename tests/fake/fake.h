@@ -15,6 +15,7 @@ struct fake_config {
     bool stub;
     bool no_pools;
     bool pageable_access; /* the devices reach all host memory, as with HMM */
+    bool heap_in_use;     /* as if a kernel had called malloc */
     unsigned load_microseconds;
 };
 

@@ -193,6 +193,8 @@ unsigned cuMemHostAlloc(void **bytes, size_t size, unsigned flags) GUARDED(flags
 unsigned cuMemFreeHost(void *bytes) GUARDED(release((uintptr_t)bytes, NULL))
 
 unsigned cuPointerGetAttribute(void *value, unsigned attribute, unsigned long long address) GUARDED(pointer_attribute(value, attribute, address))
+unsigned cuCtxGetLimit(size_t *value, unsigned limit) GUARDED((*value = 8 << 20, limit == CK_CU_LIMIT_MALLOC_HEAP_SIZE ? 0 : INVALID_VALUE))
+unsigned cuCtxSetLimit(unsigned limit, size_t value) GUARDED(limit != CK_CU_LIMIT_MALLOC_HEAP_SIZE || !value || fake.config.heap_in_use ? INVALID_VALUE : check_no_capture())
 unsigned cuGraphGetNodes(struct CUgraph_st *graph, struct CUgraphNode_st **nodes, size_t *count) GUARDED(list_nodes(graph, nodes, count))
 unsigned cuGraphNodeGetType(struct CUgraphNode_st *node, unsigned *type) GUARDED((*type = CK_CU_GRAPH_NODE_TYPE_MEM_ALLOC, node ? 0 : INVALID_VALUE))
 unsigned cuGraphMemAllocNodeGetParams(struct CUgraphNode_st *node, struct CUDA_MEM_ALLOC_NODE_PARAMS_v1_st *parameters)

@@ -29,6 +29,11 @@ extern "C" __global__ void store(int *out, long long index, int value)
         out[index] = value;
 }
 
+extern "C" __global__ void allocate(void **out)
+{
+    *out = malloc(64);
+}
+
 extern "C" __global__ void await(volatile int *stop)
 {
     while (!*stop) {

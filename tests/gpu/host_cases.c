@@ -124,6 +124,22 @@ static void pointers_are_checked(void)
     OK(cukiln_pinned_free(runtime, pinned));
 }
 
+static void memory_from_a_kernels_malloc_passes(void)
+{
+    uint64_t address = 0;
+    int reaches_host_memory;
+    start(true);
+    OK(CUKILN_LAUNCH(runtime, HOST_HOST_ALLOCATE, &config, out.address));
+    OK(cukiln_copy_to_host(runtime, config.stream, &out, 0, &address, sizeof address));
+    CHECK(address);
+    OK(store(address, 0, 1));
+    DRIVER(cuDeviceGetAttribute, &reaches_host_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 0);
+    EQUAL(store((uintptr_t)&address, 0, 1), reaches_host_memory ? CUKILN_OK : CUKILN_ERROR_UNREACHABLE);
+    OK(extra.cuStreamBeginCapture_v2(config.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(store(address, 0, 1));
+    OK(extra.cuStreamEndCapture(config.stream, &(CUgraph){NULL}));
+}
+
 /* Memory that is mapped with no access is what one GPU has of another's without peer access. */
 static void memory_without_access_is_refused(void)
 {
@@ -398,6 +414,7 @@ int main(void)
         CASE(source_names),
         CASE(source_names_under_jit),
         CASE(pointers_are_checked),
+        CASE(memory_from_a_kernels_malloc_passes),
         CASE(memory_without_access_is_refused),
         CASE(a_fault_is_blamed_on_its_launch),
         CASE(a_capture_survives),

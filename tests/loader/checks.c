@@ -109,6 +109,15 @@ CASE(a_device_that_reaches_host_memory_takes_it)
     assert_fails(scale(1000), CUKILN_ERROR_UNREACHABLE, "too small");
 }
 
+CASE(once_a_kernel_has_called_malloc_only_host_memory_is_refused)
+{
+    const uint64_t unreadable = UINT64_C(1) << 62;
+    start((struct fake_config){.heap_in_use = true}, CHECKING);
+    assert_ok(scale(unreadable));
+    assert_holds(logged.data, "parameter 3 is in no allocation that the driver knows");
+    assert_fails(scale((uintptr_t)&config), CUKILN_ERROR_UNREACHABLE, "ordinary host memory");
+}
+
 CASE(a_fault_is_blamed_on_its_own_launch)
 {
     start(ONE_DEVICE, CHECKING);
@@ -187,6 +196,7 @@ int main(void)
         CHECK_TEST(a_pointer_that_the_device_cannot_reach_is_refused),
         CHECK_TEST(every_pointer_that_it_can_reach_passes),
         CHECK_TEST(a_device_that_reaches_host_memory_takes_it),
+        CHECK_TEST(once_a_kernel_has_called_malloc_only_host_memory_is_refused),
         CHECK_TEST(a_fault_is_blamed_on_its_own_launch),
         CHECK_TEST(an_earlier_fault_is_not),
         CHECK_TEST(a_capture_is_checked_and_not_waited_for),
