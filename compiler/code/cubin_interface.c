@@ -20,6 +20,7 @@ enum {
     ATTRIBUTE_PARAMETER = 0x17,
     ATTRIBUTE_CLUSTER = 0x3d,
     ATTRIBUTE_LARGE_PARAMETER = 0x45,
+    ATTRIBUTE_BLOCKS_ARE_CLUSTERS = 0x5b,
     PARAMETER_WORDS = 3,
     SIZE_SHIFT = 18,
     SPACE_SHIFT = 8,
@@ -94,6 +95,8 @@ static bool read_attributes(struct ck_arena *arena, struct ck_bytes records, str
             kernel->bounds.block = size;
         } else if (attribute.id == ATTRIBUTE_CLUSTER) {
             kernel->bounds.cluster = size;
+        } else if (attribute.id == ATTRIBUTE_BLOCKS_ARE_CLUSTERS) {
+            kernel->bounds.grid_counts_clusters = 1;
         } else if (attribute.id == ATTRIBUTE_PARAMETER || attribute.id == ATTRIBUTE_LARGE_PARAMETER) {
             if (!attribute.data || attribute.value < PARAMETER_WORDS * sizeof(uint32_t))
                 return false;

@@ -219,6 +219,10 @@ static bool read_attribute(struct reader *reader, struct ck_bounds *bounds)
         return read_dimensions(reader, &bounds->block);
     if (take(reader, ".reqnctapercluster"))
         return read_dimensions(reader, &bounds->cluster);
+    if (take(reader, ".blocksareclusters")) {
+        bounds->grid_counts_clusters = 1;
+        return true;
+    }
     if (take(reader, ".maxntid")) {
         cukiln_dim3 block;
         if (!read_dimensions(reader, &block))

@@ -154,5 +154,7 @@ const char *ck_bounds_text(struct ck_arena *arena, const struct ck_bounds *bound
         ck_strings_add(arena, &parts, ck_format(arena, "at most %u threads", bounds->max_threads));
     add_shape(arena, &parts, "block", bounds->block);
     add_shape(arena, &parts, "cluster", bounds->cluster);
+    if (bounds->grid_counts_clusters)
+        ck_strings_add(arena, &parts, "the grid counts clusters");
     return ck_strings_join(arena, parts, ", ");
 }

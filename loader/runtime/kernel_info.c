@@ -42,6 +42,7 @@ cukiln_status cukiln_kernel_query(cukiln_runtime *runtime, cukiln_kernel kernel,
     info->parameter_count = (uint32_t)record->layout.count;
     if (record->bounds.block.x)
         info->required_block = ck_with_defaults(record->bounds.block);
+    info->grid_counts_clusters = record->bounds.grid_counts_clusters;
     status = query_attributes(&call, info);
     return ck_call_end(&call, status);
 }
@@ -68,6 +69,14 @@ static cukiln_status fill_the_device(const struct ck_call *call, int threads, ui
     return status;
 }
 
+/* A grid has only whole clusters, and under __block_size__ it counts those in place of blocks. */
+static uint32_t grid_for(const struct ck_call *call, cukiln_dim3 cluster, uint32_t blocks)
+{
+    const uint32_t cluster_blocks = cluster.x ? (uint32_t)ck_volume(ck_with_defaults(cluster)) : 1;
+    const uint32_t clusters = blocks > 0 && blocks < cluster_blocks ? 1 : blocks / cluster_blocks;
+    return call->slot->kernel->bounds.grid_counts_clusters ? clusters : clusters * cluster_blocks;
+}
+
 cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, uint32_t shared_bytes,
                                 uint32_t *threads, uint32_t *blocks)
 {
@@ -84,8 +93,11 @@ cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel, u
         status = block ? fill_the_device(&call, block, shared_bytes, &grid)
                        : CK_CALL(&runtime->driver, cuOccupancyMaxPotentialBlockSize, &grid, &block,
                                  call.slot->function, NULL, shared_bytes, 0);
+    cukiln_dim3 cluster = {0};
+    if (!status)
+        status = ck_call_required_cluster(&call, &cluster);
     *threads = (uint32_t)block;
     if (blocks)
-        *blocks = (uint32_t)grid;
+        *blocks = grid_for(&call, cluster, (uint32_t)grid);
     return ck_call_end(&call, status);
 }

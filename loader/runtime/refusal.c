@@ -68,7 +68,8 @@ static void explain_cluster(const struct ck_call *call, const cukiln_launch_conf
     if (given.x && memcmp(&given, &cluster, sizeof given) != 0)
         ck_print(out, "the cluster is %ux%ux%u, and the kernel's __cluster_dims__ demands %ux%ux%u; ",
                  given.x, given.y, given.z, cluster.x, cluster.y, cluster.z);
-    else if (cluster.x && (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z))
+    else if (cluster.x && !call->slot->kernel->bounds.grid_counts_clusters &&
+             (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z))
         ck_print(out, "the grid is not a whole number of clusters of %ux%ux%u; ", cluster.x, cluster.y,
                  cluster.z);
 }

@@ -53,6 +53,15 @@ extern "C" __global__ void __cluster_dims__(16) clustered(int *out)
     *out = __clusterSizeInBlocks();
 }
 
+#if __CUDACC_VER_MAJOR__ >= 13
+extern "C" __global__ void __block_size__((128, 1, 1), (2, 1, 1)) in_pairs(int *out)
+#else
+extern "C" __global__ void __cluster_dims__(2) in_pairs(int *out)
+#endif
+{
+    *out = gridDim.x;
+}
+
 // Says in cells[1] whether the next kernel of the stream set cells[0] while this one ran.
 extern "C" __global__ void await_dependent(volatile int *cells)
 {

@@ -393,6 +393,25 @@ static void a_required_block_is_the_best(void)
     CHECK(says("64 threads") && says("exactly 96x1x1"));
 }
 
+static void the_advised_grid_of_clusters_fills_the_device_once(void)
+{
+    cukiln_device_info device;
+    int threads_each;
+    start(false);
+    if (info.sm != 90) {
+        puts("skipped grids of clusters, which need sm_90");
+        return;
+    }
+    OK(cukiln_device_query(0, &device));
+    DRIVER(cuDeviceGetAttribute, &threads_each, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 0);
+    OK(cukiln_block_size(runtime, HOST_HOST_IN_PAIRS, 0, &config.block.x, &config.grid.x));
+    OK(CUKILN_LAUNCH(runtime, HOST_HOST_IN_PAIRS, &config, out.address));
+    EQUAL((uint32_t)first_int(&out) * config.block.x, device.multiprocessors * (uint32_t)threads_each);
+    OK(cukiln_block_size(runtime, HOST_HOST_CLUSTERED, 0, &config.block.x, &config.grid.x));
+    OK(CUKILN_LAUNCH(runtime, HOST_HOST_CLUSTERED, &config, out.address));
+    EQUAL(first_int(&out), 16);
+}
+
 static void a_green_contexts_stream(void)
 {
     struct CUctx_st *green;
@@ -426,6 +445,7 @@ int main(void)
         CASE(hoppers_launches),
         CASE(limits_are_told),
         CASE(a_required_block_is_the_best),
+        CASE(the_advised_grid_of_clusters_fills_the_device_once),
         CASE(a_green_contexts_stream),
     };
     return run_cases(cases, CK_COUNT(cases));

@@ -99,7 +99,9 @@ static void open_bounded_kernels(void)
     const char *text = ".entry plain() {}\n"
                        ".entry bounded()\n.maxntid 256, 1, 1\n{}\n"
                        ".entry exact()\n.reqntid 32, 4\n{}\n"
-                       ".entry clustered()\n.explicitcluster\n.reqnctapercluster 16, 1, 1\n{}\n";
+                       ".entry clustered()\n.explicitcluster\n.reqnctapercluster 16, 1, 1\n{}\n"
+                       ".entry triples()\n.explicitcluster\n.reqnctapercluster 3, 1, 1\n{}\n"
+                       ".entry pairs()\n.blocksareclusters\n.reqntid 128\n.reqnctapercluster 2\n{}\n";
     fixture = make_fixture(&arena, "demo", (struct sketch[]){{.name = "k", "90", .text = text}, {0}});
     assert_ok(open_on("90", DEFAULTS));
 }
@@ -140,6 +142,20 @@ CASE(a_required_block_is_told_and_chosen)
     assert_true(threads == 128 && blocks == 640);
     assert_ok(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "exact"), &info));
     assert_ok(launch_as("exact", one.grid, info.required_block));
+}
+
+CASE(the_advised_grid_is_of_whole_clusters)
+{
+    cukiln_kernel_info info;
+    uint32_t threads;
+    uint32_t grid;
+    open_bounded_kernels();
+    assert_ok(cukiln_block_size(runtime, kernel_of(&fixture, 0, "triples"), 0, &threads, &grid));
+    assert_int_equal(grid, 78); /* of the 80 blocks that fit */
+    assert_ok(cukiln_block_size(runtime, kernel_of(&fixture, 0, "pairs"), 0, &threads, &grid));
+    assert_int_equal(grid, 320); /* clusters, which are the 640 blocks that fit */
+    assert_ok(cukiln_kernel_query(runtime, kernel_of(&fixture, 0, "pairs"), &info));
+    assert_true(info.grid_counts_clusters);
 }
 
 CASE(a_kernels_own_large_cluster_launches_at_the_first_try)
@@ -382,6 +398,7 @@ int main(void)
         TEST(any_attribute_reaches_the_driver),
         TEST(a_refused_launch_gives_the_count_and_the_limit),
         TEST(a_required_block_is_told_and_chosen),
+        TEST(the_advised_grid_is_of_whole_clusters),
         TEST(a_kernels_own_large_cluster_launches_at_the_first_try),
         TEST(devices_are_listed_without_a_context),
         TEST(memory_works_with_and_without_pools),

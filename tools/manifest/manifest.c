@@ -97,12 +97,13 @@ static json_t *kernel_to_json(const struct ck_area *area, const struct ck_kernel
     CK_EACH (const struct ck_parameter, parameter, kernel->layout)
         json_array_append_new(parameters, parameter_to_json(parameter));
     const struct ck_bounds *bounds = &kernel->bounds;
-    return json_pack("{s:s, s:s*, s:s*, s:o, s:o, s:o*, s:o*, s:o*}", "name", kernel->name, "symbol",
+    return json_pack("{s:s, s:s*, s:s*, s:o, s:o, s:o*, s:o*, s:o*, s:o*}", "name", kernel->name, "symbol",
                      own_symbol(kernel->name, kernel->symbol), "signature",
                      *kernel->signature ? kernel->signature : NULL, "tiers",
                      tiers_to_json(area, kernel->tiers), "parameters", parameters, "max_threads",
                      bounds->max_threads ? json_integer(bounds->max_threads) : NULL, "block",
-                     dimensions_to_json(bounds->block), "cluster", dimensions_to_json(bounds->cluster));
+                     dimensions_to_json(bounds->block), "cluster", dimensions_to_json(bounds->cluster),
+                     "grid_counts_clusters", bounds->grid_counts_clusters ? json_true() : NULL);
 }
 
 static json_t *variables_to_json(const struct ck_area *area)
@@ -372,7 +373,8 @@ static bool read_kernel(struct ck_arena *arena, const json_t *json, struct ck_ar
         .symbol = read_symbol(json),
         .signature = json_text(json, "signature"),
         .bounds = {number(json, "max_threads"), read_dimensions(json, "block"),
-                   read_dimensions(json, "cluster")},
+                   read_dimensions(json, "cluster"),
+                   json_is_true(json_object_get(json, "grid_counts_clusters"))},
     };
     if (!read_tiers(json, area, &kernel.tiers))
         return false;

@@ -333,7 +333,7 @@ typedef struct cukiln_dim3 {
 
 /* Zero means the default in every field after `block`. */
 typedef struct cukiln_launch_config {
-    cukiln_dim3 grid; /* in blocks. A side of 0 is refused, here and in `block`: in C, write {n, 1, 1} */
+    cukiln_dim3 grid; /* as in <<<>>>. A side of 0 is refused, here and in `block`: in C, write {n, 1, 1} */
     cukiln_dim3 block;
     cukiln_dim3 cluster; /* in blocks, where a y or z of 0 is 1. Leave it out for the kernel's own, or none */
     uint32_t shared_bytes;      /* dynamic; the opt-in past 48 KB is made for you */
@@ -376,8 +376,8 @@ CUKILN_API cukiln_status cukiln_launch(cukiln_runtime *runtime, cukiln_kernel ke
                                        size_t count);
 
 /* The block size that gives the kernel its best occupancy with this much dynamic shared memory, and the
- * number of such blocks that fills the device. A kernel with a required block gets that one's size. `blocks`
- * may be NULL. _SHARED_MEMORY. */
+ * size of the grid that then fills the device. A kernel with a required block gets that one's size, and one
+ * with a required cluster gets whole clusters. `blocks` may be NULL. _SHARED_MEMORY. */
 CUKILN_API cukiln_status cukiln_block_size(cukiln_runtime *runtime, cukiln_kernel kernel,
                                            uint32_t shared_bytes, uint32_t *threads, uint32_t *blocks);
 
@@ -394,7 +394,8 @@ typedef struct cukiln_kernel_info {
     uint32_t max_dynamic_shared_bytes; /* the most that a launch's shared_bytes may be */
     cukiln_dim3 required_block;        /* from .reqntid, or zeros; a table of format 1 does not tell */
     cukiln_dim3 required_cluster;      /* from __cluster_dims__, or zeros */
-    uint8_t reserved[60];
+    bool grid_counts_clusters;         /* and not blocks, as under __block_size__ */
+    uint8_t reserved[59];
 } cukiln_kernel_info;
 
 /* Loads the kernel, and can fail as a lookup does. */
