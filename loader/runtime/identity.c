@@ -74,7 +74,7 @@ cukiln_status cukiln_effective(cukiln_runtime *runtime, cukiln_identity *identit
     if (status || !module->request.policy.force_jit)
         return status;
     const struct ck_artifact *ptx = ck_area_find_ptx(module->area, artifact->tier);
-    if (!ptx || !ptx->shipped)
+    if (!ptx || !ck_is_at_hand(ptx, &module->request.policy))
         return cukiln_fail(
             CUKILN_ERROR_NO_ARTIFACT, "JIT is forced, but area \"%s\" has %s PTX of tier %s%s",
             module->area->name, ptx ? "withheld the" : "no", ck_tier_label(artifact->tier).text,

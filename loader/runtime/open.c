@@ -5,6 +5,7 @@
 #include "runtime/context.h"
 #include "runtime/preload.h"
 #include "runtime/report.h"
+#include "table/blob.h"
 #include "table/variables.h"
 
 #include <stdlib.h>
@@ -46,6 +47,17 @@ static cukiln_status start_log(cukiln_runtime *runtime, const struct ck_variable
                              : cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the log's path");
 }
 
+static cukiln_status find_kept_ptx(cukiln_runtime *runtime, const struct ck_variables *variables)
+{
+    if (!ck_variable_is_on(variables, CK_VARIABLE_PTX_DIR))
+        return CUKILN_OK;
+    runtime->ptx_folder = ck_os_absolute_path(variables->values[CK_VARIABLE_PTX_DIR]);
+    CK_EACH (struct ck_area, area, runtime->table.areas)
+        area->blob->ptx_folder = runtime->ptx_folder;
+    return runtime->ptx_folder ? CUKILN_OK
+                               : cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for CUKILN_PTX_DIR");
+}
+
 static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_variables *variables)
 {
     const cukiln_options *options = &runtime->options;
@@ -54,8 +66,10 @@ static cukiln_status set_policies(cukiln_runtime *runtime, const struct ck_varia
     if (!policies)
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for the areas' policies");
     for (size_t i = 0; i < count; i++)
-        policies[i] = (struct ck_policy){options->tier_limit, options->force_ptx_jit, options->forbid_ptx_jit,
-                                         options->compatible_cubins};
+        policies[i] = (struct ck_policy){.tier_limit = options->tier_limit,
+                                         .force_jit = options->force_ptx_jit,
+                                         .forbid_jit = options->forbid_ptx_jit,
+                                         .compatible_cubins = options->compatible_cubins};
     char buffer[256];
     struct ck_text unknown = ck_text_in(buffer, sizeof buffer);
     const cukiln_status status =
@@ -76,7 +90,9 @@ static cukiln_status read_environment(cukiln_runtime *runtime)
 {
     const struct ck_variables variables = ck_variables_read(runtime->options.ignore_environment);
     runtime->options.check_launches |= ck_variable_is_on(&variables, CK_VARIABLE_CHECK);
-    const cukiln_status status = start_log(runtime, &variables);
+    cukiln_status status = start_log(runtime, &variables);
+    if (!status)
+        status = find_kept_ptx(runtime, &variables);
     return status ? status : set_policies(runtime, &variables);
 }
 
@@ -182,6 +198,7 @@ void cukiln_close(cukiln_runtime *runtime)
     if (runtime->file.size > 0)
         ck_os_file_close(&runtime->file);
     free(runtime->log_path);
+    free(runtime->ptx_folder);
     free(runtime);
 }
 

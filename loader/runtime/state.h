@@ -44,6 +44,7 @@ struct cukiln_runtime {
     char variables[512]; /* those in force, as text */
     bool log_by_variable;
     char *log_path;
+    char *ptx_folder; /* CUKILN_PTX_DIR, made absolute */
 };
 
 #endif

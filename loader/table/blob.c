@@ -3,6 +3,7 @@
 #include "base/endian.h"
 #include "codec/edits.h"
 #include "codec/ptx_restore.h"
+#include "table/kept_ptx.h"
 
 #include <stdlib.h>
 #include <zstd.h>
@@ -203,9 +204,23 @@ static cukiln_status refuse_damage(const struct ck_area *area, const struct ck_a
                        ck_hex(artifact->sha256).text, ck_source_advice(&area->blob->source));
 }
 
+static cukiln_status read_kept_ptx(const struct ck_area *area, const struct ck_artifact *ptx, size_t headroom,
+                                   struct ck_memory *image)
+{
+    if (!ck_memory_allocate(image, headroom + ptx->size + PADDING))
+        return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for area \"%s\"", area->name);
+    memset(image->bytes + headroom + ptx->size, 0, PADDING);
+    const cukiln_status status = ck_kept_ptx_read(area->blob->ptx_folder, area, ptx, image->bytes + headroom);
+    if (status)
+        ck_memory_free(image);
+    return status;
+}
+
 cukiln_status ck_unpack_unverified(const struct ck_area *area, const struct ck_artifact *artifact,
                                    size_t headroom, struct ck_memory *image)
 {
+    if (!artifact->shipped && area->blob->ptx_folder)
+        return read_kept_ptx(area, artifact, headroom, image);
     const cukiln_status status =
         unpack_image(area->blob, (size_t)(artifact - area->artifacts.items), artifact->size, headroom, image);
     if (status == CUKILN_OK)

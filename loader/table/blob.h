@@ -87,7 +87,9 @@ struct ck_blob {
     uint64_t partner_checksum;
     struct ck_blob *partner; /* NULL until ck_area_set_partner */
 
-    cukiln_unpack_fn *lzma; /* whoever opens the area sets it */
+    /* Whoever opens the area sets these. */
+    cukiln_unpack_fn *lzma;
+    const char *ptx_folder; /* where its withheld PTX is kept, or NULL */
 };
 
 /* The bytes are aligned as malloc aligns. Freeing leaves the memory empty, and accepts that. */
@@ -98,8 +100,9 @@ void ck_memory_free(struct ck_memory *memory);
 cukiln_status ck_part_unpack(const struct ck_blob *blob, const struct ck_part *part, struct ck_slice prefix,
                              uint8_t *bytes);
 
-/* Unpacks a shipped artifact to the start of `image`, which must be empty and is the caller's to free, and
- * compares its SHA-256 with the area's record. A NUL follows its last byte. _DAMAGED or _OUT_OF_MEMORY. */
+/* Unpacks an artifact to the start of `image`, which must be empty and is the caller's to free, and compares
+ * its SHA-256 with the area's record. A NUL follows its last byte. Withheld PTX is read from the blob's
+ * `ptx_folder`, which must be set. _DAMAGED, _OUT_OF_MEMORY or, for that, _FILE. */
 cukiln_status ck_unpack(const struct ck_area *area, const struct ck_artifact *artifact,
                         struct ck_memory *image);
 

@@ -2,6 +2,22 @@
 
 #include "table/driver_rule.h"
 
+bool ck_is_at_hand(const struct ck_artifact *artifact, const struct ck_policy *policy)
+{
+    return artifact->shipped || (policy->takes_kept_ptx && !artifact->needs_device_runtime);
+}
+
+/* What the driver would take from a fatbin that had all that is at hand. */
+static const struct ck_artifact *winner_in_fatbin(const struct ck_area *area,
+                                                  const struct ck_request *request)
+{
+    struct ck_driver_choice choice = {.sm = request->sm, .force_jit = request->policy.force_jit};
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+        if (ck_is_at_hand(artifact, &request->policy))
+            ck_driver_offer(&choice, artifact, artifact->kind, artifact->tier);
+    return choice.entry;
+}
+
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request)
 {
     const struct ck_policy *policy = &request->policy;
@@ -18,7 +34,7 @@ enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_req
             return CK_CUBIN_NOT_EXACT;
         if (policy->force_jit)
             return CK_CUBIN_UNDER_FORCED_JIT;
-    } else if (!artifact->shipped) {
+    } else if (!ck_is_at_hand(artifact, policy)) {
         return CK_PTX_WITHHELD;
     } else if (policy->forbid_jit) {
         return CK_PTX_FORBIDDEN;
@@ -74,7 +90,7 @@ const cukiln_tier *ck_select_tier(const struct ck_area *area, const struct ck_re
 {
     if (!area->is_fatbin)
         return ck_tier_choose(area->tiers, request->sm, request->policy.tier_limit);
-    const struct ck_artifact *winner = ck_driver_takes(area, request->sm, request->policy.force_jit);
+    const struct ck_artifact *winner = winner_in_fatbin(area, request);
     winner = winner ? winner : ck_driver_takes(area, request->sm, false);
     return winner ? &winner->tier : NULL;
 }
@@ -139,7 +155,9 @@ static cukiln_status refuse_artifacts(const struct ck_area *area, const struct c
     else if (!ptx)
         ck_print(&out, "add a cubin for sm_%u to its sources", request->sm);
     else if (request->policy.force_jit)
-        ck_print(&out, "build with that tier in \"ptx\"");
+        ck_print(
+            &out,
+            "set CUKILN_PTX_DIR to the folder that --keep-ptx filled, or build with that tier in \"ptx\"");
     else if (request->policy.tier_limit.number)
         ck_print(&out, "build with %u in its SMs and \"cubins\": \"every-tier\"", request->sm);
     else
@@ -157,7 +175,7 @@ static cukiln_status refuse_artifacts(const struct ck_area *area, const struct c
 static cukiln_status select_in_fatbin(const struct ck_area *area, const struct ck_request *request,
                                       const struct ck_artifact **chosen)
 {
-    const struct ck_artifact *winner = ck_driver_takes(area, request->sm, request->policy.force_jit);
+    const struct ck_artifact *winner = winner_in_fatbin(area, request);
     const enum ck_verdict verdict = winner ? ck_judge(winner, request) : CK_TIER_CANNOT_RUN;
     *chosen = verdict == CK_USABLE ? winner : NULL;
     if (*chosen)
@@ -193,7 +211,8 @@ struct ck_label ck_choice_reason(const struct ck_area *area, const struct ck_req
     if (chosen->kind == CUKILN_KIND_CUBIN)
         return ck_label("the %s cubin", chosen == exact ? "exact" : "nearest compatible");
     if (request->policy.force_jit)
-        return ck_label("JIT, because it is forced");
+        return ck_label("JIT%s, because it is forced",
+                        chosen->shipped ? "" : " of the PTX in CUKILN_PTX_DIR");
     if (area->is_fatbin)
         return ck_label("JIT, because its fatbin has no cubin that sm_%u can run", request->sm);
     if (exact)

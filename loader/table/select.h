@@ -10,6 +10,7 @@ struct ck_policy {
     bool force_jit;
     bool forbid_jit;
     bool compatible_cubins;
+    bool takes_kept_ptx; /* JIT is forced, and CUKILN_PTX_DIR names a folder */
 };
 
 struct ck_request {
@@ -31,6 +32,9 @@ enum ck_verdict {
     CK_PTX_FORBIDDEN,
     CK_NEEDS_NEWER_DRIVER
 };
+
+/* Whether the artifact's bytes can be had: it ships, or it is PTX that the policy takes from a folder. */
+bool ck_is_at_hand(const struct ck_artifact *artifact, const struct ck_policy *policy);
 
 enum ck_verdict ck_judge(const struct ck_artifact *artifact, const struct ck_request *request);
 struct ck_label ck_verdict_reason(const struct ck_artifact *artifact, const struct ck_request *request);

@@ -11,6 +11,7 @@ const char *const ck_variable_names[CK_VARIABLE_COUNT] = {
     [CK_VARIABLE_CUDA_DISABLE_PTX_JIT] = "CUDA_DISABLE_PTX_JIT",
     [CK_VARIABLE_CUDA_FORCE_JIT] = "CUDA_FORCE_JIT",
     [CK_VARIABLE_CUDA_DISABLE_JIT] = "CUDA_DISABLE_JIT",
+    [CK_VARIABLE_PTX_DIR] = "CUKILN_PTX_DIR",
     [CK_VARIABLE_CHECK] = "CUKILN_CHECK",
     [CK_VARIABLE_LOG] = "CUKILN_LOG",
     [CK_VARIABLE_LOG_FILE] = "CUKILN_LOG_FILE",
@@ -159,7 +160,9 @@ static cukiln_status apply_variable(const struct ck_policy_scope *scope, enum ck
         return apply_list(scope, value, apply_force);
     if (variable == CK_VARIABLE_TIER)
         return apply_list(scope, value, apply_tier);
-    if (variable != CK_VARIABLE_LOG_FILE && !is_word(value, "1"))
+    if (variable == CK_VARIABLE_PTX_DIR || variable == CK_VARIABLE_LOG_FILE)
+        return CUKILN_OK;
+    if (!is_word(value, "1"))
         return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "write 1 or 0");
     const struct ck_policy change = {
         .force_jit = variable == CK_VARIABLE_CUDA_FORCE_PTX_JIT || variable == CK_VARIABLE_CUDA_FORCE_JIT,
@@ -179,14 +182,17 @@ cukiln_status ck_variables_apply(const struct ck_variables *variables, const str
                                ck_variable_names[variable], variables->values[variable],
                                cukiln_error_message());
 
-    for (size_t i = 0; i < scope->table->areas.count; i++)
-        if (scope->policies[i].force_jit && scope->policies[i].forbid_jit)
+    for (size_t i = 0; i < scope->table->areas.count; i++) {
+        struct ck_policy *policy = &scope->policies[i];
+        policy->takes_kept_ptx = policy->force_jit && ck_variable_is_on(variables, CK_VARIABLE_PTX_DIR);
+        if (policy->force_jit && policy->forbid_jit)
             return cukiln_fail(
                 CUKILN_ERROR_ENVIRONMENT,
                 "JIT is both forced and forbidden for area \"%s\": drop CUKILN_FORCE_PTX_JIT, "
                 "CUDA_FORCE_PTX_JIT, CUDA_FORCE_JIT or force_ptx_jit, or else CUDA_DISABLE_PTX_JIT, "
                 "CUDA_DISABLE_JIT or forbid_ptx_jit",
                 scope->table->areas.items[i].name);
+    }
     return CUKILN_OK;
 }
 

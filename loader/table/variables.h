@@ -12,6 +12,7 @@ enum ck_variable {
     CK_VARIABLE_CUDA_DISABLE_PTX_JIT,
     CK_VARIABLE_CUDA_FORCE_JIT, /* these two count only where their _PTX_ forms are unset */
     CK_VARIABLE_CUDA_DISABLE_JIT,
+    CK_VARIABLE_PTX_DIR,
     CK_VARIABLE_CHECK,
     CK_VARIABLE_LOG, /* this one and the next are read even under ignore_environment */
     CK_VARIABLE_LOG_FILE,

@@ -74,6 +74,7 @@ static bool read_build_options(const struct arguments *arguments, struct build_o
     *options = (struct build_options){
         .output = option_value(arguments, OPTION_OUTPUT),
         .cache = option_value(arguments, OPTION_CACHE),
+        .keep_ptx = option_value(arguments, OPTION_KEEP_PTX),
         .depfile = option_value(arguments, OPTION_DEPFILE),
         .stamp = option_value(arguments, OPTION_STAMP),
         .compile_commands = option_value(arguments, OPTION_COMPILE_COMMANDS),

@@ -57,6 +57,7 @@ enum verb_id {
     X(NO_CACHE, "no-cache", 0, NULL, IN(BUILD) | IN(LINK), "neither read nor write the cache") \
     X(LAUNCHER, "launcher", 0, "COMMAND", IN_BUILDS, "put this before each compiler step, such as sccache or 'srun -n1'") \
     X(KEEP_ENV, "keep-env", 0, "LIST", IN_BUILDS, "more variables to pass to the compilers and the launcher") \
+    X(KEEP_PTX, "keep-ptx", 0, "DIR", IN(BUILD), "write the PTX that does not ship here, for forced JIT under CUKILN_PTX_DIR") \
     X(DEPFILE, "depfile", 0, "FILE", IN(BUILD), "write a make rule that lists every file read") \
     X(COMPILE_COMMANDS, "compile-commands", 0, "FILE", IN(BUILD), "add the sources to this compile_commands.json, for clangd") \
     X(STAMP, "stamp", 0, "FILE", IN(BUILD), "touch this after every good build, and make it the rule's target") \

@@ -12,6 +12,8 @@
 #include "pipeline/schedule.h"
 #include "pipeline/unchanged.h"
 #include "report/grid.h"
+#include "support/file.h"
+#include "support/path.h"
 
 struct build {
     const struct build_options *options;
@@ -75,6 +77,16 @@ static bool write_compile_commands(const struct plan *plan, const char *path)
     return !path || commands.areas.count == 0 || compile_commands_write(plan->arena, &commands, path);
 }
 
+static bool open_ptx_folder(struct plan *plan, const char *folder)
+{
+    if (!folder)
+        return true;
+    if (!ck_make_folders(plan->arena, folder))
+        return ck_error("--keep-ptx: %s", cukiln_error_message());
+    plan->keep_ptx = ck_path_real(plan->arena, folder);
+    return plan->keep_ptx || ck_error("--keep-ptx: \"%s\" names no folder", folder);
+}
+
 static bool prepare(struct build *build)
 {
     const struct build_options *options = build->options;
@@ -82,7 +94,8 @@ static bool prepare(struct build *build)
     struct ck_arena *arena = plan->arena;
     jobserver_open(arena, options->jobs, &build->server);
     if ((!options->no_cache && !ck_cache_open(arena, options->cache, &build->cache)) ||
-        !toolchain_start(arena, &options->tools, &build->cache, &build->toolchain) || !plan_make(plan) ||
+        !toolchain_start(arena, &options->tools, &build->cache, &build->toolchain) ||
+        !open_ptx_folder(plan, options->keep_ptx) || !plan_make(plan) ||
         !write_compile_commands(plan, options->compile_commands) ||
         !folder_open(arena, options->output, plan->project->name, &build->folder))
         return false;

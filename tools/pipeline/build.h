@@ -8,6 +8,7 @@
 struct build_options {
     const char *output;
     const char *cache; /* NULL for the usual place */
+    const char *keep_ptx;
     const char *depfile;
     const char *stamp;
     const char *compile_commands;

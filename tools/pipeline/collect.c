@@ -6,6 +6,7 @@
 #include "pack/pack.h"
 #include "pipeline/facts.h"
 #include "pipeline/fatbin_index.h"
+#include "pipeline/keep_ptx.h"
 #include "support/system.h"
 
 #include <string.h>
@@ -25,6 +26,9 @@ void collect_plan_group(struct area_job *area)
 
 static bool put_artifacts_aside(struct area_job *area)
 {
+    if (area->keep_ptx &&
+        !keep_ptx_write(&area->step.work.arena, area->keep_ptx, area->built.spec->name, area->jobs))
+        return false;
     CK_EACH (struct kept_artifact, artifact, area->artifacts) {
         const struct artifact_job *job = artifact->job;
         if (area->seeks_partner && job->artifact.shipped)
@@ -137,14 +141,16 @@ static bool merge_facts(struct area_job *area)
     return ck_kernels_merge(&area->kept, tiers.items, tiers.count, &area->built.index);
 }
 
-/* An area's flags are the same for all its tiers, but for the target. A fatbin's entries have their own. */
+/* An area's flags are the same for all its tiers, but for the target. A fatbin's entries have their own.
+ * Withheld PTX needs them too, since forced JIT may take it from a folder. */
 static void choose_jit_options(struct area_job *area)
 {
     struct ck_area *index = &area->built.index;
     const uint32_t toolkit = area->step.work.toolchain->version;
     const struct ck_jit_options options = ck_jit_options(&area->kept, area->jobs.items[0]->unit->ptxas_flags);
     CK_EACH (struct ck_artifact, artifact, index->artifacts) {
-        if (artifact->kind != CUKILN_KIND_PTX || !artifact->shipped || index->is_fatbin)
+        if (index->is_fatbin || !is_ptx_for_jit(&area->step.work.arena,
+                                                area->artifacts.items[artifact - index->artifacts.items].job))
             continue;
         index->jit_options = options.text;
         if (options.are_recent && artifact->min_driver < toolkit)

@@ -11,6 +11,7 @@ struct area_job {
     artifact_jobs jobs; /* in the index's order */
     enum ck_compression compression;
     bool seeks_partner;
+    const char *keep_ptx; /* the folder for its withheld PTX, or NULL */
     struct step_group group;
 
     /* The step makes these. */

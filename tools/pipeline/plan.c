@@ -331,6 +331,7 @@ static bool plan_area(struct planner *planner, const struct area_spec *spec)
                   spec->sources.count > 1 ? ", ..." : "");
     area->spec = spec;
     area->collect.built.spec = spec;
+    area->collect.keep_ptx = plan->keep_ptx;
     const enum ck_compression compression = area->collect.compression = plan->project->compression;
     /* An edit loop should repack only what was edited. */
     area->collect.seeks_partner = plan->project->areas.count > 1 &&

@@ -20,6 +20,7 @@ struct plan {
     struct toolchain *toolchain;
     const struct messages *messages;
     bool against_compiler;
+    const char *keep_ptx; /* an absolute folder, or NULL */
 
     CK_LIST(struct area_plan *) areas;
     CK_LIST(struct verify_job *) verifications;

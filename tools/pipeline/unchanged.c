@@ -3,6 +3,7 @@
 
 #include "manifest/recipe.h"
 #include "pipeline/compile.h"
+#include "pipeline/keep_ptx.h"
 #include "pipeline/link.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -59,6 +60,7 @@ static bool find_key(const struct plan *plan, ck_inputs *inputs, struct ck_diges
     ck_hash_string(&hasher, plan->project->name);
     ck_hash_string(&hasher, plan->project->root); /* the messages hold paths */
     ck_hash_bytes(&hasher, &plan->project->only_used_tiers, sizeof plan->project->only_used_tiers);
+    ck_hash_string(&hasher, plan->keep_ptx ? plan->keep_ptx : "");
     ck_hash_strings(&hasher, plan->toolchain->system_folders);
     hash_json(arena, &hasher, plan->toolchain->record);
     hash_json(arena, &hasher, project_recipe(arena, plan->project));
@@ -90,8 +92,12 @@ bool unchanged_find(const struct plan *plan, const char *output, const char **su
     return files != NULL;
 }
 
-void unchanged_store(const struct plan *plan, json_t *files, const char *summary)
+void unchanged_store(const struct plan *plan, json_t *generated, const char *summary)
 {
+    json_t *files = json_owned(plan->arena, json_copy(generated));
+    for (size_t i = 0; plan->keep_ptx && i < plan->areas.count; i++)
+        keep_ptx_list(plan->arena, plan->keep_ptx, plan->areas.items[i]->spec->name,
+                      plan->areas.items[i]->collect.jobs, files);
     struct ck_digest key;
     struct ck_result result = {.log = ck_string_bytes(summary)};
     const json_t *record =
