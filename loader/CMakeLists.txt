@@ -27,7 +27,7 @@ endif()
 if(NOT MSVC)
   set_source_files_properties(base/arguments.c base/status.c base/suggest.c base/text.c os/posix.c
     codec/ptx_restore.c table/area.c table/blob.c table/directory.c table/fatbin.c table/header.c table/kept_ptx.c table/reader.c table/select.c table/target.c
-    table/variables.c runtime/areas.c runtime/driver.c runtime/jit.c runtime/module.c runtime/open.c
+    table/variables.c runtime/areas.c runtime/driver.c runtime/jit.c runtime/launch_log.c runtime/module.c runtime/open.c
     runtime/preload.c runtime/report.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
 

@@ -101,13 +101,16 @@ cukiln_status ck_read_jit_wish(const struct ck_area *area, enum ck_jit_wish *wis
 {
     static bool has_warned;
     const struct ck_variables variables = ck_variables_read(false);
-    if (ck_variable_is_on(&variables, CK_VARIABLE_TIER) && !has_warned) {
+    if (ck_variable_is_on(&variables, CK_VARIABLE_TIER) && !has_warned)
         ck_cudart_warn(
             "CUKILN_TIER does not apply to table \"%s\": it was made by cukiln link, and loads what "
             "the driver would have taken from each fatbin",
             area->table);
-        has_warned = true;
-    }
+    if (ck_variables_log_launches(&variables) && !has_warned)
+        ck_cudart_log(
+            "table \"%s\" logs no launches: it was made by cukiln link, so NVIDIA's runtime makes them",
+            area->table);
+    has_warned = true;
     bool is_forced = false;
     const cukiln_status status =
         ck_variable_is_on(&variables, CK_VARIABLE_FORCE_PTX_JIT)

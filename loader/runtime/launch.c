@@ -1,5 +1,6 @@
 /* Launches, checked against the kernel's parameters and the device's limits. */
 #include "runtime/check.h"
+#include "runtime/launch_log.h"
 #include "runtime/parameters.h"
 #include "runtime/refusal.h"
 
@@ -136,6 +137,8 @@ static cukiln_status check_and_queue(const struct ck_call *call, const cukiln_la
         return cukiln_fail(CUKILN_ERROR_OUT_OF_MEMORY, "no memory for %zu arguments", count);
     const bool checking = call->runtime->options.check_launches;
     status = ck_arguments_gather(call->slot->kernel->layout, arguments, values);
+    if (!status && call->runtime->logs_launches)
+        ck_log_launch(call, config, values);
     if (!status)
         status = ck_call_prepare(call, shared_bytes_to_allow(config));
     if (!status && checking)

@@ -37,6 +37,7 @@ static cukiln_status start_log(cukiln_runtime *runtime, const struct ck_variable
 {
     const bool to_file = ck_variable_is_on(variables, CK_VARIABLE_LOG_FILE);
     runtime->log_by_variable = to_file || ck_variable_is_on(variables, CK_VARIABLE_LOG);
+    runtime->logs_launches = ck_variables_log_launches(variables);
     if (!to_file)
         return CUKILN_OK;
     const char *path = variables->values[CK_VARIABLE_LOG_FILE];

@@ -41,6 +41,7 @@ struct cukiln_runtime {
     int64_t process;
     struct ck_device device;
     cukiln_options options;
+    bool logs_launches;
     char variables[512]; /* those in force, as text */
     bool log_by_variable;
     char *log_path;

@@ -49,6 +49,11 @@ bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable va
     return value && !is_word(value, "0") && ck_list_next(&value, &item);
 }
 
+bool ck_variables_log_launches(const struct ck_variables *variables)
+{
+    return variables->values[CK_VARIABLE_LOG] && is_word(variables->values[CK_VARIABLE_LOG], "launches");
+}
+
 static bool copy_name(char *name, const char *text, size_t length)
 {
     if (length > CK_MAX_NAME)
@@ -162,8 +167,9 @@ static cukiln_status apply_variable(const struct ck_policy_scope *scope, enum ck
         return apply_list(scope, value, apply_tier);
     if (variable == CK_VARIABLE_PTX_DIR || variable == CK_VARIABLE_LOG_FILE)
         return CUKILN_OK;
-    if (!is_word(value, "1"))
-        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "write 1 or 0");
+    const bool is_log = variable == CK_VARIABLE_LOG;
+    if (!is_word(value, "1") && !(is_log && is_word(value, "launches")))
+        return cukiln_fail(CUKILN_ERROR_ENVIRONMENT, "write 1%s or 0", is_log ? ", launches" : "");
     const struct ck_policy change = {
         .force_jit = variable == CK_VARIABLE_CUDA_FORCE_PTX_JIT || variable == CK_VARIABLE_CUDA_FORCE_JIT,
         .forbid_jit =

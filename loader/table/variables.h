@@ -35,6 +35,9 @@ struct ck_policy_scope {
 struct ck_variables ck_variables_read(bool logging_only);
 bool ck_variable_is_on(const struct ck_variables *variables, enum ck_variable variable);
 
+/* Whether CUKILN_LOG is "launches". */
+bool ck_variables_log_launches(const struct ck_variables *variables);
+
 /* _ENVIRONMENT for a malformed value, for an area that is given with this table's name and is not in it, or
  * for JIT that ends up both forced and forbidden. */
 cukiln_status ck_variables_apply(const struct ck_variables *variables, const struct ck_policy_scope *scope);

@@ -94,6 +94,43 @@ CASE(any_attribute_reaches_the_driver)
                  CUKILN_ERROR_INVALID_ARGUMENT, "zeros");
 }
 
+static void keep_launch(void *text, const char *line)
+{
+    if (ck_starts_with(line, "launch "))
+        ck_print(text, "%s\n", line);
+}
+
+static const char *log_of_a_launch(const char *variable)
+{
+    static const char symbol[] = "_Z3mixafdmPf4Pair";
+    const char *text = ".entry _Z3mixafdmPf4Pair(.param .u8 a, .param .f32 b, .param .f64 c, .param .u64 d,\n"
+                       ".param .u64 e, .param .align 1 .b8 f[6]) {}\n";
+    const cukiln_launch_config config = {{4, 2, 1}, {32, 1, 1}, {2, 0, 0}, .shared_bytes = 64};
+    const struct {
+        char bytes[6];
+    } pair = {"abcde"};
+    struct ck_text log = ck_text(&arena);
+    ck_print(&log, "%s", "");
+    setenv("CUKILN_LOG", variable, 1);
+    cukiln_close(runtime);
+    runtime = NULL;
+    fixture = make_fixture(&arena, "demo",
+                           (struct sketch[]){{.name = "k", "90", .text = text, .typed = true}, {0}});
+    assert_ok(open_on("90", (cukiln_options){.log = keep_launch, .log_user = &log}));
+    assert_ok(CUKILN_LAUNCH(runtime, kernel_of(&fixture, 0, symbol), &config, (signed char){-3},
+                            (float){2.5F}, (double){0.1}, (uint64_t){UINT64_MAX}, (uint64_t){0xabc0}, pair));
+    return log.data;
+}
+
+CASE(launches_are_logged_with_their_arguments_if_asked)
+{
+    assert_string_equal(log_of_a_launch("1"), "");
+    assert_string_equal(log_of_a_launch("launches"),
+                        "launch k.mix(signed char, float, double, unsigned long, float*, Pair): grid 4x2x1, "
+                        "block 32x1x1, cluster 2x1x1, 64 shared bytes, device 0, stream 0x0, arguments "
+                        "(-3, 2.5, 0.10000000000000001, 18446744073709551615, 0xabc0, {61626364 6500})\n");
+}
+
 static void open_bounded_kernels(void)
 {
     const char *text = ".entry plain() {}\n"
@@ -397,6 +434,7 @@ int main(void)
         TEST(shared_memory_clusters_and_cooperation),
         TEST(any_attribute_reaches_the_driver),
         TEST(a_refused_launch_gives_the_count_and_the_limit),
+        TEST(launches_are_logged_with_their_arguments_if_asked),
         TEST(a_required_block_is_told_and_chosen),
         TEST(the_advised_grid_is_of_whole_clusters),
         TEST(a_kernels_own_large_cluster_launches_at_the_first_try),
