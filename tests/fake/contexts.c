@@ -63,6 +63,11 @@ struct fake_counts fake_counts(void)
     return counts;
 }
 
+void fake_slow_loads(unsigned microseconds)
+{
+    fake.config.load_microseconds = microseconds;
+}
+
 void fake_fail_call(int number)
 {
     failing_call = number;

@@ -41,6 +41,7 @@ struct fake_launch {
     bool cooperative;
     int priority;
     uint32_t attributes; /* bit N is set if it had the attribute whose id is N */
+    struct CUstream_st *stream;
     uint8_t parameters[1024];
 };
 
@@ -57,6 +58,9 @@ const char *fake_last_options(void);
 
 /* The call that brings `calls` to this number fails with error 999. */
 void fake_fail_call(int number);
+
+/* Sets load_microseconds, and leaves the rest as it is. */
+void fake_slow_loads(unsigned microseconds);
 
 /* Undoes a kernel's fault, as no real driver can, so that a test can still see that all was released. */
 void fake_clear_fault(int device);

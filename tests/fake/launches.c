@@ -122,7 +122,7 @@ static unsigned launch(const struct ck_launch_config *config, struct CUfunc_st *
     if (!is_alive(function->module->owner) ||
         root_of(owner.context) != root_of(function->module->owner.context))
         return INVALID_HANDLE;
-    struct fake_launch made = {.grid = config->grid, .block = config->block};
+    struct fake_launch made = {.grid = config->grid, .block = config->block, .stream = config->stream};
     refusal = check_launch(config, function, &made);
     if (refusal) {
         invalidate_capture(config->stream);

@@ -127,13 +127,13 @@ static unsigned pointer_attribute(void *value, unsigned attribute, unsigned long
 {
     struct owner owner;
     const struct range *range = *find_range(address);
-    const unsigned refusal = current_owner(&owner);
-    if (refusal || !range)
-        return refusal ? refusal : INVALID_VALUE;
-    if (attribute == CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+    if (range && attribute == CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
         *(int *)value = range->device;
         return 0;
     }
+    const unsigned refusal = current_owner(&owner);
+    if (refusal || !range)
+        return refusal ? refusal : INVALID_VALUE;
     *(unsigned long long *)value = address;
     const bool reachable = range->shared || range->device == owner.context->device;
     return attribute == CK_CU_POINTER_ATTRIBUTE_DEVICE_POINTER && reachable ? 0 : INVALID_VALUE;

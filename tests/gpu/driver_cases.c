@@ -307,6 +307,17 @@ static void what_is_known_of_pointers(void)
     CHECK(is_reachable(address) && size == 12);
 }
 
+static void a_pointers_device_is_known_with_no_context(void)
+{
+    unsigned long long address;
+    int device = -1;
+    start();
+    OK(more.cuMemAlloc_v2(&address, 1000));
+    OK(core.cuCtxSetCurrent(NULL));
+    OK(checks.cuPointerGetAttribute(&device, CK_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address));
+    EQUAL(device, 0);
+}
+
 static void only_the_graph_knows_a_captured_allocation(void)
 {
     struct CUgraph_st *graph;
@@ -496,6 +507,7 @@ int main(void)
         CASE(shared_memory_past_48_kb),
         CASE(parameter_layout),
         CASE(what_is_known_of_pointers),
+        CASE(a_pointers_device_is_known_with_no_context),
         CASE(only_the_graph_knows_a_captured_allocation),
         CASE(unsafe_calls_end_a_capture_unless_relaxed),
         CASE(launch_bounds),
