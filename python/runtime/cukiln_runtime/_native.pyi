@@ -1,0 +1,39 @@
+# A device of -1 is the thread's current one. An area or a kernel that is an int is its index.
+from os import PathLike
+from typing import Any, TypeVar, final
+
+from ._types import Parameter
+
+_Self = TypeVar("_Self")
+
+@final
+class Catalog:
+    def __new__(cls, path: str | PathLike[str], digest: str, tier_limit: tuple[int, int], force_ptx_jit: bool, forbid_ptx_jit: bool,
+                compatible_cubins: bool, ignore_environment: bool, check_launches: bool, /) -> Catalog: ...
+    def table(self) -> tuple[str, list[str]]:
+        """Its name, and those of its areas."""
+    def kernels(self, area: int, /) -> list[tuple[str, str, str]]:
+        """Each one's name, symbol and signature."""
+    def parameters(self, area: int, kernel: int, /) -> list[tuple[str, int, bool]]:
+        """Each one's type and size, and whether it is a pointer."""
+    def variables(self, area: int, /) -> list[str]: ...
+    def identify(self, device: int, area: str, loads: bool, /) -> tuple[tuple[int, int], str, int, bytes, bytes] | None:
+        """The tier, kind, SM and two hashes of what is loaded."""
+    def find_kernel(self, area: str, name: str, /) -> int: ...
+    def find_variable(self, device: int, area: str, name: str, /) -> tuple[int, int]:
+        """Its address and size."""
+    def read(self, device: int, address: int, size: int, /) -> bytes: ...
+    def write(self, device: int, address: int, data: bytes, /) -> None: ...
+    def report(self, device: int, /) -> str: ...
+    def close(self) -> None: ...
+
+@final
+class Launch:
+    def __call__(self, *arguments: Any, **named: Any) -> None: ...
+
+class Kernel:
+    def __new__(cls: type[_Self], catalog: Catalog, area: int, index: int, parameters: tuple[Parameter, ...], /) -> _Self: ...
+    def __getitem__(self, key: Any, /) -> Any: ...
+    def _configure(self, grid: Any, block: Any, stream: Any, shared_bytes: int, cluster: Any, cooperative: bool,
+                   programmatic_serialization: bool, priority: int, device: int, /) -> Launch: ...
+    def _block_size(self, device: int, shared_bytes: int, /) -> tuple[int, int]: ...
