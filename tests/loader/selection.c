@@ -284,7 +284,7 @@ CASE(selection_agrees_with_a_naive_model)
                 all_sms[rest % CK_COUNT(all_sms)],
                 drivers[i / 6 % CK_COUNT(drivers)],
                 "a device",
-                {all_tiers[rest / CK_COUNT(all_sms)], i % 3 == 1, i % 3 == 2, i % 6 >= 3}};
+                {all_tiers[rest / CK_COUNT(all_sms)], i % 3 == 1, i % 3 == 2, i % 6 >= 3, false}};
             const struct ck_artifact *chosen;
             const cukiln_status status = ck_select(&area, &request, &chosen);
             assert_ptr_equal(chosen, model_select(&area, &request));
