@@ -55,7 +55,7 @@ static void use_launches(const struct launch *launches, const void *count)
         use(launches[i].kernel);
 }
 
-__attribute__((weak)) int cudaRuntimeGetVersion(int *version);
+CK_IF_LINKED int cudaRuntimeGetVersion(int *version);
 
 /* CUDA 13 gave cudaGraphAddNode one more parameter, before its last two. */
 static bool is_cuda_12(void)
@@ -84,12 +84,12 @@ static bool is_cuda_12(void)
 #define ARGUMENTS_LAUNCH a, b, c, d, e, f
 
 /* The real call is weak, since no toolkit has them all. */
-#define WRAP(name, shape, use_address)                                                  \
-    __attribute__((weak, visibility("default"))) int __real_##name(PARAMETERS_##shape); \
-    int __wrap_##name(PARAMETERS_##shape)                                               \
-    {                                                                                   \
-        use_address;                                                                    \
-        return __real_##name(ARGUMENTS_##shape);                                        \
+#define WRAP(name, shape, use_address)                  \
+    CK_IF_LINKED int __real_##name(PARAMETERS_##shape); \
+    int __wrap_##name(PARAMETERS_##shape)               \
+    {                                                   \
+        use_address;                                    \
+        return __real_##name(ARGUMENTS_##shape);        \
     }
 
 CK_ADDRESS_CALLS(WRAP)

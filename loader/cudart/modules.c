@@ -1,6 +1,7 @@
 #include "cudart/modules.h"
 
 #include "cudart/addresses.h"
+#include "cudart/calls.h"
 #include "cudart/directory.h"
 #include "cudart/image.h"
 #include "cudart/neighbours.h"
@@ -14,15 +15,18 @@
 void **__real___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper);
 void __real___cudaRegisterFatBinaryEnd(void **handle);
 void __real___cudaUnregisterFatBinary(void **handle);
-char __real___cudaInitModule(void **handle);
 void __real___cudaRegisterFunction(void **handle, const void *address, char *device_address, const char *name,
                                    int thread_limit, void *thread, void *block, void *block_size,
                                    void *grid_size, int *warp_size);
-void __real___cudaRegisterVar(void **handle, const void *address, char *device_address, const char *name,
-                              int is_extern, size_t size, int is_constant, int is_global);
-void __real___cudaRegisterManagedVar(void **handle, const void *address, char *device_address,
-                                     const char *name, int is_extern, size_t size, int is_constant,
-                                     int is_global);
+
+/* A product may reach the runtime through stubs of its own, which have only the calls that it makes. */
+CK_IF_LINKED char __real___cudaInitModule(void **handle);
+CK_IF_LINKED void __real___cudaRegisterVar(void **handle, const void *address, char *device_address,
+                                           const char *name, int is_extern, size_t size, int is_constant,
+                                           int is_global);
+CK_IF_LINKED void __real___cudaRegisterManagedVar(void **handle, const void *address, char *device_address,
+                                                  const char *name, int is_extern, size_t size,
+                                                  int is_constant, int is_global);
 
 /* A call that registers a kernel or a variable. */
 struct record {
