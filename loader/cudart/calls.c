@@ -33,7 +33,7 @@ enum {
 
 static void use(const void *address)
 {
-    ck_modules_use(address, CK_AT_FIRST_USE);
+    ck_modules_use(address);
 }
 
 /* The kernel is the first member of cudaKernelNodeParams. */

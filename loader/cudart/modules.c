@@ -158,24 +158,48 @@ static void register_recording(struct module *module)
         unlock();
 }
 
-void ck_modules_use(const void *address, enum ck_moment moment)
+static bool is_eager(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && strcasecmp(value, "EAGER") == 0;
+}
+
+static bool registers_all(void)
+{
+    return ck_directory.at_start || is_eager("CUDA_MODULE_LOADING") || is_eager("CUDA_MODULE_DATA_LOADING");
+}
+
+/* A program may ask for eager loading after it has started, so that no load waits for a running kernel. */
+static void register_rest_if_eager(void)
+{
+    for (struct module *module = registers_all() ? product.newest : NULL; module; module = module->earlier)
+        if (module->state == WAITING)
+            register_waiting(module, CK_AT_FIRST_USE);
+}
+
+/* False if no module of this product has the address. */
+static bool use_own(const void *address, enum ck_moment moment)
 {
     product.users++;
     struct module *module = product.newest ? ck_addresses_find(&product.addresses, address) : NULL;
-    if (module && module->state == WAITING)
+    if (module && module->state == WAITING) {
         register_waiting(module, moment);
+        if (moment == CK_AT_FIRST_USE)
+            register_rest_if_eager();
+    }
     product.users--;
+    return module != NULL;
 }
 
-void ck_register_for_neighbour(const void *address)
+void ck_modules_use(const void *address)
 {
-    ck_modules_use(address, CK_AT_START);
+    if (!use_own(address, CK_AT_FIRST_USE))
+        ck_tell_neighbour(address, CK_AT_FIRST_USE);
 }
 
-static bool registers_at_start(void)
+void ck_register_for_neighbour(const void *address, enum ck_moment moment)
 {
-    const char *loading = getenv("CUDA_MODULE_LOADING");
-    return ck_directory.at_start || (loading && strcasecmp(loading, "EAGER") == 0);
+    use_own(address, moment);
 }
 
 void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
@@ -188,7 +212,7 @@ void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
     module->earlier = product.newest;
     module->key = wrapper->key;
     product.newest = product.recording = module;
-    if (!registers_at_start())
+    if (!registers_all())
         return (void **)module;
     register_recording(module);
     return module->handle; /* a call that is not wrapped may be given this */
@@ -221,9 +245,7 @@ static void take_record(void **handle, const struct record *record)
         return;
     need_memory(ck_addresses_add(&product.addresses, record->address, module ? module : &left_as_fatbin));
     if (!ck_is_own_address(record->address)) {
-        ck_register_fn *register_there = ck_find_neighbour(record->address);
-        if (register_there)
-            register_there(record->address);
+        ck_tell_neighbour(record->address, CK_AT_START);
         if (module)
             register_recording(module);
     }

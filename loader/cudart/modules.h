@@ -3,12 +3,7 @@
 #ifndef CK_CUDART_MODULES_H
 #define CK_CUDART_MODULES_H
 
-enum ck_moment {
-    CK_AT_START, /* the driver must not be started, since the program may yet fork */
-    CK_AT_FIRST_USE
-};
-
 /* Registers the module of this kernel or variable, unless it is registered. Any address may be given. */
-void ck_modules_use(const void *address, enum ck_moment moment);
+void ck_modules_use(const void *address);
 
 #endif

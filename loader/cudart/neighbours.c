@@ -1,5 +1,7 @@
 #include "cudart/neighbours.h"
 
+#include "base/list.h"
+
 #include <link.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -80,7 +82,18 @@ bool ck_is_own_address(const void *address)
     return (uintptr_t)address >= own.start && (uintptr_t)address < own.end;
 }
 
-ck_register_fn *ck_find_neighbour(const void *address)
+/* A program may launch by a handle of the runtime's own, so the addresses that led nowhere are remembered. */
+void ck_tell_neighbour(const void *address, enum ck_moment moment)
 {
-    return (ck_register_fn *)find_image(address).function; /* NOLINT(performance-no-int-to-ptr) */
+    static const void *_Atomic strangers[1021];
+    const void *_Atomic *stranger = &strangers[(uintptr_t)address % CK_COUNT(strangers)];
+    if (*stranger == address)
+        return;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic linker gives addresses as numbers */
+    void (*function)(const void *, enum ck_moment) =
+        (void (*)(const void *, enum ck_moment))find_image(address).function;
+    if (function && function != ck_register_for_neighbour)
+        function(address, moment);
+    else
+        *stranger = address;
 }

@@ -3,22 +3,25 @@
  * The dynamic linker gives a template's instance one address, even if several libraries have it. Each of them
  * registers that address, and the runtime keeps the first. So a module that registers an address outside its
  * own product must take its place in that order at start-up, and after any module that the address's own
- * product is holding back. */
+ * product is holding back. It also merges inline functions, so one product may launch another's kernel. */
 #ifndef CK_CUDART_NEIGHBOURS_H
 #define CK_CUDART_NEIGHBOURS_H
 
 #include <stdbool.h>
 
-typedef void ck_register_fn(const void *address);
+enum ck_moment {
+    CK_AT_START = 0, /* the driver must not be started, since the program may yet fork */
+    CK_AT_FIRST_USE = 1
+};
 
 /* Whether the address lies in the program or library that has this code. One thread at a time may ask. */
 bool ck_is_own_address(const void *address);
 
-/* The ck_register_for_neighbour of the product in which the address lies, or NULL if `cukiln link` did not
- * make that. */
-ck_register_fn *ck_find_neighbour(const void *address);
+/* If the address lies in another product of `cukiln link`, has that register the module that it belongs to.
+ */
+void ck_tell_neighbour(const void *address, enum ck_moment moment);
 
-/* Registers the module that has this address now, if there is one. modules.c defines it. */
-void ck_register_for_neighbour(const void *address);
+/* What a neighbour calls for that. modules.c defines it. */
+void ck_register_for_neighbour(const void *address, enum ck_moment moment);
 
 #endif
