@@ -12,6 +12,7 @@ struct driver {
     unsigned (*count)(int *count);
     unsigned (*get)(int *device, int ordinal);
     unsigned (*attribute)(int *value, unsigned attribute, int device);
+    unsigned (*context)(void **context);
 };
 
 struct nvml {
@@ -50,7 +51,8 @@ static bool add_gpu(struct ck_gpus *gpus, int major, int minor)
 
 struct ck_gpus ck_gpus_from_driver(void)
 {
-    static const char *const names[] = {"cuInit", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetAttribute"};
+    static const char *const names[] = {"cuInit", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetAttribute",
+                                        "cuCtxGetCurrent"};
     struct driver driver;
     struct ck_gpus gpus = {0};
     int count = 0;
@@ -61,6 +63,8 @@ struct ck_gpus ck_gpus_from_driver(void)
                 !driver.attribute(&major, CK_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) &&
                 !driver.attribute(&minor, CK_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device) &&
                 add_gpu(&gpus, major, minor);
+    void *context = NULL;
+    gpus.has_context = known && !driver.context(&context) && context;
     return known ? gpus : (struct ck_gpus){0};
 }
 

@@ -2,6 +2,7 @@
 #ifndef CK_CUDART_GPUS_H
 #define CK_CUDART_GPUS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ enum {
 struct ck_gpus {
     uint32_t sms[CK_MOST_SMS];
     size_t count;
+    bool has_context; /* one is current on the thread that asked */
 };
 
 /* Those that CUDA sees. It starts the driver. */

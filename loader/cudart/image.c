@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum {
+    WORTH_A_THREAD = 64 << 10,   /* a smaller cubin is hashed in the time that starting one takes */
     WORTH_ASKING_NVML = 16 << 20 /* bytes that take about as long to unpack as NVML takes to answer */
 };
 
@@ -70,12 +71,41 @@ static void log_artifact(const struct ck_area *area, const struct ck_artifact *a
         if (ck_driver_takes(area, gpus->sms[i], force_jit) == artifact)
             ck_print(&sms, "%ssm_%u", sms.size ? ", " : "", gpus->sms[i]);
     const char *how = force_jit ? "forced JIT" : artifact->kind == CUKILN_KIND_PTX ? "JIT" : "the cubin";
-    ck_cudart_log("registered %s.%s.%s sha256 %s (%s for %s); unpack and verify %.2f ms", area->table,
-                  area->name, ck_artifact_label(artifact).text, ck_hex(artifact->sha256).text, how,
+    ck_cudart_log("registered %s.%s.%s sha256 %s (%s for %s); unpacked in %.2f ms", area->table, area->name,
+                  ck_artifact_label(artifact).text, ck_hex(artifact->sha256).text, how,
                   sms.size ? sms.data : "any GPU that takes it", milliseconds);
 }
 
-static cukiln_status unpack(const struct ck_area *area, const struct ck_gpus *gpus, struct ck_memory *fatbin)
+static bool may_hash_late(const struct ck_area *area, const struct ck_artifact *artifact,
+                          const struct ck_gpus *gpus)
+{
+    for (size_t i = 0; i < gpus->count; i++)
+        if (ck_driver_takes(area, gpus->sms[i], false) != artifact)
+            return false;
+    return artifact->kind == CUKILN_KIND_CUBIN && ck_has_checksums(area, artifact) &&
+           artifact->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+}
+
+static cukiln_status unpack_unhashed(const struct ck_area *area, const struct ck_artifact *artifact,
+                                     struct ck_late_hash *late, struct ck_memory *fatbin)
+{
+    *fatbin = (struct ck_memory){.at_once = true};
+    const struct ck_slice header = artifact->fatbin_header;
+    const cukiln_status status = ck_fatbin_unpack_unverified(area, artifact, header, fatbin);
+    if (!status)
+        *late = (struct ck_late_hash){ck_fatbin_payload(fatbin, header), artifact->size,
+                                      .expected = artifact->sha256};
+    return status;
+}
+
+void ck_late_hash_run(void *argument)
+{
+    struct ck_late_hash *late = argument;
+    late->has_passed = ck_digest_equal(ck_sha256(late->bytes, late->size), late->expected);
+}
+
+static cukiln_status unpack(const struct ck_area *area, const struct ck_gpus *gpus, struct ck_late_hash *late,
+                            struct ck_memory *fatbin)
 {
     const double start = ck_os_milliseconds();
     enum ck_jit_wish wish;
@@ -91,7 +121,10 @@ static cukiln_status unpack(const struct ck_area *area, const struct ck_gpus *gp
             chosen[count++] = artifact;
     if (wish == CK_JIT_FORCED)
         warn_of_missing_ptx(area, gpus, count);
-    status = count ? ck_fatbin_unpack(area, chosen, count, fatbin) : CUKILN_OK;
+    if (late && count == 1 && may_hash_late(area, chosen[0], gpus))
+        status = unpack_unhashed(area, chosen[0], late, fatbin);
+    else if (count > 0)
+        status = ck_fatbin_unpack(area, chosen, count, fatbin);
     const double milliseconds = ck_os_milliseconds() - start;
     for (size_t i = 0; !status && i < count; i++)
         log_artifact(area, chosen[i], gpus, wish == CK_JIT_FORCED, milliseconds);
@@ -99,7 +132,8 @@ static cukiln_status unpack(const struct ck_area *area, const struct ck_gpus *gp
     return status;
 }
 
-void ck_module_image_make(uint64_t key, const struct ck_gpus *gpus, struct ck_module_image *image)
+void ck_module_image_make(uint64_t key, const struct ck_gpus *gpus, struct ck_late_hash *late,
+                          struct ck_module_image *image)
 {
     static _Alignas(CK_FATBIN_ALIGNMENT) const char empty[CK_FATBIN_HEADER_SIZE] = CK_FATBIN_START;
     *image = (struct ck_module_image){0};
@@ -107,7 +141,7 @@ void ck_module_image_make(uint64_t key, const struct ck_gpus *gpus, struct ck_mo
     struct ck_area partner = {0};
     if (ck_directory_find(key, &area) != CUKILN_OK ||
         ck_directory_open_partner(&area, &partner) != CUKILN_OK ||
-        unpack(&area, gpus, &image->memory) != CUKILN_OK)
+        unpack(&area, gpus, late, &image->memory) != CUKILN_OK)
         ck_cudart_warn("%s; that module's kernels will not launch", cukiln_error_message());
     ck_area_free(&area);
     ck_area_free(&partner);

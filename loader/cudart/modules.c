@@ -28,6 +28,8 @@ CK_IF_LINKED void __real___cudaRegisterManagedVar(void **handle, const void *add
                                                   const char *name, int is_extern, size_t size,
                                                   int is_constant, int is_global);
 
+CK_IF_LINKED int __real_cudaFuncGetAttributes(void *attributes, const void *kernel);
+
 /* A call that registers a kernel or a variable. */
 struct record {
     const void *address;
@@ -116,14 +118,57 @@ static void replay(void **handle, const struct record *record)
 }
 
 /* Gives the runtime the module's fatbin, and all that was recorded so far. The caller holds the lock. */
-static void begin_registration(struct module *module, const struct ck_gpus *gpus)
+static void begin_registration(struct module *module, const struct ck_gpus *gpus, struct ck_late_hash *late)
 {
-    ck_module_image_make(module->key, gpus, &module->image);
+    ck_module_image_make(module->key, gpus, late, &module->image);
     module->handle = __real___cudaRegisterFatBinary(&module->image.wrapper);
     for (size_t i = 0; i < module->records.count; i++)
         replay(module->handle, &module->records.items[i]);
+}
+
+static void forget_records(struct module *module)
+{
     free(module->records.items);
     module->records = (struct records){0};
+}
+
+static bool has_kernel(const struct module *module, const void *address)
+{
+    for (size_t i = 0; i < module->records.count; i++)
+        if (module->records.items[i].address == address)
+            return !module->records.items[i].is_variable;
+    return false;
+}
+
+/* Asking about a kernel has the driver load its module, and runs nothing. */
+static bool passes_while_loading(struct ck_late_hash *late, const void *kernel)
+{
+    uint64_t attributes[128]; /* cudaFuncAttributes has 18 of these */
+    struct ck_thread thread;
+    const size_t started = ck_os_threads_start(&thread, 1, ck_late_hash_run, late);
+    if (started)
+        __real_cudaFuncGetAttributes(attributes, kernel);
+    else
+        ck_late_hash_run(late);
+    ck_os_threads_join(&thread, started);
+    return late->has_passed;
+}
+
+/* Where the address is a kernel's and the thread has a context, the driver loads the module during its hash.
+ * No call gets past the lock until that has passed. After a failure it starts again, and hashes first. */
+static void register_whole(struct module *module, const struct ck_gpus *gpus, const void *address)
+{
+    const bool can_load = gpus->has_context && __real_cudaFuncGetAttributes && has_kernel(module, address);
+    struct ck_late_hash late = {0};
+    begin_registration(module, gpus, can_load ? &late : NULL);
+    __real___cudaRegisterFatBinaryEnd(module->handle);
+    if (late.bytes && !passes_while_loading(&late, address)) {
+        __real___cudaUnregisterFatBinary(module->handle);
+        ck_module_image_free(&module->image);
+        begin_registration(module, gpus, NULL);
+        __real___cudaRegisterFatBinaryEnd(module->handle);
+    }
+    forget_records(module);
 }
 
 /* Asking for the GPUs opens a library, which waits for any constructor that is running. Such a constructor
@@ -133,14 +178,14 @@ static struct ck_gpus find_gpus(const struct module *module, enum ck_moment mome
     return moment == CK_AT_START ? ck_gpus_at_start(module->key) : ck_gpus_from_driver();
 }
 
-static void register_waiting(struct module *module, enum ck_moment moment)
+/* `address` is the one that is about to be used, or NULL. */
+static void register_waiting(struct module *module, enum ck_moment moment, const void *address)
 {
     const struct ck_gpus gpus = find_gpus(module, moment);
     if (!lock())
         return;
     if (module->state == WAITING) {
-        begin_registration(module, &gpus);
-        __real___cudaRegisterFatBinaryEnd(module->handle);
+        register_whole(module, &gpus, address);
         module->state = REGISTERED;
     }
     unlock();
@@ -153,7 +198,8 @@ static void register_recording(struct module *module)
         return;
     const struct ck_gpus gpus = find_gpus(module, CK_AT_START);
     const bool locked = lock();
-    begin_registration(module, &gpus);
+    begin_registration(module, &gpus, NULL);
+    forget_records(module);
     if (locked)
         unlock();
 }
@@ -174,7 +220,7 @@ static void register_rest_if_eager(void)
 {
     for (struct module *module = registers_all() ? product.newest : NULL; module; module = module->earlier)
         if (module->state == WAITING)
-            register_waiting(module, CK_AT_FIRST_USE);
+            register_waiting(module, CK_AT_FIRST_USE, NULL);
 }
 
 /* False if no module of this product has the address. */
@@ -183,7 +229,7 @@ static bool use_own(const void *address, enum ck_moment moment)
     product.users++;
     struct module *module = product.newest ? ck_addresses_find(&product.addresses, address) : NULL;
     if (module && module->state == WAITING) {
-        register_waiting(module, moment);
+        register_waiting(module, moment, address);
         if (moment == CK_AT_FIRST_USE)
             register_rest_if_eager();
     }
@@ -305,7 +351,7 @@ char __wrap___cudaInitModule(void **handle)
     product.users++;
     struct module *module = find_module(handle);
     if (module && module->state == WAITING)
-        register_waiting(module, CK_AT_FIRST_USE);
+        register_waiting(module, CK_AT_FIRST_USE, NULL);
     void **real = module ? module->handle : handle;
     product.users--;
     return __real___cudaInitModule(real);
