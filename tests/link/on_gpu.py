@@ -21,8 +21,8 @@ PROGRAM = {
     "libraries": ["libraries.cu", "--extended-lambda"],
     "main": ["main.cu"],
     "first_use": ["first_use.cu"],
-    "per_thread": ["first_use.cu", "--default-stream=per-thread"],
-    **{f"late{part}": ["late.cu", f"-DPART={part}", *WEAK_STUBS] for part in range(1, 5)},
+    "per_thread": ["first_use.cu", "--default-stream=per-thread", "-DLARGE"],
+    **{f"late{part}": ["late.cu", f"-DPART={part}", "-DLARGE", *WEAK_STUBS] for part in range(1, 5)},
 }
 OBJECTS = {
     **PROGRAM,

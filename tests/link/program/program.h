@@ -22,6 +22,10 @@ void launch_in_destructor();
 __attribute__((weak)) void run_managed();
 __attribute__((weak)) void run_relocatable();
 
+#ifdef LARGE // a cubin of this size is hashed while the driver loads it
+static __device__ char ballast[1 << 16] = {1};
+#endif
+
 inline int fetch(const int *device)
 {
     int value = -1;
