@@ -3,9 +3,6 @@
 #ifndef CK_CUDART_CALLS_H
 #define CK_CUDART_CALLS_H
 
-/* Declares a call of the runtime that is NULL if the product's link does not have it. */
-#define CK_IF_LINKED __attribute__((weak, visibility("default")))
-
 /* X(name). These are what nvcc's generated code registers a module with. */
 /* clang-format off */
 #define CK_REGISTRATION_CALLS(X) \

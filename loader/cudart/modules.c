@@ -1,7 +1,6 @@
 #include "cudart/modules.h"
 
 #include "cudart/addresses.h"
-#include "cudart/calls.h"
 #include "cudart/directory.h"
 #include "cudart/image.h"
 #include "cudart/neighbours.h"
