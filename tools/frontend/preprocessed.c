@@ -223,16 +223,6 @@ void preprocessed_hide_paths(struct ck_arena *arena, struct preprocessed *text, 
     text->code = ck_hash_end(&code);
 }
 
-void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths)
-{
-    for (const char *line = text; (line = strstr(line, "\n# ")); line++) {
-        struct marker marker;
-        if (read_marker(line + 1, strchrnul(line + 1, '\n'), &marker) && marker.enters && !marker.system &&
-            *marker.path != '<')
-            ck_strings_add(arena, paths, ck_path_tidy(arena, unescape(arena, &marker)));
-    }
-}
-
 /* A marker's flag alone does not tell, since "#pragma GCC system_header" sets it for all that follows. */
 void preprocessed_add_user_headers(struct ck_arena *arena, const char *text, ck_strings system_folders,
                                    ck_strings *paths)

@@ -24,11 +24,7 @@ struct preprocessed preprocessed_read(struct ck_arena *arena, struct ck_bytes te
 void preprocessed_hide_paths(struct ck_arena *arena, struct preprocessed *text, const char *source,
                              struct neutral_paths *paths);
 
-/* Adds the headers that were entered, but for the system's. The text needs no trace flags. */
-void preprocessed_add_own_headers(struct ck_arena *arena, const char *text, ck_strings *paths);
-
-/* Adds the headers that were entered, but for those in the system's folders. The text needs no trace flags.
- */
+/* Adds the headers that were entered, but for those in `system_folders`. The text needs no trace flags. */
 void preprocessed_add_user_headers(struct ck_arena *arena, const char *text, ck_strings system_folders,
                                    ck_strings *paths);
 
