@@ -64,6 +64,10 @@ static bool read_project_request(struct ck_arena *arena, const struct arguments 
         .embedding = option_value(arguments, OPTION_EMBED),
         .compression = option_value(arguments, OPTION_COMPRESS),
     };
+    if (option_given(arguments, OPTION_BINDINGS))
+        request->bindings = option_list(arena, arguments, OPTION_BINDINGS);
+    if (request->bindings && !bindings_parse(arena, request->bindings, (bool[BINDING_COUNT]){0}))
+        return ck_error("--bindings: %s", cukiln_error_message());
     const char *min_driver = option_value(arguments, OPTION_MIN_DRIVER);
     return read_settings(arena, arguments, &request->settings) &&
            (!min_driver || parse_driver_version(min_driver, &request->min_driver));

@@ -48,6 +48,7 @@ enum verb_id {
     X(CUBIN_TARGET, "cubin-target", 0, "FILE=TARGET", IN_BUILDS, "with sources: the target of a cubin that does not say it") \
     X(ROOT, "root", 0, "DIR", IN_BUILDS, "with sources: record paths relative to this folder") \
     X(EMBED, "embed", 0, "array|incbin|file", IN_BUILDS, "how the product gets the bytes") \
+    X(BINDINGS, "bindings", 0, "LIST", IN_BUILDS, "with --embed file: python and rust also write NAME.py and NAME.rs") \
     X(COMPRESS, "compress", 0, "best|fast|smallest|none", IN_BUILDS | IN(LINK), "how hard to pack") \
     X(COMPILER, "compiler", 0, "nvcc|nvrtc", IN_BUILDS, "the front end; nvrtc needs no host compiler") \
     X(TOOLKIT, "toolkit", 0, "DIR", IN_BUILDS | IN(DOCTOR), "the CUDA toolkit (default: by CUDACXX, CUDA_HOME, CUDA_PATH or PATH)") \

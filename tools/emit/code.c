@@ -115,7 +115,7 @@ static void emit_incbins(struct ck_text *text, const struct ck_table *table)
     ck_print(text, "#ifdef __cplusplus\n}\n#endif\n#undef CUKILN_INCBIN\n");
 }
 
-static bool table_needs_lzma(const struct ck_table *table)
+bool table_needs_lzma(const struct ck_table *table)
 {
     CK_EACH (const struct ck_area, area, table->areas)
         if (area->blob->needs_lzma)

@@ -58,7 +58,8 @@ static enum origin origin_of(const char *path)
         return ORIGIN_NONE;
     const bool ours = ck_ends_with(path, MANIFEST_SUFFIX)
                           ? is_our_manifest(path, head)
-                          : ck_blob_has_magic((cukiln_blob){head, size}) || strstr(head, GENERATED_MARK);
+                          : ck_blob_has_magic((cukiln_blob){head, size}) || strstr(head, GENERATED_MARK) ||
+                                ck_starts_with(head, PYTHON_MARK);
     return ours ? ORIGIN_CUKILN : ORIGIN_USER;
 }
 
@@ -82,13 +83,14 @@ static json_t *listed_files(const struct output_folder *folder, const char *mani
     return strcmp(manifest_table_name(manifest), folder->table) == 0 ? manifest_files(manifest) : NULL;
 }
 
-/* NAME.cukiln, or a file directly in the folder NAME. */
+/* NAME.cukiln, the bindings that hold its digest, or a file directly in the folder NAME. */
 static bool is_data_file(const char *table, const char *name)
 {
     if (!ck_starts_with(name, table))
         return false;
     const char *rest = name + strlen(table);
-    return strcmp(rest, ".cukiln") == 0 || (rest[0] == '/' && !strchr(rest + 1, '/'));
+    return ck_strings_have(CK_STRINGS(".cukiln", ".py", ".rs"), rest) ||
+           (rest[0] == '/' && !strchr(rest + 1, '/'));
 }
 
 /* Removes the data files that `listed` has and `kept` lacks, unless the user has put another file there. */

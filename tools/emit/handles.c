@@ -10,6 +10,7 @@
 /* A kernel that would get a handle from its name in the source, unless another wants the same. */
 struct candidate {
     const char *identifier;
+    const char *name;
     const char *what;
     struct area_handles *area;
     const struct ck_kernel *kernel;
@@ -83,12 +84,12 @@ static struct ck_area placed_index(const struct chooser *chooser, const struct a
     return index;
 }
 
-static void add_handle(struct chooser *chooser, struct area_handles *area, const char *identifier,
+static void add_handle(struct chooser *chooser, struct area_handles *area, const char *name,
                        const struct ck_kernel *kernel)
 {
     const struct ck_area index = placed_index(chooser, area);
-    CK_PUSH(chooser->arena, area->kernels) =
-        (struct kernel_handle){identifier, kernel, ck_kernel_handle(&index, kernel)};
+    CK_PUSH(chooser->arena, area->kernels) = (struct kernel_handle){
+        identifier_in(chooser->arena, area, name), name, kernel, ck_kernel_handle(&index, kernel)};
 }
 
 /* The areas that are made of fatbins may have other parameters under one name in each tier. */
@@ -122,9 +123,10 @@ static bool name_kernels(struct chooser *chooser, struct area_handles *area)
         const char *identifier = identifier_in(arena, area, kernel->name);
         const char *what = ck_format(arena, "kernel \"%s\" of area \"%s\"", kernel->name, index->name);
         if (json_object_get(chooser->cxx_identifiers, identifier) && !is_instantiated(area, kernel->name))
-            CK_PUSH(arena, chooser->candidates) = (struct candidate){identifier, what, area, kernel};
+            CK_PUSH(arena, chooser->candidates) =
+                (struct candidate){identifier, kernel->name, what, area, kernel};
         else if (claim(chooser, identifier, what))
-            add_handle(chooser, area, identifier, kernel);
+            add_handle(chooser, area, kernel->name, kernel);
         else
             return false;
     }
@@ -204,7 +206,7 @@ static void add_cxx_candidates(struct chooser *chooser, struct area_handles *are
             continue;
         const char *identifier = identifier_in(arena, area, name);
         const char *what = ck_format(arena, "%s of area \"%s\"", unique_title(arena, kernel), index->name);
-        CK_PUSH(arena, chooser->candidates) = (struct candidate){identifier, what, area, kernel};
+        CK_PUSH(arena, chooser->candidates) = (struct candidate){identifier, name, what, area, kernel};
         json_object_set_new(chooser->cxx_identifiers, identifier, json_true());
     }
 }
@@ -230,7 +232,7 @@ static void award_identifier(struct chooser *chooser, candidate_list rivals)
     ck_strings_sort(&claimants);
     if (claimants.count == 1 && !*owner) {
         json_object_set_new(chooser->handles->owners, first->identifier, json_string(first->what));
-        add_handle(chooser, first->area, first->identifier, first->kernel);
+        add_handle(chooser, first->area, first->name, first->kernel);
         return;
     }
     if (!needs_note)

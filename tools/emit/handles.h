@@ -8,6 +8,7 @@
 
 struct kernel_handle {
     const char *identifier;
+    const char *name;               /* the end of the identifier, in its own case: nn_norm */
     const struct ck_kernel *kernel; /* the first of its name in the area's index */
     cukiln_kernel value;
 };

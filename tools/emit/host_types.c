@@ -198,6 +198,8 @@ static struct host_type spell(struct ck_arena *arena, struct type_parts parts, h
                              .after = "",
                              .points_to_const = parts.points_to_const,
                              .declaration = host_declaration_named(declared, parts.base)};
+    if (!*parts.declarator && strlen(parts.pointers) <= 1 && builtin_spelling(parts.base, false))
+        host.builtin = parts.base;
     if (!host.before || !*parts.declarator)
         return host;
     const char *suffix = is_function(parts) ? spell_parameters(arena, parts.suffix, declared)
@@ -267,6 +269,8 @@ struct host_type host_type_of(struct ck_arena *arena, const struct ck_kernel *ke
     else if (host.is_pointer)
         host.before = untyped_pointer(host.points_to_const);
     else if (builtin && !is_function(parts) && builtin_spelling(builtin, false))
+        host.builtin = builtin;
+    if (host.builtin)
         host.before = ck_format(arena, "%s ", builtin_spelling(builtin, false));
     return host;
 }

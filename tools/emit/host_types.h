@@ -30,6 +30,7 @@ struct host_type {
     size_t size;        /* on the device; 0 if it varies */
     bool is_pointer;    /* to data */
     bool points_to_const;
+    const char *builtin; /* the built-in type that it is or points to, or an enum's integer; else NULL */
     /* What it is or points to has one of these, unless that is a built-in type or is not known. */
     const struct host_declaration *declaration;
     const char *undeclared; /* the name that C++ compares with that of an argument's type */

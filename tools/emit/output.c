@@ -1,5 +1,6 @@
 #include "emit/output.h"
 
+#include "emit/bindings.h"
 #include "emit/code.h"
 #include "emit/host_macros.h"
 #include "emit/launch_header.h"
@@ -117,6 +118,24 @@ static bool stage_code(struct output_folder *folder, const struct table_handles 
                         emit_source(arena, table, project->embedding));
 }
 
+static bool stage_bindings(struct output_folder *folder, const struct table_handles *handles,
+                           const struct ck_table *table, const bool wanted[BINDING_COUNT])
+{
+    static const struct {
+        const char *extension;
+        bool (*emit)(struct ck_arena *, const struct table_handles *, const struct ck_table *,
+                     struct ck_bytes *);
+    } files[BINDING_COUNT] = {[BINDING_PYTHON] = {"py", emit_python}, [BINDING_RUST] = {"rs", emit_rust}};
+    for (size_t i = 0; i < BINDING_COUNT; i++) {
+        struct ck_bytes text;
+        if (wanted[i] &&
+            (!files[i].emit(folder->arena, handles, table, &text) ||
+             !folder_stage(folder, ck_format(folder->arena, "%s.%s", table->name, files[i].extension), text)))
+            return false;
+    }
+    return true;
+}
+
 bool output_write(const struct built_table *built, const struct table_handles *handles,
                   struct output_folder *folder, struct ck_digest *digest)
 {
@@ -130,5 +149,6 @@ bool output_write(const struct built_table *built, const struct table_handles *h
     *digest = table.digest;
     return stage_data(folder, built, &table) &&
            (built->project->table_only || stage_code(folder, handles, &table, built->project)) &&
+           stage_bindings(folder, handles, &table, built->project->bindings) &&
            stage_manifest(folder, built, &table) && folder_commit(folder);
 }

@@ -161,18 +161,18 @@ static bool is_free(prototype parameters, size_t position, const char *name)
     return !has_word(reserved_words, name);
 }
 
-static bool is_usable(const char *name)
+const char *parameter_name_or_default(struct ck_arena *arena, const char *name, size_t position)
 {
-    return name && ck_is_identifier(name) && strncasecmp(name, "cukiln", strlen("cukiln")) != 0 &&
-           !(name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1])));
+    const bool is_usable = name && ck_is_identifier(name) &&
+                           strncasecmp(name, "cukiln", strlen("cukiln")) != 0 &&
+                           !(name[0] == '_' && (name[1] == '_' || isupper((unsigned char)name[1])));
+    return is_usable ? name : ck_format(arena, "argument%zu", position + 1);
 }
 
 void prototype_choose_names(struct ck_arena *arena, const struct table_handles *handles, prototype parameters)
 {
     for (size_t i = 0; i < parameters.count; i++) {
-        const char *wanted = parameters.items[i].name;
-        if (!is_usable(wanted))
-            wanted = ck_format(arena, "argument%zu", i + 1);
+        const char *wanted = parameter_name_or_default(arena, parameters.items[i].name, i);
         const char *name = wanted;
         for (size_t attempt = 2; !is_free(parameters, i, name) || handles_define(arena, handles, name);
              attempt++)

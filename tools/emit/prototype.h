@@ -42,6 +42,9 @@ void prototype_spell(struct ck_arena *arena, enum language language, struct type
 prototype prototype_for_any(struct ck_arena *arena, const prototype *members, size_t count,
                             struct type_names *names);
 
+/* "argument1" and so on, for a name that is NULL or belongs to the compilers or to cukiln. */
+const char *parameter_name_or_default(struct ck_arena *arena, const char *name, size_t position);
+
 /* Names those that have no name, and changes each name that is a keyword, a repeat, or one that the headers
  * need for something else. */
 void prototype_choose_names(struct ck_arena *arena, const struct table_handles *handles,

@@ -216,6 +216,17 @@ static int chosen(struct ck_arena *arena, const char *const *words, const char *
     return word ? choice_parse(arena, words, word) : (int)otherwise;
 }
 
+static bool choose_bindings(struct ck_arena *arena, const char *list, struct project *project)
+{
+    if (list && !bindings_parse(arena, list, project->bindings))
+        return false;
+    for (size_t i = 0; i < BINDING_COUNT; i++)
+        if (project->bindings[i] && project->embedding != EMBED_FILE)
+            return ck_error("the %s bindings load the table from %s.cukiln, so they need --embed file",
+                            binding_words[i], project->name);
+    return true;
+}
+
 bool project_load(struct ck_arena *arena, const struct project_request *request, struct project *project)
 {
     *project = (struct project){.name = "kernels"};
@@ -231,6 +242,8 @@ bool project_load(struct ck_arena *arena, const struct project_request *request,
     project->compression =
         (enum ck_compression)chosen(arena, compression_words, request->compression, project->compression);
     project->min_driver = request->min_driver ? request->min_driver : project->min_driver;
+    if (!choose_bindings(arena, request->bindings, project))
+        return false;
     struct settings command_line = request->settings;
     project->only_used_tiers =
         command_line.matrix.sms.kind == TARGETS_NATIVE && !command_line.matrix.tiers.kind;

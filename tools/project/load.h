@@ -18,6 +18,7 @@ struct project_request {
     const char *name;
     const char *compiler;
     const char *embedding;
+    const char *bindings;
     const char *compression;
     uint32_t min_driver;
 };

@@ -2,11 +2,14 @@
 
 #include "support/path.h"
 
+#include <string.h>
 #include <strings.h>
 
 const char *const compiler_words[] = {[COMPILER_NVCC] = "nvcc", [COMPILER_NVRTC] = "nvrtc", NULL};
 const char *const embedding_words[] = {
     [EMBED_ARRAY] = "array", [EMBED_INCBIN] = "incbin", [EMBED_FILE] = "file", NULL};
+const char *const binding_words[] = {
+    [BINDING_PYTHON] = "python", [BINDING_RUST] = "rust", [BINDING_COUNT] = "none", NULL};
 const char *const compression_words[] = {[CK_COMPRESS_BEST] = "best",
                                          [CK_COMPRESS_FAST] = "fast",
                                          [CK_COMPRESS_SMALLEST] = "smallest",
@@ -25,6 +28,19 @@ int choice_parse(struct ck_arena *arena, const char *const *words, const char *w
     }
     ck_error("expected one of %s", ck_strings_join(arena, all, "|"));
     return -1;
+}
+
+bool bindings_parse(struct ck_arena *arena, const char *list, bool wanted[BINDING_COUNT])
+{
+    memset(wanted, 0, BINDING_COUNT * sizeof *wanted);
+    for (char *rest = ck_format(arena, "%s", list), *word; (word = strsep(&rest, ",; "));) {
+        const int binding = *word ? choice_parse(arena, binding_words, word) : BINDING_COUNT;
+        if (binding < 0)
+            return ck_error("%s, not \"%s\"", cukiln_error_message(), word);
+        if (binding < BINDING_COUNT)
+            wanted[binding] = true;
+    }
+    return true;
 }
 
 bool source_is_cubin(const struct source *source)

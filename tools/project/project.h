@@ -17,6 +17,12 @@ enum embedding {
     EMBED_FILE
 };
 
+enum binding {
+    BINDING_PYTHON,
+    BINDING_RUST,
+    BINDING_COUNT
+};
+
 /* How a program says which value it wants. */
 enum variable_kind {
     VARIABLE_LABELLED, /* by an enumerator */
@@ -83,6 +89,7 @@ struct project {
     const char *name;
     enum compiler compiler;
     enum embedding embedding;
+    bool bindings[BINDING_COUNT];
     enum ck_compression compression;
     uint32_t min_driver;
     bool only_used_tiers; /* --sms native, for a quick edit loop */
@@ -109,10 +116,14 @@ ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cuk
 /* How users spell the values of each enum. A list ends with NULL. */
 extern const char *const compiler_words[];
 extern const char *const embedding_words[];
+extern const char *const binding_words[];
 extern const char *const compression_words[];
 extern const char *const cubins_words[];
 
 /* The value that has this word, in either case. On failure it is -1. */
 int choice_parse(struct ck_arena *arena, const char *const *words, const char *word);
+
+/* Sets `wanted` to the languages in a list that commas or spaces divide. "none" is no language. */
+bool bindings_parse(struct ck_arena *arena, const char *list, bool wanted[BINDING_COUNT]);
 
 #endif

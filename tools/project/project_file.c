@@ -126,6 +126,14 @@ static bool read_embed(struct reader *reader, json_t *value)
     return choice >= 0;
 }
 
+static bool read_bindings(struct reader *reader, json_t *value)
+{
+    ck_strings list = {0};
+    return as_list(reader, value, &list) &&
+           bindings_parse(reader->arena, ck_strings_join(reader->arena, list, ","),
+                          reader->project->bindings);
+}
+
 static bool read_compress(struct reader *reader, json_t *value)
 {
     const int choice = as_choice(reader, value, compression_words);
@@ -283,6 +291,7 @@ static bool read_key(struct reader *reader, const char *key, json_t *value)
         {"root", OF_PROJECT, read_root},
         {"compiler", OF_PROJECT, read_compiler},
         {"embed", OF_PROJECT, read_embed},
+        {"bindings", OF_PROJECT, read_bindings},
         {"compress", OF_PROJECT, read_compress},
         {"min_driver", OF_PROJECT, read_min_driver},
         {"areas", OF_PROJECT, read_areas},
