@@ -19,7 +19,7 @@ typedef struct cukiln_rtc_options {
     size_t size; /* sizeof(cukiln_rtc_options) */
     const char *source;
     const char *name; /* of the table and of its area; "rtc" by default */
-    int32_t device;   /* whose SM to compile for; not read when `tier` is set */
+    int32_t device;   /* whose SM to compile for, as in cukiln_options; not read when `tier` is set */
     cukiln_tier tier; /* compile for this tier and the SM of its number, with no need of a driver */
     const char *const *include;
     const char *const *define;              /* "TILE=16" */

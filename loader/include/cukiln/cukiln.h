@@ -161,7 +161,7 @@ typedef void cukiln_log_fn(void *user, const char *line);
 /* As options.device: the device of the thread's current context, or device 0 if it has none. */
 #define CUKILN_DEVICE_CURRENT (-1)
 
-/* Zero means the default in every field. Later releases add fields at the end. */
+/* Zero means the default in every field, and device 0. Later releases add fields at the end. */
 typedef struct cukiln_options {
     size_t size;              /* sizeof(cukiln_options) */
     struct CUctx_st *context; /* borrowed in place of a primary context; must outlive the runtime */

@@ -34,7 +34,7 @@ typedef struct cukiln_device_info {
 } cukiln_device_info;
 
 /* These two create no context, and fail as cukiln_driver_start does, except that a driver with no device
- * counts 0. */
+ * counts 0. `device` may be CUKILN_DEVICE_CURRENT. */
 CUKILN_API cukiln_status cukiln_device_count(int32_t *count);
 CUKILN_API cukiln_status cukiln_device_query(int32_t device, cukiln_device_info *info);
 
