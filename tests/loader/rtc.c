@@ -90,6 +90,7 @@ CASE(the_result_is_an_ordinary_table_for_the_device)
     cukiln_kernel kernel;
     cukiln_area area;
     cukiln_identity identity;
+    const cukiln_launch_config config = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
     fake_reset((struct fake_config){.sms = "75,86"});
     assert_ok(compile((cukiln_rtc_options){
         .source = "template <class T> __global__ void put(T x) {}",
@@ -100,7 +101,7 @@ CASE(the_result_is_an_ordinary_table_for_the_device)
     assert_ok(cukiln_open(cukiln_rtc_table(program),
                           &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &runtime));
     assert_ok(cukiln_kernel_named(runtime, "mine", "put_f64", &kernel));
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &(cukiln_launch_config){0}, (float){1}),
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config, (float){1}),
                  CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
     assert_ok(cukiln_kernel_named(runtime, "mine", "put<char>", &kernel));
     assert_ok(cukiln_area_named(runtime, "mine", &area));
