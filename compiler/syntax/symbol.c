@@ -202,6 +202,12 @@ const char *ck_symbol_family(struct ck_arena *arena, const char *symbol)
     return parts.count > 0 ? ck_strings_join(arena, parts, "::") : symbol;
 }
 
+const char *ck_without_scopes(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
 const char *ck_without_path_names(struct ck_arena *arena, const char *text)
 {
     if (!mentions_hidden_scope(text) && !strstr(text, STATIC_PREFIX))

@@ -46,6 +46,9 @@ const char *ck_symbol_title(struct ck_arena *arena, const char *symbol);
 /* "ns::tile": the name that a kernel shares with its overloads, and with its template's other instances. */
 const char *ck_symbol_family(struct ck_arena *arena, const char *symbol);
 
+/* "tile" for "ns::tile". The name must have no template arguments. */
+const char *ck_without_scopes(const char *name);
+
 /* Whether the symbol is in the namespace that nvcc puts static names in. */
 bool ck_is_static_symbol(struct ck_span symbol);
 

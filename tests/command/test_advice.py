@@ -11,17 +11,17 @@ class Advice(Case):
         self.write("k.cu", """
             template <int N> __global__ void fill(float *x) { x[0] = N; }
             template <class F> __global__ void each(F f) { f(threadIdx.x); }
-            namespace cub { template <class T> __global__ void EmptyKernel() {} template <int> __global__ void Reduce() {} }
+            namespace cub { template <class T> __global__ void EmptyKernel() {} template <int...> __global__ void Reduce() {} }
             __global__ void plain(float *x) {}
             void host(float *x) {
                 fill<1><<<1, 1>>>(x); fill<2><<<1, 1>>>(x); plain<<<1, 1>>>(x);
-                cub::EmptyKernel<void><<<1, 1>>>(); cub::Reduce<1><<<1, 1>>>();
+                cub::EmptyKernel<void><<<1, 1>>>(); cub::Reduce<1><<<1, 1>>>(); cub::Reduce<LONG><<<1, 1>>>();
                 each<<<1, 32>>>([=] __device__(int i) { x[i] *= 2; });
             }""")
-        self.build("k.cu", *ONE, "--instantiate", "two=fill<2>", "--", "--extended-lambda")
+        self.build("k.cu", *ONE, "--instantiate", "two=fill<2>", "-DLONG=" + ",".join("1" * 50), "--", "--extended-lambda")
         nameable, unreachable = self.err.splitlines()
         self.assertIn('names no kernel for fill<1>(float*): use "instantiate"', nameable)
-        self.assertRegex(unreachable, r"nothing can launch (?=.*cub::Reduce<1>)(?=.*each<)")
+        self.assertRegex(unreachable, r"nothing can launch (?=.*cub::Reduce<1>)(?=.*each<)(?=.*Reduce<\.\.\.>)")
         for absent in "instantiate", "EmptyKernel", "fill", "plain":
             self.assertNotIn(absent, unreachable)
 

@@ -101,8 +101,7 @@ CASE(the_result_is_an_ordinary_table_for_the_device)
     assert_ok(cukiln_open(cukiln_rtc_table(program),
                           &(cukiln_options){.size = sizeof(cukiln_options), .device = 1}, &runtime));
     assert_ok(cukiln_kernel_named(runtime, "mine", "put_f64", &kernel));
-    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config, (float){1}),
-                 CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
+    assert_fails(CUKILN_LAUNCH(runtime, kernel, &config, (float){1}), CUKILN_ERROR_KERNEL_ARGUMENTS, "has 8");
     assert_ok(cukiln_kernel_named(runtime, "mine", "put<char>", &kernel));
     assert_ok(cukiln_area_named(runtime, "mine", &area));
     assert_ok(cukiln_loaded(runtime, area, &identity));

@@ -208,7 +208,7 @@ static void read_stubs(struct reader *reader, const char *text)
         json_object_set_new(reader->symbols, mangled, json_true());
         const char *signature = ck_demangle(arena, mangled);
         const char *name = ck_copy(arena, signature, ck_length_before_parameters(signature));
-        const char *symbol = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+        const char *symbol = ck_without_scopes(name);
         if (json_object_get(reader->symbols, symbol))
             ck_declaration_print(&reader->out, &(struct ck_declaration){
                                                    symbol, .types = ck_parameter_types(arena, signature)});

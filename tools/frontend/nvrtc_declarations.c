@@ -186,13 +186,6 @@ static void ask_the_parser(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
     ask(arena, nvrtc, &job, questions, &(struct ck_nvrtc_output){0});
 }
 
-/* "tile", for the kernel "ns::tile<float>(float*)". */
-static const char *last_name(struct ck_arena *arena, const struct ck_kernel *kernel)
-{
-    const char *name = ck_symbol_family(arena, kernel->symbol);
-    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-}
-
 bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nvrtc,
                                const struct ck_nvrtc_job *job, struct ck_nvrtc_output *output,
                                const char **declarations)
@@ -218,9 +211,9 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
     CK_EACH (const struct ck_kernel, kernel, ptx.kernels) {
         const char *name = name_to_ask_about(arena, kernel);
         const char *signature = name ? answer_for(arena, questions, name) : NULL;
+        const char *own_name = ck_without_scopes(ck_symbol_family(arena, kernel->symbol));
         const struct ck_declaration declaration = {
-            kernel->symbol,
-            .names = ck_kernel_heads_parameters(heads, last_name(arena, kernel), kernel->layout.count),
+            kernel->symbol, .names = ck_kernel_heads_parameters(heads, own_name, kernel->layout.count),
             .types = ck_parameter_types(arena, signature ? signature : "")};
         ck_declaration_print(&text, &declaration);
     }

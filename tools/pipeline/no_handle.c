@@ -24,7 +24,8 @@ static bool needs_host_code(const char *name)
            ck_starts_with(name, "cub::") || ck_starts_with(name, "thrust::");
 }
 
-/* Adds the titles of the area's template instances that have no handle to one of the lists. */
+/* Adds each of the area's template instances that has no handle to one of the lists. A long title is cut to
+ * its template's name. */
 static void sort_instances(struct ck_arena *arena, const struct area_handles *area, ck_strings *nameable,
                            ck_strings *unreachable)
 {
@@ -38,19 +39,20 @@ static void sort_instances(struct ck_arena *arena, const struct area_handles *ar
         if (!ck_ends_with(name, ">") || is_placeholder(name) || json_object_get(seen, title))
             continue;
         json_object_set_new_nocheck(seen, title, json_true());
+        if (strlen(title) > LONGEST_EXAMPLE)
+            title = ck_format(arena, "%s<...>", ck_without_scopes(ck_symbol_family(arena, kernel->symbol)));
         ck_strings_add(arena, needs_host_code(name) ? unreachable : nameable, title);
     }
 }
 
 static const char *examples(struct ck_arena *arena, ck_strings titles)
 {
-    struct ck_text text = ck_text(arena);
-    for (size_t i = 0; i < titles.count && i < MOST_EXAMPLES; i++)
-        ck_print(&text, "%s%.*s%s", i ? ", " : "", LONGEST_EXAMPLE, titles.items[i],
-                 strlen(titles.items[i]) > LONGEST_EXAMPLE ? "..." : "");
-    if (titles.count > MOST_EXAMPLES)
-        ck_print(&text, " and %zu more", titles.count - MOST_EXAMPLES);
-    return ck_text_bytes(&text).data;
+    ck_strings_sort(&titles);
+    if (titles.count <= MOST_EXAMPLES)
+        return ck_strings_join(arena, titles, ", ");
+    return ck_format(arena, "%s and %zu more",
+                     ck_strings_join(arena, (ck_strings){titles.items, MOST_EXAMPLES, 0}, ", "),
+                     titles.count - MOST_EXAMPLES);
 }
 
 void note_kernels_without_handles(struct ck_arena *arena, const struct messages *messages,
