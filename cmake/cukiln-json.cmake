@@ -1,4 +1,4 @@
-# Builds JSON objects from CMake's strings and lists.
+# Converts between JSON and CMake's strings and lists.
 
 function(_cukiln_json_string out text)
   string(REPLACE "\\" "\\\\" text "${text}")
@@ -25,6 +25,18 @@ function(_cukiln_json_set_list object key items)
   string(REGEX REPLACE "^," "" array "${array}")
   string(JSON changed SET "${${object}}" "${key}" "[${array}]")
   set(${object} "${changed}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the items of the array that a key of the object `json` has.
+function(_cukiln_json_get_list out json key)
+  set(items "")
+  string(JSON count LENGTH "${json}" ${key})
+  while(count GREATER 0)
+    math(EXPR count "${count} - 1")
+    string(JSON item GET "${json}" ${key} ${count})
+    list(PREPEND items "${item}")
+  endwhile()
+  set(${out} "${items}" PARENT_SCOPE)
 endfunction()
 
 # Leaves the file's time alone if it holds this already.

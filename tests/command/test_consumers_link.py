@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import BUILD, CUKILN, FAKE, SOURCE, Case, main, needs_toolkit
+from support import BUILD, CUKILN, FAKE, PTX, SOURCE, Case, main, needs_toolkit
 
 sys.path.insert(0, str(SOURCE / "tests/link"))
 from fake_runtime import build_fake_runtime  # noqa: E402
@@ -110,7 +110,13 @@ class Ways(Case):
 
     @slow
     def test_cukiln_link_from_a_subdirectory(self):
+        """A project file is read there too, before the build has made the command."""
+        self.write("app/one.ptx", PTX % (90, "one"))
+        self.write("app/cukiln.json", {"name": "listed", "areas": {"one": "one.ptx"}})
+        with (self.dir / "app/CMakeLists.txt").open("a") as project:
+            project.write("enable_language(C)\ncukiln_add_table(table PROJECT cukiln.json)\n")
         self.check_function("Ninja Multi-Config", "-DWAY=subdirectory", f"-DCUKILN={SOURCE}", folder="Debug/")
+        self.cukiln("audit", "b/Debug/libtable.a", "--manifest", "b/table.table/Debug/listed.manifest.json")
 
 
 class Misuse(Case):

@@ -87,5 +87,20 @@ class Settings(Case):
         self.assertEqual(self.area("b/kernels.table/Release")["define"], ["IN_Release", "NDEBUG", "TILE=7"])
         self.cukiln("audit", "b/Release/libkernels.a", "--manifest", "b/kernels.table/Release/kernels.manifest.json")
 
+    def test_the_command_reads_a_project_file_for_cmake(self):
+        self.write("CMakeLists.txt", START + """
+            cukiln_add_table(target PROJECT cukiln.json)
+            get_property(manifest TARGET target PROPERTY CUKILN_MANIFEST)
+            get_property(libraries TARGET target PROPERTY LINK_LIBRARIES)
+            message("${manifest} ${libraries}.")""")
+        areas = {"areas": {"made": "generated later.cu"}}
+        for content, says in ((json.dumps(areas), "/target.manifest.json cukiln::cukiln."),
+                              ("\ufeff" + json.dumps({"name": "kernels", "compress": "Smallest", **areas}),
+                               "/kernels.manifest.json cukiln::cukiln;cukiln::lzma.")):
+            self.write("cukiln.json", content)
+            self.sh("cmake", "-B", "b", says=says)
+        self.write("cukiln.json", {"compres": "best", **areas})
+        self.sh("cmake", "-B", "b", status=1, says="compres")
+
 
 main()

@@ -30,7 +30,8 @@ static ck_strings host_folders(struct ck_arena *arena, const struct project *pro
 
 json_t *project_describe(struct ck_arena *arena, const struct project *project)
 {
-    return json_owned(arena, json_pack("{s:s, s:s, s:o}", "name", project->name, "compress",
+    const char *name = project->file_has_name ? project->name : NULL;
+    return json_owned(arena, json_pack("{s:s?, s:s, s:o}", "name", name, "compress",
                                        compression_words[project->compression], "host_include",
                                        json_strings(host_folders(arena, project))));
 }

@@ -85,6 +85,7 @@ struct area_spec {
 /* Relative paths in it start at `root`, so they are the same in every checkout. */
 struct project {
     const char *file; /* NULL if sources were named */
+    bool file_has_name;
     const char *root;
     const char *name;
     enum compiler compiler;

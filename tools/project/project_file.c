@@ -99,6 +99,7 @@ static bool read_schema(struct reader *reader, json_t *value)
 
 static bool read_name(struct reader *reader, json_t *value)
 {
+    reader->project->file_has_name = true;
     return as_text(reader, value, &reader->project->name);
 }
 
