@@ -1,8 +1,6 @@
-get_property(_cukiln_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-if(NOT "C" IN_LIST _cukiln_languages) # a table is a C file, in a C++ project too
+if(NOT CMAKE_C_COMPILER_LOADED) # a table is a C file, in a C++ project too
   enable_language(C)
 endif()
-unset(_cukiln_languages)
 
 set(_cukiln_archives "${CMAKE_CURRENT_LIST_DIR}/../..")
 include("${CMAKE_CURRENT_LIST_DIR}/cukiln-dependencies.cmake")
