@@ -149,7 +149,7 @@ static bool attempt(struct conversion *conversion)
     struct ck_arena *arena = conversion->arena;
     const char *folder =
         ck_format(arena, "%s/attempt-%zu", conversion->linker.folder, ++conversion->attempts);
-    ck_strings added = {0};
+    struct line_additions added = {0};
     if (conversion->taken.count > 0) {
         if (!link_table_build(arena, &conversion->options, conversion->taken, folder, &conversion->table))
             return false;

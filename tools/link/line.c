@@ -194,6 +194,13 @@ static void add_libraries(struct reader *reader)
     CK_SORT(line->inputs, compare_places);
 }
 
+ck_strings line_expand(struct ck_arena *arena, ck_strings command)
+{
+    struct reader reader = {.arena = arena};
+    expand(&reader, command, 0);
+    return reader.given;
+}
+
 struct link_line line_read(struct ck_arena *arena, ck_strings command)
 {
     struct reader reader = {.arena = arena, .sysroot = ""};

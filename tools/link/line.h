@@ -22,6 +22,15 @@ struct link_line {
     CK_LIST(struct line_input) inputs;
 };
 
+/* What a link gains. */
+struct line_additions {
+    ck_strings objects; /* these go before the first input that has a copy */
+    ck_strings options; /* these go last, where no -Bstatic or --whole-archive of the user's is in force */
+};
+
+/* The words, with those of response files in their place. */
+ck_strings line_expand(struct ck_arena *arena, ck_strings command);
+
 struct link_line line_read(struct ck_arena *arena, ck_strings command);
 
 /* Whether one of the folders of -L has this library. */

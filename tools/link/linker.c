@@ -38,15 +38,16 @@ static ck_strings make_words(const struct linker *linker)
         /* Objects after --start-lib are linked only if they are needed. */
         const bool is_place = copy || strcmp(line->words.items[i], "--start-lib") == 0;
         if (is_place && !has_added)
-            ck_strings_extend(linker->arena, &words, linker->added);
+            ck_strings_extend(linker->arena, &words, linker->added.objects);
         has_added |= is_place;
         ck_strings_add(linker->arena, &words, copy ? copy : line->words.items[i]);
     }
+    ck_strings_extend(linker->arena, &words, linker->added.options);
     ck_strings_extend(linker->arena, &words, CK_STRINGS("-o", linker->staged)); /* the last -o wins */
     return words;
 }
 
-bool linker_run(struct linker *linker, ck_strings added, int *status)
+bool linker_run(struct linker *linker, struct line_additions added, int *status)
 {
     struct ck_arena *arena = linker->arena;
     linker->added = added;
@@ -109,9 +110,8 @@ static const char *restore_paths(const struct linker *linker, const char *text, 
             restore_path(arena, &holder, &text, file->copy, file->path, is_depfile);
     }
     const char *command = ck_path_real(arena, "/proc/self/exe");
-    for (size_t i = 0; is_depfile && command && i < linker->added.count; i++)
-        if (linker->added.items[i][0] == '/')
-            restore_path(arena, &holder, &text, linker->added.items[i], command, true);
+    for (size_t i = 0; is_depfile && command && i < linker->added.objects.count; i++)
+        restore_path(arena, &holder, &text, linker->added.objects.items[i], command, true);
     restore_path(arena, &holder, &text, linker->staged, linker->line->output, is_depfile);
     return text;
 }

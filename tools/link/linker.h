@@ -8,16 +8,16 @@ struct linker {
     struct ck_arena *arena;
     const struct link_line *line;
     const struct link_inputs *inputs;
-    const char *folder; /* for temporary files */
-    const char *staged; /* where the output waits */
-    ck_strings added;   /* the words that the last run had beside the line's own */
+    const char *folder;          /* for temporary files */
+    const char *staged;          /* where the output waits */
+    struct line_additions added; /* to the last run */
 };
 
 /* Makes the folder in which the output waits, which the arena removes. */
 bool linker_open(struct linker *linker);
 
-/* `added` goes before the first input that has a copy. What the linker prints is kept. */
-bool linker_run(struct linker *linker, ck_strings added, int *status);
+/* What the linker prints is kept. */
+bool linker_run(struct linker *linker, struct line_additions added, int *status);
 
 /* Prints what the last run did, and mends its map and its depfile, so that all name the user's own files. */
 bool linker_report(const struct linker *linker);

@@ -113,10 +113,10 @@ static void add_shared_dependencies(struct ck_arena *arena, struct ck_elf *elf, 
 }
 
 static bool add_object(struct ck_arena *arena, const char *path, struct ck_bytes bytes, struct ck_elf *elf,
-                       ck_strings *words)
+                       struct line_additions *added)
 {
-    ck_strings_add(arena, words, path);
-    add_shared_dependencies(arena, elf, words);
+    ck_strings_add(arena, &added->objects, path);
+    add_shared_dependencies(arena, elf, &added->options);
     return ck_create_file(path, bytes);
 }
 
@@ -132,7 +132,7 @@ static void add_parts_of_libc(struct ck_arena *arena, const struct link_line *li
 }
 
 bool runtime_write(struct ck_arena *arena, const struct runtime_request *request, const char *folder,
-                   const struct link_line *line, ck_strings *words)
+                   const struct link_line *line, struct line_additions *added)
 {
     struct ck_arena *scratch = ck_subarena(arena);
     struct ck_text object = ck_text(scratch);
@@ -142,11 +142,11 @@ bool runtime_write(struct ck_arena *arena, const struct runtime_request *request
     const bool written =
         read_main_object(scratch, request, &elf, &section) &&
         fill_directory(&object, &elf, section, request, &needs_lzma) &&
-        add_object(arena, ck_path_join(arena, folder, MAIN_OBJECT), ck_text_bytes(&object), &elf, words) &&
+        add_object(arena, ck_path_join(arena, folder, MAIN_OBJECT), ck_text_bytes(&object), &elf, added) &&
         (!needs_lzma || (read_object(scratch, request, true, &elf) &&
-                         add_object(arena, ck_path_join(arena, folder, LZMA_OBJECT), elf.file, &elf, words)));
+                         add_object(arena, ck_path_join(arena, folder, LZMA_OBJECT), elf.file, &elf, added)));
     ck_arena_free(scratch);
-    add_parts_of_libc(arena, line, words);
-    ck_strings_add_each(arena, words, "--wrap=", wrapped_calls());
+    add_parts_of_libc(arena, line, &added->options);
+    ck_strings_add_each(arena, &added->options, "--wrap=", wrapped_calls());
     return written;
 }

@@ -18,6 +18,6 @@ bool runtime_check(struct ck_arena *arena, const struct runtime_request *request
 
 /* Writes them in `folder`, and adds what the linker must be given for them. */
 bool runtime_write(struct ck_arena *arena, const struct runtime_request *request, const char *folder,
-                   const struct link_line *line, ck_strings *words);
+                   const struct link_line *line, struct line_additions *added);
 
 #endif

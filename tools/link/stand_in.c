@@ -73,9 +73,15 @@ static void divert_named_linker(struct ck_arena *arena, ck_strings command, cons
 static const char *named_output(ck_strings command)
 {
     const char *output = "a.out";
-    for (size_t i = 1; i + 1 < command.count; i++)
-        if (strcmp(command.items[i], "-o") == 0)
-            output = command.items[i + 1];
+    for (size_t i = 1; i < command.count; i++) {
+        const char *word = command.items[i];
+        if (ck_flag_is(word, "-o --output --output-file") && strchr(word, '='))
+            output = strchr(word, '=') + 1;
+        else if (ck_flag_is(word, "-o --output --output-file") && i + 1 < command.count)
+            output = command.items[++i];
+        else if (ck_starts_with(word, "-o") && strcmp(output, "a.out") == 0)
+            output = word + 2;
+    }
     return output;
 }
 
@@ -101,7 +107,7 @@ static bool run_with_stand_ins(struct ck_arena *arena, struct link_request *requ
     if (!ck_make_temporary_folder(arena, &folder))
         return false;
     folder = ck_path_real(arena, folder);
-    const char *output = named_output(command);
+    const char *output = named_output(line_expand(arena, command));
     const struct ck_file_status before = ck_file_status(output);
     divert_named_linker(arena, command, folder, request);
     return make_stand_ins(arena, request, folder) && child_run(arena, command, NULL, status) &&
