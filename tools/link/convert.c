@@ -40,6 +40,52 @@ struct conversion {
     int status;
 };
 
+/* Whether an earlier link wrote it. A build's manifest pins no foreign code. */
+static bool is_links_manifest(const char *path)
+{
+    struct ck_arena scratch = {0};
+    struct ck_bytes text;
+    const bool is_one = ck_read_file(&scratch, path, LARGEST_MANIFEST, &text) &&
+                        json_object_get(json_parse(&scratch, path, text), "foreign");
+    ck_arena_free(&scratch);
+    return is_one;
+}
+
+/* A command such as make may run several links, and they cannot share what --manifest names. */
+static bool claim_named_manifest(const struct conversion *conversion)
+{
+    struct ck_arena *arena = conversion->arena;
+    const struct conversion_request *request = conversion->request;
+    if (!*request->options.manifest || !request->shared_folder)
+        return true;
+    const char *here = ck_path_real(arena, ".");
+    const char *output = ck_path_join(arena, here ? here : ".", conversion->line.output);
+    const char *claim = ck_path_join(arena, request->shared_folder, "manifest-of");
+    if (!ck_make_link(claim, output))
+        return false;
+    const char *owner = ck_link_target(arena, claim);
+    return strcmp(owner, output) == 0 ||
+           ck_error("the command links both %s and %s, which cannot share one manifest: drop --manifest",
+                    owner, output);
+}
+
+static bool check_manifest_path(const struct conversion *conversion)
+{
+    struct ck_arena *arena = conversion->arena;
+    const char *path = conversion->options.manifest;
+    const char *output = conversion->line.output;
+    if (strcmp(ck_path_name(path), ck_path_name(output)) == 0 &&
+        ck_is_same_file(ck_path_folder(arena, path), ck_path_folder(arena, output)))
+        return ck_error("%s cannot be both the output and the manifest", output);
+    const struct ck_file_status status = ck_file_status(path);
+    if (status.kind != CK_FILE_ABSENT &&
+        (status.kind != CK_FILE_REGULAR || (status.size > 0 && !is_links_manifest(path))))
+        return ck_error("%s is not the manifest of an earlier link, so it is not replaced: remove it, or "
+                        "name another file with --manifest",
+                        path);
+    return claim_named_manifest(conversion);
+}
+
 static bool write_manifest(const struct conversion *conversion, json_t *manifest)
 {
     struct ck_arena *arena = conversion->arena;
@@ -69,12 +115,16 @@ static bool link_as_given(struct conversion *conversion)
     const struct ck_file_status before = ck_file_status(output);
     if (!child_run(arena, conversion->request->command, NULL, &conversion->status))
         return false;
-    if (conversion->status != 0 || conversion->line.is_relocatable ||
-        ck_file_status(output).changed == before.changed || !product_has_wrappers(map_file(arena, output)))
+    if (conversion->line.is_relocatable || ck_file_status(output).changed == before.changed)
+        return true;
+    if (!*conversion->request->options.manifest && is_links_manifest(conversion->options.manifest))
+        unlink(conversion->options.manifest); /* it describes a product that is gone */
+    if (conversion->status != 0 || !product_has_wrappers(map_file(arena, output)))
         return true;
     json_t *manifest = json_owned(arena, json_object());
     if (!pin_foreign_code(arena, output, ck_path_name(output), manifest) ||
-        (summary_count_fatbins(manifest) > 0 && !write_manifest(conversion, manifest))) {
+        (summary_count_fatbins(manifest) > 0 &&
+         !(check_manifest_path(conversion) && write_manifest(conversion, manifest)))) {
         remove(output);
         return false;
     }
@@ -106,17 +156,12 @@ static bool check_line(const struct conversion *conversion)
             return ck_error(
                 "the link has --wrap=%s, and cukiln must wrap that call itself: drop one of the two",
                 line->wrapped.items[i]);
-    const char *manifest = conversion->options.manifest;
-    struct ck_arena *arena = conversion->arena;
-    if (strcmp(ck_path_name(manifest), ck_path_name(line->output)) == 0 &&
-        ck_is_same_file(ck_path_folder(arena, manifest), ck_path_folder(arena, line->output)))
-        return ck_error("%s cannot be both the output and the manifest", line->output);
     for (size_t i = 0; i < conversion->inputs.files.count; i++) {
         const char *path = conversion->inputs.files.items[i]->path;
-        if (ck_is_same_file(path, line->output) || ck_is_same_file(path, manifest))
-            return ck_error("%s is an input of the link, so it cannot be the output or the manifest", path);
+        if (ck_is_same_file(path, line->output))
+            return ck_error("%s is an input of the link, so it cannot be the output", path);
     }
-    return true;
+    return check_manifest_path(conversion);
 }
 
 /* A failed link must not leave the last one's files behind, to be taken for its own. */
@@ -186,7 +231,7 @@ static bool link_what_is_taken(struct conversion *conversion)
 /* The compiler driver and this process outlive a `cukiln link` that is killed. */
 static bool is_still_wanted(const struct conversion *conversion)
 {
-    const char *path = conversion->request->lock;
+    const char *path = conversion->request->shared_folder;
     const int lock = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     const bool is_held = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0;
     if (lock >= 0)

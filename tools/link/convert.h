@@ -7,7 +7,9 @@
 struct conversion_request {
     struct link_request options;
     ck_strings command; /* the linker and its arguments */
-    const char *lock;   /* a folder that is locked for as long as the link is wanted; may be NULL */
+    /* A folder that all links of one `cukiln link` share, and that is locked for as long as they are wanted.
+     * It is NULL where the command is the linker itself. */
+    const char *shared_folder;
 };
 
 /* `status` is the linker's. Fails only for a reason of cukiln's own, and then leaves no output. */

@@ -128,14 +128,22 @@ bool link_run_command(struct ck_arena *arena, struct link_request request, ck_st
 
 /* ---- In the process that stands in ---- */
 
-/* The real linker, and any compiler that it starts for LTO, must not find the stand-ins again. */
-static const char *leave_search_path(struct ck_arena *arena, const char *own_folder)
+static bool leave_mark(struct ck_arena *arena, const char *folder)
+{
+    return ck_make_link(ck_path_join(arena, folder, MARK_FILE), REQUEST_FILE);
+}
+
+/* The real linker, and any compiler that it starts for LTO, must not find the stand-ins again. Nor may it
+ * find those of a `cukiln link` further out, whose command has run this one. */
+static const char *leave_search_path(struct ck_arena *arena)
 {
     ck_strings kept = {0};
     for (const char *at = getenv(SEARCH_PATH); at && *at; at += strspn(at, ":")) {
         const char *folder = ck_copy(arena, at, strcspn(at, ":"));
         at += strlen(folder);
-        if (!ck_is_same_file(folder, own_folder))
+        if (ck_file_exists(ck_path_join(arena, folder, "named-ld")))
+            leave_mark(arena, folder);
+        else
             ck_strings_add(arena, &kept, folder);
     }
     const char *folders = ck_strings_join(arena, kept, ":");
@@ -182,11 +190,11 @@ bool link_stand_in(struct ck_arena *arena, ck_strings arguments, int *status)
 {
     const char *folder = ck_path_folder(arena, arguments.items[0]);
     const char *name = ck_path_name(arguments.items[0]);
-    struct conversion_request request = {.lock = folder};
+    struct conversion_request request = {.shared_folder = folder};
     if (!link_request_read(arena, ck_path_join(arena, folder, REQUEST_FILE), &request.options) ||
-        !ck_replace_file(arena, ck_path_join(arena, folder, MARK_FILE), ck_string_bytes("")))
+        !leave_mark(arena, folder))
         return false;
-    const char *folders = leave_search_path(arena, folder);
+    const char *folders = leave_search_path(arena);
     const char *linker = ck_flag_is(name, "collect2 real-ld") ? ck_find_program_on(arena, "collect2", folders)
                          : strcmp(name, "named-ld") == 0      ? request.options.linker
                                                               : ask_parent(arena, name);
