@@ -205,6 +205,19 @@ static bool attempt(struct conversion *conversion)
     return linker_run(&conversion->linker, added, &conversion->status);
 }
 
+/* GNU ld also wraps a call that one of a program's shared libraries makes with no symbol version, and then
+ * refuses a hidden wrapper. The library itself is not changed, so nothing comes of showing them. */
+static bool attempt_with_any_visibility(struct conversion *conversion)
+{
+    if (!attempt(conversion))
+        return false;
+    if (conversion->status == 0 || conversion->runtime.shows_wrappers ||
+        !linker_has_said(&conversion->linker, "__wrap_"))
+        return true;
+    conversion->runtime.shows_wrappers = true;
+    return attempt(conversion);
+}
+
 /* Afterwards the linker has failed, or has taken no fatbin, or has made the product. */
 static bool link_what_is_taken(struct conversion *conversion)
 {
@@ -212,7 +225,7 @@ static bool link_what_is_taken(struct conversion *conversion)
     conversion->taken = conversion->has_archives
                             ? taken_recall(arena, &conversion->options, &conversion->line, conversion->all)
                             : conversion->all;
-    while (attempt(conversion)) {
+    for (int guesses = 1; attempt_with_any_visibility(conversion); guesses++) {
         if (conversion->status != 0)
             return true;
         const fatbin_list taken = taken_by_product(arena, conversion->all, conversion->linker.staged);
@@ -222,7 +235,7 @@ static bool link_what_is_taken(struct conversion *conversion)
             taken_remember(arena, &conversion->options, &conversion->line, taken);
         if (is_right || taken.count == 0)
             return true;
-        if (conversion->attempts > 2)
+        if (guesses > 2)
             return ck_error("the linker takes other members of the archives each time that it runs");
     }
     return false;

@@ -126,11 +126,22 @@ static bool restore_file(const struct linker *linker, const char *path, bool is_
                            ck_string_bytes(restore_paths(linker, text.data, is_depfile)));
 }
 
-static void print_kept(const struct linker *linker, const char *name, FILE *stream)
+static const char *read_kept(const struct linker *linker, const char *name)
 {
     struct ck_bytes text;
-    if (ck_read_file(linker->arena, ck_path_join(linker->arena, linker->folder, name), SIZE_MAX, &text))
-        fputs(restore_paths(linker, text.data, false), stream);
+    return ck_read_file(linker->arena, ck_path_join(linker->arena, linker->folder, name), SIZE_MAX, &text)
+               ? text.data
+               : "";
+}
+
+bool linker_has_said(const struct linker *linker, const char *text)
+{
+    return strstr(read_kept(linker, "linker.err"), text) != NULL;
+}
+
+static void print_kept(const struct linker *linker, const char *name, FILE *stream)
+{
+    fputs(restore_paths(linker, read_kept(linker, name), false), stream);
     fflush(stream);
 }
 

@@ -19,6 +19,9 @@ bool linker_open(struct linker *linker);
 /* What the linker prints is kept. */
 bool linker_run(struct linker *linker, struct line_additions added, int *status);
 
+/* Whether the last run's messages have this text. */
+bool linker_has_said(const struct linker *linker, const char *text);
+
 /* Prints what the last run did, and mends its map and its depfile, so that all name the user's own files. */
 bool linker_report(const struct linker *linker);
 

@@ -83,11 +83,21 @@ static bool append_table(struct ck_text *object, const struct runtime_request *r
     return true;
 }
 
+static void show_wrappers(char *copy, struct ck_elf *elf)
+{
+    char *symbols = copy + (elf->symbols.data - elf->file.data);
+    for (size_t i = 1; i < elf->symbol_count; i++)
+        if (ck_starts_with(ck_elf_symbol_name(elf, ck_elf_symbol(elf, i)), "__wrap_"))
+            symbols[i * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_other)] = STV_DEFAULT;
+}
+
 /* The section's new contents go at the end of the file, and its header is pointed at them. */
-static bool fill_directory(struct ck_text *object, const struct ck_elf *elf, uint32_t section,
+static bool fill_directory(struct ck_text *object, struct ck_elf *elf, uint32_t section,
                            const struct runtime_request *request, bool *needs_lzma)
 {
     ck_append(object, elf->file.data, elf->file.size);
+    if (request->shows_wrappers)
+        show_wrappers(object->data, elf);
     ck_append(object, &(uint64_t){0}, -object->size % sizeof(uint64_t));
     Elf64_Shdr header = ck_elf_section(elf, section);
     header.sh_offset = object->size;

@@ -11,6 +11,7 @@ struct runtime_request {
     uint16_t machine;          /* of the product, as ELF numbers it */
     struct ck_bytes table;     /* its blobs, in order */
     bool at_start;
+    bool shows_wrappers; /* they are hidden symbols otherwise */
 };
 
 /* Fails, with the way out, unless there is a run-time library for that machine. */
