@@ -64,19 +64,6 @@ bool linker_run(struct linker *linker, struct line_additions added, int *status)
            (!child_is_interrupted() || ck_error("interrupted"));
 }
 
-static const char *replace_all(struct ck_arena *arena, const char *text, const char *from, const char *to)
-{
-    if (!strstr(text, from))
-        return text;
-    struct ck_text result = ck_text(arena);
-    for (const char *at; (at = strstr(text, from)); text = at + strlen(from)) {
-        ck_append(&result, text, (size_t)(at - text));
-        ck_append(&result, to, strlen(to));
-    }
-    ck_append(&result, text, strlen(text));
-    return result.data;
-}
-
 static const char *as_make_reads(struct ck_arena *arena, const char *path)
 {
     struct ck_text text = ck_text(arena);
@@ -87,12 +74,12 @@ static const char *as_make_reads(struct ck_arena *arena, const char *path)
 static void restore_path(struct ck_arena *arena, struct ck_arena **holder, const char **text,
                          const char *from, const char *to, bool is_depfile)
 {
-    struct ck_arena *next = ck_subarena(arena);
-    const char *restored = replace_all(next, *text, from, is_depfile ? as_make_reads(next, to) : to);
-    if (is_depfile)
-        restored = replace_all(next, restored, as_make_reads(next, from), as_make_reads(next, to));
-    if (restored == *text)
+    const char *escaped = is_depfile ? as_make_reads(arena, from) : from;
+    if (!strstr(*text, from) && !strstr(*text, escaped))
         return;
+    struct ck_arena *next = ck_subarena(arena);
+    const char *restored = ck_replace(next, *text, strstr(*text, from) ? from : escaped,
+                                      is_depfile ? as_make_reads(next, to) : to);
     if (*holder) /* a map may be large, and name hundreds of copies */
         ck_arena_free(*holder);
     *holder = next;
@@ -110,8 +97,11 @@ static const char *restore_paths(const struct linker *linker, const char *text, 
             restore_path(arena, &holder, &text, file->copy, file->path, is_depfile);
     }
     const char *command = ck_path_real(arena, "/proc/self/exe");
-    for (size_t i = 0; is_depfile && command && i < linker->added.objects.count; i++)
-        restore_path(arena, &holder, &text, linker->added.objects.items[i], command, true);
+    for (size_t i = 0; i < linker->added.objects.count; i++) {
+        const char *object = linker->added.objects.items[i];
+        restore_path(arena, &holder, &text, object, is_depfile && command ? command : ck_path_name(object),
+                     is_depfile);
+    }
     restore_path(arena, &holder, &text, linker->staged, linker->line->output, is_depfile);
     return text;
 }

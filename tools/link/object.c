@@ -98,8 +98,8 @@ static const char *add_fatbin(struct reader *reader, Elf64_Rela pointer)
     const struct ck_bytes bytes = ck_part_of(fatbin.bytes, 0, fatbin.read + fatbin.unread);
     if (!fatbin_fits_area(bytes))
         return ck_format(reader->arena, "%s", cukiln_error_message());
-    CK_PUSH(reader->arena, reader->object->fatbins) =
-        (struct object_fatbin){bytes, find_stem(reader, offset), .wrapper = wrappers.data + offset};
+    CK_PUSH(reader->arena, reader->object->fatbins) = (struct object_fatbin){
+        bytes, reader->object->label, find_stem(reader, offset), .wrapper = wrappers.data + offset};
     return NULL;
 }
 
@@ -168,7 +168,8 @@ void object_read(struct ck_arena *arena, const char *name, struct host_object *o
     reader.wrapper_section = object_find_section(&reader.elf, WRAPPERS);
     object->fatbin_section = object_find_section(&reader.elf, FATBINS);
     if (object_find_section(&reader.elf, "__nv_relfatbin"))
-        object->why_it_stays = "it is -rdc code, which the driver may link again";
+        object->why_it_stays = "it is -rdc code, which the driver may link again; without -rdc (CMake's "
+                               "CUDA_SEPARABLE_COMPILATION) it would move";
     else if (ck_elf_section(&reader.elf, object->fatbin_section).sh_size > 0 && object->fatbin_section)
         object->why_it_stays = read_fatbins(&reader);
     if (object->why_it_stays)

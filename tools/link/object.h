@@ -6,6 +6,7 @@
 
 struct object_fatbin {
     struct ck_bytes bytes;
+    const char *label;   /* of its object */
     const char *stem;    /* of its source, as an identifier */
     const char *wrapper; /* where that lies in the object */
     const char *area;    /* set by names.h */

@@ -27,6 +27,15 @@ static bool read_result(struct ck_arena *arena, const char *stem, struct link_ta
     return table->bytes.size > 0 || ck_error("cannot read %s.cukiln", stem);
 }
 
+/* The build's message names the temporary files. */
+static bool blame_objects(struct ck_arena *arena, fatbin_list fatbins, ck_strings paths)
+{
+    const char *message = ck_format(arena, "%s", cukiln_error_message());
+    for (size_t i = 0; i < fatbins.count; i++)
+        message = ck_replace(arena, message, paths.items[i], fatbins.items[i]->label);
+    return ck_error("%s", message);
+}
+
 bool link_table_build(struct ck_arena *arena, const struct link_request *request, fatbin_list fatbins,
                       const char *folder, struct link_table *table)
 {
@@ -55,6 +64,7 @@ bool link_table_build(struct ck_arena *arena, const struct link_request *request
     if (!project_load(arena, &sources, &project))
         return false;
     project.table_only = true;
-    return build_project(arena, &project, &options, NULL) &&
-           read_result(arena, ck_format(arena, "%s/%s", options.output, request->name), table);
+    if (!build_project(arena, &project, &options, NULL))
+        return blame_objects(arena, fatbins, sources.operands);
+    return read_result(arena, ck_format(arena, "%s/%s", options.output, request->name), table);
 }
