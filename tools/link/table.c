@@ -6,6 +6,7 @@
 #include "pipeline/build.h"
 #include "project/load.h"
 #include "support/file.h"
+#include "support/system.h"
 
 #include <stdlib.h>
 
@@ -52,6 +53,10 @@ bool link_table_build(struct ck_arena *arena, const struct link_request *request
             return false;
         ck_strings_add(arena, &sources.operands, path);
     }
+    /* A build refuses a source that is so new that it may have changed since the build began. */
+    const struct ck_file_status newest = ck_file_status(sources.operands.items[fatbins.count - 1]);
+    while (ck_file_changed_since(newest, ck_file_clock_tick()))
+        continue;
     /* Make keeps its jobserver from a link's line, and little else runs by the time of a link. */
     const struct build_options options = {.output = ck_format(arena, "%s/table", folder),
                                           .cache = if_given(request->cache),
