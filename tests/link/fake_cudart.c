@@ -5,8 +5,9 @@
  *
  * which is the kernel, the fatbin's entry that the current device takes, and a hash of that entry's header
  * and bytes. The devices are those of FAKE_CUDA_SMS, as for the fake driver. With FAKE_CUDART_TRACE set, it
- * also prints each module's entries as it is registered. It reads fatbins in its own way, so that it checks
- * cukiln's, and hashes alike only those that nvcc did not compress. */
+ * also prints each module's entries as it is registered, and with FAKE_CUDART_DAMAGE it flips a bit of the
+ * first module, as bad memory might. It reads fatbins in its own way, so that it checks cukiln's, and hashes
+ * alike only those that nvcc did not compress. */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -152,6 +153,10 @@ struct module *__cudaRegisterFatBinary(const struct wrapper *wrapper)
     struct module *module = malloc(sizeof *module);
     require(module, "no memory");
     *module = (struct module){wrapper, true};
+    static bool has_damaged;
+    if (getenv("FAKE_CUDART_DAMAGE") && !has_damaged)
+        ((uint8_t *)wrapper->fatbin)[1000] ^= 1;
+    has_damaged = true;
     if (getenv("FAKE_CUDART_TRACE")) {
         printf("register");
         for (const struct entry *entry = NULL; (entry = next_entry(module, entry));)
@@ -161,9 +166,8 @@ struct module *__cudaRegisterFatBinary(const struct wrapper *wrapper)
     return module;
 }
 
-void __cudaRegisterFunction(struct module *module, const void *address, const char *unused, const char *name)
+static void add_name(struct module *module, const void *address, const char *name)
 {
-    (void)unused;
     require(module->wrapper->magic == 0x466243b1 && module->is_open, "a handle is not of an open module");
     pthread_mutex_lock(&lock);
     require(name_count < MOST_ADDRESSES, "too many addresses");
@@ -171,20 +175,23 @@ void __cudaRegisterFunction(struct module *module, const void *address, const ch
     pthread_mutex_unlock(&lock);
 }
 
-void __cudaRegisterVar(struct module *module, const void *address, const char *unused, const char *name)
+void __cudaRegisterFunction(struct module *module, const void *address, const char *unused, const char *name)
 {
-    __cudaRegisterFunction(module, address, unused, name);
+    (void)unused;
+    add_name(module, address, name);
 }
 
-void __cudaRegisterHostVar(struct module *module, const char *name, const void *address)
+void __cudaRegisterVar(struct module *module, const void *address, const char *unused, const char *name)
 {
-    __cudaRegisterFunction(module, address, NULL, name);
+    (void)unused;
+    add_name(module, address, name);
 }
 
 void __cudaRegisterManagedVar(struct module *module, void **pointer, const char *unused, const char *name)
 {
     static uint64_t memory;
-    __cudaRegisterFunction(module, pointer, unused, name);
+    (void)unused;
+    add_name(module, pointer, name);
     *pointer = &memory;
 }
 
@@ -247,9 +254,10 @@ int cudaLaunchKernel(const void *address)
     return fake_cudart_use("launch", address);
 }
 
-int cudaFuncSetAttribute(const void *address)
+int cudaFuncGetAttributes(void *attributes, const void *address)
 {
-    return fake_cudart_use("set", address);
+    (void)attributes;
+    return fake_cudart_use("load", address);
 }
 
 int cudaMemcpyToSymbol(const void *address)

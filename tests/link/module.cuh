@@ -1,4 +1,5 @@
-// A module for the tests with the fake runtime. Its includer defines NAME, which ends the name of each function.
+// A module for the tests with the fake runtime. Its includer defines NAME, which ends the name of each
+// function.
 #include <cstdio>
 
 #define JOIN(verb, name) verb##_##name

@@ -39,9 +39,9 @@ class Product(LinkCase):
 
     def test_a_second_link_packs_only_what_changed(self):
         self.link("alpha.o", "beta.o")
-        said = self.link("alpha.o", "beta.o", "gamma.o", options=["-v"])
-        steps = [line for line in said.splitlines() if "pack" in line and "packed" not in line]
-        self.assertTrue(steps, said)
+        self.link("alpha.o", "beta.o", "gamma.o", options=["-v"])
+        steps = [line for line in self.err.splitlines() if ": ran in" in line]
+        self.assertTrue(steps)
         self.assertEqual([step for step in steps if "gamma" not in step], [])
 
     def test_the_verbs_take_it_as_any_table(self):
@@ -73,7 +73,7 @@ class Failure(LinkCase):
     def test_a_failed_link_leaves_no_output(self):
         self.link("alpha.o")
         self.link("alpha.o", runtime="-lm", status=1, says=["alpha.o", "undefined reference"])
-        self.assertNotIn("/tmp/cukiln-", self.err.replace("cukiln-cudart.o", ""))
+        self.assertNotIn("/tmp/cukiln-", self.err)
         self.assert_nothing_is_left()
         self.link("alpha.o", "missing.o", status=1, says="missing.o")
         self.link("alpha.o", "-Wl,--wrap=cudaLaunchKernel", status=1, says="--wrap=cudaLaunchKernel")

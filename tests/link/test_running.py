@@ -11,7 +11,7 @@ TRACE = {"FAKE_CUDART_TRACE": "1"}
 
 def outline(lines):
     """Without the hashes and the symbols' manglings."""
-    return [re.sub(r"_Z\w*?((kernel|variable)_[a-z]+?a|instance)\w*(: \w+) \w+$", r"\1\3", line) for line in lines]
+    return [re.sub(r"\w*?((kernel|variable)_[a-z]+?a|instance)\w*(: \w+) \w+$", r"\1\3", line) for line in lines]
 
 
 class Choice(LinkCase):
