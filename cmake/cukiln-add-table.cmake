@@ -222,7 +222,7 @@ function(_cukiln_generate target name project folder stem loader)
   if(CUKILN_TOOLKIT)
     list(PREPEND options --toolkit "${CUKILN_TOOLKIT}")
   endif()
-  # These are options, since CMake's JSON would sort a family's variables, whose order names its kernels.
+  # These are options, since CMake's JSON would sort a family's axes, whose order names its kernels.
   list(TRANSFORM arg_INSTANTIATE PREPEND --instantiate= OUTPUT_VARIABLE instances)
   list(PREPEND options ${instances})
   if(CMAKE_EXPORT_COMPILE_COMMANDS) # each run of CMake writes that file anew, so the kernels are added again

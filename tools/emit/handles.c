@@ -54,16 +54,16 @@ const char *family_chooser_identifier(struct ck_arena *arena, const struct area_
     return joined_in_upper_case(arena, identifier_in(arena, area, family->name), "kernel");
 }
 
-const char *family_variable_identifier(struct ck_arena *arena, const struct area_handles *area,
-                                       const struct family *family, const struct family_variable *variable)
+const char *family_axis_identifier(struct ck_arena *arena, const struct area_handles *area,
+                                   const struct family *family, const struct family_axis *axis)
 {
-    return joined_in_upper_case(arena, identifier_in(arena, area, family->name), variable->name);
+    return joined_in_upper_case(arena, identifier_in(arena, area, family->name), axis->name);
 }
 
-const char *family_value_identifier(struct ck_arena *arena, const char *variable_identifier,
+const char *family_value_identifier(struct ck_arena *arena, const char *axis_identifier,
                                     const struct family_value *value)
 {
-    return joined_in_upper_case(arena, variable_identifier, value->label);
+    return joined_in_upper_case(arena, axis_identifier, value->label);
 }
 
 static bool claim(struct chooser *chooser, const char *identifier, const char *what)
@@ -140,12 +140,12 @@ static bool name_family(struct chooser *chooser, const struct area_handles *area
     ck_strings identifiers = {0};
     ck_strings_add(arena, &identifiers, identifier_in(arena, area, family->name));
     ck_strings_add(arena, &identifiers, family_chooser_identifier(arena, area, family));
-    CK_EACH (const struct family_variable, variable, family->variables) {
-        if (variable->kind != VARIABLE_LABELLED)
+    CK_EACH (const struct family_axis, axis, family->axes) {
+        if (axis->kind != AXIS_LABELLED)
             continue;
-        const char *type = family_variable_identifier(arena, area, family, variable);
+        const char *type = family_axis_identifier(arena, area, family, axis);
         ck_strings_add(arena, &identifiers, type);
-        CK_EACH (const struct family_value, value, variable->values)
+        CK_EACH (const struct family_value, value, axis->values)
             ck_strings_add(arena, &identifiers, family_value_identifier(arena, type, value));
     }
     for (size_t i = 0; i < identifiers.count; i++)

@@ -39,9 +39,9 @@ const char *identifier_in(struct ck_arena *arena, const struct area_handles *are
 /* What the functions and enumerators of a family are called. */
 const char *family_chooser_identifier(struct ck_arena *arena, const struct area_handles *area,
                                       const struct family *family);
-const char *family_variable_identifier(struct ck_arena *arena, const struct area_handles *area,
-                                       const struct family *family, const struct family_variable *variable);
-const char *family_value_identifier(struct ck_arena *arena, const char *variable_identifier,
+const char *family_axis_identifier(struct ck_arena *arena, const struct area_handles *area,
+                                   const struct family *family, const struct family_axis *axis);
+const char *family_value_identifier(struct ck_arena *arena, const char *axis_identifier,
                                     const struct family_value *value);
 
 #endif

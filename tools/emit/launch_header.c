@@ -132,44 +132,44 @@ static void print_kernel(struct writer *writer, const struct kernel_handle *hand
     print_launch(writer, handle->identifier, parameters);
 }
 
-/* Gives the parameter that chooses among the variable's values, having declared any type that it needs. */
-static struct prototype_parameter declare_variable(struct writer *writer, const struct family *family,
-                                                   const struct family_variable *variable)
+/* Gives the parameter that chooses among the axis's values, having declared any type that it needs. */
+static struct prototype_parameter declare_axis(struct writer *writer, const struct family *family,
+                                               const struct family_axis *axis)
 {
     struct ck_arena *arena = writer->arena;
-    const char *type = variable->kind == VARIABLE_BOOLEAN ? "bool" : "int32_t";
-    if (variable->kind == VARIABLE_LABELLED) {
-        const char *identifier = family_variable_identifier(arena, writer->area, family, variable);
+    const char *type = axis->kind == AXIS_BOOLEAN ? "bool" : "int32_t";
+    if (axis->kind == AXIS_LABELLED) {
+        const char *identifier = family_axis_identifier(arena, writer->area, family, axis);
         type = in_lower_case(arena, identifier);
         ck_print(&writer->text, "\ntypedef enum %s {", type);
-        CK_EACH (const struct family_value, value, variable->values)
-            ck_print(&writer->text, "%s\n    %s", value == variable->values.items ? "" : ",",
+        CK_EACH (const struct family_value, value, axis->values)
+            ck_print(&writer->text, "%s\n    %s", value == axis->values.items ? "" : ",",
                      family_value_identifier(arena, identifier, value));
         ck_print(&writer->text, "\n} %s;\n", type);
     }
-    return (struct prototype_parameter){{ck_format(arena, "%s ", type), .after = ""}, .name = variable->name};
+    return (struct prototype_parameter){{ck_format(arena, "%s ", type), .after = ""}, .name = axis->name};
 }
 
 /* Prints the statement that moves `cukiln_member` on to the value of the parameter `name`. */
-static void print_choice(struct writer *writer, const struct family *family,
-                         const struct family_variable *variable, const char *name)
+static void print_choice(struct writer *writer, const struct family *family, const struct family_axis *axis,
+                         const char *name)
 {
     struct ck_arena *arena = writer->arena;
-    const char *type = family_variable_identifier(arena, writer->area, family, variable);
+    const char *type = family_axis_identifier(arena, writer->area, family, axis);
     ck_strings constants = {0};
-    ck_print(&writer->text, "    cukiln_member *= %zu;\n", variable->values.count);
-    CK_EACH (const struct family_value, value, variable->values) {
+    ck_print(&writer->text, "    cukiln_member *= %zu;\n", axis->values.count);
+    CK_EACH (const struct family_value, value, axis->values) {
         const char *constant =
-            variable->kind == VARIABLE_LABELLED ? family_value_identifier(arena, type, value) : value->text;
+            axis->kind == AXIS_LABELLED ? family_value_identifier(arena, type, value) : value->text;
         ck_print(&writer->text, "    %sif (%s == %s)\n        cukiln_member += %zu;\n",
                  constants.count ? "else " : "", name, constant, constants.count);
-        ck_strings_add(arena, &constants, variable->kind == VARIABLE_LABELLED ? value->label : constant);
+        ck_strings_add(arena, &constants, axis->kind == AXIS_LABELLED ? value->label : constant);
     }
     ck_print(&writer->text,
              "    else\n        return cukiln_fail(CUKILN_ERROR_NOT_FOUND, \"family \\\"%s\\\" of area "
              "\\\"%s\\\" has "
              "no kernel whose %s is %%d; it has %s\", %s);\n",
-             family->name, writer->area->area->index.name, variable->name,
+             family->name, writer->area->area->index.name, axis->name,
              ck_strings_join(arena, constants, ", "), name);
 }
 
@@ -182,9 +182,9 @@ static void print_choices(struct writer *writer, const struct family *family, pr
         ck_print(text, "        CUKILN_INIT(%s),\n",
                  identifier_in(writer->arena, writer->area, family->members.items[i]));
     ck_print(text, "    };\n    size_t cukiln_member = 0;\n");
-    const struct family_variable *variable = family->variables.items;
+    const struct family_axis *axis = family->axes.items;
     CK_EACH (const struct prototype_parameter, choice, choices)
-        print_choice(writer, family, variable++, choice->name);
+        print_choice(writer, family, axis++, choice->name);
 }
 
 static void print_chooser(struct writer *writer, const struct family *family, prototype choices)
@@ -246,8 +246,8 @@ static void print_family(struct writer *writer, const struct family *family)
     struct ck_arena *arena = writer->arena;
     const char *function = in_lower_case(arena, identifier_in(arena, writer->area, family->name));
     prototype all = {0};
-    CK_EACH (const struct family_variable, variable, family->variables) {
-        const struct prototype_parameter choice = declare_variable(writer, family, variable);
+    CK_EACH (const struct family_axis, axis, family->axes) {
+        const struct prototype_parameter choice = declare_axis(writer, family, axis);
         CK_PUSH(arena, all) = choice;
     }
     prototype arguments = {0};
@@ -255,7 +255,7 @@ static void print_family(struct writer *writer, const struct family *family)
     CK_EACH (const struct prototype_parameter, argument, arguments)
         CK_PUSH(arena, all) = *argument;
     choose_names(writer, all);
-    const prototype choices = {all.items, family->variables.count, 0};
+    const prototype choices = {all.items, family->axes.count, 0};
     arguments = (prototype){all.items + choices.count, arguments.count, 0};
     print_chooser(writer, family, choices);
     if (!can_launch)

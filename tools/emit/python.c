@@ -96,23 +96,23 @@ static void print_kernel(struct ck_text *text, const struct area_handles *area,
     print_method(text, name, parameters, annotations);
 }
 
-static const char *literal(struct ck_arena *arena, const struct family_variable *variable,
+static const char *literal(struct ck_arena *arena, const struct family_axis *axis,
                            const struct family_value *value)
 {
-    if (variable->kind == VARIABLE_BOOLEAN)
+    if (axis->kind == AXIS_BOOLEAN)
         return strcmp(value->text, "true") == 0 ? "True" : "False";
-    return variable->kind == VARIABLE_INTEGER ? value->text : quoted(arena, value->label);
+    return axis->kind == AXIS_INTEGER ? value->text : quoted(arena, value->label);
 }
 
 /* The values that choose this member, each with a comma after it. */
 static const char *values_of(struct ck_arena *arena, const struct family *family, size_t member)
 {
     const char *values = "";
-    for (size_t i = family->variables.count; i-- > 0;) {
-        const struct family_variable *variable = &family->variables.items[i];
-        const struct family_value *value = &variable->values.items[member % variable->values.count];
-        values = ck_format(arena, "%s,%s%s", literal(arena, variable, value), *values ? " " : "", values);
-        member /= variable->values.count;
+    for (size_t i = family->axes.count; i-- > 0;) {
+        const struct family_axis *axis = &family->axes.items[i];
+        const struct family_value *value = &axis->values.items[member % axis->values.count];
+        values = ck_format(arena, "%s,%s%s", literal(arena, axis, value), *values ? " " : "", values);
+        member /= axis->values.count;
     }
     return values;
 }
@@ -124,8 +124,8 @@ static void print_family(struct ck_text *text, const struct area_handles *area, 
     if (!name)
         return;
     ck_print(text, "\n    @_runtime.family((");
-    CK_EACH (const struct family_variable, variable, family->variables)
-        ck_print(text, "%s\"%s\",", variable == family->variables.items ? "" : " ", variable->name);
+    CK_EACH (const struct family_axis, axis, family->axes)
+        ck_print(text, "%s\"%s\",", axis == family->axes.items ? "" : " ", axis->name);
     ck_print(text, "), {\n");
     for (size_t i = 0; i < family->members.count; i++)
         ck_print(text, "        (%s): \"%s\",\n", values_of(arena, family, i),

@@ -139,19 +139,19 @@ static const char *variant(struct ck_arena *arena, const char *label)
     return binding_name(arena, "_ Self", name);
 }
 
-/* Gives the variable's type, having declared it if it is an enum, and adds its values to `values`. */
-static const char *declare_variable(struct ck_text *text, const char *module,
-                                    const struct family_variable *variable, ck_strings *values)
+/* Gives the axis's type, having declared it if it is an enum, and adds its values to `values`. */
+static const char *declare_axis(struct ck_text *text, const char *module, const struct family_axis *axis,
+                                ck_strings *values)
 {
     struct ck_arena *arena = text->owner;
-    if (variable->kind != VARIABLE_LABELLED) {
-        CK_EACH (const struct family_value, value, variable->values)
+    if (axis->kind != AXIS_LABELLED) {
+        CK_EACH (const struct family_value, value, axis->values)
             ck_strings_add(arena, values, value->text);
-        return variable->kind == VARIABLE_BOOLEAN ? "bool" : "i32";
+        return axis->kind == AXIS_BOOLEAN ? "bool" : "i32";
     }
-    const char *type = binding_name(arena, RESERVED, variable->name);
+    const char *type = binding_name(arena, RESERVED, axis->name);
     ck_print(text, "        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\n        pub enum %s {", type);
-    CK_EACH (const struct family_value, value, variable->values) {
+    CK_EACH (const struct family_value, value, axis->values) {
         ck_print(text, " %s,", variant(arena, value->label));
         ck_strings_add(arena, values, ck_format(arena, "%s::%s", type, variant(arena, value->label)));
     }
@@ -166,7 +166,7 @@ struct choices {
     ck_strings in_area;
 };
 
-/* `named` starts with a parameter for each variable. */
+/* `named` starts with a parameter for each axis. */
 static struct choices print_family_module(struct ck_text *text, const char *module,
                                           const struct family *family, prototype named)
 {
@@ -174,11 +174,11 @@ static struct choices print_family_module(struct ck_text *text, const char *modu
     struct choices choices = {0};
     struct ck_text steps = ck_text(arena);
     ck_print(text, "\n    pub mod %s {\n", module);
-    for (size_t i = 0; i < family->variables.count; i++) {
-        const struct family_variable *variable = &family->variables.items[i];
+    for (size_t i = 0; i < family->axes.count; i++) {
+        const struct family_axis *axis = &family->axes.items[i];
         const char *name = named.items[i].name;
         ck_strings values = {0};
-        const char *type = declare_variable(text, module, variable, &values);
+        const char *type = declare_axis(text, module, axis, &values);
         const char *scope_end = strrchr(type, ':');
         ck_strings_add(arena, &choices.names, name);
         ck_strings_add(arena, &choices.in_area, ck_format(arena, "%s: %s", name, type));
@@ -187,7 +187,7 @@ static struct choices print_family_module(struct ck_text *text, const char *modu
         ck_print(&steps,
                  "            let cukiln_member = ::cukiln::generated::choose(cukiln_member, \"%s\", \"%s\", "
                  "&[%s], %s)?;\n",
-                 family->name, variable->name, ck_strings_join(arena, values, ", "), name);
+                 family->name, axis->name, ck_strings_join(arena, values, ", "), name);
     }
     ck_print(text, "        pub static MEMBERS: [::cukiln::Kernel; %zu] = [\n", family->members.count);
     for (size_t i = 0; i < family->members.count; i++)
@@ -246,14 +246,14 @@ static void print_family(struct ck_text *text, const struct area_handles *area, 
     struct ck_arena *arena = text->owner;
     const char *name = binding_name(arena, RESERVED, family->name);
     prototype all = {0};
-    CK_EACH (const struct family_variable, variable, family->variables)
-        CK_PUSH(arena, all) = (struct prototype_parameter){.name = variable->name};
+    CK_EACH (const struct family_axis, axis, family->axes)
+        CK_PUSH(arena, all) = (struct prototype_parameter){.name = axis->name};
     prototype arguments;
     const bool can_launch = binding_prototype(arena, area, family->members, &arguments);
     CK_EACH (const struct prototype_parameter, argument, arguments)
         CK_PUSH(arena, all) = *argument;
     binding_name_parameters(arena, reserved_parameters, all);
-    arguments = (prototype){all.items + family->variables.count, arguments.count, 0};
+    arguments = (prototype){all.items + family->axes.count, arguments.count, 0};
     const struct choices choices = print_family_module(text, name, family, all);
     if (!can_launch)
         return;

@@ -45,83 +45,82 @@ static const char *label_of(struct ck_arena *arena, const char *text)
 }
 
 /* `label` may be NULL. */
-static bool add_value(struct ck_arena *arena, struct family_variable *variable, const char *label,
+static bool add_value(struct ck_arena *arena, struct family_axis *axis, const char *label,
                       const json_t *value)
 {
     const char *text = value_text(arena, value);
     if (!text)
-        return ck_error("each value of %s must be a string, an integer, true or false", variable->name);
+        return ck_error("each value of %s must be a string, an integer, true or false", axis->name);
     const bool is_int32 = json_is_integer(value) && json_integer_value(value) >= -INT32_MAX &&
                           json_integer_value(value) <= INT32_MAX;
-    enum variable_kind kind = VARIABLE_LABELLED;
+    enum axis_kind kind = AXIS_LABELLED;
     if (!label && is_int32)
-        kind = VARIABLE_INTEGER;
+        kind = AXIS_INTEGER;
     else if (!label && json_is_boolean(value))
-        kind = VARIABLE_BOOLEAN;
-    const bool is_like_the_rest = variable->values.count == 0 || variable->kind == kind;
-    variable->kind = is_like_the_rest ? kind : VARIABLE_LABELLED;
-    CK_PUSH(arena, variable->values) = (struct family_value){label ? label : label_of(arena, text), text};
+        kind = AXIS_BOOLEAN;
+    const bool is_like_the_rest = axis->values.count == 0 || axis->kind == kind;
+    axis->kind = is_like_the_rest ? kind : AXIS_LABELLED;
+    CK_PUSH(arena, axis->values) = (struct family_value){label ? label : label_of(arena, text), text};
     return true;
 }
 
-static bool read_variable(struct ck_arena *arena, json_t *values, struct family_variable *variable)
+static bool read_axis(struct ck_arena *arena, json_t *values, struct family_axis *axis)
 {
-    if (!ck_is_identifier(variable->name))
-        return ck_error("\"for\" has the name \"%s\", which is not a C identifier", variable->name);
+    if (!ck_is_identifier(axis->name))
+        return ck_error("\"for\" has the name \"%s\", which is not a C identifier", axis->name);
     const char *label;
     size_t index;
     json_t *value;
     json_object_foreach (values, label, value)
-        if (!add_value(arena, variable, label, value))
+        if (!add_value(arena, axis, label, value))
             return false;
     json_array_foreach (values, index, value)
-        if (!add_value(arena, variable, NULL, value))
+        if (!add_value(arena, axis, NULL, value))
             return false;
-    return variable->values.count > 0 ||
+    return axis->values.count > 0 ||
            ck_error("%s needs values: a list such as [64, 128], or labels such as {\"f16\": \"__half\"}",
-                    variable->name);
+                    axis->name);
 }
 
-/* The family's variable whose {NAME} starts here, or NULL. */
-static const struct family_variable *variable_at(const struct family *family, const char *text)
+/* The family's axis whose {NAME} starts here, or NULL. */
+static const struct family_axis *axis_at(const struct family *family, const char *text)
 {
     if (*text != '{')
         return NULL;
     const struct ck_span name = {text + 1, strcspn(text + 1, "{}")};
-    CK_EACH (const struct family_variable, variable, family->variables)
-        if (name.text[name.length] == '}' && ck_span_is(name, variable->name))
-            return variable;
+    CK_EACH (const struct family_axis, axis, family->axes)
+        if (name.text[name.length] == '}' && ck_span_is(name, axis->name))
+            return axis;
     return NULL;
 }
 
 static bool check_placeholders(struct ck_arena *arena, const struct family *family, const char *pattern)
 {
-    CK_EACH (const struct family_variable, variable, family->variables) {
-        if (!strstr(pattern, ck_format(arena, "{%s}", variable->name)))
-            return ck_error("\"kernel\" has no {%s}", variable->name);
-        CK_EACH (const struct family_value, value, variable->values)
+    CK_EACH (const struct family_axis, axis, family->axes) {
+        if (!strstr(pattern, ck_format(arena, "{%s}", axis->name)))
+            return ck_error("\"kernel\" has no {%s}", axis->name);
+        CK_EACH (const struct family_value, value, axis->values)
             for (const char *at = value->text; (at = strchr(at, '{')); at++)
-                if (variable_at(family, at))
+                if (axis_at(family, at))
                     return ck_error(
                         "a value of %s holds {%s}, but only \"kernel\" is filled in: write the value out",
-                        variable->name, variable_at(family, at)->name);
+                        axis->name, axis_at(family, at)->name);
     }
     for (const char *at = pattern; (at = strchr(at, '{')); at++) {
         const char *name = ck_copy(arena, at + 1, strcspn(at + 1, "{}"));
-        if (ck_is_identifier(name) && !variable_at(family, at))
+        if (ck_is_identifier(name) && !axis_at(family, at))
             return ck_error("\"kernel\" has {%s}, and \"for\" gives it no values", name);
     }
     return true;
 }
 
-/* The last variable changes fastest from one member to the next. */
-static struct family_value value_in_member(const struct family *family,
-                                           const struct family_variable *variable, size_t member)
+/* The last axis changes fastest from one member to the next. */
+static struct family_value value_in_member(const struct family *family, const struct family_axis *axis,
+                                           size_t member)
 {
-    for (const struct family_variable *later = variable + 1;
-         later < family->variables.items + family->variables.count; later++)
+    for (const struct family_axis *later = axis + 1; later < family->axes.items + family->axes.count; later++)
         member /= later->values.count;
-    return variable->values.items[member % variable->values.count];
+    return axis->values.items[member % axis->values.count];
 }
 
 static bool make_member(struct ck_arena *arena, const struct family *family, const char *pattern,
@@ -129,16 +128,16 @@ static bool make_member(struct ck_arena *arena, const struct family *family, con
 {
     struct ck_text name = ck_text(arena);
     ck_print(&name, "%s", family->name);
-    CK_EACH (const struct family_variable, variable, family->variables)
-        ck_print(&name, "_%s", value_in_member(family, variable, member).label);
+    CK_EACH (const struct family_axis, axis, family->axes)
+        ck_print(&name, "_%s", value_in_member(family, axis, member).label);
     struct ck_text expression = ck_text(arena);
     for (const char *at = pattern; *at && expression.size <= LONGEST_EXPRESSION; at++) {
-        const struct family_variable *variable = variable_at(family, at);
-        if (!variable) {
+        const struct family_axis *axis = axis_at(family, at);
+        if (!axis) {
             ck_append(&expression, at, 1);
             continue;
         }
-        ck_print(&expression, "%s", value_in_member(family, variable, member).text);
+        ck_print(&expression, "%s", value_in_member(family, axis, member).text);
         at = strchr(at, '}');
     }
     *instance = (struct ck_instance){name.data, .expression = ck_text_bytes(&expression).data};
@@ -153,8 +152,8 @@ static bool add_members(struct ck_arena *arena, struct area_spec *area, struct f
                         const char *pattern)
 {
     size_t count = 1;
-    CK_EACH (const struct family_variable, variable, family->variables) {
-        count *= variable->values.count;
+    CK_EACH (const struct family_axis, axis, family->axes) {
+        count *= axis->values.count;
         if (count > LARGEST_FAMILY)
             return ck_error("the family has more than the limit of %d kernels", LARGEST_FAMILY);
     }
@@ -169,20 +168,20 @@ static bool add_members(struct ck_arena *arena, struct area_spec *area, struct f
 
 static bool add_family(struct ck_arena *arena, struct area_spec *area, const char *name, json_t *json)
 {
-    json_t *variables = json_object_get(json, "for");
+    json_t *axes = json_object_get(json, "for");
     const char *pattern = json_text(json, "kernel");
     const size_t keys = json_object_get(json, "$comment") ? 3 : 2;
-    if (!*pattern || json_object_size(variables) == 0 || json_object_size(json) != keys)
+    if (!*pattern || json_object_size(axes) == 0 || json_object_size(json) != keys)
         return ck_error("a family has just the keys \"kernel\" and \"for\", as in "
                         "{\"kernel\": \"tile<{N}>\", \"for\": {\"N\": [64, 128]}}");
     struct family family = {.name = name};
     const char *key;
     json_t *values;
-    json_object_foreach (variables, key, values) {
-        struct family_variable variable = {.name = key};
-        if (!read_variable(arena, values, &variable))
+    json_object_foreach (axes, key, values) {
+        struct family_axis axis = {.name = key};
+        if (!read_axis(arena, values, &axis))
             return false;
-        CK_PUSH(arena, family.variables) = variable;
+        CK_PUSH(arena, family.axes) = axis;
     }
     if (!check_placeholders(arena, &family, pattern) || !add_members(arena, area, &family, pattern))
         return false;
@@ -249,18 +248,18 @@ bool instantiate_check_names(struct ck_arena *arena, const struct area_spec *are
 json_t *families_to_json(const struct area_spec *area)
 {
     static const char *const kinds[] = {
-        [VARIABLE_LABELLED] = "label", [VARIABLE_INTEGER] = "integer", [VARIABLE_BOOLEAN] = "boolean"};
+        [AXIS_LABELLED] = "label", [AXIS_INTEGER] = "integer", [AXIS_BOOLEAN] = "boolean"};
     json_t *families = area->families.count ? json_object() : NULL;
     CK_EACH (const struct family, family, area->families) {
-        json_t *variables = json_array();
-        CK_EACH (const struct family_variable, variable, family->variables) {
+        json_t *axes = json_array();
+        CK_EACH (const struct family_axis, axis, family->axes) {
             json_t *labels = json_array();
-            CK_EACH (const struct family_value, value, variable->values)
+            CK_EACH (const struct family_value, value, axis->values)
                 json_array_append_new(labels, json_string(value->label));
-            json_array_append_new(variables, json_pack("{s:s, s:s, s:o}", "name", variable->name, "kind",
-                                                       kinds[variable->kind], "labels", labels));
+            json_array_append_new(axes, json_pack("{s:s, s:s, s:o}", "name", axis->name, "kind",
+                                                  kinds[axis->kind], "labels", labels));
         }
-        json_object_set_new(families, family->name, variables);
+        json_object_set_new(families, family->name, axes);
     }
     return families;
 }

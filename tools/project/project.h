@@ -24,10 +24,10 @@ enum binding {
 };
 
 /* How a program says which value it wants. */
-enum variable_kind {
-    VARIABLE_LABELLED, /* by an enumerator */
-    VARIABLE_INTEGER,
-    VARIABLE_BOOLEAN
+enum axis_kind {
+    AXIS_LABELLED, /* by an enumerator */
+    AXIS_INTEGER,
+    AXIS_BOOLEAN
 };
 
 struct family_value {
@@ -35,17 +35,17 @@ struct family_value {
     const char *text;  /* in their expressions */
 };
 
-struct family_variable {
+struct family_axis {
     const char *name;
-    enum variable_kind kind;
+    enum axis_kind kind;
     CK_LIST(struct family_value) values;
 };
 
-/* An entry of "instantiate" with an instance for every choice of its variables' values. */
+/* An entry of "instantiate" with an instance for every choice of its axes' values. */
 struct family {
     const char *name;
-    CK_LIST(struct family_variable) variables;
-    ck_strings members; /* the instances' names, with the last variable changing fastest */
+    CK_LIST(struct family_axis) axes;
+    ck_strings members; /* the instances' names, with the last axis changing fastest */
 };
 
 struct source {
