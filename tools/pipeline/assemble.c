@@ -46,13 +46,13 @@ bool assemble_step(struct step *step)
     ck_hash_string(&hasher, job->unit->area->name);
     ck_hash_strings(&hasher, flags_of(job));
     ck_hash_digest(&hasher, job->ptx->artifact.sha256);
-    const struct recipe recipe = {ck_hash_end(&hasher),
-                                  job->only_to_check
-                                      ? "no SM uses this tier, and its PTX must be known to assemble"
-                                      : "no cubin is cached for this PTX, these flags and this ptxas",
-                                  make, inspect};
+    const struct cached_output wanted = {ck_hash_end(&hasher),
+                                         job->only_to_check
+                                             ? "no SM uses this tier, and its PTX must be known to assemble"
+                                             : "no cubin is cached for this PTX, these flags and this ptxas",
+                                         make, inspect};
     struct ck_result result;
-    if (!step_output(step, &recipe, &job->image_arena, &result))
+    if (!step_output(step, &wanted, &job->image_arena, &result))
         return false;
     if (job->cubin_facts.holds_ptx && !job->ptx->artifact.shipped) {
         ck_cubin_erase_ptx(&step->work.arena, (char *)result.data.data, result.data.size);

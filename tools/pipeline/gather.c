@@ -86,11 +86,11 @@ static bool gather_step(struct step *step)
         ck_hash_digest(&hasher, job->partner->area->digest);
         ck_hash_bytes(&hasher, &job->partner->position, sizeof job->partner->position);
     }
-    const struct recipe recipe = {ck_hash_end(&hasher), "these artifacts have not been gathered before",
-                                  make_blob, NULL};
+    const struct cached_output wanted = {ck_hash_end(&hasher),
+                                         "these artifacts have not been gathered before", make_blob, NULL};
     struct ck_result result;
     struct ck_area read;
-    if (!step_output(step, &recipe, arena, &result) ||
+    if (!step_output(step, &wanted, arena, &result) ||
         ck_area_read_in(arena, result.data.data, result.data.size, &read) != CUKILN_OK)
         return false;
     free_packs(job);

@@ -43,10 +43,10 @@ static bool link_objects(struct artifact_job *job)
         ck_hash_string(&hasher, object->unit->source->name);
         ck_hash_digest(&hasher, ck_sha256(object->image.data, object->image.size));
     }
-    const struct recipe recipe = {ck_hash_end(&hasher), "these objects have not been linked by this nvlink",
-                                  make, inspect};
+    const struct cached_output wanted = {ck_hash_end(&hasher),
+                                         "these objects have not been linked by this nvlink", make, inspect};
     struct ck_result result;
-    if (!step_output(&job->step, &recipe, &job->image_arena, &result))
+    if (!step_output(&job->step, &wanted, &job->image_arena, &result))
         return false;
     job->image = result.data;
     return true;

@@ -33,10 +33,10 @@ static bool pack_step(struct step *step)
     ck_hash_packer(&hasher, job->compression);
     for (size_t i = 0; i < CK_COUNT(inputs); i++)
         ck_hash_digest(&hasher, inputs[i] ? inputs[i]->job->artifact.sha256 : (struct ck_digest){{0}});
-    const struct recipe recipe = {ck_hash_end(&hasher), "this artifact has not been packed before", make,
-                                  NULL};
+    const struct cached_output wanted = {ck_hash_end(&hasher), "this artifact has not been packed before",
+                                         make, NULL};
     struct ck_result result;
-    if (!step_output(step, &recipe, &job->kept, &result))
+    if (!step_output(step, &wanted, &job->kept, &result))
         return false;
 
     struct ck_payload *payload = memcpy(&job->packed.payload, result.data.data, sizeof *payload);

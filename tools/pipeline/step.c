@@ -6,22 +6,22 @@ void step_after(struct ck_arena *arena, struct step *step, struct step *before)
     step->waits_for++;
 }
 
-bool step_output(struct step *step, const struct recipe *recipe, struct ck_arena *arena,
+bool step_output(struct step *step, const struct cached_output *wanted, struct ck_arena *arena,
                  struct ck_result *result)
 {
     struct workspace *work = &step->work;
     struct ck_cache *cache = work->toolchain->cache;
-    if (ck_cache_get(arena, cache, recipe->key, result)) {
+    if (ck_cache_get(arena, cache, wanted->key, result)) {
         workspace_log(work, result->log.data);
-        return !recipe->inspect || recipe->inspect(step, result->data);
+        return !wanted->inspect || wanted->inspect(step, result->data);
     }
-    work->why = recipe->why;
+    work->why = wanted->why;
     struct ck_bytes made;
-    if (!recipe->make(step, &made) || (recipe->inspect && !recipe->inspect(step, made)))
+    if (!wanted->make(step, &made) || (wanted->inspect && !wanted->inspect(step, made)))
         return false;
     *result = (struct ck_result){{ck_copy(arena, made.data, made.size), made.size},
                                  ck_string_bytes(work->log),
                                  ck_sha256(made.data, made.size)};
-    ck_cache_put(&work->arena, cache, recipe->key, *result);
+    ck_cache_put(&work->arena, cache, wanted->key, *result);
     return true;
 }

@@ -30,7 +30,7 @@ struct step {
 void step_after(struct ck_arena *arena, struct step *step, struct step *before);
 
 /* An output whose inputs are all known before it is made. */
-struct recipe {
+struct cached_output {
     struct ck_digest key; /* of the inputs and the command */
     const char *why;      /* the reason to give if it is not cached */
     bool (*make)(struct step *step, struct ck_bytes *output);
@@ -38,7 +38,7 @@ struct recipe {
 };
 
 /* Takes the output and the tools' log from the cache, or makes and caches them. The output is in `arena`. */
-bool step_output(struct step *step, const struct recipe *recipe, struct ck_arena *arena,
+bool step_output(struct step *step, const struct cached_output *wanted, struct ck_arena *arena,
                  struct ck_result *result);
 
 #endif
