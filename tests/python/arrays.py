@@ -56,7 +56,8 @@ class ByInterface(Memory):
 
 
 class ByCapsule(Memory):
-    def __dlpack__(self, max_version=None):
+    def __dlpack__(self, stream=None, max_version=None):
+        self.told = stream
         return new_capsule(c.addressof(self.managed), TENSOR_NAME, None)
 
 

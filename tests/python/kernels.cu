@@ -28,6 +28,14 @@ extern "C" __global__ void numbers(signed char a, unsigned short b, long long c,
     *out = a + b + c + d + e;
 }
 
+enum class Mode : short {
+    back = -1
+};
+
+extern "C" __global__ void by_enum(Mode mode)
+{
+}
+
 extern "C" __global__ void by_struct(Scale scale)
 {
     scale.target[threadIdx.x] *= scale.factor;

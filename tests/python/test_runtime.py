@@ -18,7 +18,7 @@ from unittest import mock
 
 import cukiln_runtime
 import numpy
-from arrays import FLOAT64, INT32, KINDS, ByExchange, ByInterface, cuda, current_device, new_stream
+from arrays import FLOAT64, INT32, KINDS, ByCapsule, ByExchange, ByInterface, cuda, current_device, new_stream
 
 FOLDER = Path(sys.argv.pop(1))
 FILE = FOLDER / "kernels.cukiln"
@@ -85,6 +85,13 @@ class Arguments(Case):
                 self.assertRaises(OverflowError, launch, *least[:position], wrong, *least[position + 1:], None)
         self.assertRaises(OverflowError, self.k.blend[1, 1], 4, 1e39, None, None, None)
 
+    def test_an_enum_takes_either_sign(self):
+        for given in -1, 65535:
+            self.k.by_enum[1, 1](given)
+            self.assertEqual(passed("h"), (-1,))
+        for wrong in -32769, 65536:
+            self.assertRaises(OverflowError, self.k.by_enum[1, 1], wrong)
+
     def test_a_struct_is_checked_for_its_size(self):
         launch, fields = self.k.by_struct[1, 1], "i1,f8,u8"
         launch(numpy.array([(1, 2.5, 64)], numpy.dtype(fields, align=True))[0])
@@ -125,6 +132,12 @@ class Placement(Case):
         for named in other, SimpleNamespace(__cuda_stream__=lambda: (0, other)):
             self.k.blend[1, 1, named](4, 2.0, *mixed)
             self.assertEqual(cuda.fake_last_launch().stream, other)
+
+    def test_a_dlpack_producer_is_told_the_launchs_stream(self):
+        x, stream = ByCapsule(), new_stream()
+        self.assertEqual((self.stream_of(x), x.told), (0, None))
+        self.k.blend[1, 1, stream](4, 2.0, x, None, None)
+        self.assertEqual(x.told, stream)
 
     def test_with_no_array_the_stream_is_that_of_the_framework_in_use(self):
         self.assertEqual(self.stream_of(), 0)

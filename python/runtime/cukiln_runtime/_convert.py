@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     # The address; whether it is an array's; its element; whether it is contiguous and read-only; its stream.
     Description = tuple[int, bool, int, bool, bool, int | None]
+    Reader = tuple[object, Callable[[Any, int], object] | None, Callable[[Any], Description] | None, Callable[[int], int] | None]
 
 _FAMILIES = {"i": "int", "u": "uint", "f": "float", "c": "complex", "b": "bool"}
 _OTHER_ELEMENT = 3  # DLPack's code for an opaque type, which only an untyped pointer takes
@@ -48,40 +49,43 @@ def _describe_interface(value: Any) -> Description:
     return address or 0, True, kind, is_contiguous or 0 in shape, is_read_only, interface.get("stream")
 
 
-def _export_to_default_stream(value: Any) -> object:
+def _export(value: Any, stream: int) -> object:
+    """Its producer makes that stream wait for it. To DLPack, the default stream is None."""
     try:
-        return value.__dlpack__(max_version=(1, 0))
+        return value.__dlpack__(stream=stream or None, max_version=(1, 0))
     except TypeError:  # a producer from before DLPack 1.0
-        return value.__dlpack__()
+        return value.__dlpack__(stream=stream or None)
 
 
-def reader_for(value: Any) -> tuple[object, Callable[[Any], object] | None, Callable[[Any], Description] | None, Callable[[int], int] | None]:
+def reader_for(value: Any) -> Reader:
     """How to read values of this type as pointers. native/arrays.c names the four items."""
     exchange = getattr(type(value), "__dlpack_c_exchange_api__", None)
     if type(exchange).__name__ == "PyCapsule":
         return exchange, None, None, None
     if _is_from(value, "torch"):  # before it had that interface
         torch = sys.modules["torch"]
-        return None, torch.utils.dlpack.to_dlpack, None, lambda device: torch.cuda.current_stream(device).cuda_stream
+        return None, lambda tensor, stream: torch.utils.dlpack.to_dlpack(tensor), None, lambda device: torch.cuda.current_stream(device).cuda_stream
     if _is_from(value, "cupy") and hasattr(value, "__dlpack__"):
         return _cupy_reader()
+    if _is_from(value, "numpy"):
+        raise ValueError("the array is not on a CUDA device")
     if isinstance(value, Variable):
         return None, None, lambda variable: (variable.address(), True, ANY_ELEMENT, True, False, None), None
     if _is_address(value):
         return None, None, lambda pointer: (pointer.value or 0, False, ANY_ELEMENT, True, False, None), None
     if "__cuda_array_interface__" in dir(value):  # its getter may fail for this one array
         return None, None, _describe_interface, None
-    if hasattr(value, "__dlpack__"):  # with no stream named, its producer makes the default stream wait for it
-        return None, _export_to_default_stream, None, lambda device: 0
+    if hasattr(value, "__dlpack__"):
+        return None, _export, None, lambda device: 0
     raise TypeError(f"it takes an array on a GPU, a ctypes.c_void_p or None, and not {type(value).__name__}")
 
 
-def _cupy_reader() -> tuple[None, Callable[[Any], object], None, Callable[[int], int]]:
+def _cupy_reader() -> Reader:
     """CuPy's __dlpack__ is quicker than its array interface, but knows no array of structs."""
     export = methodcaller("__dlpack__", stream=_NO_WAIT)
     current_stream = sys.modules["cupy"].cuda.get_current_stream
 
-    def export_any(array: Any) -> object:
+    def export_any(array: Any, stream: int) -> object:
         if array.dtype.kind != "V" or not array.flags.c_contiguous or array.dtype.name == "bfloat16":
             return export(array)
         return export(array.reshape(-1).view("u1"))

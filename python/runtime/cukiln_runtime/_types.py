@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # The kinds of parameter, as native/arguments.h has them.
-SIGNED, UNSIGNED, BOOL, FLOAT, POINTER, INTEGER_OR_POINTER, BYTES = "iubfpas"
+SIGNED, UNSIGNED, BOOL, FLOAT, POINTER, EITHER_SIGN, BYTES = "i", "u", "b", "f", "p", "e", "s"
 
 # DLPack's codes for the types of an array's elements.
 _CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6, "float8_e4m3fn": 10, "float8_e5m2": 12}
@@ -93,11 +93,11 @@ class Parameter:
                 self.elements, self.alignment = _pointee(target)
                 self.is_written = bool(type) and " const" not in known[len(target):]
         elif number and number[1] == 8 * size:
-            self.kind = INTEGER_OR_POINTER if not type and known == "unsigned long" else _KINDS[number[0]]
+            self.kind = EITHER_SIGN if number[0] == "uint" and known != _unqualified(type) else _KINDS[number[0]]
         else:
             self.kind = BYTES
         # PTX and cubins do not always say which parameters are pointers.
-        self.may_be_pointer = not type and size == 8 and self.kind in (INTEGER_OR_POINTER, BYTES)
+        self.may_be_pointer = not type and size == 8 and self.kind in (EITHER_SIGN, BYTES)
 
     def __str__(self) -> str:
         return f"{self.type or f'<{self.size} bytes>'} {self.name}"

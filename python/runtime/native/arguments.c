@@ -31,17 +31,16 @@ static bool refuse_range(PyObject *given)
 static bool convert_integer(const struct parameter *parameter, PyObject *given, struct value *value)
 {
     const uint64_t all_ones = parameter->kind == KIND_BOOL ? 1 : UINT64_MAX >> (64 - 8 * parameter->size);
-    bool fits;
-    if (parameter->kind == KIND_SIGNED) {
-        const long long number = PyLong_AsLongLong(given);
-        const long long most = (long long)(all_ones >> 1);
-        fits = number <= most && number >= -most - 1;
-        value->number.integer = (uint64_t)number;
-    } else {
-        value->number.integer = PyLong_AsUnsignedLongLong(given);
-        fits = value->number.integer <= all_ones;
-    }
-    return fits && (value->number.integer != UINT64_MAX || !PyErr_Occurred()) ? true : refuse_range(given);
+    const uint64_t most = parameter->kind == KIND_SIGNED ? all_ones >> 1 : all_ones;
+    const bool has_sign = parameter->kind == KIND_SIGNED || parameter->kind == KIND_EITHER_SIGN;
+    const long long least = has_sign ? -(long long)(all_ones >> 1) - 1 : 0;
+    int overflow = 0;
+    const long long number = PyLong_AsLongLongAndOverflow(given, &overflow);
+    value->number.integer = overflow ? PyLong_AsUnsignedLongLong(given) : (uint64_t)number;
+    const bool fits = overflow     ? !PyErr_Occurred() && value->number.integer <= most
+                      : number < 0 ? number >= least
+                                   : value->number.integer <= most;
+    return fits || refuse_range(given);
 }
 
 static bool convert_float(const struct parameter *parameter, PyObject *given, struct value *value)
@@ -107,7 +106,8 @@ static bool convert_pointer(const struct parameter *parameter, PyObject *given, 
     struct array array;
     if (given == Py_None)
         return true;
-    if (!array_read(given, parameter->is_written, &array) || !check_array(parameter, &array))
+    struct CUstream_st *named = placement->stream_is_given ? placement->stream : NULL;
+    if (!array_read(given, parameter->is_written, named, &array) || !check_array(parameter, &array))
         return false;
     value->number.integer = array.address;
     return place_by_array(&array, placement);

@@ -12,7 +12,7 @@ enum parameter_kind {
     KIND_BOOL = 'b',
     KIND_FLOAT = 'f',
     KIND_POINTER = 'p',
-    KIND_INTEGER_OR_POINTER = 'a', /* PTX's .u64 */
+    KIND_EITHER_SIGN = 'e', /* an enum, or an integer of PTX, which does not keep the sign */
     KIND_BYTES = 's'
 };
 

@@ -123,7 +123,7 @@ static PyObject *find_reader(PyObject *value)
     return made ? reader : NULL;
 }
 
-static bool read_by_reader(PyObject *value, bool is_written, struct array *array)
+static bool read_by_reader(PyObject *value, bool is_written, struct CUstream_st *stream, struct array *array)
 {
     PyObject *capsule = reader_item(array, READER_EXCHANGE);
     if (capsule) {
@@ -131,17 +131,18 @@ static bool read_by_reader(PyObject *value, bool is_written, struct array *array
         return exchange && read_by_exchange(value, exchange, is_written, array);
     }
     PyObject *export = reader_item(array, READER_EXPORT);
-    PyObject *result =
-        PyObject_CallFunctionObjArgs(export ? export : reader_item(array, READER_DESCRIBE), value, NULL);
+    PyObject *result = export
+                           ? PyObject_CallFunction(export, "OK", value, (unsigned long long)(uintptr_t)stream)
+                           : PyObject_CallFunctionObjArgs(reader_item(array, READER_DESCRIBE), value, NULL);
     const bool is_read = result && (export ? read_capsule(result, array) : read_description(result, array));
     Py_XDECREF(result);
     return is_read;
 }
 
-bool array_read(PyObject *value, bool is_written, struct array *array)
+bool array_read(PyObject *value, bool is_written, struct CUstream_st *stream, struct array *array)
 {
     *array = (struct array){.reader = find_reader(value)};
-    if (!array->reader || !read_by_reader(value, is_written, array))
+    if (!array->reader || !read_by_reader(value, is_written, stream, array))
         return false;
     if (array->element % ELEMENT_CODES != DL_TYPE_COMPLEX)
         return true;

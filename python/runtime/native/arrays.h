@@ -22,8 +22,9 @@ struct array {
     struct CUstream_st *stream;
 };
 
-/* False with an exception, such as for an array that is on no GPU. */
-bool array_read(PyObject *value, bool is_written, struct array *array);
+/* `stream` is the one that the launch names, or NULL. False with an exception, such as for an array that is
+ * on no GPU. */
+bool array_read(PyObject *value, bool is_written, struct CUstream_st *stream, struct array *array);
 
 /* Sets `stream` and `has_stream` from the array's framework, if that has a current stream. False with an
  * exception. */
