@@ -34,6 +34,14 @@ extern "C" __global__ void allocate(void **out)
     *out = malloc(64);
 }
 
+extern "C" __global__ void store_late(int *out)
+{
+    const long long start = clock64();
+    while (clock64() - start < 200000000) {
+    }
+    *out = 5;
+}
+
 extern "C" __global__ void await(volatile int *stop)
 {
     while (!*stop) {

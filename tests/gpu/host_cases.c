@@ -235,6 +235,18 @@ static void a_capture_survives_the_close_of_another_runtime(void)
     OK(extra.cuStreamEndCapture(config.stream, &graph));
 }
 
+static void a_close_waits_for_the_kernels_that_it_unloads(void)
+{
+    cukiln_runtime *other;
+    start(false);
+    const volatile int *result = pinned_zero();
+    OK(cukiln_stream_create_nonblocking(runtime, &config.stream));
+    OK(cukiln_open(&host_table, NULL, &other));
+    OK(CUKILN_LAUNCH(other, HOST_HOST_STORE_LATE, &config, result));
+    cukiln_close(other);
+    EQUAL(*result, 5);
+}
+
 static void events_order_and_time(void)
 {
     struct CUevent_st *events[3];
@@ -438,6 +450,7 @@ int main(void)
         CASE(a_fault_is_blamed_on_its_launch),
         CASE(a_capture_survives),
         CASE(a_capture_survives_the_close_of_another_runtime),
+        CASE(a_close_waits_for_the_kernels_that_it_unloads),
         CASE(events_order_and_time),
         CASE(only_a_nonblocking_stream_overtakes_the_default_one),
         CASE(fills_of_every_width),
