@@ -1,10 +1,6 @@
-__device__ unsigned launches;
-
-extern "C" __global__ void saxpy(int count, float a, const float *x, float *y)
+extern "C" __global__ void run(long count, float a, const float *x, float *y)
 {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    const long i = (long)blockIdx.x * blockDim.x + threadIdx.x;
     if (i < count)
         y[i] += a * x[i];
-    if (i == 0)
-        launches++;
 }

@@ -1,73 +1,96 @@
-"""pip installs cukiln and a toolkit into a new environment, and the Python example runs there on the fake driver."""
+"""pip makes both wheels from a git URL, and the example's wheel with them. All then run on the fake driver."""
 
 import shutil
 import sys
+import zipfile
 from urllib.parse import quote
 
 from support import FAKE, SOURCE, Case, main
 
-LAUNCH = """
-import ctypes as c, sys
-from table import Table
-table = Table(*sys.argv[1:])
-table.start(1)
-kernel = table.kernel("saxpy", "saxpy")
-table.launch(kernel, 2, 64, 0, c.c_int(1), c.c_float(2), c.c_void_p(), c.c_void_p())
-print("launched")
-try:
-    table.launch(kernel, 2, 64, 0, c.c_int(1), c.c_double(2), c.c_void_p(), c.c_void_p())
-except RuntimeError as error:
-    print("refused:", error)
-table.close()
+TESTS = SOURCE / "tests/python"
+RUN_EXAMPLE = """
+from arrays import ByExchange
+from saxpy import saxpy
+x, y = ByExchange(), ByExchange()
+x.shape = y.shape = (10, 100)
+saxpy(2, x, y)
 """
-
-# Prints C assertions that hold if the example's structs are the headers' own.
-LAYOUTS = """
-import ctypes as c, table
-print("#include <cukiln/catalog.h>")
-for name, kind in dict(table_entry=table.TableEntry, area_entry=table.AreaEntry, kernel_entry=table.KernelEntry,
-                       parameter_entry=table.ParameterEntry, variable_entry=table.VariableEntry,
-                       launch_config=table.Config, argument=table.Argument, options=table.Options).items():
-    if name != "options":
-        print(f'_Static_assert(sizeof(cukiln_{name}) == {c.sizeof(kind)}, "{name}");')
-    for field, _ in kind._fields_:
-        if field != "reserved":
-            print(f'_Static_assert(offsetof(cukiln_{name}, {field}) == {getattr(kind, field).offset}, "{field}");')
+# mypy must refuse each line that is marked, and no other.
+TYPED = """
+import numpy
+from kernels import table
+x = numpy.zeros(4)
+table.kernels.blend[1, (2, 2)](4, 2.0, x, None, out=x)
+table.kernels.fill("int", 3)[1, 1](x)
+table.kernels.ns_gain.write(numpy.int32(1))
+table.kernels.blend[1, 1](2.0, 4, x, x, x)  # type: ignore
+table.kernels.blend[1, 1](4, 2.0, x, x)  # type: ignore
+table.kernels.blend[1.5, 1](4, 2.0, x, x, x)  # type: ignore
+table.kernels.blnd  # type: ignore
 """
 
 
 class Python(Case):
-    def install(self):
-        """From a git URL, of the working tree's files as they are now."""
+    def python(self, environment, *words, **more):
+        return self.sh(self.dir / environment / "bin/python", *words, **more)
+
+    def commit_working_tree(self):
+        """Gives the URL of a repository with the working tree's files as they are now."""
         for name in self.sh("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=SOURCE).splitlines():
             if (SOURCE / name).is_file():
                 self.write(f"origin/{name}", (SOURCE / name).read_bytes())
         self.sh("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all", cwd="origin")
-        self.sh(sys.executable, "-m", "venv", "env")
-        self.sh("env/bin/python", "-m", "pip", "install", f"cukiln[cuda13] @ git+file://localhost{quote(str(self.dir))}/origin")
-        shutil.rmtree(self.dir / "origin")
+        return f"git+file://localhost{quote(str(self.dir))}/origin"
 
-    def test_pip_install_then_build_list_and_launch(self):
-        self.install()
-        shutil.copytree(SOURCE / "examples/python", self.dir, dirs_exist_ok=True)
+    def check_the_command(self):
+        version = self.python("tools", "-c", "from importlib.metadata import version; print(version('cukiln'))")
+        self.sh("cukiln", "--version", says=version.strip())
+        self.sh("cukiln", "doctor", env=FAKE, says=[f"{self.dir}/tools/lib/", "site-packages/nvidia/cu13"])
+        include = self.python("tools", "-c", "import cukiln; print(cukiln.include_path())").strip()
+        self.sh("cc", "-fsyntax-only", f"-I{include}", self.write("use.c", "#include <cukiln/catalog.h>\n"))
+        for library in "cukiln", "cukiln_device", "cukiln_lzma":
+            self.python("tools", "-c", f"import ctypes, cukiln; ctypes.CDLL(cukiln.library_path('{library}'))")
+
+    def repair_the_runtime(self):
+        self.sh("auditwheel", "repair", *self.dir.glob("built/cukiln_runtime-*.whl"), "-w", "wheels")
+        (wheel,) = self.dir.glob("wheels/cukiln_runtime-*-abi3-manylinux*.whl")
+        self.assertLess(wheel.stat().st_size, 1e6)
+        with zipfile.ZipFile(wheel) as archive:
+            names = archive.namelist()
+            self.assertEqual([name for name in names if ".so" in name], ["cukiln_runtime/_native.abi3.so"])
+            self.assertNotIn(b"Requires-Dist", archive.read(next(name for name in names if name.endswith("/METADATA"))))
+
+    def build_and_audit_the_example(self):
+        shutil.copytree(SOURCE / "examples/python", self.dir / "example", ignore=shutil.ignore_patterns("build"))
+        self.python("tools", "-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "./example", "-w", "wheels")
+        self.sh("cukiln", "audit", "wheels/saxpy-1.0-py3-none-any.whl", "--manifest", "example/build/kernels/kernels.manifest.json",
+                "--require-cubins", "80,90")
+        shutil.rmtree(self.dir / "example")
+
+    def test_from_a_git_url_to_a_launch(self):
+        url = self.commit_working_tree()
         for name in "CUDACXX", "CUDA_HOME", "CUDA_PATH", "PYTHONPATH":
             self.env.pop(name, None)
-        version = self.sh("env/bin/python", "-c", "from importlib.metadata import version; print(version('cukiln'))")
-        self.sh("env/bin/cukiln", "--version", says=version.strip())
-        self.sh("env/bin/cukiln", "doctor", env=FAKE, says=[f"{self.dir}/env/lib/", "site-packages/nvidia/cu13"])
+        self.env["PATH"] = f"{self.dir}/tools/bin:{self.env['PATH']}"
+        self.sh(sys.executable, "-m", "venv", "tools", "product")
+        self.python("tools", "-m", "pip", "install", "--no-compile", f"cukiln[cuda13] @ {url}", "setuptools>=70.1", "auditwheel", "patchelf",
+                    "mypy==1.18.*")
+        self.python("tools", "-m", "pip", "wheel", f"cukiln-runtime @ {url}#subdirectory=python/runtime", "-w", "built")
+        shutil.rmtree(self.dir / "origin")
+        self.check_the_command()
+        self.repair_the_runtime()
+        self.build_and_audit_the_example()
 
-        self.sh("env/bin/cukiln", "build", "saxpy.cu", "--embed", "file", "--tiers", "80", "--sms", "90", "-o", "out")
-        table = ["out/kernels.cukiln", self.json("list", "out/kernels.cukiln")["tables"][0]["digest"]]
-        self.sh("env/bin/python", "table.py", *table)
-        self.assertRegex(self.out, r"\Asaxpy: kernel saxpy\(int\w*, float, .*float.*\*, float ?\*\)\nsaxpy: variable launches, 4 bytes\n\Z")
-        self.sh("env/bin/python", "table.py", table[0], "0" * 64, status=1, says="from another build")
-        self.sh("env/bin/python", "-c", LAUNCH, *table, env={**FAKE, "FAKE_CUDA_SMS": "75,90", "CUKILN_LOG": "1"},
-                says=["device 1", "loaded saxpy.compute_80.sm_90.cubin", "launched\nrefused:"])
+        two_gpus = {**FAKE, "FAKE_CUDA_SMS": "80,90", "PYTHONPATH": str(TESTS)}
+        self.python("product", "-m", "pip", "install", "--no-index", "--find-links", "wheels", "saxpy")
+        self.python("product", "-c", RUN_EXAMPLE, env={**two_gpus, "CUKILN_LOG": "launches"},
+                    says=["loaded saxpy.compute_80.sm_80.cubin", "grid 4x1x1, block 256x1x1", "(1000, 2, 0x"])
 
-        include = self.sh("env/bin/python", "-c", "import cukiln; print(cukiln.include_path())").strip()
-        self.sh("cc", "-fsyntax-only", f"-I{include}", self.write("layouts.c", self.sh("env/bin/python", "-c", LAYOUTS)))
-        for library in "cukiln_device", "cukiln_lzma":
-            self.sh("env/bin/python", "-c", f"import ctypes, cukiln; ctypes.CDLL(cukiln.library_path('{library}'))")
+        self.python("product", "-m", "pip", "install", "--no-compile", "numpy")
+        self.sh("cukiln", "build", TESTS / "cukiln.json", "--bindings", "python", "-o", "out")
+        self.python("product", TESTS / "test_runtime.py", self.dir / "out", env=two_gpus)
+        self.write("out/typed.py", TYPED)
+        self.sh("mypy", "--python-executable", self.dir / "product/bin/python", "--warn-unused-ignores", "typed.py", cwd="out")
 
 
 main()
