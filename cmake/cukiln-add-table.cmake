@@ -29,10 +29,10 @@ function(_cukiln_json_settings object prefix)
     set(${prefix}_INCLUDE "${folders}")
   endforeach()
   foreach(keyword IN ITEMS CUBINS MIN_DRIVER COMPILER EMBED COMPRESS TIERS SMS PTX ARCHS INCLUDE DEFINE FLAGS
-      HOST_HEADER)
+      HOST_HEADER BINDINGS)
     string(TOLOWER ${keyword} key)
     if(NOT DEFINED ${prefix}_${keyword})
-    elseif(keyword MATCHES "^(TIERS|SMS|PTX|ARCHS|INCLUDE|DEFINE|FLAGS|HOST_HEADER)$")
+    elseif(keyword MATCHES "^(TIERS|SMS|PTX|ARCHS|INCLUDE|DEFINE|FLAGS|HOST_HEADER|BINDINGS)$")
       _cukiln_json_set_list(settings ${key} ${prefix}_${keyword})
     else()
       _cukiln_json_set(settings ${key} "${${prefix}_${keyword}}")
@@ -171,8 +171,10 @@ function(_cukiln_describe target project)
   endif()
   string(JSON arg_NAME GET "${answer}" name)
   string(JSON arg_COMPRESS GET "${answer}" compress)
+  string(JSON arg_EMBED GET "${answer}" embed)
+  _cukiln_json_get_list(arg_BINDINGS "${answer}" bindings)
   _cukiln_json_get_list(arg_HOST_INCLUDE "${answer}" host_include)
-  foreach(name IN ITEMS arg_NAME arg_COMPRESS arg_HOST_INCLUDE)
+  foreach(name IN ITEMS arg_NAME arg_COMPRESS arg_EMBED arg_BINDINGS arg_HOST_INCLUDE)
     set(${name} "${${name}}" PARENT_SCOPE)
   endforeach()
 endfunction()
@@ -222,6 +224,9 @@ function(_cukiln_generate target name project folder stem loader)
   if(CUKILN_TOOLKIT)
     list(PREPEND options --toolkit "${CUKILN_TOOLKIT}")
   endif()
+  if(DEFINED arg_KEEP_PTX)
+    list(PREPEND options --keep-ptx "${arg_KEEP_PTX}")
+  endif()
   # These are options, since CMake's JSON would sort a family's axes, whose order names its kernels.
   list(TRANSFORM arg_INSTANTIATE PREPEND --instantiate= OUTPUT_VARIABLE instances)
   list(PREPEND options ${instances})
@@ -237,6 +242,14 @@ function(_cukiln_generate target name project folder stem loader)
   if(TARGET "${command}")
     set(program "$<TARGET_FILE:${command}>")
   endif()
+  set(files ${name}.c ${name}.h ${name}_launch.h ${name}.manifest.json)
+  string(TOLOWER "${arg_EMBED};${arg_BINDINGS}" choices)
+  foreach(choice_and_suffix IN ITEMS file=cukiln python=py rust=rs)
+    _cukiln_split(${choice_and_suffix} = "")
+    if(choices MATCHES ${key})
+      list(APPEND files ${name}.${value})
+    endif()
+  endforeach()
   add_custom_target(${target}_generate DEPENDS "${stem}.stamp")
 
   # Under CROSS_CONFIGS, CMake 3.25 crashes on a command that has a DEPFILE and a $<CONFIG> in its output. Each
@@ -249,9 +262,8 @@ function(_cukiln_generate target name project folder stem loader)
     string(REPLACE "$<CONFIG>" ${configuration} output "${folder}")
     string(REPLACE "$<CONFIG>" ${configuration} start "${stem}")
     _cukiln_add_inheriting_command(${target} "${start}")
-    add_custom_command(OUTPUT "${start}.stamp"
-      BYPRODUCTS "${output}/${name}.c" "${output}/${name}.h" "${output}/${name}_launch.h"
-        "${output}/${name}.manifest.json"
+    list(TRANSFORM files PREPEND "${output}/" OUTPUT_VARIABLE byproducts)
+    add_custom_command(OUTPUT "${start}.stamp" BYPRODUCTS ${byproducts}
       COMMAND ${prefix} "${program}" build "${project}" --name ${name} -o "${output}"
         --inherit "${start}.inherited.json" --quiet --depfile "${start}.d" --stamp "${start}.stamp" ${options}
       DEPENDS "${command}" "${project}" "${start}.inherited.json" ${arg_DEPENDS}
@@ -280,13 +292,13 @@ function(cukiln_add_table target)
     endif()
     list(APPEND words_${group} "${word}")
   endforeach()
-  _cukiln_parse(arg SHARED_LOADER "NAME;PROJECT;GENERATED;CUBINS;MIN_DRIVER;COMPILER;EMBED;COMPRESS"
-    "SOURCES;OPTIONS;DEPENDS;INSTANTIATE;${lists}" words_0)
+  _cukiln_parse(arg SHARED_LOADER "NAME;PROJECT;GENERATED;CUBINS;MIN_DRIVER;COMPILER;EMBED;COMPRESS;KEEP_PTX"
+    "SOURCES;BINDINGS;OPTIONS;DEPENDS;INSTANTIATE;${lists}" words_0)
 
   set(settings "{}")
   _cukiln_json_settings(settings arg)
   if(arg_PROJECT OR arg_GENERATED)
-    if((arg_PROJECT AND arg_GENERATED) OR arg_SOURCES OR groups OR NOT settings STREQUAL "{}")
+    if((arg_GENERATED AND (arg_PROJECT OR arg_KEEP_PTX)) OR arg_SOURCES OR groups OR NOT settings STREQUAL "{}")
       message(FATAL_ERROR "cukiln_add_table(${target}): PROJECT and GENERATED each stand alone, with no sources or "
         "settings. To override a project file, use OPTIONS, such as OPTIONS --sms 90.")
     endif()

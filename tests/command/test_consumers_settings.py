@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from support import BUILD, Case, keys, main, needs_toolkit
+from support import BUILD, KERNEL, Case, keys, main, needs_toolkit
 
 START = "cmake_minimum_required(VERSION 3.22)\nproject(app C)\nfind_package(cukiln REQUIRED)\n"
 
@@ -101,6 +101,17 @@ class Settings(Case):
             self.sh("cmake", "-B", "b", says=says)
         self.write("cukiln.json", {"compres": "best", **areas})
         self.sh("cmake", "-B", "b", status=1, says="compres")
+
+    def test_bindings_can_be_depended_on_and_withheld_ptx_is_kept(self):
+        self.write("k.cu", KERNEL % 1)
+        self.write("cukiln.json", {"compiler": "nvrtc", "archs": "9.0", "embed": "file", "bindings": "rust", "areas": {"k": "k.cu"}})
+        self.write("CMakeLists.txt", START + """
+            cukiln_add_table(one SOURCES k.cu BINDINGS python rust EMBED file COMPILER nvrtc ARCHS 9.0)
+            cukiln_add_table(two PROJECT cukiln.json KEEP_PTX "kept ptx")""")
+        self.sh("cmake", "-B", "b", "-G", "Ninja")
+        self.sh("ninja", "-C", "b", "one.table/one.py", "one.table/one.rs", "one.table/one.cukiln", "two.table/two.rs")
+        self.assertEqual([path.name.split(".")[1] for path in self.dir.glob("b/kept ptx/*.ptx")], ["compute_90"])
+        self.sh("ninja", "-C", "b", "one_generate", "two_generate", says="no work to do")
 
 
 main()

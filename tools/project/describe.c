@@ -28,10 +28,21 @@ static ck_strings host_folders(struct ck_arena *arena, const struct project *pro
     return folders;
 }
 
+static ck_strings binding_names(struct ck_arena *arena, const struct project *project)
+{
+    ck_strings names = {0};
+    for (size_t i = 0; i < BINDING_COUNT; i++)
+        if (project->bindings[i])
+            ck_strings_add(arena, &names, binding_words[i]);
+    return names;
+}
+
 json_t *project_describe(struct ck_arena *arena, const struct project *project)
 {
-    const char *name = project->file_has_name ? project->name : NULL;
-    return json_owned(arena, json_pack("{s:s?, s:s, s:o}", "name", name, "compress",
-                                       compression_words[project->compression], "host_include",
-                                       json_strings(host_folders(arena, project))));
+    json_t *answer =
+        json_pack("{s:s?, s:s, s:s}", "name", project->file_has_name ? project->name : NULL, "compress",
+                  compression_words[project->compression], "embed", embedding_words[project->embedding]);
+    json_object_set_new(answer, "bindings", json_strings(binding_names(arena, project)));
+    json_object_set_new(answer, "host_include", json_strings(host_folders(arena, project)));
+    return json_owned(arena, answer);
 }
