@@ -31,18 +31,19 @@ def toolkit_version():
 
 
 @functools.cache
-def fixtures():
+def fixtures(tools):
     """A folder with the modules' objects, the fake runtime and actions.o. The suites share it, since nvcc is slow."""
+    cross = ["-ccbin", f"{tools}g++", "-target-dir=x86_64-linux"] if tools else []  # the headers suit any machine
     sources = b"".join((HERE / name).read_bytes() for name in ("linking.py", "module.cuh", "actions.c", "fake_cudart.c"))
-    folder = BUILD / "link-fixtures" / hashlib.sha256(sources + toolkit_version().string.encode()).hexdigest()[:16]
+    folder = BUILD / "link-fixtures" / hashlib.sha256(sources + (toolkit_version().string + tools).encode()).hexdigest()[:16]
     if not folder.exists():
         folder.parent.mkdir(exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=folder.parent))
         for name, (lines, *flags) in MODULES.items():
             (draft / f"{name}.cu").write_text(f'{lines}\n#define NAME {name}\n#include "module.cuh"\n')
-            subprocess.run([NVCC, *FLAGS, *flags, f"-I{HERE}", f"{name}.cu"], cwd=draft, check=True)
-        subprocess.run(["cc", "-c", "-fPIC", HERE / "actions.c"], cwd=draft, check=True)
-        build_fake_runtime(draft / "runtime", int(toolkit_version()[1]))
+            subprocess.run([NVCC, *cross, *FLAGS, *flags, f"-I{HERE}", f"{name}.cu"], cwd=draft, check=True)
+        subprocess.run([f"{tools}gcc", "-c", "-fPIC", HERE / "actions.c"], cwd=draft, check=True)
+        build_fake_runtime(draft / "runtime", int(toolkit_version()[1]), f"{tools}gcc")
         try:
             draft.rename(folder)
         except OSError:  # another suite was quicker
@@ -52,24 +53,29 @@ def fixtures():
 
 @needs_toolkit
 class LinkCase(Case):
-    compiler = ["c++"]
+    # A test for another machine sets these.
+    tools = ""  # how the name of each GNU tool starts
+    options = ()  # of cukiln link
+    emulator = ()
+    fake_driver = BUILD / "fake"
 
     def setUp(self):
         super().setUp()
-        shutil.copytree(fixtures(), self.dir, symlinks=True, dirs_exist_ok=True)
+        self.compiler = [f"{self.tools}g++"]
+        shutil.copytree(fixtures(self.tools), self.dir, symlinks=True, dirs_exist_ok=True)
         (self.dir / "tmp").mkdir()
-        self.env.update(TMPDIR=str(self.dir / "tmp"), LD_LIBRARY_PATH=f"{self.dir}/runtime:{self.dir}:{BUILD}/fake")
+        self.env.update(TMPDIR=str(self.dir / "tmp"), LD_LIBRARY_PATH=f"{self.dir}/runtime:{self.dir}:{self.fake_driver}")
 
     def line(self, *inputs, output="app", runtime="-lcudart"):
         kind = ["-shared"] if output.endswith(".so") else ["-rdynamic", "actions.o"]
         return [*self.compiler, *kind, *inputs, "-Lruntime", runtime, "-ldl", "-pthread", "-o", output]
 
     def link(self, *inputs, output="app", runtime="-lcudart", options=(), **more):
-        return self.sh(CUKILN, "link", *options, "--", *self.line(*inputs, output=output, runtime=runtime), **more)
+        return self.sh(CUKILN, "link", *self.options, *options, "--", *self.line(*inputs, output=output, runtime=runtime), **more)
 
     def run_app(self, *actions, program="./app", **env):
         """The lines of its standard output."""
-        self.sh(program, *actions, env=env)
+        self.sh(*self.emulator, program, *actions, env=env)
         return self.out.splitlines()
 
     def link_both_ways(self, *inputs, **more):
@@ -99,4 +105,4 @@ class LinkCase(Case):
         self.sh(NVCC, *FLAGS, *flags, f"-I{HERE}", source, "-o", f"{name}.o")
 
     def compile_c(self, name, text, *flags):
-        self.sh("cc", "-c", "-fPIC", *flags, self.write(f"{name}.c", text).name)
+        self.sh(f"{self.tools}gcc", "-c", "-fPIC", *flags, self.write(f"{name}.c", text).name)

@@ -12,8 +12,6 @@ DATA = {"src", "srcs", "devPtr", "ptr", "code", "ppExportTable"}
 
 
 class Calls(LinkCase):
-    c_compiler = "cc"
-
     def test_each_call_with_an_address_can_be_a_first_use(self):
         calls = declarations()
         pointers = {name for parameters in calls.values() for type_, name in parameters if "const void" in type_}
@@ -23,8 +21,8 @@ class Calls(LinkCase):
 
         caller, runtime = test_sources(calls)
         flags = ["-w", f"-I{toolkit_folder('INCLUDES')}"]
-        self.sh(self.c_compiler, "-c", "-fPIC", *flags, self.write("caller.c", caller))
-        build_fake_runtime(self.dir / "runtime", int(toolkit_version()[1]), self.c_compiler,
+        self.sh(f"{self.tools}gcc", "-c", "-fPIC", *flags, self.write("caller.c", caller))
+        build_fake_runtime(self.dir / "runtime", int(toolkit_version()[1]), f"{self.tools}gcc",
                            [*flags, "-DFAKE_CUDART_WITHOUT_USES", self.write("runtime.c", runtime)])
         self.assertNotIn("start-up", self.link("alpha.o", "caller.o"))
         for name in calls:

@@ -127,4 +127,5 @@ class Libraries(LinkCase):
         self.assertEqual(run("alpha", "beta", "merged_beta"), run("plain_alpha", "plain_beta", "merged_beta"))
 
 
-main()
+if __name__ == "__main__":
+    main()
