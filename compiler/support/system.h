@@ -102,9 +102,10 @@ bool ck_run_command(struct ck_arena *arena, const struct ck_command *command, st
 void ck_stop_group(int group, bool by_force);
 
 /* Calls `work` in a copy of this process, which is ended once it has used this much processor time (under a
- * second). `in_time` tells whether the call returned before that. Fails if no process can be started. */
-bool ck_try_in_child(void (*work)(const void *argument), const void *argument, int microseconds,
-                     bool *in_time);
+ * second). `in_time` tells whether the call returned before that. Fails if no process can be started. The
+ * copy is kept for the next text, so every call must give the same `work` and time, and one thread at a time
+ * may make it. */
+bool ck_try_in_child(void (*work)(const char *text), const char *text, int microseconds, bool *in_time);
 
 /* A named or inherited pipe, which never makes a call wait. Opening gives -1 if the path is no pipe. */
 int ck_pipe_open(const char *path);

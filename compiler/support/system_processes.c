@@ -8,10 +8,13 @@
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -191,19 +194,78 @@ static void end_after(int microseconds)
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
 }
 
-bool ck_try_in_child(void (*work)(const void *argument), const void *argument, int microseconds,
-                     bool *in_time)
+/* The process that ck_try_in_child keeps, since a large one takes milliseconds to fork. */
+static struct {
+    pid_t id;
+    int socket;
+} trier;
+
+/* It must hold no lock or pipe of its parent's open. */
+static void close_all_but(int kept)
 {
-    signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would hide how the child ends */
-    const pid_t child = fork();
-    if (child == 0) {
-        end_after(microseconds);
-        work(argument);
-        _exit(0);
+    struct ck_arena arena = {0};
+    const ck_strings files = ck_list_folder(&arena, "/proc/self/fd");
+    for (size_t i = 0; i < files.count; i++) {
+        const int file = (int)strtol(files.items[i], NULL, 10);
+        if (file != kept)
+            close(file);
     }
-    int status;
-    *in_time = child > 0 && waitpid(child, &status, 0) == child && status == 0;
-    return child > 0;
+    ck_arena_free(&arena);
+}
+
+/* Each text ends with a NUL, and is answered with a byte. */
+static _Noreturn void serve_trials(int socket, void (*work)(const char *text), int microseconds)
+{
+    close_all_but(socket);
+    FILE *texts = fdopen(socket, "r");
+    char *text = NULL;
+    for (size_t room = 0; texts && getdelim(&text, &room, '\0', texts) > 0;) {
+        end_after(microseconds);
+        work(text);
+        end_after(0);
+        send(socket, "", 1, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+__attribute__((destructor)) static void stop_trier(void)
+{
+    if (trier.id <= 0)
+        return;
+    close(trier.socket);
+    kill(trier.id, SIGKILL);
+    waitpid(trier.id, NULL, 0);
+    trier.id = 0;
+}
+
+static bool start_trier(void (*work)(const char *text), int microseconds)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    signal(SIGCHLD, SIG_DFL); /* if a parent ignores it, the child's id could be used again */
+    trier.socket = ends[0];
+    trier.id = fork();
+    if (trier.id == 0) {
+        close(ends[0]);
+        serve_trials(ends[1], work, microseconds);
+    }
+    close(ends[1]);
+    if (trier.id < 0)
+        close(ends[0]);
+    return trier.id > 0;
+}
+
+bool ck_try_in_child(void (*work)(const char *text), const char *text, int microseconds, bool *in_time)
+{
+    if (trier.id <= 0 && !start_trier(work, microseconds))
+        return false;
+    const size_t size = strlen(text) + 1;
+    *in_time = send(trier.socket, text, size, MSG_NOSIGNAL) == (ssize_t)size &&
+               recv(trier.socket, &(char){0}, 1, 0) == 1;
+    if (!*in_time)
+        stop_trier();
+    return true;
 }
 
 int ck_pipe_open(const char *path)

@@ -13,13 +13,15 @@ enum {
     TRIAL_MICROSECONDS = 100000 /* of processor time; the longest name that is kept takes about 2,000 */
 };
 
-static void demangle_unguarded(const void *symbol)
+static void demangle_unguarded(const char *symbol)
 {
     jmp_buf out_of_memory;
     if (setjmp(out_of_memory))
         _Exit(1);
     ck_demangle_set_guard(NULL);
-    ck_demangle(&(struct ck_arena){.escape = &out_of_memory}, symbol);
+    struct ck_arena arena = {.escape = &out_of_memory};
+    ck_demangle(&arena, symbol);
+    ck_arena_free(&arena);
 }
 
 static bool passes_trial(const char *symbol)
