@@ -97,9 +97,12 @@ static bool stage_manifest(struct output_folder *folder, const struct built_tabl
                           recipe);
         json_array_append_new(areas, manifest_of_built_area(sealed, recipe, &area->index, area->usages));
     }
-    const json_t *manifest =
+    json_t *manifest =
         json_owned(arena, manifest_of_build(table, built->toolchain, project_recipe(arena, built->project),
                                             areas, folder->hashes));
+    if (built->project->manifest_for_link)
+        return json_object_update(built->project->manifest_for_link, manifest) == 0;
+    manifest_seal(manifest);
     struct ck_bytes text;
     return json_render(arena, manifest, &text) &&
            folder_stage(folder, ck_format(arena, "%s" MANIFEST_SUFFIX, table->name), text);
@@ -148,7 +151,7 @@ bool output_write(const struct built_table *built, const struct table_handles *h
         return false;
     *digest = table.digest;
     return stage_data(folder, built, &table) &&
-           (built->project->table_only || stage_code(folder, handles, &table, built->project)) &&
+           (built->project->manifest_for_link || stage_code(folder, handles, &table, built->project)) &&
            stage_bindings(folder, handles, &table, built->project->bindings) &&
            stage_manifest(folder, built, &table) && folder_commit(folder);
 }

@@ -40,13 +40,14 @@ struct conversion {
     int status;
 };
 
-/* Whether an earlier link wrote it. A build's manifest pins no foreign code. */
+/* Whether an earlier link wrote it: a build's manifest pins no foreign code. Parsing it would be slow. */
 static bool is_links_manifest(const char *path)
 {
     struct ck_arena scratch = {0};
-    struct ck_bytes text;
-    const bool is_one = ck_read_file(&scratch, path, LARGEST_MANIFEST, &text) &&
-                        json_object_get(json_parse(&scratch, path, text), "foreign");
+    static const char key[] = "\n  \"foreign_format\": ";
+    const struct ck_bytes text = map_file(&scratch, path);
+    const bool is_one =
+        text.size > 0 && text.data[0] == '{' && memmem(text.data, text.size, key, strlen(key));
     ck_arena_free(&scratch);
     return is_one;
 }

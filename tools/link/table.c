@@ -17,12 +17,6 @@ static const char *if_given(const char *value)
 
 static bool read_result(struct ck_arena *arena, const char *stem, struct link_table *table)
 {
-    const char *path = ck_format(arena, "%s" MANIFEST_SUFFIX, stem);
-    struct ck_bytes text;
-    table->manifest =
-        ck_read_file(arena, path, LARGEST_MANIFEST, &text) ? json_parse(arena, path, text) : NULL;
-    if (!table->manifest)
-        return false;
     manifest_forget_files(table->manifest);
     table->bytes = map_file(arena, ck_format(arena, "%s.cukiln", stem));
     return table->bytes.size > 0 || ck_error("cannot read %s.cukiln", stem);
@@ -68,7 +62,7 @@ bool link_table_build(struct ck_arena *arena, const struct link_request *request
     struct project project;
     if (!project_load(arena, &sources, &project))
         return false;
-    project.table_only = true;
+    project.manifest_for_link = table->manifest = json_owned(arena, json_object());
     if (!build_project(arena, &project, &options, NULL))
         return blame_objects(arena, fatbins, sources.operands);
     return read_result(arena, ck_format(arena, "%s/%s", options.output, request->name), table);

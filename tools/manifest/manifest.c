@@ -201,7 +201,6 @@ json_t *manifest_of_build(const struct ck_table *table, json_t *toolchain, json_
     json_object_update(manifest, recipe);
     json_object_set_new(manifest, "areas", areas);
     json_object_set_new(manifest, "files", json_copy(files));
-    manifest_seal(manifest);
     return manifest;
 }
 

@@ -29,7 +29,8 @@ json_t *manifest_of_table(const struct ck_table *table);
 json_t *manifest_of_built_area(const struct ck_area *sealed, json_t *recipe, const struct ck_area *index,
                                const ck_usages *usages);
 
-/* A build's manifest, sealed. It takes the reference to `areas`. `files` has the hash of each generated file.
+/* A build's manifest, yet to be sealed. It takes the reference to `areas`. `files` has the hash of each
+ * generated file.
  */
 json_t *manifest_of_build(const struct ck_table *table, json_t *toolchain, json_t *recipe, json_t *areas,
                           json_t *files);

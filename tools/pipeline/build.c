@@ -124,7 +124,7 @@ static bool write_output(struct build *build, struct ck_digest *digest)
     struct ck_arena *arena = build->plan.arena;
     const struct project *project = build->plan.project;
     struct table_handles handles = {.table = project->name};
-    if ((!project->table_only && !handles_choose(arena, &build->built, &handles)) ||
+    if ((!project->manifest_for_link && !handles_choose(arena, &build->built, &handles)) ||
         !host_headers_find_types(&build->toolchain, project->root, build->built.areas))
         return false;
     note_kernels_without_handles(arena, &build->messages, &handles);
@@ -146,7 +146,7 @@ static bool make_table(struct build *build)
     const struct plan *plan = &build->plan;
     struct ck_digest digest;
     const bool made = run_steps(build, plan->steps) && run_steps(build, gather_plan(plan->arena, plan)) &&
-                      (plan->project->table_only || advise(plan)) && write_output(build, &digest);
+                      (plan->project->manifest_for_link || advise(plan)) && write_output(build, &digest);
     if (made) {
         build->summary = summarise(plan, digest);
         unchanged_store(plan, build->folder.hashes, build->summary);

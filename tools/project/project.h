@@ -94,7 +94,8 @@ struct project {
     enum ck_compression compression;
     uint32_t min_driver;
     bool only_used_tiers; /* --sms native, for a quick edit loop */
-    bool table_only;      /* it writes the data and the manifest, with no C code and no advice */
+    /* If this is set, a build writes the data alone, gives no advice, and puts its unsealed manifest here. */
+    struct json_t *manifest_for_link;
     struct settings settings;
     CK_LIST(struct area_spec) areas;
     ck_strings host_macros; /* that NAME.h defines for host code, as NAME or NAME=VALUE */
