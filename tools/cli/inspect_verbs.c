@@ -21,9 +21,11 @@ static bool read_driver_option(const struct arguments *arguments, uint32_t *driv
 
 static struct report start_report(struct ck_arena *arena, const struct arguments *arguments)
 {
-    return report_start(arena, option_given(arguments, OPTION_JSON) ||
-                                   option_given(arguments, OPTION_CYCLONEDX) ||
-                                   option_given(arguments, OPTION_PRINT_MANIFEST));
+    struct report report = report_start(arena, option_given(arguments, OPTION_JSON) ||
+                                                   option_given(arguments, OPTION_CYCLONEDX) ||
+                                                   option_given(arguments, OPTION_PRINT_MANIFEST));
+    report.is_brief = !option_given(arguments, OPTION_EVERY_LINE);
+    return report;
 }
 
 static bool read_list_style(const struct arguments *arguments, enum list_style *style)

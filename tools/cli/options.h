@@ -83,6 +83,7 @@ enum verb_id {
     X(PRINT_MANIFEST, "manifest", 0, NULL, IN(LIST), "print a manifest, to which audit can hold a later file") \
     X(SHA256SUM, "sha256sum", 0, NULL, IN(LIST), "print what sha256sum -c checks in an extracted folder") \
     X(CYCLONEDX, "cyclonedx", 0, NULL, IN(LIST), "print a CycloneDX 1.6 bill of materials") \
+    X(EVERY_LINE, "verbose", 'v', NULL, IN(AUDIT) | IN(EXPLAIN) | IN(DIFF), "print every line, even if that takes more than a screen") \
     X(JSON, "json", 0, NULL, IN_ALL & ~(IN(BUILD) | IN(LINK)), "print the result as JSON") \
     X(HELP, "help", 'h', NULL, IN_ALL, "print this help")
 /* clang-format on */

@@ -42,10 +42,12 @@ static bool take_option(struct ck_arena *arena, enum option_id id, const char *v
 }
 
 /* getopt also takes the start of a name, which a later option could make ambiguous and so break a script. */
-static int identify(int found, const char *word)
+static int identify(enum verb_id verb, int found, const char *word)
 {
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_spec *spec = &option_specs[id];
+        if (!(spec->verbs & 1U << verb)) /* two verbs may give one letter different meanings */
+            continue;
         if (found == spec->letter || (found == FIRST_LONG + id && ck_starts_with(word + 2, spec->name)))
             return id;
     }
@@ -75,7 +77,7 @@ bool parse_arguments(struct ck_arena *arena, enum verb_id verb, int argc, char *
     const char *letters = describe_to_getopt(arena, verb, longs);
     *arguments = (struct arguments){0};
     for (int at = optind, found; (found = getopt_long(argc, argv, letters, longs, NULL)) != -1; at = optind) {
-        const int id = identify(found, argv[at]);
+        const int id = identify(verb, found, argv[at]);
         if (found == OPERAND)
             ck_strings_add(arena, &arguments->operands, optarg);
         else if (found == ':')

@@ -10,7 +10,12 @@ void finding(struct findings *findings, const char *kind, const char *format, ..
     ck_vprint(&message, format, arguments);
     va_end(arguments);
     CK_PUSH(findings->arena, findings->list) =
-        (struct finding){kind, findings->table, findings->area, message.data};
+        (struct finding){kind, findings->table, findings->area, message.data, NULL};
+}
+
+void finding_details(struct findings *findings, json_t *details)
+{
+    findings->list.items[findings->list.count - 1].details = json_owned(findings->arena, details);
 }
 
 static const char *value_text(struct ck_arena *arena, const json_t *value)
@@ -43,9 +48,12 @@ const char *finding_text(struct ck_arena *arena, const struct finding *item)
 json_t *findings_to_json(const struct findings *findings)
 {
     json_t *list = json_array();
-    CK_EACH (const struct finding, item, findings->list)
-        json_array_append_new(list,
-                              json_pack("{s:s, s:s*, s:s*, s:o}", "kind", item->kind, "table", item->table,
-                                        "area", item->area, "message", json_lenient(item->message)));
+    CK_EACH (const struct finding, item, findings->list) {
+        json_t *json = json_pack("{s:s, s:s*, s:s*, s:o}", "kind", item->kind, "table", item->table, "area",
+                                 item->area, "message", json_lenient(item->message));
+        if (item->details)
+            json_object_update(json, item->details);
+        json_array_append_new(list, json);
+    }
     return list;
 }

@@ -14,6 +14,7 @@ struct finding {
     const char *table; /* these two may be NULL */
     const char *area;
     const char *message;
+    json_t *details; /* more keys for its JSON, or NULL */
 };
 
 /* Start with `arena` alone set. */
@@ -25,6 +26,9 @@ struct findings {
 };
 
 void finding(struct findings *findings, const char *kind, const char *format, ...) CUKILN_PRINTF(3, 4);
+
+/* Gives the last finding the facts of its message as keys, for scripts. Takes the reference to `details`. */
+void finding_details(struct findings *findings, json_t *details);
 
 /* A finding "LABEL KEY: OLD -> NEW" for each key of `now` whose value is another in `before`. */
 void find_changed_keys(struct findings *findings, const char *kind, const char *label, const json_t *before,

@@ -9,6 +9,7 @@ struct report {
     bool as_json;
     json_t *json; /* printed when the verb has ended */
     struct findings findings;
+    bool is_brief; /* its lines must fit one screen, which --verbose turns off */
 };
 
 struct report report_start(struct ck_arena *arena, bool as_json);
@@ -22,7 +23,8 @@ void report_key(const struct report *report, const char *key, json_t *value);
 /* Prints each finding as an error, for a verb whose standard output is meant for a program or a file. */
 void report_findings_aside(const struct report *report);
 
-/* A line for each finding, and the keys "ok" and "findings". */
+/* A line for each finding, and the keys "ok" and "findings". A brief report with many findings has lines only
+ * for the first of each sort. */
 void report_findings(const struct report *report);
 
 #endif
