@@ -9,6 +9,7 @@
 
 #include "syntax/elf.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define ARCH_OPTION "-arch sm_"
@@ -22,7 +23,8 @@ enum {
     FIRST_FAMILY_SM = 100,
     ATTRIBUTE_IS_SPECIFIC = 0x09, /* in .nv.compat */
     ATTRIBUTE_TOOLKIT = 0x37,     /* in .nv.info.KERNEL */
-    NEWEST_TOOLKIT = 999
+    NEWEST_TOOLKIT = 999,
+    LONGEST_NOTE = 80
 };
 
 /* A cubin writes 12.9 as 129. */
@@ -109,4 +111,19 @@ bool ck_cubin_read_target(struct ck_bytes bytes, struct ck_cubin_target *target)
     }
     return ck_tier_valid(target->tier) ||
            ck_error("the cubin is for sm_%s, which is no target", ck_tier_label(target->tier).text);
+}
+
+struct ck_label ck_toolkit_that_made(struct ck_bytes code)
+{
+    const char *note = memmem(code.data, code.size, CK_RELEASE_NOTE, strlen(CK_RELEASE_NOTE));
+    char version[16];
+    if (note) {
+        const size_t rest = (size_t)(code.data + code.size - note);
+        const struct ck_label text = ck_label("%.*s", rest < LONGEST_NOTE ? (int)rest : LONGEST_NOTE, note);
+        if (sscanf(text.text, CK_RELEASE_NOTE "%*[0-9.], V%15[0-9.]", version) == 1)
+            return ck_label("%s", version);
+    }
+    struct ck_cubin_target target;
+    const bool tells = ck_is_elf(code) && ck_cubin_read_target(code, &target) && target.toolkit > 0;
+    return tells ? ck_version_label(target.toolkit) : ck_label("%s", "");
 }

@@ -2,7 +2,7 @@
 
 import json
 
-from samples import LZ4, SAMPLE_FILE, blobs, fatbin, ptx, resealed, tarred
+from samples import LZ4, SAMPLE_FILE, SAMPLE_MANIFEST, TABLE, TABLE_MANIFEST, blobs, entry, fatbin, ptx, resealed, tarred
 from support import KERNEL, ONE, PTX, Case, main, needs_toolkit
 
 
@@ -45,13 +45,29 @@ class Diff(Case):
         self.write("2.tar", tarred(("x-1.10/libx-fedc3210.so.1.10", new)))
         name = "x-1.10/libx-fedc3210.so.1.10"
         self.cukiln("diff", "--foreign", "1.tar", "2.tar", status=1, says=[
-            f"{name}: 3 fatbins replaced by 2 (the first is number 1, which has the kernel kept)",
+            f"{name}: 3 fatbins replaced by 2 (the first is number 1)",
             f"lost: {name}: target compute_75", f"added: {name}: target compute_90", f"lost: {name}: kernel gone",
             f"added: {name}: kernel born(float*)", f"lost: {name}: kernel kept for compute_80", "lost: x-1.9/old.so: the whole file"])
         self.assertNotIn("both", self.out)
         self.assertEqual(self.json("diff", "--foreign", "1.tar", "2.tar", status=1)["foreign"], {
             "targets_gained": ["compute_90"], "targets_lost": ["sm_80", "compute_75"],
             "old_size": len(old) + len(LZ4) - 64, "new_size": len(new) - 32})
+
+
+    def test_a_long_diff_fits_a_screen_unless_it_is_asked_not_to(self):
+        def library(body):
+            return b"".join(fatbin(entry(1, 80, (PTX % (80, f"k{n}")).replace("ret;", body).encode())) for n in range(90))
+
+        self.write("old", library("ret;"))
+        self.write("new", library("trap;"))
+        self.cukiln("diff", "--foreign", "old", "new", status=1, says=["more kernels, which --verbose shows", "kernels: 90 changed"])
+        self.assertLess(len(self.out.splitlines()), 40)
+        self.assertEqual(self.cukiln("diff", "--foreign", "old", "new", "-v", status=1).count("for compute_80"), 90)
+
+    def test_an_old_manifest_says_that_it_cannot_name_kernels(self):
+        self.cukiln("diff", TABLE_MANIFEST, TABLE)
+        self.cukiln("diff", SAMPLE_MANIFEST, TABLE, status=1, says="no hashes of kernels")
+        self.assertIsNone(self.json("diff", SAMPLE_MANIFEST, TABLE, status=1)["kernels"]["changed"])
 
 
 main()

@@ -21,7 +21,8 @@ static foreign_files read_to(struct ck_arena *arena, cukiln_blob bytes, enum for
 {
     uint64_t allowance = ALLOWANCE;
     struct foreign_reader reader =
-        foreign_reader_open(arena, (struct foreign_options){true, depth, .take = check_path});
+        foreign_reader_open(arena, (struct foreign_options){true, depth, .take = check_path,
+                                                            .summarizes = depth == FOREIGN_KERNELS});
     REQUIRE(foreign_read(&reader, &(struct member){"input", bytes, .allowance = &allowance}, (area_list){0}));
     return reader.files;
 }
@@ -60,5 +61,6 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
 
     struct report report = report_start(arena, true);
     REQUIRE(report_sizes(&contents, true, &report));
-    foreign_compare_releases(&report.findings, quick, contents.foreign);
+    foreign_compare_releases(&report.findings, quick, contents.foreign, NULL);
+    foreign_compare_releases(&report.findings, contents.foreign, (foreign_files){0}, NULL);
 }

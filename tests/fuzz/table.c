@@ -52,5 +52,5 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
         CK_PUSH(arena, tables[i].areas) = area;
     }
     if (blobs.count >= 2)
-        compare_tables(&findings, &tables[0], &tables[1]);
+        compare_tables(&findings, &tables[0], &tables[1], NULL);
 }

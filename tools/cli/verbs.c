@@ -40,8 +40,8 @@ const struct verb verbs[VERB_COUNT] = {
                       "To foreign code it applies the driver's rule.",
                       "cukiln explain ./app --sm 89 --driver 12.8", run_explain},
     [VERB_DIFF] = {"diff", "OLD NEW", 2, 2, "compare the device code of two files",
-                   "Each is a binary or a manifest. With two manifests it also names the cause. It exits\n"
-                   "with 1 if they differ. It compares a table's recorded hashes; audit checks its bytes.",
+                   "Each is a binary or a manifest. It names the kernels that changed, and with two\n"
+                   "manifests also the cause. It exits with 1 if they differ.",
                    "cukiln diff v1/demo.manifest.json v2/demo.manifest.json", run_diff},
     [VERB_DOCTOR] =
         {"doctor", "[FILE]", 0, 1, "check this machine's driver, GPUs and toolkit",

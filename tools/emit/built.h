@@ -21,6 +21,7 @@ struct built_area {
     const struct area_spec *spec;
     struct ck_area index;
     ck_usages *usages;         /* one an artifact */
+    json_t *summary;           /* of its code, for the manifest */
     ck_inputs inputs;          /* of all its tiers */
     struct ck_packed packed;   /* the size of its blob, of which only the head is in memory */
     const char *blob_path;     /* has all of it, though not sealed as the head will be */

@@ -95,7 +95,8 @@ static bool stage_manifest(struct output_folder *folder, const struct built_tabl
         json_t *recipe = area_recipe(arena, area->spec);
         recipe_add_inputs(arena, built->project->root, area->spec, area->inputs, built->system_folders,
                           recipe);
-        json_array_append_new(areas, manifest_of_built_area(sealed, recipe, &area->index, area->usages));
+        json_array_append_new(
+            areas, manifest_of_built_area(sealed, recipe, &area->index, area->usages, area->summary));
     }
     json_t *manifest =
         json_owned(arena, manifest_of_build(table, built->toolchain, project_recipe(arena, built->project),

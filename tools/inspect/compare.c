@@ -1,5 +1,6 @@
 #include "inspect/compare.h"
 
+#include "manifest/code_summary.h"
 #include "manifest/manifest.h"
 #include "pack/blobs.h"
 
@@ -9,37 +10,18 @@ struct pair {
     const struct ck_area *now;
 };
 
-static void compare_kernels(const struct pair *pair)
+static void compare_parameters(const struct pair *pair)
 {
     struct findings *findings = pair->findings;
-    const struct ck_area *before = pair->before;
-    const struct ck_area *now = pair->now;
-    CK_EACH (const struct ck_kernel, kernel, before->kernels)
-        if (!ck_area_find_kernel(now, kernel->name, UINT64_MAX) &&
-            kernel == ck_area_find_kernel(before, kernel->name, UINT64_MAX))
-            finding(findings, "lost", "kernel %s", ck_kernel_title(kernel));
-    CK_EACH (const struct ck_kernel, kernel, now->kernels) {
-        const struct ck_kernel *old = ck_area_find_kernel(before, kernel->name, UINT64_MAX);
-        if (kernel != ck_area_find_kernel(now, kernel->name, UINT64_MAX))
+    CK_EACH (const struct ck_kernel, kernel, pair->now->kernels) {
+        const struct ck_kernel *old = ck_area_find_kernel(pair->before, kernel->name, UINT64_MAX);
+        if (!old || kernel != ck_area_find_kernel(pair->now, kernel->name, UINT64_MAX) ||
+            ck_layout_equal(old->layout, kernel->layout))
             continue;
-        if (!old) {
-            finding(findings, "added", "kernel %s", ck_kernel_title(kernel));
-            continue;
-        }
-        if (!ck_layout_equal(old->layout, kernel->layout))
-            finding(findings, "parameters", "kernel %s: %s -> %s", ck_kernel_title(kernel),
-                    ck_layout_text(findings->arena, old->layout),
-                    ck_layout_text(findings->arena, kernel->layout));
-        CK_EACH (const cukiln_tier, tier, now->tiers) {
-            if (!ck_area_tier_bit(before, *tier))
-                continue;
-            const bool had =
-                ck_area_find_kernel(before, kernel->name, ck_area_tier_bit(before, *tier)) != NULL;
-            const bool has = ck_area_find_kernel(now, kernel->name, ck_area_tier_bit(now, *tier)) != NULL;
-            if (had != has)
-                finding(findings, has ? "added" : "lost", "kernel %s in tier %s", ck_kernel_title(kernel),
-                        ck_tier_label(*tier).text);
-        }
+        finding(findings, "parameters", "kernel %s: %s -> %s", ck_kernel_title(kernel),
+                ck_layout_text(findings->arena, old->layout),
+                ck_layout_text(findings->arena, kernel->layout));
+        finding_details(findings, json_pack("{s:s}", "kernel", ck_kernel_title(kernel)));
     }
 }
 
@@ -56,8 +38,8 @@ static ck_usages usages_of(struct ck_arena *scratch, struct findings *findings, 
     return facts.kernels;
 }
 
-static void compare_usage(struct findings *findings, const char *subject, const struct ck_usage *a,
-                          const struct ck_usage *b)
+static void compare_usage(struct findings *findings, const char *kernel, const char *target,
+                          const struct ck_usage *a, const struct ck_usage *b)
 {
     const struct {
         const char *name;
@@ -66,10 +48,15 @@ static void compare_usage(struct findings *findings, const char *subject, const 
     } figures[] = {{"registers", a->registers, b->registers},
                    {"shared memory", a->shared, b->shared},
                    {"stack", a->stack, b->stack}};
-    for (size_t i = 0; i < CK_COUNT(figures); i++)
-        if (figures[i].before != figures[i].now)
-            finding(findings, "resources", "%s: %s %u -> %u", subject, figures[i].name, figures[i].before,
-                    figures[i].now);
+    for (size_t i = 0; i < CK_COUNT(figures); i++) {
+        if (figures[i].before == figures[i].now)
+            continue;
+        finding(findings, "resources", "kernel %s on %s: %s %u -> %u", kernel, target, figures[i].name,
+                figures[i].before, figures[i].now);
+        finding_details(findings, json_pack("{s:s, s:s, s:s, s:I, s:I}", "kernel", kernel, "target", target,
+                                            "resource", figures[i].name, "old", (json_int_t)figures[i].before,
+                                            "new", (json_int_t)figures[i].now));
+    }
 }
 
 static void compare_resources(const struct pair *pair, const struct ck_artifact *before,
@@ -84,8 +71,8 @@ static void compare_resources(const struct pair *pair, const struct ck_artifact 
         const struct ck_usage *a = old ? ck_usage_find(old_usages, old->symbol) : NULL;
         const struct ck_usage *b = ck_usage_find(new_usages, kernel->symbol);
         if (a && b)
-            compare_usage(pair->findings,
-                          ck_format(&scratch, "kernel %s on sm_%u", ck_kernel_title(kernel), now->sm), a, b);
+            compare_usage(pair->findings, ck_kernel_title(kernel), artifact_target(pair->now, now).text, a,
+                          b);
     }
     ck_arena_free(&scratch);
 }
@@ -99,21 +86,39 @@ static const struct ck_artifact *top_cubin(const struct ck_area *area, uint32_t 
     return top;
 }
 
+/* Adds a finding about an artifact, which one side may lack. */
+static void report_artifact(const struct pair *pair, const char *kind, const struct ck_artifact *old,
+                            const struct ck_artifact *now, const char *remark)
+{
+    const struct ck_label label = ck_artifact_label(now ? now : old);
+    const struct ck_label target = now ? artifact_target(pair->now, now) : artifact_target(pair->before, old);
+    finding(pair->findings, kind, "%s%s", label.text, remark);
+    finding_details(pair->findings,
+                    json_pack("{s:s, s:s, s:s*, s:s*, s:o*, s:o*}", "artifact", label.text, "target",
+                              target.text, "old_sha256", old ? ck_hex(old->sha256).text : NULL, "new_sha256",
+                              now ? ck_hex(now->sha256).text : NULL, "old_size",
+                              old ? json_integer(old->size) : NULL, "new_size",
+                              now ? json_integer(now->size) : NULL));
+}
+
 static void compare_artifact(const struct pair *pair, const struct ck_artifact *old,
                              const struct ck_artifact *artifact)
 {
-    const struct ck_label label = ck_artifact_label(artifact);
     if (!old)
-        finding(pair->findings, "added", "%s%s", label.text, artifact->shipped ? "" : ", withheld");
+        report_artifact(pair, "added", NULL, artifact, artifact->shipped ? "" : ", withheld");
     else if (old->shipped != artifact->shipped)
-        finding(pair->findings, artifact->shipped ? "added" : "lost", "%s, which %s withheld", label.text,
-                artifact->shipped ? "was" : "is now");
+        report_artifact(pair, artifact->shipped ? "added" : "lost", old, artifact,
+                        artifact->shipped ? ", which was withheld" : ", which is now withheld");
     if (old && !ck_digest_equal(old->sha256, artifact->sha256))
-        finding(pair->findings, "changed", "%s: sha256 %.16s -> %.16s, %u -> %u bytes", label.text,
-                ck_hex(old->sha256).text, ck_hex(artifact->sha256).text, old->size, artifact->size);
+        report_artifact(pair, "changed", old, artifact,
+                        ck_label(": sha256 %.16s -> %.16s, %u -> %u bytes", ck_hex(old->sha256).text,
+                                 ck_hex(artifact->sha256).text, old->size, artifact->size)
+                            .text);
     if (old && old->min_driver != artifact->min_driver)
-        finding(pair->findings, "changed", "%s: needs a driver of CUDA %s -> %s", label.text,
-                ck_version_label(old->min_driver).text, ck_version_label(artifact->min_driver).text);
+        report_artifact(pair, "changed", old, artifact,
+                        ck_label(": needs a driver of CUDA %s -> %s", ck_version_label(old->min_driver).text,
+                                 ck_version_label(artifact->min_driver).text)
+                            .text);
 
     if (artifact->kind != CUKILN_KIND_CUBIN)
         return;
@@ -126,10 +131,10 @@ static void compare_artifact(const struct pair *pair, const struct ck_artifact *
 static void compare_areas(const struct pair *pair)
 {
     const size_t found = pair->findings->list.count;
-    compare_kernels(pair);
+    compare_parameters(pair);
     CK_EACH (const struct ck_artifact, artifact, pair->before->artifacts)
         if (!ck_area_find_artifact(pair->now, artifact))
-            finding(pair->findings, "lost", "%s", ck_artifact_label(artifact).text);
+            report_artifact(pair, "lost", artifact, NULL, "");
     CK_EACH (const struct ck_artifact, artifact, pair->now->artifacts)
         compare_artifact(pair, ck_area_find_artifact(pair->before, artifact), artifact);
     /* The same artifacts and kernels have another digest in another format. */
@@ -138,8 +143,66 @@ static void compare_areas(const struct pair *pair)
                 ck_hex(pair->before->digest).text, ck_hex(pair->now->digest).text);
 }
 
-void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now)
+static void add_kernels(struct kernel_comparison *comparison, enum side side, const struct ck_area *area)
 {
+    struct ck_arena *arena = comparison->arena;
+    struct kernel_place *place = &comparison->places.items[comparison->places.count - 1];
+    const json_t *hashes = code_summary_kernels(code_summary_of_area(arena, area));
+    CK_LIST(const struct ck_artifact *) shipped = {0};
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
+        if (!artifact->shipped)
+            continue;
+        CK_PUSH(arena, shipped) = artifact;
+        ck_strings_add(arena, &place->targets[side],
+                       ck_format(arena, "%s", artifact_target(area, artifact).text));
+    }
+    CK_EACH (const struct ck_kernel, kernel, area->kernels) {
+        if (is_named_by_expression(kernel))
+            continue;
+        struct kernel_code code = kernel_in_last_place(comparison, side, kernel->name, kernel->symbol);
+        const json_t *by_target = json_object_get(hashes, kernel->symbol);
+        for (size_t i = 0; i < shipped.count; i++) {
+            code.target = place->targets[side].items[i];
+            code.sha256 = json_string_value(json_object_get(by_target, code.target));
+            if (kernel->tiers & ck_area_tier_bit(area, shipped.items[i]->tier))
+                CK_PUSH(arena, comparison->codes) = code;
+        }
+    }
+}
+
+/* Either area may be NULL. */
+static void add_place(struct kernel_comparison *comparison, const char *table, const struct ck_area *before,
+                      const struct ck_area *now)
+{
+    CK_PUSH(comparison->arena, comparison->places) =
+        (struct kernel_place){table, .area = (now ? now : before)->name};
+    if (before)
+        add_kernels(comparison, SIDE_OLD, before);
+    if (now)
+        add_kernels(comparison, SIDE_NEW, now);
+}
+
+static void compare_kernels(struct findings *findings, const struct ck_table *before,
+                            const struct ck_table *now, struct kernel_counts *counts)
+{
+    struct ck_arena scratch = {0};
+    struct kernel_comparison comparison = {.arena = &scratch};
+    CK_EACH (const struct ck_area, area, before->areas)
+        if (!table_find_area(now, area->name))
+            add_place(&comparison, now->name, area, NULL);
+    CK_EACH (const struct ck_area, area, now->areas) {
+        const struct ck_area *old = table_find_area(before, area->name);
+        if (!old || !ck_digest_equal(old->digest, area->digest))
+            add_place(&comparison, now->name, old, area);
+    }
+    find_kernel_changes(&comparison, findings, counts);
+    ck_arena_free(&scratch);
+}
+
+void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now,
+                    struct kernel_counts *counts)
+{
+    compare_kernels(findings, before, now, counts);
     findings->table = now->name;
     CK_EACH (const struct ck_area, area, before->areas) {
         findings->area = area->name;

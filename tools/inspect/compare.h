@@ -3,8 +3,10 @@
 #define COMPARE_H
 
 #include "inspect/contents.h"
+#include "inspect/kernel_changes.h"
 
-/* Adds a finding for each. */
-void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now);
+/* Adds a finding for each. `counts` may be NULL. */
+void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now,
+                    struct kernel_counts *counts);
 
 #endif

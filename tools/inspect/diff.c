@@ -2,6 +2,7 @@
 #include "inspect/foreign/compare.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
+#include "manifest/code_summary.h"
 #include "manifest/manifest.h"
 #include "manifest/recipe.h"
 #include "pack/blobs.h"
@@ -34,7 +35,7 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
 }
 
 static void compare_contents(struct findings *findings, const struct contents *before,
-                             const struct contents *now)
+                             const struct contents *now, struct kernel_counts *counts)
 {
     const bool single = before->tables.count == 1 && now->tables.count == 1;
     CK_EACH (const struct ck_table, table, before->tables) {
@@ -51,7 +52,7 @@ static void compare_contents(struct findings *findings, const struct contents *b
             continue;
         }
         const size_t found = findings->list.count;
-        compare_tables(findings, old, table);
+        compare_tables(findings, old, table, counts);
         if (findings->list.count > found)
             explain_table(findings, old, table);
     }
@@ -72,7 +73,8 @@ static bool verify_area(const struct ck_area *area)
 
 static bool read_side(struct ck_arena *arena, const char *path, bool foreign, struct contents *contents)
 {
-    const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE};
+    const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE,
+                                            .summarizes = foreign};
     if (!contents_read_intact(arena, path, options, contents) ||
         !foreign_need_hashes(contents->foreign, path))
         return false;
@@ -96,6 +98,37 @@ static bool read_sides(struct ck_arena *arena, const struct diff_request *reques
     return read_side(arena, request->before, foreign, before) && read_side(arena, request->now, foreign, now);
 }
 
+/* Those of 1.0 and 1.1 do. */
+static bool lacks_kernel_hashes(const struct contents *contents)
+{
+    bool lacks = false;
+    CK_EACH (const struct ck_table, table, contents->tables)
+        CK_EACH (const struct ck_area, area, table->areas)
+            lacks |= !area->blob && !code_summary_kernels(area->json);
+    CK_EACH (const struct foreign_file, file, contents->foreign)
+        CK_EACH (const struct foreign_module, module, file->modules)
+            lacks |= !module->summary;
+    return lacks;
+}
+
+static void report_kernel_counts(const struct report *report, const struct kernel_counts *counts,
+                                 bool lacks_hashes)
+{
+    report_key(report, "kernels",
+               json_pack("{s:o, s:I, s:I, s:I}", "changed",
+                         lacks_hashes ? json_null() : json_integer((json_int_t)counts->changed), "lost",
+                         (json_int_t)counts->lost, "added", (json_int_t)counts->added, "moved",
+                         (json_int_t)counts->moved));
+    if (report->findings.list.count == 0)
+        return;
+    if (lacks_hashes)
+        report_line(report,
+                    "a manifest has no hashes of kernels: name the binaries, to see which kernels changed");
+    else
+        report_line(report, "kernels: %zu changed, %zu lost, %zu added, %zu moved", counts->changed,
+                    counts->lost, counts->added, counts->moved);
+}
+
 bool inspect_diff(const struct diff_request *request, struct report *report)
 {
     struct contents before;
@@ -106,9 +139,10 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     if (foreign != request->foreign && !read_sides(report->arena, request, foreign, &before, &now))
         return false;
     struct findings *findings = &report->findings;
-    compare_contents(findings, &before, &now);
+    struct kernel_counts counts = {0};
+    compare_contents(findings, &before, &now, &counts);
     findings->table = NULL;
-    foreign_compare_releases(findings, before.foreign, now.foreign);
+    foreign_compare_releases(findings, before.foreign, now.foreign, &counts);
     if (foreign && before.has_opaque_files && now.has_opaque_files) {
         find_unmatched_opaque_files(findings, "lost", "are gone", before.opaque_files, now.opaque_files);
         find_unmatched_opaque_files(findings, "added", "are new", now.opaque_files, before.opaque_files);
@@ -118,6 +152,7 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     contents_report_faults(&before, findings);
     contents_report_faults(&now, findings);
     report_findings(report);
+    report_kernel_counts(report, &counts, lacks_kernel_hashes(&before) || lacks_kernel_hashes(&now));
     if (foreign) {
         foreign_report_change(report, before.foreign, now.foreign);
         report_line(report, "the device code %s", findings->list.count ? "differs" : "is the same");

@@ -35,7 +35,7 @@ static void add_json(const struct list_request *request, const struct contents *
     const bool is_manifest = request->style == LIST_MANIFEST;
     json_t *tables = json_array();
     CK_EACH (const struct ck_table, table, contents->tables) {
-        json_t *json = manifest_of_table(table);
+        json_t *json = manifest_of_table(table, is_manifest || request->kernels);
         if (is_manifest)
             pin_copies(contents, table, json);
         json_array_append_new(tables, json);
@@ -73,7 +73,10 @@ bool inspect_list(const struct list_request *request, struct report *report)
 {
     struct ck_arena *arena = report->arena;
     struct contents contents;
-    const struct foreign_options options = {request->foreign, .depth = depth_needed(request)};
+    const bool summarizes = request->style == LIST_MANIFEST || request->style == LIST_CYCLONEDX ||
+                            (request->style == LIST_PLAIN && request->kernels && report->as_json);
+    const struct foreign_options options = {request->foreign, depth_needed(request),
+                                            .summarizes = summarizes};
     if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
     contents_report_faults(&contents, &report->findings);

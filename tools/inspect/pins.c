@@ -20,7 +20,8 @@ bool pin_foreign_code(struct ck_arena *arena, const char *path, const char *name
 {
     struct contents contents;
     struct findings faults = {.arena = arena};
-    if (!contents_read_intact(arena, path, (struct foreign_options){true, .depth = FOREIGN_HASHES},
+    if (!contents_read_intact(arena, path,
+                              (struct foreign_options){true, .depth = FOREIGN_HASHES, .summarizes = true},
                               &contents))
         return false;
     name = json_string_value(json_owned(arena, json_lenient(name)));
@@ -100,7 +101,7 @@ static void check_table(const char *path, const struct ck_table *expected, const
         if (!ck_digest_equal(table->digest, expected->digest))
             finding(findings, "mismatch", "its digest is %s, and %s has %s", ck_hex(table->digest).text, path,
                     ck_hex(expected->digest).text);
-        compare_tables(findings, expected, table);
+        compare_tables(findings, expected, table, NULL);
     }
     findings->table = NULL;
 }
@@ -124,7 +125,11 @@ static void check_foreign(const struct pins *pins, const struct contents *found,
             pins_opaque_files = false;
         }
     }
+    const size_t earlier = findings->list.count;
     foreign_compare_with_pins(findings, files, found->foreign);
+    if (findings->list.count > earlier && pins->has_foreign)
+        finding(notes, "see-diff",
+                "cukiln diff, given the manifest and the file, names the kernels that differ");
     if (!pins_opaque_files)
         return;
     find_unmatched_opaque_files(findings, "missing-foreign", "are pinned and are not there", opaque,

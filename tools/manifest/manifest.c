@@ -2,6 +2,7 @@
 
 #include "code/fatbin.h"
 #include "code/kernels.h"
+#include "manifest/code_summary.h"
 #include "pack/pack.h"
 #include "project/targets.h"
 #include "support/path.h"
@@ -118,9 +119,7 @@ static json_t *variables_to_json(const struct ck_area *area)
     return variables;
 }
 
-/* A table's index also lists an instance under the expression that instantiated it. Only the name shows that.
- */
-static bool is_named_by_expression(const struct ck_kernel *kernel)
+bool is_named_by_expression(const struct ck_kernel *kernel)
 {
     return !ck_is_identifier(kernel->name) && strcmp(kernel->name, kernel->symbol) != 0 &&
            strcmp(kernel->name, kernel->signature) != 0 && !ck_ends_with(kernel->name, CK_ANY_PARAMETERS);
@@ -168,7 +167,7 @@ static json_t *area_start(const struct ck_area *area)
     return json_pack("{s:s, s:s}", "name", area->name, "digest", ck_hex(area->digest).text);
 }
 
-json_t *manifest_of_table(const struct ck_table *table)
+json_t *manifest_of_table(const struct ck_table *table, bool with_kernel_hashes)
 {
     if (table->json)
         return json_incref(table->json);
@@ -176,8 +175,13 @@ json_t *manifest_of_table(const struct ck_table *table)
     for (size_t i = 0; i < table->areas.count; i++)
         json_array_append_new(areas, json_null());
     CK_EACH (const struct ck_area, area, table->areas) { /* in the order that the digest covers */
-        json_array_set_new(areas, area->position, area_start(area));
-        area_to_json(area, NULL, json_array_get(areas, area->position));
+        struct ck_arena scratch = {0};
+        json_t *json = area_start(area);
+        area_to_json(area, NULL, json);
+        if (with_kernel_hashes)
+            json_object_update(json, code_summary_of_area(&scratch, area));
+        json_array_set_new(areas, area->position, json);
+        ck_arena_free(&scratch);
     }
     json_t *json = manifest_start(table);
     json_object_set_new(json, "areas", areas);
@@ -185,11 +189,12 @@ json_t *manifest_of_table(const struct ck_table *table)
 }
 
 json_t *manifest_of_built_area(const struct ck_area *sealed, json_t *recipe, const struct ck_area *index,
-                               const ck_usages *usages)
+                               const ck_usages *usages, json_t *summary)
 {
     json_t *json = area_start(sealed);
     json_object_update(json, recipe);
     area_to_json(index, usages, json);
+    json_object_update(json, summary);
     return json;
 }
 

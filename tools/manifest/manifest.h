@@ -19,15 +19,21 @@ json_t *artifact_to_json(const struct ck_artifact *artifact);
  * NULL, or has an entry for each artifact. */
 void area_to_json(const struct ck_area *area, const ck_usages *usages, json_t *json);
 
+/* A table's index also lists an instance under the expression that instantiated it. Only the name shows that.
+ */
+bool is_named_by_expression(const struct ck_kernel *kernel);
+
 /* A new object with "format", "name" and "digest". */
 json_t *manifest_start(const struct ck_table *table);
 
-/* What `list` shows of a table: the manifest that it was read from, or else one with no recipes. */
-json_t *manifest_of_table(const struct ck_table *table);
+/* What `list` shows of a table: the manifest that it was read from, or else one with no recipes. To give
+ * that one its kernels' hashes, every artifact must be unpacked. */
+json_t *manifest_of_table(const struct ck_table *table, bool with_kernel_hashes);
 
-/* An area's part of a build's manifest. The recipe has its settings and its inputs. */
+/* An area's part of a build's manifest. The recipe has its settings and its inputs, and the summary is that
+ * of code_summary.h. */
 json_t *manifest_of_built_area(const struct ck_area *sealed, json_t *recipe, const struct ck_area *index,
-                               const ck_usages *usages);
+                               const ck_usages *usages, json_t *summary);
 
 /* A build's manifest, yet to be sealed. It takes the reference to `areas`. `files` has the hash of each
  * generated file.

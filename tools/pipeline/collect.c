@@ -7,6 +7,7 @@
 #include "pipeline/facts.h"
 #include "pipeline/fatbin_index.h"
 #include "pipeline/keep_ptx.h"
+#include "pipeline/summarize.h"
 #include "support/system.h"
 
 #include <string.h>
@@ -175,6 +176,7 @@ bool collect_step(struct step *step)
     }
     if (!check_ships_something(&area->built.index) || !merge_facts(area))
         return false;
+    area->built.summary = summarize_area(&area->kept, &step->work, &area->built.index, area->jobs);
     choose_jit_options(area);
     const ck_inputs inputs = area_inputs(&step->work.arena, area);
     area->built.inputs = (ck_inputs){

@@ -1,7 +1,7 @@
 #include "inspect/foreign/compare.h"
 
+#include "manifest/code_summary.h"
 #include "report/console.h"
-#include "syntax/symbol.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -103,58 +103,73 @@ static size_t count_unmatched(struct ck_arena *arena, const struct foreign_file 
     return unmatched;
 }
 
-/* From each kernel's title to the set of its targets. Titles, unlike symbols, hold no hash of a path. */
-static json_t *kernel_targets(struct ck_arena *arena, const struct foreign_file *file)
+static bool knows_kernels(const struct foreign_file *file)
 {
-    json_t *by_title = new_map(arena);
-    json_t *by_symbol = new_map(arena);
+    return file->has_kernels || file->modules.count == 0 || file->modules.items[0].summary;
+}
+
+/* A listing may have the kernels of each entry, and not their hashes. */
+static json_t *kernels_without_hashes(struct ck_arena *arena, const struct foreign_module *module)
+{
+    json_t *kernels = new_map(arena);
+    CK_EACH (const struct foreign_entry, entry, module->entries) {
+        CK_EACH (const struct kernel_size, kernel, entry->facts.kernels) {
+            if (!json_object_get(kernels, kernel->symbol))
+                json_object_set_new(kernels, kernel->symbol, json_object());
+            json_object_set_new(json_object_get(kernels, kernel->symbol), foreign_target(entry).text,
+                                json_null());
+        }
+    }
+    return kernels;
+}
+
+static void add_kernels(struct kernel_comparison *comparison, enum side side, const struct foreign_file *file)
+{
+    struct ck_arena *arena = comparison->arena;
+    comparison->places.items[comparison->places.count - 1].targets[side] =
+        foreign_targets(arena, foreign_only(file));
     CK_EACH (const struct foreign_module, module, file->modules) {
-        CK_EACH (const struct foreign_entry, entry, module->entries) {
-            const struct ck_label target = foreign_target(entry);
-            CK_EACH (const struct kernel_size, kernel, entry->facts.kernels) {
-                if (!json_object_get(by_symbol, kernel->symbol)) {
-                    const char *title = ck_symbol_title(arena, kernel->symbol);
-                    if (!json_object_get(by_title, title))
-                        json_object_set_new_nocheck(by_title, title, json_object());
-                    json_object_set(by_symbol, kernel->symbol, json_object_get(by_title, title));
-                }
-                json_object_set_new(json_object_get(by_symbol, kernel->symbol), target.text, json_true());
+        json_t *kernels =
+            module->summary ? code_summary_kernels(module->summary) : kernels_without_hashes(arena, module);
+        const char *symbol;
+        json_t *by_target;
+        json_object_foreach (kernels, symbol, by_target) {
+            struct kernel_code code = kernel_in_last_place(comparison, side, symbol, symbol);
+            json_t *hash;
+            json_object_foreach (by_target, code.target, hash) {
+                code.sha256 = json_string_value(hash);
+                CK_PUSH(arena, comparison->codes) = code;
             }
         }
     }
-    return by_title;
 }
 
-/* One side of a comparison. */
-struct side {
-    ck_strings targets;
-    json_t *kernels; /* NULL unless both sides have them */
-};
-
-/* Reports what `side` has and `other` lacks. A kernel's targets are named only where the other file has them.
- */
-static void report_extras(struct findings *findings, struct ck_arena *scratch, const char *kind,
-                          const char *name, const struct side *side, const struct side *other)
+/* Either file may be NULL. */
+static void add_place(struct kernel_comparison *comparison, const struct foreign_file *before,
+                      const struct foreign_file *now)
 {
-    const ck_strings targets = missing_from(scratch, side->targets, other->targets);
-    for (size_t i = 0; i < targets.count; i++)
+    if ((before && !knows_kernels(before)) || (now && !knows_kernels(now)))
+        return;
+    CK_PUSH(comparison->arena, comparison->places) =
+        (struct kernel_place){.file = (now ? now : before)->name};
+    if (before)
+        add_kernels(comparison, SIDE_OLD, before);
+    if (now)
+        add_kernels(comparison, SIDE_NEW, now);
+}
+
+/* Reports the targets that `file` has and `other` lacks. */
+static void report_extra_targets(struct findings *findings, const char *kind, const char *name,
+                                 const struct foreign_file *file, const struct foreign_file *other)
+{
+    struct ck_arena scratch = {0};
+    const ck_strings targets = missing_from(&scratch, foreign_targets(&scratch, foreign_only(file)),
+                                            foreign_targets(&scratch, foreign_only(other)));
+    for (size_t i = 0; i < targets.count; i++) {
         finding(findings, kind, "%s: target %s", name, targets.items[i]);
-    const char *title;
-    json_t *its_targets;
-    json_object_foreach (side->kernels, title, its_targets) {
-        const json_t *other_targets = json_object_get(other->kernels, title);
-        ck_strings extra = {0};
-        for (size_t i = 0; other_targets && i < other->targets.count; i++) {
-            const char *target = other->targets.items[i];
-            if (json_object_get(its_targets, target) && !json_object_get(other_targets, target))
-                ck_strings_add(scratch, &extra, target);
-        }
-        if (!other_targets)
-            finding(findings, kind, "%s: kernel %s", name, title);
-        else if (extra.count > 0)
-            finding(findings, kind, "%s: kernel %s for %s", name, title,
-                    ck_strings_join(scratch, extra, ", "));
+        finding_details(findings, json_pack("{s:s, s:s}", "file", name, "target", targets.items[i]));
     }
+    ck_arena_free(&scratch);
 }
 
 /* Modules have no names, so one that has changed is one that is gone and one that is new. */
@@ -167,17 +182,10 @@ static const char *counts_text(struct ck_arena *arena, const char *noun, size_t 
     return ck_format(arena, "%s replaced by %zu", count_text(arena, gone, noun), fresh);
 }
 
-/* One of its kernels, where they were read, tells a reader which source the module is from. */
-static const char *first_new_text(struct ck_arena *arena, const struct foreign_file *file,
-                                  const struct foreign_module *first, size_t fresh)
+static struct ck_label first_new_text(const struct foreign_file *file, const struct foreign_module *first,
+                                      size_t fresh)
 {
-    const char *kernel = "";
-    CK_EACH (const struct foreign_entry, entry, first->entries)
-        if (!*kernel && entry->facts.kernels.count > 0)
-            kernel = ck_format(arena, ", which has the kernel %s",
-                               ck_symbol_title(arena, entry->facts.kernels.items[0].symbol));
-    return ck_format(arena, " (%snumber %zu%s)", fresh > 1 ? "the first is " : "",
-                     foreign_module_number(file, first), kernel);
+    return ck_label(" (%snumber %zu)", fresh > 1 ? "the first is " : "", foreign_module_number(file, first));
 }
 
 /* For files with the same code. A fatbin may be packed anew. But one that is packed as before must have the
@@ -189,8 +197,7 @@ static void compare_headers(struct findings *findings, struct ck_arena *scratch,
     const size_t changed = count_unmatched(scratch, now, before, SAME_HEADERS, &first);
     if (changed > 0) {
         finding(findings, kind, "%s: %s with the same code and other headers, which hold JIT's options%s",
-                now->name, count_text(scratch, changed, "fatbin"),
-                first_new_text(scratch, now, first, changed));
+                now->name, count_text(scratch, changed, "fatbin"), first_new_text(now, first, changed).text);
         return;
     }
     const size_t repacked = count_unmatched(scratch, now, before, SAME_PACKING, &first);
@@ -200,8 +207,8 @@ static void compare_headers(struct findings *findings, struct ck_arena *scratch,
                 now->name, count_text(scratch, altered, "fatbin"));
 }
 
-/* `kind` is that of the finding that sums the differences up. */
-static void compare_files(struct findings *findings, const char *kind, const struct foreign_file *before,
+/* `kind` is that of the finding that sums the differences up. Returns whether their code differs. */
+static bool compare_files(struct findings *findings, const char *kind, const struct foreign_file *before,
                           const struct foreign_file *now)
 {
     struct ck_arena scratch = {0};
@@ -213,19 +220,17 @@ static void compare_files(struct findings *findings, const char *kind, const str
     if (gone + fresh > 0) {
         finding(findings, kind, "%s: %s%s; %s", now->name,
                 counts_text(&scratch, foreign_noun(foreign_only(now)), gone, fresh),
-                fresh ? first_new_text(&scratch, now, first, fresh) : "",
+                fresh ? first_new_text(now, first, fresh).text : "",
                 size_change_text(&scratch, foreign_only(before), foreign_only(now)));
-        const bool has_kernels = before->has_kernels && now->has_kernels;
-        const struct side old_side = {foreign_targets(&scratch, foreign_only(before)),
-                                      has_kernels ? kernel_targets(&scratch, before) : NULL};
-        const struct side new_side = {foreign_targets(&scratch, foreign_only(now)),
-                                      has_kernels ? kernel_targets(&scratch, now) : NULL};
-        report_extras(findings, &scratch, "lost", now->name, &old_side, &new_side);
-        report_extras(findings, &scratch, "added", now->name, &new_side, &old_side);
+        finding_details(findings, json_pack("{s:s, s:I, s:I}", "file", now->name, "modules_lost",
+                                            (json_int_t)gone, "modules_added", (json_int_t)fresh));
+        report_extra_targets(findings, "lost", now->name, before, now);
+        report_extra_targets(findings, "added", now->name, now, before);
     } else if (has_header_hashes) {
         compare_headers(findings, &scratch, kind, before, now);
     }
     ck_arena_free(&scratch);
+    return gone + fresh > 0;
 }
 
 static const char *name_as_it_is(struct ck_arena *arena, const char *name)
@@ -284,26 +289,37 @@ static struct pairing pair_by_name(struct ck_arena *arena, foreign_files before,
     return pairing;
 }
 
-static const char *whole_file_text(struct ck_arena *arena, const struct foreign_file *file)
+static void report_whole_file(struct findings *findings, const char *kind, const struct foreign_file *file)
 {
-    return ck_format(arena, "%s: the whole file, with %s for %s", file->name,
-                     size_text(arena, foreign_add_up(foreign_only(file)).stored_size),
-                     ck_strings_join(arena, foreign_targets(arena, foreign_only(file)), " "));
+    struct ck_arena *arena = findings->arena;
+    const ck_strings targets = foreign_targets(arena, foreign_only(file));
+    finding(findings, kind, "%s: the whole file, with %s for %s", file->name,
+            size_text(arena, foreign_add_up(foreign_only(file)).stored_size),
+            ck_strings_join(arena, targets, " "));
+    finding_details(findings, json_pack("{s:s, s:o}", "file", file->name, "targets", json_strings(targets)));
 }
 
-void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now)
+void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now,
+                              struct kernel_counts *counts)
 {
-    const struct pairing pairing = pair_by_name(findings->arena, before, now);
-    pair_by(findings->arena, name_without_versions, before, now, &pairing);
-    for (size_t i = 0; i < before.count; i++)
-        if (!pairing.is_paired[i])
-            finding(findings, "lost", "%s", whole_file_text(findings->arena, &before.items[i]));
-    for (size_t i = 0; i < now.count; i++) {
-        if (pairing.earlier[i])
-            compare_files(findings, "changed", pairing.earlier[i], &now.items[i]);
-        else
-            finding(findings, "added", "%s", whole_file_text(findings->arena, &now.items[i]));
+    struct ck_arena scratch = {0};
+    struct kernel_comparison kernels = {.arena = &scratch};
+    const struct pairing pairing = pair_by_name(&scratch, before, now);
+    pair_by(&scratch, name_without_versions, before, now, &pairing);
+    for (size_t i = 0; i < before.count; i++) {
+        if (pairing.is_paired[i])
+            continue;
+        report_whole_file(findings, "lost", &before.items[i]);
+        add_place(&kernels, &before.items[i], NULL);
     }
+    for (size_t i = 0; i < now.count; i++) {
+        if (!pairing.earlier[i])
+            report_whole_file(findings, "added", &now.items[i]);
+        if (!pairing.earlier[i] || compare_files(findings, "changed", pairing.earlier[i], &now.items[i]))
+            add_place(&kernels, pairing.earlier[i], &now.items[i]);
+    }
+    find_kernel_changes(&kernels, findings, counts);
+    ck_arena_free(&scratch);
 }
 
 void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found)

@@ -4,10 +4,13 @@
 #define FOREIGN_COMPARE_H
 
 #include "inspect/foreign/model.h"
+#include "inspect/kernel_changes.h"
 #include "report/report.h"
 
-/* Adds a finding for each. A file is also known again if only a version in its path has changed. */
-void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now);
+/* Adds a finding for each. A file is also known again if only a version in its path has changed. `counts` may
+ * be NULL. */
+void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now,
+                              struct kernel_counts *counts);
 
 /* The files must be the same set, and each must have the same modules, in any order. */
 void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found);

@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RELEASE_NOTE "Cuda compilation tools, release "
-
 enum {
     NEW_LAYOUT = 8,             /* a cubin's ABI version, from CUDA 12.8 for SM 100, and from 13 for all */
     NEW_LAYOUT_RELEASE = 12080, /* the first to write it */
@@ -41,8 +39,8 @@ static bool read_release(struct ck_bytes start, uint32_t *release)
         *release = header.e_version / 10 % 100 * 1000; /* 11.8 is written as 118 */
         return true;
     }
-    const char *note = memmem(start.data, start.size, RELEASE_NOTE, strlen(RELEASE_NOTE));
-    const char *number = note ? note + strlen(RELEASE_NOTE) : start.data + start.size;
+    const char *note = memmem(start.data, start.size, CK_RELEASE_NOTE, strlen(CK_RELEASE_NOTE));
+    const char *number = note ? note + strlen(CK_RELEASE_NOTE) : start.data + start.size;
     char digits[3] = {0};
     if (start.data + start.size - number >= 2)
         memcpy(digits, number, 2);

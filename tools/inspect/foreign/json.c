@@ -1,5 +1,6 @@
 #include "inspect/foreign/json.h"
 
+#include "manifest/code_summary.h"
 #include "syntax/symbol.h"
 #include "table/target.h"
 
@@ -78,11 +79,14 @@ static json_t *module_to_json(const struct foreign_file *file, const struct fore
             json_object_set_new(json, "kernels", kernels_to_json(entry->facts.kernels));
         json_array_append_new(entries, json);
     }
-    return json_pack(
+    json_t *json = json_pack(
         "{s:I, s:s, s:s, s:o*, s:s*, s:s*, s:o}", "number", (json_int_t)foreign_module_number(file, module),
         "form", forms[module->form], "role", roles[module->role], "offset",
         for_manifest ? NULL : json_integer((json_int_t)module->offset), "fault", module->fault,
         "stored_sha256", has_header_hashes ? ck_hex(module->stored_sha256).text : NULL, "entries", entries);
+    if (module->summary)
+        json_object_update(json, module->summary);
+    return json;
 }
 
 json_t *foreign_to_json(foreign_files files, bool for_manifest)
@@ -192,6 +196,7 @@ static bool read_module(struct ck_arena *arena, const json_t *json, struct forei
         return false;
     struct foreign_module module = {(enum foreign_form)form, (enum foreign_role)role,
                                     (size_t)json_integer_value(json_object_get(json, "offset")),
+                                    .summary = code_summary_in(arena, json),
                                     .fault = json_string_value(json_object_get(json, "fault"))};
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);

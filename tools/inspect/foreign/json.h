@@ -5,7 +5,7 @@
 #include "inspect/foreign/model.h"
 #include "report/json.h"
 
-/* Format 2 added "header_sha256", "stored_sha256" and "opaque_files". */
+/* Format 2 added "header_sha256", "stored_sha256", "opaque_files" and each module's summary. */
 enum {
     FOREIGN_MANIFEST_FORMAT = 2
 };

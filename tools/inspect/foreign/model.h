@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "code/fatbin.h"
 #include "inspect/kernel_sizes.h"
+#include "report/json.h"
 
 enum foreign_form {
     FOREIGN_FATBIN,
@@ -41,6 +42,7 @@ struct foreign_module {
     struct ck_digest stored_sha256; /* of a fatbin, as it is stored */
     bool hides_ptx;                 /* outside its entries of PTX, if that was looked for */
     CK_LIST(struct foreign_entry) entries;
+    json_t *summary;   /* as manifest/code_summary.h has it; NULL if it was not made */
     const char *fault; /* why there may be more entries than these, or NULL */
 };
 

@@ -3,6 +3,7 @@
 #include "inspect/foreign/links.h"
 #include "inspect/foreign/scan.h"
 #include "inspect/foreign/unopened.h"
+#include "manifest/code_summary.h"
 #include "os/os.h"
 #include "report/console.h"
 #include "table/blob.h"
@@ -122,12 +123,16 @@ static void decode_module(const struct batch *batch, const struct decoder *decod
     const struct foreign_options *options = &batch->reader->options;
     const bool has_tile_ir = foreign_has_kind(module, CK_ENTRY_TILE_IR);
     decoder_start_module(decoder);
+    module->summary = options->summarizes ? code_summary_start(decoder->arena) : NULL;
     CK_EACH (struct foreign_entry, entry, module->entries) {
         entry->is_beside_tile_ir = has_tile_ir;
         const struct ck_bytes code = foreign_decode(decoder, module->form, entry);
         if (options->seeks_ptx && module->form == FOREIGN_FATBIN && entry->is_hashed &&
             entry->header.kind == CK_ENTRY_CUBIN)
             module->hides_ptx |= may_hide_ptx(code);
+        if (module->summary && entry->is_hashed && !foreign_is_opaque(entry))
+            code_summary_add(module->summary, foreign_target(entry).text,
+                             entry->header.kind == CK_ENTRY_PTX ? CUKILN_KIND_PTX : CUKILN_KIND_CUBIN, code);
         struct ck_arena scratch = {0};
         if (options->take && entry->is_hashed)
             options->take(options->context, foreign_entry_path(&scratch, batch->file, module, entry), code);
