@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import struct
 
 from samples import CUBIN, DEMO, LZ4, MANIFEST, SAMPLE_FILE, SAMPLE_MANIFEST, STORED, TABLE, TABLE_MANIFEST, ZSTD, Foreign, Inspect, blobs, entry, fatbin, ptx, resealed, tarred, zipped
@@ -197,6 +198,30 @@ class Exemptions(Foreign):
         self.assertFalse(self.passes(["90a"], "120", "*"))
         self.assertIn("sm_120 (RTX 50) gets nothing at all", self.out)
         self.cukiln("audit", TABLE, "--require-sms", "70", "--allow-unserved", "one,two", status=1, says="nothing at all")
+
+    def test_a_failed_gate_gives_the_targets_and_an_exemption_that_passes_it(self):
+        self.write("d/other.so", fatbin(ptx(75)))
+        self.write("d/odd name, [1].so", fatbin(ptx(90)) + fatbin(ptx(100)))
+        self.assertFalse(self.passes(["75", "90a", "86 90a"], "80", "other.so"))
+        self.assertIn("fatbin 3, built for compute_86 compute_90a", self.out)
+        advice = re.search("--allow-unserved '(.*)'", self.out)[1]
+        self.assertEqual(advice, "compute_86+compute_90a,compute_90a,odd?name???1].so")
+        self.cukiln("audit", "--foreign", "d", "--require-sms", "80", "--allow-unserved", advice)
+        self.assertEqual(self.json("audit", "--foreign", "d", "--require-sms", "80", status=1)["allow_unserved"], advice.split(","))
+        self.cukiln("audit", "--foreign", "d", "--require-sms", "70", status=1, says="No --allow-unserved can pass sm_70")
+        self.write("app", TABLE.read_bytes() + fatbin(ptx(70)))
+        self.cukiln("audit", "app", "--require-sms", "70", status=1, says="--allow-unserved 'one,two'")
+
+    def test_the_verdict_on_many_files_fits_a_screen(self):
+        self.write("w.whl", zipped(*((f"k{n}.so", fatbin(ptx(90 if n % 3 else 75))) for n in range(300))))
+        for words, status, says in (
+            (["explain"], 0, "200 fatbins  compute_90"),
+            (["explain", "--sm", "80"], 0, "100 fatbins in 100 files"),
+            (["audit", "--require-sms", "80"], 1, "from 200 fatbins in 200 files, built for compute_90"),
+            (["audit", "--forbid-ptx"], 1, "more, which --verbose shows"),
+        ):
+            self.assertLess(len(self.cukiln(*words, "--foreign", "w.whl", status=status, says=says).splitlines()), 30)
+            self.assertGreater(len(self.cukiln(*words, "--foreign", "w.whl", "--verbose", status=status).splitlines()), 200)
 
     def test_thor_is_served_under_its_old_number(self):
         for target in "101a", "101f":

@@ -18,7 +18,9 @@ struct audit {
     struct contents binary;
     bool has_code;
     size_t rehashed;
-    size_t unchecked; /* foreign entries that were not decoded */
+    size_t unchecked;         /* foreign entries that were not decoded */
+    ck_strings exemptions;    /* more for --allow-unserved, with which what lacks a required GPU would pass */
+    ck_strings unserved_gpus; /* for which it would not, since they get nothing at all */
 };
 
 static bool requires_coverage(const struct audit_request *request)
@@ -93,22 +95,26 @@ static void warn_of_unknown_areas(const struct audit *audit)
     }
 }
 
-/* Returns whether the area meets the requirement. */
-static bool check_served(struct audit *audit, const struct ck_area *area,
-                         const struct requirement *requirement)
+static void check_served(struct audit *audit, const struct ck_area *area,
+                         const struct requirement *requirement, struct coverage *coverage)
 {
+    struct ck_arena *arena = audit->findings->arena;
     const struct ck_request *gpu = &requirement->gpu;
     const struct ck_artifact *chosen;
-    if (!ck_select_tier(area, gpu) && may_go_unserved(audit, area))
-        return false;
+    const bool lacks_target = !ck_select_tier(area, gpu);
+    if (lacks_target && may_go_unserved(audit, area))
+        return;
+    if (lacks_target)
+        ck_strings_add(arena, &coverage->exemptions,
+                       audit->binary.tables.count > 1 ? ck_format(arena, "%s.%s", area->table, area->name)
+                                                      : area->name);
     if (ck_select(area, gpu, &chosen) != CUKILN_OK)
         finding(audit->findings, requirement_finding_kind(requirement), "%s", cukiln_error_message());
     else if (requirement->by_cubin && chosen->kind != CUKILN_KIND_CUBIN)
         finding(audit->findings, "no-cubin", "%s gets %s", gpu->device,
                 ck_choice_reason(area, gpu, chosen).text);
     else
-        return true;
-    return false;
+        coverage->is_served = true;
 }
 
 /* No list of exemptions lets a GPU pass that gets nothing at all. */
@@ -120,17 +126,21 @@ static void check_gpu(struct audit *audit, uint32_t sm, bool by_cubin)
         by_cubin,
         audit->request->allow_unserved};
     const size_t earlier = findings->list.count;
-    bool is_served = false;
+    struct coverage coverage = {0};
     CK_EACH (const struct ck_table, table, audit->binary.tables) {
         findings->table = table->name;
         CK_EACH (const struct ck_area, area, table->areas) {
             findings->area = area->name;
-            is_served |= check_served(audit, area, &requirement);
+            check_served(audit, area, &requirement, &coverage);
         }
     }
     findings->table = findings->area = NULL;
-    is_served |= foreign_check_coverage(audit->binary.foreign, &requirement, findings);
-    if (!is_served && findings->list.count == earlier && audit->has_code)
+    foreign_check_coverage(audit->binary.foreign, &requirement, audit->report, &coverage);
+    if (coverage.is_served)
+        ck_strings_extend(findings->arena, &audit->exemptions, coverage.exemptions);
+    else if (coverage.exemptions.count > 0 && !ck_strings_have(audit->unserved_gpus, requirement.gpu.device))
+        ck_strings_add(findings->arena, &audit->unserved_gpus, requirement.gpu.device);
+    if (!coverage.is_served && findings->list.count == earlier && audit->has_code)
         finding(findings, requirement_finding_kind(&requirement), "%s gets nothing at all from %s",
                 requirement.gpu.device, audit->binary.path);
 }
@@ -141,6 +151,7 @@ static void check_coverage(struct audit *audit)
         check_gpu(audit, sm->number, false);
     CK_EACH (const cukiln_tier, sm, audit->request->required_cubins)
         check_gpu(audit, sm->number, true);
+    ck_strings_sort(&audit->exemptions);
 }
 
 /* What cannot be seen into meets no requirement. A manifest can pin it, unless it lies outside the folder. */
@@ -164,6 +175,19 @@ static void check_unseen(struct audit *audit)
     }
 }
 
+static void report_advice(const struct audit *audit)
+{
+    const struct report *report = audit->report;
+    if (requires_coverage(audit->request))
+        report_key(report, "allow_unserved", json_strings(audit->exemptions));
+    if (audit->exemptions.count > 0)
+        report_line(report, "If that code is meant for other GPUs only, add --allow-unserved '%s'",
+                    ck_strings_join(report->arena, audit->exemptions, ","));
+    if (audit->unserved_gpus.count > 0)
+        report_line(report, "No --allow-unserved can pass %s, for which nothing here meets the requirement.",
+                    ck_strings_join(report->arena, audit->unserved_gpus, " or "));
+}
+
 static void report_audit(const struct audit *audit, json_t *foreign)
 {
     const struct report *report = audit->report;
@@ -177,9 +201,9 @@ static void report_audit(const struct audit *audit, json_t *foreign)
     report_key(report, "manifests", json_integer((json_int_t)manifests));
     report_key(report, "foreign", foreign);
     report_key(report, "notes", findings_to_json(&audit->notes));
-    CK_EACH (const struct finding, note, audit->notes.list)
-        report_line(report, "note: %s", finding_text(arena, note));
+    report_lines(report, &audit->notes, "note");
     report_findings(report);
+    report_advice(audit);
     CK_EACH (const struct ck_table, table, audit->binary.tables) {
         json_array_append_new(
             tables, json_pack("{s:s, s:s}", "name", table->name, "digest", ck_hex(table->digest).text));

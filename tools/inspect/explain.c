@@ -8,6 +8,10 @@
 #include "report/grid.h"
 #include "table/variables.h"
 
+enum {
+    FEW_AREAS = 20
+};
+
 /* What is asked of one table. */
 struct table_query {
     struct ck_arena *arena;
@@ -15,6 +19,7 @@ struct table_query {
     ck_tiers sms;
     const struct ck_table *table;
     struct ck_policy *policies; /* one an area */
+    bool is_brief;
 };
 
 struct answer {
@@ -79,6 +84,45 @@ static json_t *table_json(const struct table_query *query)
     return json_pack("{s:s, s:o}", "name", query->table->name, "areas", areas);
 }
 
+/* An area, and how many later ones it stands for. */
+struct row {
+    const struct ck_area *area;
+    size_t others;
+};
+
+typedef CK_LIST(struct row) rows;
+
+static const char *row_title(struct ck_arena *arena, const struct row *row)
+{
+    return row->others ? ck_format(arena, "%s and %zu more", row->area->name, row->others) : row->area->name;
+}
+
+/* In a brief report on many areas, those with the same targets and the same answers share a row. */
+static rows list_rows(const struct table_query *query)
+{
+    struct ck_arena *arena = query->arena;
+    const bool shares = query->is_brief && query->table->areas.count > FEW_AREAS;
+    json_t *indexes = json_owned(arena, json_object());
+    rows list = {0};
+    CK_EACH (const struct ck_area, area, query->table->areas) {
+        struct ck_text key = ck_text(arena);
+        CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+            ck_print(&key, "%s %d,", ck_artifact_label(artifact).text, artifact->shipped);
+        CK_EACH (const cukiln_tier, sm, query->sms) {
+            const struct ck_artifact *chosen = ask(query, area, sm->number).chosen;
+            ck_print(&key, "%td,", chosen ? chosen - area->artifacts.items : -1);
+        }
+        const json_t *index = shares ? json_object_get(indexes, key.data) : NULL;
+        if (index && list.items) {
+            list.items[json_integer_value(index)].others++;
+        } else {
+            json_object_set_new(indexes, key.data, json_integer((json_int_t)list.count));
+            CK_PUSH(arena, list) = (struct row){area, 0};
+        }
+    }
+    return list;
+}
+
 static void print_matrix(const struct table_query *query)
 {
     struct ck_arena *arena = query->arena;
@@ -89,10 +133,11 @@ static void print_matrix(const struct table_query *query)
     GRID_ROW(&grid, "");
     CK_EACH (const cukiln_tier, sm, query->sms)
         grid_cell(&grid, gpu_name(sm->number));
-    CK_EACH (const struct ck_area, area, query->table->areas) {
-        GRID_ROW(&grid, area->name);
+    const rows list = list_rows(query);
+    CK_EACH (const struct row, row, list) {
+        GRID_ROW(&grid, row_title(arena, row));
         CK_EACH (const cukiln_tier, sm, query->sms) {
-            const struct ck_artifact *chosen = ask(query, area, sm->number).chosen;
+            const struct ck_artifact *chosen = ask(query, row->area, sm->number).chosen;
             grid_cell(&grid,
                       chosen ? ck_format(arena, "%s %s", chosen->kind == CUKILN_KIND_CUBIN ? "cubin" : "JIT",
                                          ck_tier_label(chosen->tier).text)
@@ -100,15 +145,19 @@ static void print_matrix(const struct table_query *query)
         }
     }
     grid_print(&grid, "");
-    print_line("The number in a cell is the tier. --sm with one SM gives the reasons.");
+    print_line("The number in a cell is the tier. --sm with one SM gives the reasons%s.",
+               list.count < query->table->areas.count ? ", and --verbose a row for each area" : "");
 }
 
 static void print_reasons(const struct table_query *query)
 {
-    CK_EACH (const struct ck_area, area, query->table->areas) {
+    const rows list = list_rows(query);
+    CK_EACH (const struct row, row, list) {
+        const struct ck_area *area = row->area;
         const struct answer answer = ask(query, area, query->sms.items[0].number);
-        print_line("%s.%s on %s loads %s: %s", query->table->name, area->name, answer.request.device,
-                   answer.chosen ? ck_artifact_label(answer.chosen).text : "nothing", answer.reason);
+        print_line("%s.%s on %s loads %s: %s", query->table->name, row_title(query->arena, row),
+                   answer.request.device, answer.chosen ? ck_artifact_label(answer.chosen).text : "nothing",
+                   answer.reason);
         struct grid grid = {.arena = query->arena};
         CK_EACH (const struct ck_artifact, artifact, area->artifacts)
             if (artifact != answer.chosen)
@@ -169,7 +218,7 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
     report_key(report, "tables", tables);
 
     CK_EACH (const struct ck_table, table, contents.tables) {
-        struct table_query query = {arena, request, sms, table, NULL};
+        struct table_query query = {arena, request, sms, table, NULL, report->is_brief};
         if (!set_policies(&query, &variables))
             return false;
         if (report->as_json)

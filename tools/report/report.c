@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    SCREEN_LINES = 32 /* of findings, which leaves room for a summary */
+    SCREEN_LINES = 32, /* of findings, which leaves room for a summary */
+    MOST_OF_A_SORT = 16
 };
 
 struct report report_start(struct ck_arena *arena, bool as_json)
@@ -67,32 +68,46 @@ static size_t count_lines(sorts all, size_t most_of_a_sort)
     return lines;
 }
 
-static void print_briefly(const struct report *report)
+static void print_finding(struct ck_arena *arena, const struct finding *item, const char *label)
 {
-    const sorts all = count_sorts(report->arena, &report->findings);
-    size_t most = SCREEN_LINES;
+    print_line("%s: %s", label ? label : item->kind, finding_text(arena, item));
+}
+
+static void print_briefly(struct ck_arena *arena, const struct findings *findings, const char *label)
+{
+    const sorts all = count_sorts(arena, findings);
+    size_t most = MOST_OF_A_SORT;
     while (most > 1 && count_lines(all, most) > SCREEN_LINES)
         most--;
     CK_EACH (const struct sort, sort, all) {
         const size_t shown = sort->count <= most + 1 ? sort->count : most;
         size_t printed = 0;
         for (const struct finding *item = sort->first; printed < shown; item++) {
-            if (are_of_one_sort(item, sort->first) && ++printed)
-                print_line("%s: %s", item->kind, finding_text(report->arena, item));
+            if (are_of_one_sort(item, sort->first)) {
+                print_finding(arena, item, label);
+                printed++;
+            }
         }
         if (shown < sort->count)
-            print_line("%s: %zu more%s, which --verbose shows", sort->first->kind, sort->count - shown,
-                       subject_of(sort->first));
+            print_line("%s: %zu more%s, which --verbose shows", label ? label : sort->first->kind,
+                       sort->count - shown, subject_of(sort->first));
     }
+}
+
+void report_lines(const struct report *report, const struct findings *findings, const char *label)
+{
+    if (report->as_json)
+        return;
+    if (report->is_brief && findings->list.count > SCREEN_LINES)
+        print_briefly(report->arena, findings, label);
+    else
+        CK_EACH (const struct finding, item, findings->list)
+            print_finding(report->arena, item, label);
 }
 
 void report_findings(const struct report *report)
 {
-    if (report->is_brief && !report->as_json && report->findings.list.count > SCREEN_LINES)
-        print_briefly(report);
-    else
-        CK_EACH (const struct finding, item, report->findings.list)
-            report_line(report, "%s: %s", item->kind, finding_text(report->arena, item));
+    report_lines(report, &report->findings, NULL);
     report_key(report, "ok", json_boolean(report->findings.list.count == 0));
     report_key(report, "findings", findings_to_json(&report->findings));
 }

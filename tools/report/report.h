@@ -23,8 +23,11 @@ void report_key(const struct report *report, const char *key, json_t *value);
 /* Prints each finding as an error, for a verb whose standard output is meant for a program or a file. */
 void report_findings_aside(const struct report *report);
 
-/* A line for each finding, and the keys "ok" and "findings". A brief report with many findings has lines only
- * for the first of each sort. */
+/* A line for each, which starts with `label`, or with the finding's kind if that is NULL. A brief report with
+ * many findings has lines only for the first of each sort. */
+void report_lines(const struct report *report, const struct findings *findings, const char *label);
+
+/* Those lines for the report's own findings, and the keys "ok" and "findings". */
 void report_findings(const struct report *report);
 
 #endif

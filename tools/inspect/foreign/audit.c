@@ -81,9 +81,9 @@ static void list_piece(const struct foreign_audit *audit, json_t *list, enum for
     if (audit->request->forbid_foreign)
         finding(&audit->report->findings, "foreign", "a %s at %s is device code that no table covers", kind,
                 place_text(audit, file, offset));
-    else if (!audit->request->foreign)
-        report_line(audit->report, "note: a %s at %s is device code that no table or manifest covers", kind,
-                    place_text(audit, file, offset));
+    else if (!audit->request->foreign && !audit->report->as_json) /* which has the list */
+        finding(audit->notes, "foreign", "a %s at %s is device code that no table or manifest covers", kind,
+                place_text(audit, file, offset));
 }
 
 json_t *foreign_list_pieces(const struct foreign_audit *audit)
@@ -104,7 +104,7 @@ json_t *foreign_list_pieces(const struct foreign_audit *audit)
     if (count > MOST_REPORTED && (audit->report->as_json || !audit->request->foreign))
         finding(audit->notes, "more-foreign", "only the first %d of %zu pieces of foreign code are listed",
                 MOST_REPORTED, count);
-    if (count > 0 && !audit->request->foreign)
-        report_line(audit->report, "note: cukiln list --foreign --manifest pins that code too");
+    if (count > 0 && !audit->request->foreign && !audit->report->as_json)
+        finding(audit->notes, "unpinned", "cukiln list --foreign --manifest pins that code too");
     return list;
 }

@@ -102,37 +102,81 @@ static bool may_exempt_by_target(foreign_answers answers)
     return is_for_one_sm(answers);
 }
 
-static bool check_file(const struct foreign_file *file, const struct requirement *requirement,
-                       struct findings *findings)
+/* A pattern for this one name. The option's list is split at commas and spaces, and a shell may see it too.
+ */
+static const char *name_pattern(struct ck_arena *arena, const char *name)
+{
+    char *pattern = ck_format(arena, "%s", name);
+    for (char *at = pattern; *(at += strcspn(at, ",; '*[\\"));)
+        *at = '?';
+    return pattern;
+}
+
+/* Adds the narrowest exemptions that let this module give the GPU nothing. */
+static void add_exemptions(struct ck_arena *arena, const struct foreign_file *file,
+                           const struct foreign_module *module, bool by_target, ck_strings *exemptions)
+{
+    const ck_strings targets = foreign_module_targets(arena, module);
+    const char *joined = ck_strings_join(arena, targets, "+");
+    if (!by_target || targets.count == 0 || strlen(joined) >= sizeof(struct ck_label))
+        ck_strings_add(arena, exemptions, name_pattern(arena, file->name));
+    else if (is_specialized(module))
+        ck_strings_extend(arena, exemptions, targets);
+    else
+        ck_strings_add(arena, exemptions, joined);
+}
+
+static void check_file(const struct foreign_file *file, const struct requirement *requirement,
+                       struct answer_groups *failing, struct coverage *coverage)
 {
     struct ck_arena scratch = {0};
     const foreign_answers answers = foreign_ask(&scratch, file, &requirement->gpu);
     const bool is_exempt = file_is_exempt(requirement->exemptions, file->name);
     const bool by_target = may_exempt_by_target(answers);
-    bool serves = false;
-    foreign_answers failing = {0};
     CK_EACH (const struct foreign_answer, answer, answers) {
-        if (answer->load == LOADS_CUBIN || (answer->load == LOADS_JIT && !requirement->by_cubin))
-            serves = true;
-        else if (!answer->lacks_target ||
-                 !(is_exempt || (by_target && targets_are_exempt(requirement->exemptions, answer->module))))
-            CK_PUSH(&scratch, failing) = *answer;
+        if (answer->load == LOADS_CUBIN || (answer->load == LOADS_JIT && !requirement->by_cubin)) {
+            coverage->is_served = true;
+        } else if (!answer->lacks_target) {
+            answer_groups_add(failing, file, answer);
+        } else if (!is_exempt &&
+                   !(by_target && targets_are_exempt(requirement->exemptions, answer->module))) {
+            answer_groups_add(failing, file, answer);
+            add_exemptions(failing->arena, file, answer->module, by_target, &coverage->exemptions);
+        }
     }
-    static const char *const outcomes[LOADS_COUNT] = {
-        [LOADS_JIT] = "gets no cubin", [LOADS_NOTHING] = "gets nothing", [LOADS_UNKNOWN] = "may get nothing"};
-    const answer_groups groups = group_answers(&scratch, file, failing);
-    CK_EACH (const struct answer_group, group, groups)
-        finding(findings, requirement_finding_kind(requirement), "%s: %s %s from %s: %s", file->name,
-                requirement->gpu.device, outcomes[group->load], group->modules, group->reason);
     ck_arena_free(&scratch);
-    return serves;
 }
 
-bool foreign_check_coverage(foreign_files files, const struct requirement *requirement,
-                            struct findings *findings)
+static void report_groups(struct answer_groups *groups, const struct requirement *requirement,
+                          struct findings *findings)
 {
-    bool serves = false;
-    CK_EACH (const struct foreign_file, file, files)
-        serves |= check_file(file, requirement, findings);
-    return serves;
+    static const char *const outcomes[LOADS_COUNT] = {
+        [LOADS_JIT] = "gets no cubin", [LOADS_NOTHING] = "gets nothing", [LOADS_UNKNOWN] = "may get nothing"};
+    struct ck_arena *arena = findings->arena;
+    answer_groups_sort(groups);
+    CK_EACH (const struct answer_group, group, groups->list) {
+        const char *file = group->files == 1 ? group->last_file->name : NULL;
+        finding(findings, requirement_finding_kind(requirement), "%s%s%s %s from %s, built for %s: %s",
+                file ? file : "", file ? ": " : "", requirement->gpu.device, outcomes[group->load],
+                answer_group_text(arena, group),
+                group->targets.count ? ck_strings_join(arena, group->targets, " ") : "no target",
+                group->reason);
+        finding_details(findings, json_pack("{s:s*, s:i, s:o, s:I}", "file", file, "sm",
+                                            (int)requirement->gpu.sm, "targets", json_strings(group->targets),
+                                            "modules", (json_int_t)group->modules));
+    }
+    *groups = (struct answer_groups){.arena = groups->arena};
+}
+
+void foreign_check_coverage(foreign_files files, const struct requirement *requirement, struct report *report,
+                            struct coverage *coverage)
+{
+    const bool by_file = files.count <= FEW_FILES || !report->is_brief || report->as_json;
+    struct answer_groups failing = {.arena = report->arena};
+    CK_EACH (const struct foreign_file, file, files) {
+        check_file(file, requirement, &failing, coverage);
+        if (by_file)
+            report_groups(&failing, requirement, &report->findings);
+    }
+    report_groups(&failing, requirement, &report->findings);
 }

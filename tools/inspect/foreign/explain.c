@@ -9,10 +9,15 @@
 static const char *const load_titles[LOADS_COUNT] = {
     [LOADS_CUBIN] = "cubin", [LOADS_JIT] = "JIT", [LOADS_NOTHING] = "nothing", [LOADS_UNKNOWN] = "unknown"};
 
+enum {
+    MOST_GROUPS = 10
+};
+
 struct gpu_query {
     struct ck_arena *arena;
     ck_tiers sms;
     struct ck_request gpu;
+    size_t most_groups; /* to print */
 };
 
 /* What one GPU gets from some files. */
@@ -146,36 +151,98 @@ static void print_files(const struct gpu_query *query, foreign_files files)
     grid_print(&grid, "  ");
 }
 
-static void print_reasons(const struct gpu_query *query, const struct foreign_file *file)
+static void print_rest(size_t count, size_t shown)
+{
+    if (shown < count)
+        print_line("  (and %zu more, which --verbose shows)", count - shown);
+}
+
+/* What each module was built for, whichever GPU is asked about. */
+static struct answer_groups group_by_targets(struct ck_arena *arena, foreign_files files)
+{
+    struct answer_groups groups = {.arena = arena};
+    CK_EACH (const struct foreign_file, file, files)
+        CK_EACH (const struct foreign_module, module, file->modules)
+            if (foreign_is_loaded(module))
+                answer_groups_add(&groups, file,
+                                  &(struct foreign_answer){module, LOADS_UNKNOWN, .reason = ""});
+    answer_groups_sort(&groups);
+    return groups;
+}
+
+static void print_targets(const struct gpu_query *query, foreign_files files)
+{
+    struct ck_arena *arena = query->arena;
+    const struct answer_groups groups = group_by_targets(arena, files);
+    struct grid grid = {.arena = arena};
+    CK_EACH (const struct answer_group, group, groups.list)
+        if (grid.rows.count < query->most_groups)
+            GRID_ROW(&grid, count_text(arena, group->modules, foreign_noun(files)),
+                     ck_strings_join(arena, group->targets, " "));
+    print_line("By the targets that they have:");
+    grid_print(&grid, "  ");
+    print_rest(groups.list.count, grid.rows.count);
+}
+
+static json_t *targets_json(struct ck_arena *arena, foreign_files files)
+{
+    const struct answer_groups groups = group_by_targets(arena, files);
+    json_t *list = json_array();
+    CK_EACH (const struct answer_group, group, groups.list)
+        json_array_append_new(list,
+                              json_pack("{s:o, s:I, s:I}", "targets", json_strings(group->targets), "modules",
+                                        (json_int_t)group->modules, "files", (json_int_t)group->files));
+    return list;
+}
+
+static void print_reasons(const struct gpu_query *query, foreign_files files)
 {
     struct ck_arena *arena = query->arena;
     const uint32_t sm = query->sms.items[0].number;
-    const answer_groups groups = group_answers(arena, file, ask(arena, query, file, sm));
+    struct answer_groups groups = {.arena = arena};
+    CK_EACH (const struct foreign_file, file, files) {
+        const foreign_answers answers = ask(arena, query, file, sm);
+        CK_EACH (const struct foreign_answer, answer, answers)
+            answer_groups_add(&groups, file, answer);
+    }
+    answer_groups_sort(&groups);
     struct grid grid = {.arena = arena};
-    CK_EACH (const struct answer_group, group, groups)
-        GRID_ROW(&grid, load_titles[group->load], group->modules, group->reason);
-    print_line("%s on %s:", file->name, gpu_label(arena, sm));
+    CK_EACH (const struct answer_group, group, groups.list) {
+        const bool needs_name = files.count > 1 && group->files == 1;
+        GRID_ROW(&grid, load_titles[group->load], answer_group_text(arena, group),
+                 ck_format(arena, "%s%s%s%s%s", group->reason, group->targets.count ? "; built for " : "",
+                           ck_strings_join(arena, group->targets, " "), needs_name ? "; in " : "",
+                           needs_name ? group->last_file->name : ""));
+    }
+    print_line("%s on %s:", files.count == 1 ? files.items->name : count_text(arena, files.count, "file"),
+               gpu_label(arena, sm));
     grid_print(&grid, "  ");
 }
 
 void foreign_explain(foreign_files files, ck_tiers sms, struct ck_request gpu, struct report *report)
 {
-    const struct gpu_query query = {report->arena, sms, gpu};
+    const struct gpu_query query = {report->arena, sms, gpu, report->is_brief ? MOST_GROUPS : SIZE_MAX};
+    const bool by_file = files.count <= FEW_FILES || !report->is_brief;
     if (report->as_json) {
         json_t *list = json_array();
         CK_EACH (const struct foreign_file, file, files)
             json_array_append_new(list, file_json(&query, file));
         report_key(report, "foreign", list);
         report_key(report, "foreign_totals", tallies_json(&query, files));
+        report_key(report, "foreign_targets", targets_json(report->arena, files));
     } else if (files.count == 0) {
         print_line("no foreign device code");
-    } else if (sms.count == 1) {
+    } else if (sms.count == 1 && by_file) {
         CK_EACH (const struct foreign_file, file, files)
-            print_reasons(&query, file);
+            print_reasons(&query, foreign_only(file));
+    } else if (sms.count == 1) {
+        print_reasons(&query, files);
     } else {
         print_totals(&query, files);
-        if (files.count > 1)
+        print_targets(&query, files);
+        if (files.count > 1 && by_file)
             print_files(&query, files);
-        print_line("--sm with one SM gives the reasons.");
+        print_line("--sm with one SM gives the reasons%s.",
+                   by_file ? "" : ", and --verbose a row for each file");
     }
 }

@@ -125,3 +125,9 @@ ck_strings foreign_targets(struct ck_arena *arena, foreign_files files)
     ck_arena_free(&scratch);
     return targets;
 }
+
+ck_strings foreign_module_targets(struct ck_arena *arena, const struct foreign_module *module)
+{
+    const struct foreign_file file = {.modules = {(struct foreign_module *)module, 1, 1}};
+    return foreign_targets(arena, foreign_only(&file));
+}

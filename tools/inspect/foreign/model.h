@@ -117,5 +117,6 @@ int foreign_compare_targets(const struct foreign_entry *a, const struct foreign_
 
 /* In that order, with no repeats. */
 ck_strings foreign_targets(struct ck_arena *arena, foreign_files files);
+ck_strings foreign_module_targets(struct ck_arena *arena, const struct foreign_module *module);
 
 #endif

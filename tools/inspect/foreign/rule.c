@@ -107,6 +107,11 @@ static bool has_only_lto_ir(const struct foreign_module *module)
     return module->role == FOREIGN_ALONE && !module->fault;
 }
 
+bool foreign_is_loaded(const struct foreign_module *module)
+{
+    return module->role != FOREIGN_LINK_INPUT && module->role != FOREIGN_EMPTY && !has_only_lto_ir(module);
+}
+
 /* What comes of linking the file's inputs again. The answer has no module. */
 static struct foreign_answer ask_link_inputs(struct ck_arena *arena, const struct foreign_file *file,
                                              const struct ck_request *request)
@@ -136,7 +141,7 @@ foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *f
     const struct foreign_answer link = ask_link_inputs(arena, file, request);
     foreign_answers answers = {0};
     CK_EACH (const struct foreign_module, module, file->modules) {
-        if (module->role == FOREIGN_LINK_INPUT || module->role == FOREIGN_EMPTY || has_only_lto_ir(module))
+        if (!foreign_is_loaded(module))
             continue;
         struct foreign_answer answer = ask_module(arena, module, request);
         if (module->role == FOREIGN_LINKED && answer.lacks_target)

@@ -26,9 +26,10 @@ struct foreign_answer {
 
 typedef CK_LIST(struct foreign_answer) foreign_answers;
 
-/* One for each module but the empty ones, the inputs of links and those of LTO IR alone. Of the request's
- * policy, only forced and forbidden JIT count.
- */
+/* False for an empty module, for the input of a link, and for a fatbin of LTO IR alone. */
+bool foreign_is_loaded(const struct foreign_module *module);
+
+/* One for each module that is loaded. Of the request's policy, only forced and forbidden JIT count. */
 foreign_answers foreign_ask(struct ck_arena *arena, const struct foreign_file *file,
                             const struct ck_request *request);
 
