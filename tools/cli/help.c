@@ -1,8 +1,8 @@
 #include "cli/help.h"
 
+#include "base/version.h"
 #include "cli/verbs.h"
 #include "report/grid.h"
-#include "support/version.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "base/suggest.h"
+#include "base/version.h"
 #include "cli/demangle_guard.h"
 #include "cli/help.h"
 #include "cli/parse.h"
@@ -7,7 +8,6 @@
 #include "frontend/frontend.h"
 #include "link/stand_in.h"
 #include "report/console.h"
-#include "support/version.h"
 
 #include <errno.h>
 #include <stdio.h>

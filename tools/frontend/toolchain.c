@@ -1,10 +1,10 @@
 #include "frontend/toolchain.h"
 
+#include "base/version.h"
 #include "frontend/environment.h"
 #include "project/nvcc_environment.h"
 #include "support/path.h"
 #include "support/system.h"
-#include "support/version.h"
 #include "syntax/elf.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "inspect/cyclonedx.h"
 
+#include "base/version.h"
 #include "inspect/foreign/json.h"
 #include "manifest/manifest.h"
 #include "support/path.h"
-#include "support/version.h"
 
 static json_t *component(const char *type, const char *reference, const char *name, struct ck_digest digest)
 {

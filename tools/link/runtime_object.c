@@ -1,11 +1,11 @@
 #include "link/runtime_object.h"
 
+#include "base/version.h"
 #include "cudart/layout.h"
 #include "link/object.h"
 #include "link/runtime_calls.h"
 #include "support/file.h"
 #include "support/path.h"
-#include "support/version.h"
 #include "table/reader.h"
 
 #define MAIN_OBJECT "cukiln-cudart.o"
