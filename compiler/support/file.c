@@ -90,7 +90,7 @@ bool ck_file_holds(const char *path, struct ck_bytes bytes)
     return same;
 }
 
-bool ck_file_has_hash(const char *path, const char *sha256)
+bool ck_hash_file(const char *path, struct ck_digest *digest)
 {
     struct ck_file file;
     if (ck_os_file_open(path, &file) != CUKILN_OK)
@@ -104,7 +104,14 @@ bool ck_file_has_hash(const char *path, const char *sha256)
         ck_hash_bytes(&hasher, piece, size);
     }
     ck_os_file_close(&file);
-    return whole && strcmp(ck_hex(ck_hash_end(&hasher)).text, sha256) == 0;
+    *digest = ck_hash_end(&hasher);
+    return whole;
+}
+
+bool ck_file_has_hash(const char *path, const char *sha256)
+{
+    struct ck_digest digest;
+    return ck_hash_file(path, &digest) && strcmp(ck_hex(digest).text, sha256) == 0;
 }
 
 /* Returns errno's value, or 0. */

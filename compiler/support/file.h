@@ -1,6 +1,7 @@
 #ifndef CK_FILE_H
 #define CK_FILE_H
 
+#include "base/sha256.h"
 #include "support/arena.h"
 
 #define CK_BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -19,7 +20,8 @@ struct ck_bytes ck_clean_text(struct ck_arena *arena, struct ck_bytes text);
 
 bool ck_file_holds(const char *path, struct ck_bytes bytes);
 
-/* `sha256` is in hexadecimal. It reads a piece at a time, so a file of any size takes little memory. */
+/* These read a piece at a time, so a file of any size takes little memory. `sha256` is in hexadecimal. */
+bool ck_hash_file(const char *path, struct ck_digest *digest);
 bool ck_file_has_hash(const char *path, const char *sha256);
 
 /* Creates a file that must not exist yet, and leaves none on failure. */

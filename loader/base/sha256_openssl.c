@@ -1,9 +1,13 @@
 /* The hasher of sha256.h, from libcrypto. */
 #include "base/sha256.h"
+#include "base/version.h"
 
 /* The EVP calls crash in exit handlers, depend on OPENSSL_CONF and take a millisecond to start. */
 #define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/opensslv.h>
 #include <openssl/sha.h>
+
+CK_MARK_PART(OPENSSL_VERSION_TEXT);
 
 static SHA256_CTX *state(struct ck_hasher *hasher)
 {

@@ -1,9 +1,12 @@
 /* A part is exactly one raw LZMA2 stream, with the prefix as its preset dictionary. */
 #include <cukiln/lzma.h>
 
+#include "base/version.h"
 #include "codec/lzma_dictionary.h"
 
 #include <lzma.h>
+
+CK_MARK_PART("liblzma " LZMA_VERSION_STRING);
 
 cukiln_status cukiln_lzma_unpack(cukiln_blob packed, cukiln_blob prefix, void *bytes, size_t size)
 {

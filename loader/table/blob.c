@@ -1,12 +1,16 @@
 #include "table/blob.h"
 
 #include "base/endian.h"
+#include "base/version.h"
 #include "codec/edits.h"
 #include "codec/ptx_restore.h"
 #include "table/kept_ptx.h"
 
 #include <stdlib.h>
 #include <zstd.h>
+
+CK_MARK_PART("cukiln " CUKILN_VERSION);
+CK_MARK_PART("zstd " ZSTD_VERSION_STRING);
 
 enum {
     PADDING = 8 /* the most zeros that follow an image */

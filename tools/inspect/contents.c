@@ -152,6 +152,8 @@ static bool read_member(void *context, struct member *member)
     if (contents->is_manifest)
         return read_manifest(findings->arena, member->bytes, contents);
 
+    if (reading->foreign.options.examines)
+        reading->foreign.options.examines(reading->foreign.options.context, member);
     const size_t earlier = findings->list.count;
     const area_list blobs = scan_blobs(member->bytes, findings);
     member->keep = blobs.count > 0;

@@ -75,8 +75,10 @@ bool inspect_list(const struct list_request *request, struct report *report)
     struct contents contents;
     const bool summarizes = request->style == LIST_MANIFEST || request->style == LIST_CYCLONEDX ||
                             (request->style == LIST_PLAIN && request->kernels && report->as_json);
-    const struct foreign_options options = {request->foreign, depth_needed(request),
-                                            .summarizes = summarizes};
+    struct bill_facts facts = {.arena = arena};
+    const struct foreign_options options = {
+        request->foreign, depth_needed(request), .context = &facts,
+        .examines = request->style == LIST_CYCLONEDX ? bill_examine_file : NULL, .summarizes = summarizes};
     if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
     contents_report_faults(&contents, &report->findings);
@@ -91,7 +93,10 @@ bool inspect_list(const struct list_request *request, struct report *report)
         if (!report_sizes(&contents, request->kernels, report))
             return false;
     } else if (request->style == LIST_CYCLONEDX) {
-        json_object_update_new(report->json, bill_of_materials(arena, &contents));
+        json_t *bill = bill_of_materials(&facts, &contents);
+        if (!bill)
+            return false;
+        json_object_update_new(report->json, bill);
     } else if (request->style == LIST_SHA256SUM) {
         print_sha256sum(arena, &contents);
         foreign_print_sha256sum(contents.foreign);

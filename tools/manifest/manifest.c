@@ -258,6 +258,11 @@ const char *manifest_release(const json_t *manifest)
     return json_text(manifest_toolchain(manifest), "cukiln");
 }
 
+const char *manifest_compression(const json_t *manifest)
+{
+    return json_text(manifest, "compress");
+}
+
 json_t *manifest_files(const json_t *manifest)
 {
     return json_object_get(manifest, "files");

@@ -55,6 +55,7 @@ bool manifest_read(struct ck_arena *arena, json_t *json, struct ck_table *table)
 const char *manifest_table_name(const json_t *manifest);
 const char *manifest_release(const json_t *manifest); /* of the cukiln that built the table */
 json_t *manifest_toolchain(const json_t *manifest);
+const char *manifest_compression(const json_t *manifest);
 json_t *manifest_files(const json_t *manifest);
 
 /* Whether a text starts as a build's manifest does, even if the rest is broken. */

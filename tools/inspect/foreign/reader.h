@@ -15,6 +15,7 @@ struct foreign_options {
     void (*take)(void *context, const char *path, struct ck_bytes bytes);
     void *context;
     bool (*skips)(void *context, const char *path); /* a file in a folder that `take` wrote; may be NULL */
+    void (*examines)(void *context, const struct member *member); /* each file but a manifest; may be NULL */
     bool seeks_ptx;  /* in every byte of a module, unpacked and as it is stored */
     bool summarizes; /* gives each module its summary; the depth must be FOREIGN_HASHES or more */
 };
