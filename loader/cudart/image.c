@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    WORTH_A_THREAD = 64 << 10,   /* a smaller cubin is hashed in the time that starting one takes */
     WORTH_ASKING_NVML = 16 << 20 /* bytes that take about as long to unpack as NVML takes to answer */
 };
 
@@ -76,14 +75,14 @@ static void log_artifact(const struct ck_area *area, const struct ck_artifact *a
                   sms.size ? sms.data : "any GPU that takes it", milliseconds);
 }
 
+/* The driver will be asked to load it, so every GPU must take it. */
 static bool may_hash_late(const struct ck_area *area, const struct ck_artifact *artifact,
                           const struct ck_gpus *gpus)
 {
     for (size_t i = 0; i < gpus->count; i++)
         if (ck_driver_takes(area, gpus->sms[i], false) != artifact)
             return false;
-    return artifact->kind == CUKILN_KIND_CUBIN && ck_has_checksums(area, artifact) &&
-           artifact->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+    return ck_may_hash_late(area, artifact);
 }
 
 static cukiln_status unpack_unhashed(const struct ck_area *area, const struct ck_artifact *artifact,

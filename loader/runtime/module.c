@@ -6,10 +6,6 @@
 #include "runtime/report.h"
 #include "table/reader.h"
 
-enum {
-    WORTH_A_THREAD = 64 << 10 /* a smaller cubin is hashed in the time that starting one takes */
-};
-
 cukiln_status ck_image_unpack(const struct ck_module *module, struct ck_image *image)
 {
     const double start = ck_os_milliseconds();
@@ -72,8 +68,7 @@ static void run_late_check(void *argument)
 /* A table in a file is always hashed first, since there a digest is a defence against a swap. */
 static bool may_check_late(const struct ck_area *area, const struct ck_artifact *artifact)
 {
-    return area->blob->is_compiled_in && artifact->kind == CUKILN_KIND_CUBIN &&
-           ck_has_checksums(area, artifact) && artifact->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+    return area->blob->is_compiled_in && ck_may_hash_late(area, artifact);
 }
 
 /* The module is handed out only if the check passes. */

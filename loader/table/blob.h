@@ -120,6 +120,15 @@ static inline bool ck_has_checksums(const struct ck_area *area, const struct ck_
            area->blob->payloads[artifact - area->artifacts.items].transform != CK_TRANSFORM_NONE;
 }
 
+/* Whether it is safe, and quicker, to hash the artifact on another thread while the driver loads it. */
+static inline bool ck_may_hash_late(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    const uint32_t worth_a_thread = 64
+                                    << 10; /* a smaller cubin is hashed in the time that starting one takes */
+    return artifact->kind == CUKILN_KIND_CUBIN && ck_has_checksums(area, artifact) &&
+           artifact->size >= worth_a_thread && ck_os_processors() > 1;
+}
+
 /* How many bytes it takes to unpack the blob's first `count` artifacts, each with all its prefixes. */
 uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count);
 
