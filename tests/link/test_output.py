@@ -78,6 +78,7 @@ class Failure(LinkCase):
         self.link("alpha.o", "missing.o", status=1, says="missing.o")
         self.link("alpha.o", "-Wl,--wrap=cudaLaunchKernel", status=1, says="--wrap=cudaLaunchKernel")
         self.link("alpha.o", options=["--name=1st"], status=1, says="C identifier")
+        self.cukiln("link", *self.line("alpha.o"), status=2, says="the link command goes after --")
         self.cukiln("link", "--", "no-such-compiler", "alpha.o", status=1, says="cannot run no-such-compiler")
         self.assert_nothing_is_left()
 

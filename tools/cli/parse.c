@@ -18,6 +18,8 @@ static bool refuse_option(struct ck_arena *arena, enum verb_id verb, const char 
     for (size_t i = 0; i < OPTION_COUNT; i++)
         if (option_specs[i].verbs & 1U << verb)
             ck_suggest(&near, ck_span(ck_format(arena, "--%s", option_specs[i].name)));
+    if (near.count == 0 && verb == VERB_LINK)
+        return ck_error("link has no option %s; the link command goes after --", word);
     return ck_error("%s has no option %s%s", verbs[verb].name, word,
                     near.count == 0 && verb == VERB_BUILD ? "; the compiler's flags go after --"
                                                           : ck_advice(&near).text);
