@@ -49,10 +49,10 @@ def compile_objects(nvcc):
     subprocess.run(["cc", SOURCES / "host.c", "-ldl", "-o", "host"], check=True)
 
 
-def link_both_ways(cukiln, command, name, gates=("--forbid-foreign",)):
+def link_both_ways(cukiln, command, name, gates=("--forbid-foreign",), options=()):
     plain, converted = (f"./{way}-{name}" for way in WAYS)
     subprocess.run([*command, "-o", plain], check=True)
-    subprocess.run([cukiln, "link", "--", *command, "-o", converted], check=True)
+    subprocess.run([cukiln, "link", *options, "--", *command, "-o", converted], check=True)
     subprocess.run([cukiln, "audit", *gates, converted, "--manifest", f"{converted}.manifest.json"], check=True,
                    stdout=subprocess.DEVNULL)
     return plain, converted
@@ -69,8 +69,10 @@ def link_cases(cukiln, nvcc, runtime):
              link_both_ways(cukiln, [*program, "relocatable.o"], f"{runtime}-relocatable", ())]
     cases = [([plain], [converted], "libraries: -97152") for plain, converted in pairs]
     first, second = (link_both_ways(cukiln, [*link, "-shared", f"plugin{part}.o"], f"{runtime}-{part}.so") for part in (1, 2))
-    return cases + [(["./host", first[0], second[0]], ["./host", first[i], second[j]], "plug-in 1: cudaSuccess, 11")
-                    for i, j in [(1, 1), (0, 1), (1, 0)]]
+    # A plain plug-in that comes later would register the shared instance before a module that waits.
+    _, early = link_both_ways(cukiln, [*link, "-shared", "plugin1.o"], f"{runtime}-early.so", options=["--at-start"])
+    return cases + [(["./host", first[0], second[0]], ["./host", *pair], "plug-in 1: cudaSuccess, 11")
+                    for pair in [(first[1], second[1]), (first[0], second[1]), (early, second[0])]]
 
 
 def output_of(command, setting):

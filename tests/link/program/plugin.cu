@@ -12,11 +12,6 @@ static __global__ void own(int *value)
     atomicAdd(value, PART);
 }
 
-extern "C" const void *plugin_kernel()
-{
-    return (const void *)own;
-}
-
 extern "C" void plugin_run()
 {
     int *value;
