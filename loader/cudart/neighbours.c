@@ -24,6 +24,8 @@ __asm__(".pushsection .note.cukiln,\"a\",%note\n"
 
 static const struct note expected = {{7, 4, 1}, "cukiln", 0};
 
+typedef void register_fn(const void *address, enum ck_moment moment);
+
 /* A loaded program or library. */
 struct image {
     uintptr_t wanted; /* an address in it */
@@ -89,9 +91,8 @@ void ck_tell_neighbour(const void *address, enum ck_moment moment)
     const void *_Atomic *stranger = &strangers[(uintptr_t)address % CK_COUNT(strangers)];
     if (*stranger == address)
         return;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic linker gives addresses as numbers */
-    void (*function)(const void *, enum ck_moment) =
-        (void (*)(const void *, enum ck_moment))find_image(address).function;
+    register_fn *function =
+        (register_fn *)find_image(address).function; /* NOLINT(performance-no-int-to-ptr) */
     if (function && function != ck_register_for_neighbour)
         function(address, moment);
     else

@@ -60,6 +60,12 @@ static void make_context(void)
         exit(3);
 }
 
+static void close_plugin(void)
+{
+    dlclose(need(plugin));
+    plugin = NULL;
+}
+
 int main(int argc, char **argv)
 {
     for (char **word = argv + 1; word < argv + argc; word++) {
@@ -68,7 +74,7 @@ int main(int argc, char **argv)
         else if (**word == '.')
             plugin = need(dlopen(*word, RTLD_NOW));
         else if (strcmp(*word, "close") == 0)
-            plugin = dlclose(plugin) ? need(NULL) : NULL;
+            close_plugin();
         else if (strchr(*word, '='))
             putenv(*word);
         else if (strcmp(*word, "driver") == 0)

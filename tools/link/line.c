@@ -204,8 +204,8 @@ ck_strings line_expand(struct ck_arena *arena, ck_strings command)
 struct link_line line_read(struct ck_arena *arena, ck_strings command)
 {
     struct reader reader = {.arena = arena, .sysroot = ""};
-    expand(&reader, command, 0);
-    take_word(&reader);
+    ck_strings_add(arena, &reader.line.words, command.items[0]);
+    expand(&reader, (ck_strings){command.items + 1, command.count - 1, 0}, 0);
     while (reader.next < reader.given.count) {
         const char *word = take_word(&reader);
         if (word[0] == '-' && word[1])

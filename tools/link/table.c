@@ -41,14 +41,15 @@ bool link_table_build(struct ck_arena *arena, const struct link_request *request
                                       .settings.cubins = CUBINS_UNSET};
     if (!ck_make_folders(arena, folder))
         return false;
+    const char *path = folder;
     for (size_t i = 0; i < fatbins.count; i++) {
-        const char *path = ck_format(arena, "%s/%s.fatbin", folder, fatbins.items[i]->area);
+        path = ck_format(arena, "%s/%s.fatbin", folder, fatbins.items[i]->area);
         if (!ck_create_file(path, fatbins.items[i]->bytes))
             return false;
         ck_strings_add(arena, &sources.operands, path);
     }
     /* A build refuses a source that is so new that it may have changed since the build began. */
-    const struct ck_file_status newest = ck_file_status(sources.operands.items[fatbins.count - 1]);
+    const struct ck_file_status newest = ck_file_status(path);
     while (ck_file_changed_since(newest, ck_file_clock_tick()))
         continue;
     /* Make keeps its jobserver from a link's line, and little else runs by the time of a link. */
