@@ -44,13 +44,16 @@ class Objects(LinkCase):
         self.sh("strip", "--strip-unneeded", "alpha.o", "beta.o")
         self.converts("alpha.o", "beta.o")
 
-    def test_sources_of_one_name_get_their_folders_as_well(self):
-        for folder, name in ("cpu", "alpha"), ("gpu", "beta"):
-            (self.dir / folder).mkdir()
-            self.sh("strip", "--strip-unneeded", f"{name}.o", "-o", f"{folder}/util.o")
-        for inputs in ["cpu/util.o", "gpu/util.o"], ["gpu/util.o", "gamma.o", self.dir / "cpu/util.o"]:
-            self.link(*inputs, output="3d-view.so")
-            self.assertEqual([name for name in self.areas("3d-view.so") if "util" in name], ["cpu_util", "gpu_util"])
+    def test_sources_of_one_name_are_told_apart_in_any_order(self):
+        self.sh("objcopy", "--weaken", "alpha.o")
+        areas = {"a/x/alpha.o": "a_x_alpha", "b/x/alpha.o": "b_x_alpha", "b/y/alpha.cu.o": "y_alpha",
+                 "alpha-fp16.o": "alpha_fp16", "half.o": "half_alpha", "alpha.o": "alpha"}
+        for path in areas:
+            self.write(path, (self.dir / "alpha.o").read_bytes())
+        self.link(*areas, output="3d-view.so")
+        self.assertEqual(self.areas("3d-view.so"), sorted(areas.values()))
+        self.link(*(self.dir / path for path in reversed(areas)), output="3d-view.so")
+        self.assertEqual(self.areas("3d-view.so"), sorted(areas.values()))
 
     def test_what_cannot_be_moved_stays_and_is_pinned(self):
         self.sh("objcopy", "--globalize-symbol=fatbinData", "beta.o")

@@ -43,7 +43,7 @@ static void add_object(struct ck_arena *arena, struct input_file *file, const ch
 {
     struct host_object *object = ck_alloc(arena, 1, sizeof *object);
     *object = (struct host_object){member ? ck_format(arena, "%s(%s)", file->path, member) : file->path,
-                                   file->path, member != NULL, .bytes = bytes};
+                                   file->path, .is_member = member != NULL, .bytes = bytes};
     object_read(arena, ck_path_name(member ? member : file->path), object);
     CK_PUSH(arena, file->objects) = object;
 }

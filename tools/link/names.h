@@ -7,8 +7,8 @@
 /* "libfoo" for lib/libfoo.so.1 */
 const char *names_for_table(struct ck_arena *arena, const char *output);
 
-/* Gives each fatbin its source's stem as its area. Where stems are alike, the nearest part of the objects'
- * paths that tells them apart comes first, as in gpu_util; and if that is not enough, a number follows. */
+/* Gives each fatbin its source's stem as its area. Where stems are alike, the nearest parts of the objects'
+ * paths that tell them apart come first, as in gpu_util; and if that is not enough, a number follows. */
 void names_give_areas(struct ck_arena *arena, host_objects objects);
 
 #endif

@@ -71,7 +71,7 @@ static const char *find_stem(struct reader *reader, uint64_t wrapper_offset)
                  ck_elf_symbol_section(&reader->elf, i) == reader->wrapper_section)
             return source_stem(reader->arena, *file ? file : reader->name);
     }
-    return source_stem(reader->arena, reader->name);
+    return reader->object->stem;
 }
 
 /* These return why the object's fatbins must stay, or NULL. */
@@ -158,6 +158,7 @@ static const char *read_fatbins(struct reader *reader)
 void object_read(struct ck_arena *arena, const char *name, struct host_object *object)
 {
     struct reader reader = {arena, .object = object, .name = name};
+    object->stem = source_stem(arena, name);
     if (object_is_lto(object->bytes)) {
         if (memmem(object->bytes.data, object->bytes.size, REGISTER_CALL, strlen(REGISTER_CALL)))
             object->why_it_stays = "its host code was compiled with -flto, so the linker makes the object";

@@ -15,6 +15,7 @@ struct object_fatbin {
 struct host_object {
     const char *label;  /* "libk.a(a.o)" */
     const char *holder; /* the path of its file, or of its archive */
+    const char *stem;   /* of its own name, as an identifier */
     bool is_member;
     struct ck_bytes bytes;
     const char *why_it_stays; /* set if it has device code that cannot be moved, and then it has no fatbins */
@@ -31,7 +32,7 @@ struct patch {
 
 typedef CK_LIST(struct patch) patches;
 
-/* Fills in the rest of an object that has its first four fields. Any bytes may be given. */
+/* Fills in the rest of an object that has its label, holder, is_member and bytes. Any bytes may be given. */
 void object_read(struct ck_arena *arena, const char *name, struct host_object *object);
 
 /* Adds what empties the object's section of fatbins, and makes each wrapper a reference to its area. Nothing
