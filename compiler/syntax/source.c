@@ -67,7 +67,7 @@ const char *ck_skip_literal(const char *text, const char *at)
     return *at == quote ? at + 1 : at;
 }
 
-const char *ck_skip_comment(const char *at)
+static const char *skip_comment(const char *at)
 {
     if (at[0] == '/' && at[1] == '/') {
         const char *end = strchrnul(at, '\n');
@@ -86,7 +86,7 @@ void ck_source_advance(struct ck_source_lexer *lexer)
     const char *at = lexer->token.text + lexer->token.length;
     for (const char *before = NULL; at != before;) {
         before = at;
-        at = ck_skip_literal(lexer->text, ck_skip_comment(at + strspn(at, CK_BLANKS "\r\n\\")));
+        at = ck_skip_literal(lexer->text, skip_comment(at + strspn(at, CK_BLANKS "\r\n\\")));
     }
     lexer->token = ck_is_word_character(*at) ? ck_word_at(at) : (struct ck_span){at, *at != '\0'};
 }
@@ -127,7 +127,7 @@ static const char *skip_space(const char *at)
 {
     for (const char *before = NULL; at != before;) {
         before = at;
-        at = ck_skip_comment(at + strspn(at, CK_BLANKS));
+        at = skip_comment(at + strspn(at, CK_BLANKS));
     }
     return at;
 }
@@ -136,7 +136,7 @@ static const char *skip_space(const char *at)
 static const char *read_line(const char *text, const char *at, struct ck_text *kept)
 {
     while (*at && *at != '\n') {
-        const char *end = ck_skip_comment(at);
+        const char *end = skip_comment(at);
         const bool comment = end != at;
         if (!comment)
             end = ck_skip_literal(text, at);

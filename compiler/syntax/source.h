@@ -19,9 +19,6 @@ struct ck_span ck_word_before(const char *text, const char *end);
  * `at`. A prefix such as R may lie between `text` and `at`. */
 const char *ck_skip_literal(const char *text, const char *at);
 
-/* The same for a comment. */
-const char *ck_skip_comment(const char *at);
-
 /* A token is a word, or else one character. White space, comments and literals only part tokens. */
 struct ck_source_lexer {
     const char *text;

@@ -51,28 +51,10 @@ class Advice(Case):
         self.build(says=['area "a" has nothing for SM 86 89', "compatible_cubins", 'likewise for "b"'])
         self.assertNotIn("fatbin", self.cukiln("build", "-o", "out", "--sms", "80"))
 
-    def test_comments_and_literals_draw_no_message(self):
-        text = 'k<<<1, 1>>>(0); __CUDA_ARCH__ >= 860'
-        self.write("k.cu", f"""/* {text}\n {text} */\n// continued \\\n {text}\n#if 0\n#if 1\n#endif\n{text}\n#endif
-            const char *a = "\\" {text}", *b = R"x()" \n {text})x", c = '"', *d = "{text}";
-            const int thousand = 1'000; /* it's {text} */
-            #define MY__CUDA_ARCH__ 1
-            #if MY__CUDA_ARCH__ >= 860
-            #endif
-            void host() {{ (void)a; (void)b; (void)c; (void)d; (void)thousand; }}
-            {KERNEL % 1}""")
-        self.build("k.cu", "--tiers", "80", "--sms", "86")
-        self.assertEqual(self.err, "")
-
-    def test_a_shared_header_draws_each_message_once(self):
-        self.write("h.h", '/* // */ __global__ void g() {}\nvoid host() { puts("//"); g<<<1, 1>>>(); }\n#if __CUDA_ARCH__ >= 860\n#endif\n')
-        sources = [self.write(f"{name}.cu", '#include <stdio.h>\n#include "h.h"\n' + KERNEL % 1) for name in "abc"]
-        self.build(*sources, "--tiers", "80", "--sms", "86", says=["h.h:3: SM 86", 'area "a" (likewise for "b", "c")'])
-        self.assertEqual(len(self.err.splitlines()), 1)
-
-    def test_shared_tiers_and_tiers_that_serve_no_later_gpu(self):
-        self.write("k.cu", KERNEL % 1 + "#if __CUDA_ARCH__ >= 890\n#endif\n")
-        self.build("k.cu", "--tiers", "80,90", "--sms", "89,90", says=["k.cu:2: SM 89 will not see", "add 89"])
+    def test_tiers_that_serve_no_later_gpu_or_no_older_driver(self):
+        self.write("p.ptx", (PTX % (80, "k")).replace("8.0", "8.8"))
+        self.refused("p.ptx", "--sms", "none", "--min-driver", "12.0", says=["needs a driver of 12.9", "it has none"])
+        self.write("k.cu", KERNEL % 1)
         self.build("k.cu", "--tiers", "90a", "--sms", "90", says="future GPUs get nothing")
 
 

@@ -1,184 +1,41 @@
 #include "pipeline/advise.h"
 
-#include "support/file.h"
-#include "support/path.h"
-#include "syntax/source.h"
 #include "table/select.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define ARCH_MACRO "__CUDA_ARCH__"
 
 enum {
     LARGE_FOR_ARRAYS = 32 << 20,
     LARGE_FOR_LINKERS = 1536 << 20
 };
 
-/* A comparison of __CUDA_ARCH__ with a number, such as ">=" and 890. */
-struct arch_test {
-    char relation[3];
-    unsigned long value;
-};
-
-/* `text` follows the macro's name. */
-static bool read_arch_test(const char *text, struct arch_test *test)
-{
-    text += strspn(text, CK_BLANKS ")");
-    const size_t length = strspn(text, "<>=!");
-    if (length == 0 || length > 2 || (length == 2 && text[1] != '='))
-        return false;
-    const char *number = text + length + strspn(text + length, CK_BLANKS "(");
-    *test = (struct arch_test){{text[0], (char)(length == 2 ? text[1] : '\0')}, strtoul(number, NULL, 10)};
-    return test->value > 0;
-}
-
-static bool holds(const struct arch_test *test, uint32_t target)
-{
-    const unsigned long arch = target * 10UL;
-    if (test->relation[0] == '!')
-        return arch != test->value;
-    return strchr(test->relation, arch < test->value ? '<' : arch > test->value ? '>' : '=') != NULL;
-}
-
-static cukiln_tier tier_of(const struct area_plan *area, cukiln_tier sm)
-{
-    return *ck_tier_choose(area->targets.tiers, sm.number, CK_NO_TIER_LIMIT);
-}
-
-/* The first SM for which the test comes out differently in the tier that it runs, or NULL. */
-static const cukiln_tier *misled_sm(const struct area_plan *area, const struct arch_test *test)
-{
-    const bool exact_test = test->relation[0] == '=' || test->relation[0] == '!';
-    CK_EACH (const cukiln_tier, sm, area->targets.sms)
-        if (holds(test, sm->number) != holds(test, tier_of(area, *sm).number) &&
-            (!exact_test || sm->number * 10UL == test->value))
-            return sm;
-    return NULL;
-}
-
-/* One warning, however many areas it holds for. Its text is `before`, the first area's name and `after`. */
-struct warning {
-    const char *before;
-    const char *after;
-    ck_strings areas;
-};
-
 struct advisor {
     const struct plan *plan;
     struct ck_arena *arena;
-    CK_LIST(struct warning) warnings;
-
-    const struct area_plan *area; /* the one being looked at, and what was found in it */
-    ck_strings tests_seen;
+    json_t *warnings; /* under each one's text, the areas that it holds for */
+    const struct area_plan *area;
 };
 
-static void warn(struct advisor *advisor, const char *before, const char *after)
+/* `text` follows the area's name. */
+static void warn(struct advisor *advisor, const char *text)
 {
-    struct warning *same = NULL;
-    CK_EACH (struct warning, warning, advisor->warnings)
-        if (strcmp(warning->before, before) == 0 && strcmp(warning->after, after) == 0)
-            same = warning;
-    if (!same) {
-        same = &CK_PUSH(advisor->arena, advisor->warnings);
-        *same = (struct warning){.before = before, .after = after};
-    }
-    ck_strings_add(advisor->arena, &same->areas, advisor->area->spec->name);
+    if (!json_object_get(advisor->warnings, text))
+        json_object_set_new(advisor->warnings, text, json_array());
+    json_array_append_new(json_object_get(advisor->warnings, text), json_string(advisor->area->spec->name));
 }
 
 static void print_warnings(const struct advisor *advisor)
 {
-    CK_EACH (const struct warning, warning, advisor->warnings) {
-        const ck_strings others = {.items = warning->areas.items + 1, .count = warning->areas.count - 1};
-        const char *likewise = "";
-        if (others.count > 0)
-            likewise = ck_format(advisor->arena, " (likewise for \"%s\")",
-                                 ck_strings_join(advisor->arena, others, "\", \""));
-        messages_say(advisor->plan->messages, REMARK_WARNING, "%sarea \"%s\"%s%s", warning->before,
-                     warning->areas.items[0], warning->after, likewise);
-    }
-}
-
-static size_t line_number(const char *text, const char *at)
-{
-    size_t number = 1;
-    for (; text < at; text++)
-        number += *text == '\n';
-    return number;
-}
-
-static void advise_on_arch_test(struct advisor *advisor, const char *path,
-                                const struct ck_source_lexer *lexer)
-{
-    struct arch_test test;
-    if (!read_arch_test(lexer->token.text + lexer->token.length, &test))
-        return;
-    const cukiln_tier *sm = misled_sm(advisor->area, &test);
-    const char *words = ck_format(advisor->arena, ARCH_MACRO " %s %lu", test.relation, test.value);
-    if (!sm || ck_strings_have(advisor->tests_seen, words))
-        return;
-    ck_strings_add(advisor->arena, &advisor->tests_seen, words);
-    const cukiln_tier tier = tier_of(advisor->area, *sm);
-    warn(advisor,
-         ck_format(advisor->arena,
-                   "%s:%zu: SM %u will %s the code under %s, since it runs tier %s, where " ARCH_MACRO
-                   " is %u0: add %u to the tiers of ",
-                   path, line_number(lexer->text, lexer->token.text), sm->number,
-                   holds(&test, sm->number) ? "not see" : "see", words, ck_tier_label(tier).text, tier.number,
-                   sm->number),
-         "");
-}
-
-/* How many conditionals deep the text is inside an #if 0 after this directive, given the same before it. */
-static size_t disabled_depth_after(const char *directive, size_t depth)
-{
-    directive += strspn(directive, CK_BLANKS);
-    if (ck_starts_with(directive, "if")) {
-        const char *condition = directive + 2 + strspn(directive + 2, CK_BLANKS);
-        const bool is_zero =
-            *condition == '0' && strchr("\r\n/", condition[1 + strspn(condition + 1, CK_BLANKS)]);
-        return depth > 0 || is_zero ? depth + 1 : 0;
-    }
-    const bool ends = ck_starts_with(directive, "endif") || (depth == 1 && ck_starts_with(directive, "el"));
-    return depth > 0 && ends ? depth - 1 : depth;
-}
-
-static void advise_on_file(struct advisor *advisor, const char *path)
-{
-    struct ck_arena scratch = {0};
-    struct ck_bytes text;
-    const char *source = ck_read_file(&scratch, path, SIZE_MAX, &text) ? text.data : "";
-    size_t disabled_depth = 0;
-    for (struct ck_source_lexer lexer = ck_source_lexer(source); lexer.token.length;
-         ck_source_advance(&lexer))
-        if (ck_span_is(lexer.token, "#"))
-            disabled_depth = disabled_depth_after(lexer.token.text + 1, disabled_depth);
-        else if (disabled_depth == 0 && ck_span_is(lexer.token, ARCH_MACRO))
-            advise_on_arch_test(advisor, path, &lexer);
-    ck_arena_free(&scratch);
-}
-
-static bool is_source(const struct area_spec *area, const char *path)
-{
-    CK_EACH (const struct source, source, area->sources)
-        if (strcmp(source->path, path) == 0)
-            return true;
-    return false;
-}
-
-/* Where the user has chosen to share a tier, this points out the plainest signs that the choice loses code.
- * Only a compile for each SM could tell for sure, and that is the cost that sharing is meant to save. */
-static void advise_on_shared_tiers(struct advisor *advisor)
-{
-    const struct area_plan *area = advisor->area;
-    bool shares = false;
-    CK_EACH (const cukiln_tier, sm, area->targets.sms)
-        shares |= area_is_cuda(area->spec) && tier_of(area, *sm).number != sm->number;
-    advisor->tests_seen.count = 0;
-    CK_EACH (const struct ck_input, input, area->collect.built.inputs) {
-        const bool is_own = input->path[0] != '/' || is_source(area->spec, input->path);
-        if (shares && is_own && !ck_input_is_absent(input))
-            advise_on_file(advisor, ck_path_join(advisor->arena, advisor->plan->project->root, input->path));
+    const char *text;
+    json_t *areas;
+    json_object_foreach (advisor->warnings, text, areas) {
+        struct ck_text others = ck_text(advisor->arena);
+        for (size_t i = 1; i < json_array_size(areas); i++)
+            ck_print(&others, "%s\"%s\"", i == 1 ? " (likewise for " : ", ",
+                     json_string_value(json_array_get(areas, i)));
+        messages_say(advisor->plan->messages, REMARK_WARNING, "area \"%s\" %s%s%s",
+                     json_string_value(json_array_get(areas, 0)), text, ck_text_bytes(&others).data,
+                     others.size ? ")" : "");
     }
 }
 
@@ -246,12 +103,12 @@ static void advise_on_unserved_sms(struct advisor *advisor)
         : area->spec->settings.matrix.from_archs ? "of these archs would serve: add each to the archs"
                                                  : "of these targets would serve: add each to the SMs";
     struct ck_text text = ck_text(advisor->arena);
-    ck_print(&text, " has nothing for SM %s, which a fatbin %s", tier_list_text(advisor->arena, unserved),
+    ck_print(&text, "has nothing for SM %s, which a fatbin %s", tier_list_text(advisor->arena, unserved),
              way_out);
     if (compatible.count > 0)
         ck_print(&text, "; the loader's option compatible_cubins would serve %s",
                  tier_list_text(advisor->arena, compatible));
-    warn(advisor, "", text.data);
+    warn(advisor, text.data);
 }
 
 static uint64_t tiers_using_device_runtime(const struct ck_area *area)
@@ -278,11 +135,11 @@ static void advise_on_future_gpus(struct advisor *advisor)
         ptx = ck_area_find_ptx(area, *tier);
     }
     if (!future && !advisor->plan->project->only_used_tiers)
-        warn(advisor, "", " has only a and f tiers, so future GPUs get nothing from it");
+        warn(advisor, "has only a and f tiers, so future GPUs get nothing from it");
     if (future && !(ptx && ptx->shipped) && lower_ships)
-        warn(advisor, "",
+        warn(advisor,
              ck_format(advisor->arena,
-                       " %s of tier %u, which a newer GPU picks; it does not fall back to a lower tier's",
+                       "%s of tier %u, which a newer GPU picks; it does not fall back to a lower tier's",
                        ptx ? "withholds the PTX" : "has no PTX", future->number));
 }
 
@@ -313,14 +170,14 @@ static bool check_min_driver(struct advisor *advisor)
     CK_EACH (const struct ck_artifact, artifact, area->collect.built.index.artifacts) {
         if (!oldest || !artifact->shipped || artifact->min_driver <= oldest)
             continue;
-        const char *before =
-            ck_format(advisor->arena, "min_driver is %s, but the PTX of ", ck_version_label(oldest).text);
-        const char *after =
-            ck_format(advisor->arena, " needs a driver of %s, so on older ones only its cubins load",
-                      ck_version_label(artifact->min_driver).text);
+        const char *text =
+            ck_format(advisor->arena,
+                      "has PTX that needs a driver of %s, but min_driver is %s, so on older drivers only its "
+                      "cubins load",
+                      ck_version_label(artifact->min_driver).text, ck_version_label(oldest).text);
         if (area->targets.sms.count == 0)
-            return ck_error("%sarea \"%s\"%s, and it has none", before, area->spec->name, after);
-        warn(advisor, before, after);
+            return ck_error("area \"%s\" %s, and it has none", area->spec->name, text);
+        warn(advisor, text);
         break;
     }
     return true;
@@ -328,11 +185,10 @@ static bool check_min_driver(struct advisor *advisor)
 
 static bool advise_on_areas(const struct plan *plan)
 {
-    struct advisor advisor = {.arena = plan->arena, .plan = plan};
+    struct advisor advisor = {plan, plan->arena, .warnings = json_owned(plan->arena, json_object())};
     for (size_t i = 0; i < plan->areas.count; i++) {
         advisor.area = plan->areas.items[i];
         if (!advisor.area->collect.built.index.is_fatbin) { /* which loads as the driver would load it */
-            advise_on_shared_tiers(&advisor);
             advise_on_future_gpus(&advisor);
             advise_on_device_runtime(&advisor);
             advise_on_unserved_sms(&advisor);
