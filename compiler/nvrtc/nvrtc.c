@@ -160,10 +160,7 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
 
 static ck_strings search_path(struct ck_arena *arena, const char *library, const struct ck_nvrtc_job *job)
 {
-    ck_strings folders = {0};
-    ck_strings_extend(arena, &folders, job->include);
-    ck_strings_extend(arena, &folders, ck_toolkit_include(arena, library));
-    return folders;
+    return ck_strings_concat(arena, job->include, ck_toolkit_include(arena, library));
 }
 
 /* NVRTC would reuse an automatic precompiled header after the headers in it have changed. */

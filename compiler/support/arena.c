@@ -118,6 +118,14 @@ void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more
         ck_strings_add(arena, list, more.items[i]);
 }
 
+ck_strings ck_strings_concat(struct ck_arena *arena, ck_strings first, ck_strings second)
+{
+    ck_strings both = {0};
+    ck_strings_extend(arena, &both, first);
+    ck_strings_extend(arena, &both, second);
+    return both;
+}
+
 void ck_strings_add_each(struct ck_arena *arena, ck_strings *list, const char *prefix, ck_strings values)
 {
     for (size_t i = 0; i < values.count; i++)
@@ -209,6 +217,11 @@ struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size
 bool ck_starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool ck_bytes_start_with(struct ck_bytes bytes, const char *start)
+{
+    return bytes.size >= strlen(start) && memcmp(bytes.data, start, strlen(start)) == 0;
 }
 
 bool ck_ends_with(const char *text, const char *end)

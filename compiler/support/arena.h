@@ -48,6 +48,8 @@ typedef CK_LIST(const char *) ck_strings;
 
 void ck_strings_add(struct ck_arena *arena, ck_strings *list, const char *text);
 void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more);
+/* A new list with the items of both. */
+ck_strings ck_strings_concat(struct ck_arena *arena, ck_strings first, ck_strings second);
 /* Adds each of `values`, with `prefix` before it. */
 void ck_strings_add_each(struct ck_arena *arena, ck_strings *list, const char *prefix, ck_strings values);
 /* A list of these words, which lasts to the end of the block. Adding to it moves it to the arena. */
@@ -75,6 +77,7 @@ struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size
 #define CK_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 bool ck_starts_with(const char *text, const char *start);
+bool ck_bytes_start_with(struct ck_bytes bytes, const char *start);
 bool ck_ends_with(const char *text, const char *end);
 
 /* The text with `new` in place of each `old`, which must not be empty. */

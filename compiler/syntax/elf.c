@@ -123,7 +123,7 @@ static void find_symbols(struct ck_elf *elf)
 
 bool ck_is_elf(struct ck_bytes file)
 {
-    return file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
+    return ck_bytes_start_with(file, ELFMAG);
 }
 
 bool ck_elf_read_header(struct ck_bytes file, Elf64_Ehdr *header)

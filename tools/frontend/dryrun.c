@@ -47,9 +47,7 @@ struct goal {
 static ck_strings dryrun_command(const struct toolchain *toolchain, const struct goal *goal, ck_strings flags)
 {
     struct ck_arena *arena = toolchain->arena;
-    ck_strings words = {0};
-    ck_strings_extend(arena, &words, toolchain->nvcc);
-    ck_strings_extend(arena, &words, CK_STRINGS("--dryrun", "--keep"));
+    ck_strings words = ck_strings_concat(arena, toolchain->nvcc, CK_STRINGS("--dryrun", "--keep"));
     ck_strings_extend(arena, &words, goal->words);
     if (goal->tier) {
         const struct ck_label label = ck_tier_label(*goal->tier);
@@ -208,9 +206,8 @@ void dryrun_replace(struct ck_arena *arena, ck_strings *command, const char *sta
     if (at == command->count)
         return;
     const bool two_words = strcmp(command->items[at], stand_in) == 0;
-    ck_strings replaced = {0};
-    ck_strings_extend(arena, &replaced, (ck_strings){command->items, two_words ? at - 1 : at, 0});
-    ck_strings_extend(arena, &replaced, words);
+    ck_strings replaced =
+        ck_strings_concat(arena, (ck_strings){command->items, two_words ? at - 1 : at, 0}, words);
     ck_strings_extend(arena, &replaced, (ck_strings){command->items + at + 1, command->count - at - 1, 0});
     *command = replaced;
 }

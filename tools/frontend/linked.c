@@ -62,11 +62,6 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     return nvlink_plan(toolchain, unit->tier, later_flags, &unit->linker);
 }
 
-static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
-{
-    return nvcc_frontend.compile(work, unit, compiled);
-}
-
 /* `goal` is -fatbin or -c. */
 static bool compile_objects_plainly(struct workspace *work, const struct unit *unit, const char *goal,
                                     object_list *objects)
@@ -115,5 +110,5 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
 const struct frontend linked_frontend = {.worth_caching = true,
                                          .open = open_tools,
                                          .plan = plan,
-                                         .compile = compile,
+                                         .compile = nvcc_compile,
                                          .compile_plainly = compile_plainly};

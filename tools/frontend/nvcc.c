@@ -292,7 +292,7 @@ static bool compile_with(void *context, struct ck_bytes instances)
     return done;
 }
 
-static bool compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
+bool nvcc_compile(struct workspace *work, const struct unit *unit, struct compiled *compiled)
 {
     return ck_instances_compile(&work->arena, unit->source->instances, &work->log, compile_with,
                                 &(struct compile_call){work, unit, compiled});
@@ -451,5 +451,5 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
 const struct frontend nvcc_frontend = {.worth_caching = true,
                                        .open = nvcc_probe,
                                        .plan = plan,
-                                       .compile = compile,
+                                       .compile = nvcc_compile,
                                        .compile_plainly = compile_plainly};

@@ -8,6 +8,8 @@
 /* Puts the unit's source, macros and folders into nvcc's commands. */
 void nvcc_plan_commands(struct toolchain *toolchain, const struct dryrun *dryrun, struct unit *unit);
 
+bool nvcc_compile(struct workspace *work, const struct unit *unit, struct compiled *compiled);
+
 /* Calls nvcc itself on the unit's source. The options say what it makes, and where. The unit's commands may
  * be those of another source of its area. */
 bool nvcc_run_plainly(struct workspace *work, const struct unit *unit, ck_strings options);

@@ -50,9 +50,7 @@ static bool find_nvcc(struct toolchain *toolchain)
 static bool ask_nvcc(struct toolchain *toolchain, const char *flag,
                      bool (*is_whole)(const struct ck_outcome *), struct ck_outcome *outcome)
 {
-    ck_strings command = {0};
-    ck_strings_extend(toolchain->arena, &command, toolchain->toolkit.nvcc);
-    ck_strings_add(toolchain->arena, &command, flag);
+    ck_strings command = ck_strings_concat(toolchain->arena, toolchain->toolkit.nvcc, CK_STRINGS(flag));
     if (toolchain_ask_plainly(toolchain, command, is_whole, outcome))
         return true;
     return toolchain->always_ask &&
@@ -67,10 +65,8 @@ static bool learn_wrappers_variables(struct toolchain *toolchain, struct ck_hash
     static const char *const names[] = {"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH",
                                         "SOURCE_DATE_EPOCH"};
     struct ck_arena *arena = toolchain->arena;
-    ck_strings command = {0};
-    ck_strings_extend(arena, &command, toolchain->nvcc);
-    ck_strings_extend(arena, &command,
-                      CK_STRINGS("-E", "-x", "cu", "/dev/null", "-Xcompiler=--version,$(env>&2)"));
+    ck_strings command = ck_strings_concat(
+        arena, toolchain->nvcc, CK_STRINGS("-E", "-x", "cu", "/dev/null", "-Xcompiler=--version,$(env>&2)"));
     struct ck_outcome outcome;
     if (!toolchain_ask_plainly(toolchain, command, NULL, &outcome))
         return false;

@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define NVVM_OPTION "-nvvmpath="
-#define ARCH_OPTION "--arch="
 #define RUNTIME_OPTION "-lcudadevrt"
 
 enum {
@@ -125,24 +124,6 @@ static void set_keys(struct toolchain *toolchain, struct linker *linker)
     linker->cubin_key = ck_hash_end(&key);
 }
 
-static ck_strings for_target(struct ck_arena *arena, ck_strings command, cukiln_tier target)
-{
-    const char *arch = ck_format(arena, ARCH_OPTION "sm_%s", ck_tier_label(target).text);
-    ck_strings words = {0};
-    for (size_t i = 0; i < command.count; i++)
-        ck_strings_add(arena, &words,
-                       ck_starts_with(command.items[i], ARCH_OPTION) ? arch : command.items[i]);
-    return words;
-}
-
-static ck_strings with_flag(struct ck_arena *arena, ck_strings flags, const char *flag)
-{
-    ck_strings all = {0};
-    ck_strings_extend(arena, &all, flags);
-    ck_strings_add(arena, &all, flag);
-    return all;
-}
-
 /* These commands differ between tiers only in their target, so nvcc is asked about one, and only once. */
 bool nvlink_plan(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags, struct linker *linker)
 {
@@ -152,11 +133,13 @@ bool nvlink_plan(struct toolchain *toolchain, cukiln_tier tier, ck_strings flags
     ck_strings plain;
     struct dryrun relocatable;
     *linker = (struct linker){.tier = tier};
-    if (!dryrun_ask_link(toolchain, newest, with_flag(arena, flags, "-dlto"), &optimising) ||
+    if (!dryrun_ask_link(toolchain, newest, ck_strings_concat(arena, flags, CK_STRINGS("-dlto")),
+                         &optimising) ||
         !dryrun_ask_link(toolchain, newest, flags, &plain) ||
-        !dryrun_ask(toolchain, newest, with_flag(arena, flags, "-rdc=true"), &relocatable) ||
-        !adapt_command(arena, for_target(arena, optimising, tier), &linker->optimising) ||
-        !adapt_command(arena, for_target(arena, plain, tier), &linker->plain))
+        !dryrun_ask(toolchain, newest, ck_strings_concat(arena, flags, CK_STRINGS("-rdc=true")),
+                    &relocatable) ||
+        !adapt_command(arena, command_for_target(arena, optimising, tier), &linker->optimising) ||
+        !adapt_command(arena, command_for_target(arena, plain, tier), &linker->plain))
         return false;
     linker->environment = relocatable.environment;
     linker->ptxas_flags = ptxas_flags_from_nvcc(arena, relocatable.ptxas);
@@ -327,7 +310,7 @@ static bool assemble_for_check(struct workspace *work, const struct linker *link
                                struct ck_bytes *cubin)
 {
     const ck_strings flags = CK_STRINGS("-arch=", "--compile-only", "-O0", "-w");
-    return ptxas_run(work, "check", ptxas_flags_for(&work->arena, flags, linker->tier), ptx, cubin);
+    return ptxas_run(work, "check", command_for_target(&work->arena, flags, linker->tier), ptx, cubin);
 }
 
 /* It is cached, so that an edit to one file does not repeat this for the others. */
@@ -423,10 +406,10 @@ bool nvlink_with_runtime(struct workspace *work, const struct linker *linker, co
                          cukiln_tier target, struct ck_bytes ptx, struct ck_bytes *cubin)
 {
     struct ck_arena *arena = &work->arena;
-    const struct link_call call = {for_target(arena, linker->plain, target),
+    const struct link_call call = {command_for_target(arena, linker->plain, target),
                                    CK_STRINGS("unit.cubin", linker->runtime), NULL};
     struct ck_bytes relocatable;
-    return ptxas_run(work, area, ptxas_flags_for(arena, linker->ptxas_flags, target), ptx, &relocatable) &&
+    return ptxas_run(work, area, command_for_target(arena, linker->ptxas_flags, target), ptx, &relocatable) &&
            workspace_write(work, "unit.cubin", relocatable) && run_nvlink(work, linker, &call, cubin);
 }
 

@@ -180,9 +180,8 @@ static question_list later_questions(struct ck_arena *arena, ck_kernels kernels,
 static void ask_the_parser(struct ck_arena *arena, const struct ck_nvrtc *nvrtc, struct ck_nvrtc_job job,
                            question_list questions)
 {
-    job.flags.capacity = 0; /* so that adding to it makes a copy */
     if (nvrtc->version >= FIRST_WITH_SYNTAX_ONLY)
-        ck_strings_add(arena, &job.flags, "--fdevice-syntax-only");
+        job.flags = ck_strings_concat(arena, job.flags, CK_STRINGS("--fdevice-syntax-only"));
     ask(arena, nvrtc, &job, questions, &(struct ck_nvrtc_output){0});
 }
 

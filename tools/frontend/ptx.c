@@ -71,7 +71,7 @@ static bool assemble_plainly(struct workspace *work, const struct unit *unit, ck
     output->ptx = source.output;
     for (size_t i = 0; i < sms.count; i++) {
         const cukiln_tier target = {sms.items[i].number, unit->tier.suffix};
-        if (!ptxas_run(work, "plain", ptxas_flags_for(arena, unit->ptxas_flags, target), source.output,
+        if (!ptxas_run(work, "plain", command_for_target(arena, unit->ptxas_flags, target), source.output,
                        &output->cubins[i]))
             return false;
     }

@@ -90,18 +90,19 @@ ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command)
 ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, enum ck_flag_rule rule,
                                   ck_strings *unused)
 {
-    ck_strings words = {0};
-    ck_strings_extend(arena, &words, CK_STRINGS(TARGET_FLAG, "-m64"));
-    ck_strings_extend(arena, &words, ck_ptxas_flags(arena, flags, rule, unused));
-    return words;
+    return ck_strings_concat(arena, CK_STRINGS(TARGET_FLAG, "-m64"),
+                             ck_ptxas_flags(arena, flags, rule, unused));
 }
 
-ck_strings ptxas_flags_for(struct ck_arena *arena, ck_strings flags, cukiln_tier target)
+ck_strings command_for_target(struct ck_arena *arena, ck_strings flags, cukiln_tier target)
 {
-    const char *arch = ck_format(arena, TARGET_FLAG "sm_%s", ck_tier_label(target).text);
     ck_strings words = {0};
-    for (size_t i = 0; i < flags.count; i++)
-        ck_strings_add(arena, &words, strcmp(flags.items[i], TARGET_FLAG) == 0 ? arch : flags.items[i]);
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        if (strcmp(flag, TARGET_FLAG) == 0 || ck_starts_with(flag, "--arch="))
+            flag = ck_format(arena, "%.*s=sm_%s", (int)strcspn(flag, "="), flag, ck_tier_label(target).text);
+        ck_strings_add(arena, &words, flag);
+    }
     return words;
 }
 

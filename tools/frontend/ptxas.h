@@ -22,8 +22,8 @@ ck_strings ptxas_flags_from_nvcc(struct ck_arena *arena, ck_strings command);
 ck_strings ptxas_flags_from_table(struct ck_arena *arena, ck_strings flags, enum ck_flag_rule rule,
                                   ck_strings *unused);
 
-/* Puts the target into those flags. */
-ck_strings ptxas_flags_for(struct ck_arena *arena, ck_strings flags, cukiln_tier target);
+/* Puts the target into those flags, or into a command of nvlink. */
+ck_strings command_for_target(struct ck_arena *arena, ck_strings flags, cukiln_tier target);
 
 /* The area's name reaches the cubin's line information. */
 bool ptxas_run(struct workspace *work, const char *area, ck_strings flags, struct ck_bytes ptx,

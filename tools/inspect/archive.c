@@ -60,11 +60,6 @@ struct archive_reader {
 /* It goes before and after the headers, so that they are not taken for an archive in turn. */
 static const struct ck_bytes separator = {"", 1};
 
-static bool starts_with(struct ck_bytes file, const char *magic)
-{
-    return file.size >= strlen(magic) && memcmp(file.data, magic, strlen(magic)) == 0;
-}
-
 static struct ck_bytes bytes_from(struct ck_bytes file, size_t offset)
 {
     return ck_part_of(file, offset, file.size - offset);
@@ -101,9 +96,9 @@ static size_t find_zip_end(struct ck_bytes file)
 enum archive_kind archive_recognize(cukiln_blob blob)
 {
     const struct ck_bytes file = {blob.bytes, blob.size};
-    if (starts_with(file, AR_START))
-        return starts_with(file, DEB_START) ? ARCHIVE_KIND_PACKAGE : ARCHIVE_KIND_STATIC_LIBRARY;
-    if (starts_with(file, ZIP_MEMBER) || is_tar(file) || is_compressed(file))
+    if (ck_bytes_start_with(file, AR_START))
+        return ck_bytes_start_with(file, DEB_START) ? ARCHIVE_KIND_PACKAGE : ARCHIVE_KIND_STATIC_LIBRARY;
+    if (ck_bytes_start_with(file, ZIP_MEMBER) || is_tar(file) || is_compressed(file))
         return ARCHIVE_KIND_PACKAGE;
     const bool ends_as_zip = file.size > 0 && find_zip_end(file) == file.size &&
                              memmem(file.data, file.size, ZIP_MEMBER, ZIP_MAGIC_SIZE);
@@ -193,7 +188,7 @@ struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob blob, co
     reader->limit = UINT64_MAX;
     reader->headers = spool_open(arena);
     spool_add(reader->headers, separator);
-    if (starts_with(file, AR_START)) {
+    if (ck_bytes_start_with(file, AR_START)) {
         reader->ar = ar_open(file);
         return reader;
     }
@@ -312,7 +307,7 @@ static enum archive_step next_of_zip_or_tar(struct ck_arena *arena, struct archi
     enum archive_step step = read_header(arena, reader, member);
     if (step != ARCHIVE_STEP_MEMBER || member->cost > reader->limit)
         return step;
-    if (reader->members++ == 0 && is_zip(reader) && !starts_with(reader->file, ZIP_MEMBER))
+    if (reader->members++ == 0 && is_zip(reader) && !ck_bytes_start_with(reader->file, ZIP_MEMBER))
         reader->data_end = place_in_file(reader); /* the program before a zip is looked at on its own */
     keep_headers(reader, place_in_file(reader));
     step = read_data(arena, reader, member);

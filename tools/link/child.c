@@ -14,9 +14,7 @@ static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static int start(struct ck_arena *arena, ck_strings command, const char *output, pid_t *child)
 {
-    ck_strings words = {0};
-    ck_strings_extend(arena, &words, command);
-    ck_strings_add(arena, &words, NULL);
+    ck_strings words = ck_strings_concat(arena, command, CK_STRINGS(NULL));
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_t attributes;

@@ -1,6 +1,7 @@
 #include "link/inputs.h"
 
 #include "inspect/ar.h"
+#include "inspect/spool.h"
 #include "link/thin.h"
 #include "support/file.h"
 #include "support/path.h"
@@ -11,18 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static void unmap(void *mapping)
-{
-    ck_unmap_file(*(const cukiln_blob *)mapping);
-}
-
 struct ck_bytes map_file(struct ck_arena *arena, const char *path)
 {
-    cukiln_blob *mapping = ck_alloc(arena, 1, sizeof *mapping);
-    if (ck_file_status(path).kind != CK_FILE_REGULAR || !ck_map_file(path, mapping))
+    cukiln_blob mapping;
+    if (ck_file_status(path).kind != CK_FILE_REGULAR || !ck_map_file(path, &mapping))
         return (struct ck_bytes){0};
-    ck_own(arena, mapping, unmap);
-    return (struct ck_bytes){mapping->bytes, mapping->size};
+    unmap_with_arena(arena, mapping);
+    return (struct ck_bytes){mapping.bytes, mapping.size};
 }
 
 /* They reach their fatbins and the runtime by ways of their own. */
@@ -48,11 +44,6 @@ static void add_object(struct ck_arena *arena, struct input_file *file, const ch
     CK_PUSH(arena, file->objects) = object;
 }
 
-static bool starts_with(struct ck_bytes bytes, const char *start)
-{
-    return bytes.size >= strlen(start) && memcmp(bytes.data, start, strlen(start)) == 0;
-}
-
 static struct input_file *find_file(const struct link_inputs *inputs, const char *path)
 {
     for (size_t i = 0; i < inputs->files.count; i++)
@@ -69,7 +60,7 @@ static struct input_file *read_file(struct ck_arena *arena, const char *path)
                                 .is_toolkits = is_toolkit_library(ck_path_name(path))};
     if (file->is_toolkits)
         return file;
-    if (!starts_with(file->bytes, AR_START)) {
+    if (!ck_bytes_start_with(file->bytes, AR_START)) {
         add_object(arena, file, NULL, file->bytes);
         return file;
     }
@@ -103,7 +94,7 @@ struct link_inputs inputs_read(struct ck_arena *arena, const struct link_line *l
         struct input_file *file = find_file(&inputs, path);
         if (!file) {
             file = read_file(arena, path);
-            if (starts_with(file->bytes, AR_THIN_START))
+            if (ck_bytes_start_with(file->bytes, AR_THIN_START))
                 add_thin_members(arena, &inputs, file);
             CK_PUSH(arena, inputs.files) = file;
         }

@@ -9,7 +9,7 @@ static cukiln_tier target_of(const struct artifact_job *job)
 
 static ck_strings flags_of(struct artifact_job *job)
 {
-    return ptxas_flags_for(&job->step.work.arena, job->unit->ptxas_flags, target_of(job));
+    return command_for_target(&job->step.work.arena, job->unit->ptxas_flags, target_of(job));
 }
 
 static bool make(struct step *step, struct ck_bytes *cubin)

@@ -190,8 +190,8 @@ static void plan_trial(struct ck_arena *arena, const struct artifact_job *object
 {
     *trial = (struct trial){.unit = *object->unit, .source = *object->unit->source, .first = first};
     trial->unit.source = &trial->source;
-    trial->unit.compiler.capacity = 0; /* so that adding to it makes a copy */
-    ck_strings_add(arena, &trial->unit.compiler, "--error_limit=1000000"); /* a family can have many */
+    const ck_strings all_errors = CK_STRINGS("--error_limit=1000000"); /* a family can have many */
+    trial->unit.compiler = ck_strings_concat(arena, trial->unit.compiler, all_errors);
     const char *title = ck_format(arena, "%s.instances", trial->source.name);
     trial->job = (struct artifact_job){step_like(&object->step, title, trial_step, trial), &trial_frontend,
                                        &trial->unit, .files = object->files};

@@ -215,14 +215,6 @@ static const char *device_flag_row(const char *flag)
     return NULL;
 }
 
-static bool has_flag(ck_strings flags, const char *names)
-{
-    for (size_t i = 0; i < flags.count; i++)
-        if (ck_flag_is(flags.items[i], names))
-            return true;
-    return false;
-}
-
 static void inherit_flags(struct ck_arena *arena, ck_strings inherited, enum compiler compiler,
                           struct area_spec *area)
 {
@@ -232,7 +224,7 @@ static void inherit_flags(struct ck_arena *arena, ck_strings inherited, enum com
         const char *word = inherited.items[i];
         const char *row = device_flag_row(word);
         if (row)
-            taken = !has_flag(area->settings.flags, row);
+            taken = !flags_have(area->settings.flags, row);
         else if (word[0] == '-') /* a value goes with its flag */
             taken = compiler == COMPILER_NVCC || ck_flag_is(word, "-Xptxas --ptxas-options");
         if (taken)

@@ -31,10 +31,7 @@ void settings_merge(struct ck_arena *arena, struct settings *settings, const str
 
 ck_strings settings_search_path(struct ck_arena *arena, const struct settings *settings)
 {
-    ck_strings folders = {0};
-    ck_strings_extend(arena, &folders, settings->include);
-    ck_strings_extend(arena, &folders, settings->system_include);
-    return folders;
+    return ck_strings_concat(arena, settings->include, settings->system_include);
 }
 
 bool settings_add_define(struct ck_arena *arena, ck_strings *list, const char *define)
