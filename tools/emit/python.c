@@ -63,7 +63,7 @@ static void print_method(struct ck_text *text, const char *name, prototype param
 {
     binding_name_parameters(text->owner, reserved_parameters, parameters);
     ck_print(text, ")\n    def %s(self", name);
-    for (size_t i = 0; i < parameters.count; i++)
+    for (size_t i = 0; i < annotations.count; i++)
         ck_print(text, ", %s: %s", parameters.items[i].name, annotations.items[i]);
     ck_print(text, ") -> None: ...\n");
 }

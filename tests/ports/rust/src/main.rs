@@ -20,6 +20,7 @@ struct Shape {
 struct FakeLaunch {
     sizes: [u32; 9],
     others: [u32; 3],
+    stream: *mut c_void,
     parameters: [u8; 1024],
 }
 
@@ -86,9 +87,9 @@ fn streams(gpu: &Runtime) -> Result<()> {
         [10.5; 1000],
         &[&2_f32.to_le_bytes(), &[0; 4], &bytes_of(x.as_ptr()), &bytes_of(y.as_ptr())],
     );
-    assert!(ask_fake::<FakeLaunch>("fake_last_launch")
-        .iter()
-        .all(|it| it.sizes[..6] == [4, 2, 1, 128, 1, 1]));
+    if let Some(launch) = ask_fake::<FakeLaunch>("fake_last_launch") {
+        assert_eq!((&launch.sizes[..6], launch.stream), (&[4, 2, 1, 128, 1, 1][..], first.as_raw()));
+    }
     assert!(end.duration_since(&start)?.as_secs() < 60);
     Ok(())
 }
