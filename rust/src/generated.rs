@@ -30,11 +30,11 @@ pub fn address<P: Pointer, const ELEMENT_SIZE: usize>(pointer: &P) -> u64 {
     pointer.device_address()
 }
 
-/// Adds one variable to the place of a family's member, in which the last variable changes fastest.
+/// Adds one axis to the place of a family's member, in which the last axis changes fastest.
 pub fn choose<T: PartialEq + Debug>(
     place: usize,
     family: &str,
-    variable: &str,
+    axis: &str,
     values: &[T],
     value: T,
 ) -> Result<usize> {
@@ -42,7 +42,7 @@ pub fn choose<T: PartialEq + Debug>(
         Some(position) => Ok(place * values.len() + position),
         None => Err(Error::new(
             Status::NOT_FOUND,
-            format!("family {family:?} has no kernel whose {variable} is {value:?}; it has {values:?}"),
+            format!("family {family:?} has no kernel whose {axis} is {value:?}; it has {values:?}"),
         )),
     }
 }

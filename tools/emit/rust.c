@@ -245,13 +245,14 @@ static void print_family(struct ck_text *text, const struct area_handles *area, 
 {
     struct ck_arena *arena = text->owner;
     const char *name = binding_name(arena, RESERVED, family->name);
-    prototype all = {0};
-    CK_EACH (const struct family_axis, axis, family->axes)
-        CK_PUSH(arena, all) = (struct prototype_parameter){.name = axis->name};
     prototype arguments;
     const bool can_launch = binding_prototype(arena, area, family->members, &arguments);
+    const size_t count = family->axes.count + arguments.count;
+    prototype all = {ck_alloc(arena, count, sizeof *all.items), 0, count};
+    CK_EACH (const struct family_axis, axis, family->axes)
+        all.items[all.count++].name = axis->name;
     CK_EACH (const struct prototype_parameter, argument, arguments)
-        CK_PUSH(arena, all) = *argument;
+        all.items[all.count++] = *argument;
     binding_name_parameters(arena, reserved_parameters, all);
     arguments = (prototype){all.items + family->axes.count, arguments.count, 0};
     const struct choices choices = print_family_module(text, name, family, all);
