@@ -17,6 +17,7 @@ PROJECT = json.loads((CORPUS / "cukiln.json").read_text())
 AREAS: list[str] = sorted(PROJECT["areas"])
 JOBS = len(os.sched_getaffinity(0))
 MODES = ("fast", "best", "smallest")
+LOADER_ARCHIVES = ("_device", "_lzma", "", "_libcrypto", "_libzstd", "_liblzma")
 Word = Union[str, Path]
 
 
@@ -63,8 +64,8 @@ def compile_program(build: Optional[Path], program: Path, *words: Word) -> None:
     toolkit = Path(str(shutil.which("nvcc"))).resolve().parent.parent
     libraries: list[Word] = ["-I", toolkit / "include", "-L", toolkit / "lib64/stubs", "-Wl,--as-needed", "-lcuda"]
     if build:
-        libraries += [build / f"lib/libcukiln{name}.a" for name in ("_device", "_lzma", "")]
-        libraries += ["-I", BENCH.parent / "loader/include", "-lcrypto", "-lzstd", "-llzma"]
+        libraries += [build / f"lib/libcukiln{name}.a" for name in LOADER_ARCHIVES]
+        libraries += ["-I", BENCH.parent / "loader/include"]
     run("cc", "-O2", "-D_GNU_SOURCE", *words, *libraries, "-o", program)
 
 

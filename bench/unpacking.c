@@ -1,5 +1,5 @@
-/* Prints, for each artifact of a .cukiln file, the milliseconds that unpacking and hashing it takes, the
- * number of frames in its chains, and its name. It needs no GPU. */
+/* Prints a line for each artifact of a .cukiln file: the milliseconds that unpacking it takes, those that
+ * hashing it takes, 1 if it is packed against another area and else 0, and its name. It needs no GPU. */
 #include <cukiln/lzma.h>
 
 #include "table/reader.h"
@@ -9,17 +9,12 @@ enum {
     ROUNDS = 7
 };
 
-static int count_frames(const struct ck_blob *blob, size_t index)
+static bool needs_partner(const struct ck_blob *blob, size_t index)
 {
-    int frames = 0;
-    for (size_t role = 0; role < CK_PARTS; role++) {
-        for (const struct ck_payload *link = &blob->payloads[index];; link = &blob->payloads[link->prefix]) {
-            frames += link->parts[role].packed_size > 0;
-            if (!link->parts[role].uses_prefix)
-                break;
-        }
-    }
-    return frames;
+    const struct ck_payload *link = &blob->payloads[index];
+    while (link->parts[CK_PART_CODE].uses_prefix && !link->parts[CK_PART_CODE].from_partner)
+        link = &blob->payloads[link->prefix];
+    return link->parts[CK_PART_CODE].from_partner;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -27,18 +22,28 @@ static int compare_times(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_seconds(const struct ck_area *area, const struct ck_artifact *artifact)
+static double median_milliseconds(double times[ROUNDS])
 {
-    double times[ROUNDS];
+    qsort(times, ROUNDS, sizeof *times, compare_times);
+    return times[ROUNDS / 2] * 1e3;
+}
+
+static void measure(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    double unpacking[ROUNDS];
+    double hashing[ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
         struct ck_memory image = {.at_once = true};
         const double start = seconds();
-        MUST(ck_unpack(area, artifact, &image));
+        MUST(ck_unpack_unverified(area, artifact, 0, &image));
+        unpacking[round] = seconds() - start;
+        MUST(ck_verify(area, artifact, image.bytes));
+        hashing[round] = seconds() - start - unpacking[round];
         ck_memory_free(&image);
-        times[round] = seconds() - start;
     }
-    qsort(times, ROUNDS, sizeof *times, compare_times);
-    return times[ROUNDS / 2];
+    printf("%.3f %.3f %d %s.%s\n", median_milliseconds(unpacking), median_milliseconds(hashing),
+           needs_partner(area->blob, (size_t)(artifact - area->artifacts.items)), area->name,
+           ck_artifact_label(artifact).text);
 }
 
 int main(int argc, char **argv)
@@ -46,17 +51,18 @@ int main(int argc, char **argv)
     struct ck_file file;
     MUST(argc != 2);
     MUST(ck_os_file_open(argv[1], &file));
+    struct ck_table table = {.areas.items = calloc(CK_MAX_AREAS, sizeof(struct ck_area))};
+    MUST(!table.areas.items);
     for (struct ck_source rest = {.file = file, .size = file.size}; rest.size > 0;) {
-        struct ck_area area;
-        MUST(ck_area_open(rest, &area));
-        area.blob->lzma = cukiln_lzma_unpack;
-        for (size_t i = 0; i < area.artifacts.count; i++) {
-            const struct ck_artifact *artifact = &area.artifacts.items[i];
-            if (artifact->shipped)
-                printf("%.3f %d %s.%s\n", median_seconds(&area, artifact) * 1e3, count_frames(area.blob, i),
-                       area.name, ck_artifact_label(artifact).text);
-        }
-        rest = ck_source_after(rest, area.blob->source.size);
-        ck_area_free(&area);
+        struct ck_area *area = &table.areas.items[table.areas.count++];
+        MUST(ck_area_open(rest, area));
+        area->blob->lzma = cukiln_lzma_unpack;
+        rest = ck_source_after(rest, area->blob->source.size);
     }
+    MUST(ck_table_set_partners(&table));
+    CK_EACH (struct ck_area, area, table.areas)
+        CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+            if (artifact->shipped)
+                measure(area, artifact);
+    free(table.areas.items);
 }
