@@ -10,12 +10,12 @@ enum {
 struct ck_edit_choice ck_edit_choice_for(const struct ck_edit_state *state, uint32_t distance)
 {
     struct ck_edit_choice choice = {CK_SOURCE_NEW, distance};
-    uint32_t least = CK_DISTANCE_SHIFTS;
+    uint32_t least = CK_SOURCE_RECENT - 1;
     for (unsigned i = 0; i < CK_RECENT_DISTANCES; i++) {
         const uint32_t shift = ck_number_of(distance - state->distances[i]);
         if (shift < least) {
             least = shift;
-            choice.source = i * CK_DISTANCE_SHIFTS + shift;
+            choice.source = i * CK_SOURCE_RECENT + shift;
         }
     }
     return choice;
@@ -30,7 +30,7 @@ static inline void add(struct ck_edit *edit, unsigned stream, unsigned byte)
 static inline unsigned find_register_changes(const uint8_t *steps, const uint8_t *source,
                                              const uint8_t *instruction, struct ck_edit *edit)
 {
-    static const uint8_t offsets[] = CK_REGISTER_OFFSETS;
+    static const uint8_t offsets[] = {3, 4, 8, 2};
     unsigned changes = 0;
     for (unsigned i = 0; i < CK_EDIT_REGISTERS; i++) {
         const uint8_t from = source[offsets[i]];
@@ -45,8 +45,9 @@ static inline unsigned find_register_changes(const uint8_t *steps, const uint8_t
             continue;
         changes |= 1U << i;
         add(edit, CK_STREAM_REGISTERS, step);
+        const unsigned widths[] = {ck_register_width(from), ck_register_width(to)};
         edit->renamings[edit->renaming_count++] =
-            (struct ck_renaming){(uint16_t)place, (uint8_t)ck_renamed_count(from, to), step};
+            (struct ck_renaming){(uint16_t)place, (uint8_t)widths[widths[1] < widths[0]], step};
     }
     return changes;
 }
@@ -81,12 +82,12 @@ static unsigned find_rare_changes(const uint8_t *source, const uint8_t *instruct
 void ck_edit_find(const struct ck_edit_state *state, struct ck_edit_choice choice, const uint8_t *source,
                   const uint8_t *instruction, struct ck_edit *edit)
 {
-    static const struct ck_renamings none;
+    static const uint8_t no_steps[CK_RENAMING_STEPS];
     edit->count = 0;
     edit->renaming_count = 0;
     edit->constant_step = state->constant_step;
-    const struct ck_renamings *renamings = choice.source & CK_SOURCE_FORGETS ? &none : &state->renamings;
-    unsigned changes = find_register_changes(renamings->steps, source, instruction, edit);
+    const uint8_t *steps = choice.source & CK_SOURCE_FORGETS ? no_steps : state->steps;
+    unsigned changes = find_register_changes(steps, source, instruction, edit);
 
     const uint64_t low = ck_get64(source) ^ ck_get64(instruction);
     const uint64_t high = ck_get64(source + 8) ^ ck_get64(instruction + 8);
@@ -110,12 +111,15 @@ void ck_edit_find(const struct ck_edit_state *state, struct ck_edit_choice choic
 
 void ck_edit_follow(struct ck_edit_state *state, struct ck_edit_choice choice, const struct ck_edit *edit)
 {
-    if (choice.source)
-        ck_edits_choose(state, choice.source, choice.distance);
+    if (choice.source & CK_SOURCE_FORGETS)
+        memset(state->steps, 0, sizeof state->steps);
+    for (unsigned i = choice.source % CK_SOURCE_FORGETS / CK_SOURCE_RECENT; i > 0; i--)
+        state->distances[i] = state->distances[i - 1];
+    state->distances[0] = choice.distance;
     state->constant_step = edit->constant_step;
     for (unsigned i = 0; i < edit->renaming_count; i++)
         for (unsigned j = 0; j < edit->renamings[i].count; j++)
-            state->renamings.steps[edit->renamings[i].first + j] = edit->renamings[i].step;
+            state->steps[edit->renamings[i].first + j] = edit->renamings[i].step;
 }
 
 static bool is_new(struct ck_edit_choice choice)
@@ -172,7 +176,7 @@ static uint32_t guess_count(unsigned stream, unsigned byte)
     const unsigned choice = byte % CK_SOURCE_FORGETS;
     switch (stream) {
     case CK_STREAM_SOURCES:
-        return byte == 0 ? 1024 : choice == CK_SOURCE_NEW ? 128 : choice % CK_DISTANCE_SHIFTS == 0 ? 32 : 4;
+        return byte == 0 ? 1024 : choice == CK_SOURCE_NEW ? 128 : choice % CK_SOURCE_RECENT == 0 ? 32 : 4;
     case CK_STREAM_CHANGES:
     case CK_STREAM_RARE_CHANGES:
         return 1U << (8 - __builtin_popcount(byte));

@@ -13,6 +13,13 @@ enum {
 /* A byte for one of the streams, as 256 times the stream plus the byte. */
 typedef uint16_t ck_edit_value;
 
+/* What a reader knows before an instruction. */
+struct ck_edit_state {
+    uint32_t distances[CK_RECENT_DISTANCES]; /* in instructions, with the current one first */
+    uint32_t constant_step;
+    uint8_t steps[CK_RENAMING_STEPS];
+};
+
 struct ck_renaming {
     uint16_t first; /* among the steps */
     uint8_t count;

@@ -10,7 +10,7 @@ enum {
     WIDEST_BEAM = 24,
     STRETCH = 1024, /* instructions after which the cheapest path is written, and the prices are renewed */
     NO_JUMP = -1,
-    LARGEST_SHIFT = CK_DISTANCE_SHIFTS / 2,
+    LARGEST_SHIFT = CK_SOURCE_RECENT / 2 - 1,
     LOOKAHEAD = 6 /* instructions that a key may cover */
 };
 
@@ -203,7 +203,7 @@ static void try_recent_jumps(struct search *search, const struct ck_edit_state *
             const uint32_t distance = state->distances[recent] + (uint32_t)shift;
             if (distance - 1 < place && (uint8_t)search->operations[place - distance] == opcode)
                 try_jump(search, state, index,
-                         (struct ck_edit_choice){recent * CK_DISTANCE_SHIFTS + ck_number_of((uint32_t)shift),
+                         (struct ck_edit_choice){recent * CK_SOURCE_RECENT + ck_number_of((uint32_t)shift),
                                                  distance});
         }
     }
@@ -319,7 +319,7 @@ struct ck_slice ck_edits_search(struct ck_arena *arena, struct ck_slice code, st
     search->window =
         (struct ck_edit_window){prefix.bytes, (uint32_t)(prefix.size / CK_INSTRUCTION_SIZE), code.bytes};
     search->writer = ck_edit_writer(scratch);
-    ck_edits_start(&search->written, search->window.prefix_count);
+    search->written = (struct ck_edit_state){.distances = CK_FIRST_DISTANCES(search->window.prefix_count)};
     const uint32_t count = (uint32_t)(code.size / CK_INSTRUCTION_SIZE);
     index_window(search, count);
     for (uint32_t first = 0; first < count; first += STRETCH) {

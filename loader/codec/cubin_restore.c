@@ -1,5 +1,7 @@
 #include "codec/cubin_restore.h"
 
+#include "base/endian.h"
+
 #include <string.h>
 
 struct machine {
@@ -32,11 +34,7 @@ static void write_word(struct machine *machine, uint32_t offset, uint32_t word)
         machine->script.failed = true;
         return;
     }
-    uint8_t *at = machine->image + offset;
-    at[0] = (uint8_t)word;
-    at[1] = (uint8_t)(word >> 8);
-    at[2] = (uint8_t)(word >> 16);
-    at[3] = (uint8_t)(word >> 24);
+    ck_put32(machine->image + offset, word);
 }
 
 static void choose_name(struct machine *machine, uint32_t choice)

@@ -25,15 +25,18 @@ enum ck_edit_stream {
     CK_EDIT_STREAMS
 };
 
-/* A source is one of the recent distances with a shift of -7 to 7, or else a new distance. */
+/* A source is one of the recent distances with a small shift, as a difference, or else a new distance. */
 enum {
     CK_RECENT_DISTANCES = 8,
-    CK_DISTANCE_SHIFTS = 15,
-    CK_SOURCE_NEW = CK_RECENT_DISTANCES * CK_DISTANCE_SHIFTS,
-    CK_SOURCE_FORGETS = 0x80 /* added to either, it first ends all renamings */
+    CK_SOURCE_RECENT = 0x10,  /* times its rank, plus the shift */
+    CK_SOURCE_NEW = 0x7f,     /* it replaces the oldest */
+    CK_SOURCE_FORGETS = 0x80  /* added to either, it first ends all renamings */
 };
 
-/* The bits of an edit's changes. The lowest four stand for its registers. */
+#define CK_FIRST_DISTANCES(prefix_count) {(prefix_count), 1, 2, 3, 4, 5, 6, 7}
+
+/* The bits of an edit's changes. The lowest four stand for its registers: the three sources at bytes 3, 4
+ * and 8, and the destination at byte 2. */
 enum {
     CK_EDIT_REGISTERS = 4,
     CK_CHANGES_STALL = 0x10,    /* byte 13 */
@@ -48,11 +51,7 @@ enum {
     CK_RARE_REPEATS_STEP = 0x40 /* the constant changes as the last one did */
 };
 
-/* Offsets in an instruction, as from SM 70 on. The registers are its three sources and its destination. */
-#define CK_REGISTER_OFFSETS \
-    {                       \
-        3, 4, 8, 2          \
-    }
+/* Offsets in an instruction, as from SM 70 on. */
 #define CK_RARE_OFFSETS     \
     {                       \
         0, 1, 9, 10, 11, 12 \
@@ -62,17 +61,10 @@ enum {
     CK_SCHEDULE_OFFSET = 13
 };
 
-/* What to add to each register's number. The second half is for byte 4 where that is no register, but the low
- * byte of a constant. */
-struct ck_renamings {
-    uint8_t steps[2 * 256];
-};
-
-struct ck_edit_state {
-    uint32_t distances[CK_RECENT_DISTANCES]; /* in instructions, with the current one first */
-    uint32_t constant_step;
-    bool renames; /* false only while all the steps are zero */
-    struct ck_renamings renamings;
+/* A renaming is a step to add to a register's number. There is one for each register, and then one for each
+ * value of byte 4 where that is no register, but the low byte of a constant. */
+enum {
+    CK_RENAMING_STEPS = 2 * 256
 };
 
 /* The instructions that may be sources: those of the prefix, and then those of the code so far. */
@@ -81,11 +73,6 @@ struct ck_edit_window {
     uint32_t prefix_count;
     const uint8_t *code;
 };
-
-static inline void ck_edits_start(struct ck_edit_state *state, uint32_t prefix_count)
-{
-    *state = (struct ck_edit_state){.distances = {prefix_count, 1, 2, 3, 4, 5, 6, 7}};
-}
 
 /* The source of the code's instruction `index`. Outside the window it is zeros. */
 static inline const uint8_t *ck_edit_source(const struct ck_edit_window *window, uint32_t index,
@@ -99,32 +86,17 @@ static inline const uint8_t *ck_edit_source(const struct ck_edit_window *window,
     return zeros;
 }
 
-/* Makes `distance` the current one, in place of the recent one that `source` names, or else of the oldest. */
-static inline void ck_edits_choose(struct ck_edit_state *state, unsigned source, uint32_t distance)
-{
-    if (source & CK_SOURCE_FORGETS) {
-        memset(&state->renamings, 0, sizeof state->renamings);
-        state->renames = false;
-    }
-    const unsigned recent = source % CK_SOURCE_FORGETS / CK_DISTANCE_SHIFTS;
-    for (unsigned i = recent < CK_RECENT_DISTANCES ? recent : CK_RECENT_DISTANCES - 1; i > 0; i--)
-        state->distances[i] = state->distances[i - 1];
-    state->distances[0] = distance;
-}
-
 /* Where the renamings of byte 4 start, given the instruction's byte 1, which has the form of its operands. */
 static inline unsigned ck_renamings_for_form(uint8_t form)
 {
     return (form & 0x0e) == 0x02 ? 0 : 256;
 }
 
-/* How many registers a change renames. Wide operands lie in aligned pairs and fours. An unused field is 0,
- * and 255 is the register that is always zero, so neither tells anything. */
-static inline unsigned ck_renamed_count(uint8_t from, uint8_t to)
+/* A change renames as many registers as both its numbers allow. Wide operands lie in aligned pairs and fours.
+ * An unused field is 0, and 255 is the register that is always zero, so neither tells anything. */
+static inline unsigned ck_register_width(uint8_t number)
 {
-    if ((uint8_t)(from + 1) < 2 || (uint8_t)(to + 1) < 2)
-        return 0;
-    return (from | to) % 4 == 0 ? 4 : (from | to) % 2 == 0 ? 2 : 1;
+    return number == 0 || number == 255 ? 0 : number % 4 == 0 ? 4 : number % 2 == 0 ? 2 : 1;
 }
 
 /* Writes exactly `size` bytes of code, a multiple of 16. False if the edits are damaged. Takes any bytes. */
