@@ -13,6 +13,7 @@ struct gather_job {
     uint32_t position;
     const struct gather_job *partner; /* may be NULL */
     pack_jobs packs;
+    struct step_group group;
 };
 
 static void free_packs(void *object)
@@ -121,8 +122,12 @@ static void start_job(struct area_job *area, struct gather_job *job)
                                        .root = collect->work.root,
                                        .folder = collect->work.folder,
                                        .log = ""}};
-    for (size_t i = 0; area->compression == CK_COMPRESS_NONE && i < area->artifacts.count; i++)
-        job->step.input_size += area->built.index.artifacts.items[i].size;
+    job->group.last = &job->step;
+    if (area->compression == CK_COMPRESS_NONE)
+        CK_EACH (const struct ck_artifact, artifact, area->built.index.artifacts)
+            job->step.input_size += artifact->size;
+    else
+        job->step.group = &job->group;
 }
 
 step_list gather_plan(struct ck_arena *arena, const struct plan *plan)

@@ -39,6 +39,7 @@ static bool pack_step(struct step *step)
     if (!step_output(step, &wanted, &job->kept, &result))
         return false;
 
+    job->kept_size = result.data.size;
     struct ck_payload *payload = memcpy(&job->packed.payload, result.data.data, sizeof *payload);
     payload->prefix = job->prefix ? job->prefix->index : 0;
     payload->counterpart = job->counterpart ? job->counterpart->index : 0;
@@ -79,7 +80,9 @@ pack_jobs pack_plan(struct ck_arena *arena, const struct area_job *area, const s
                                   .cost = artifact->size,
                                   .run = pack_step,
                                   .job = job,
-                                  .work = gather->work};
+                                  .work = gather->work,
+                                  .group = gather->group,
+                                  .output_size = &job->kept_size};
         step_after(arena, gather, &job->step);
         CK_PUSH(arena, *steps) = &job->step;
     }

@@ -13,12 +13,13 @@ struct pack_job {
     enum ck_compression compression;
     struct ck_arena kept; /* freed once the area is gathered */
     struct ck_packed_artifact packed;
+    size_t kept_size;
 };
 
 typedef CK_LIST(struct pack_job) pack_jobs;
 
 /* Gives a job for each artifact of a collected area, in order. Those with work to do join `steps`, and come
- * before `gather`, whose source and workspace they take. `partner` may be NULL. */
+ * before `gather`, whose source, workspace and group they take. `partner` may be NULL. */
 pack_jobs pack_plan(struct ck_arena *arena, const struct area_job *area, const struct area_job *partner,
                     struct step *gather, step_list *steps);
 
