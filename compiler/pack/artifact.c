@@ -12,7 +12,7 @@
 _Static_assert((int)CK_DEEPEST_PREFIX <= (int)CK_MAX_PREFIX_DEPTH, "a reader would refuse such chains");
 
 enum {
-    PACKER_VERSION = 1 /* raise it when the same artifact would be packed otherwise */
+    PACKER_VERSION = 2 /* raise it when the same artifact would be packed otherwise */
 };
 
 struct transformed {

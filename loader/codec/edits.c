@@ -1,5 +1,5 @@
-/* Which fields an edit changes is close to random, so mispredicted branches take most of the time. Masks stand
- * in for them wherever that was measured to be quicker. */
+/* Which fields an edit changes is close to random, so mispredicted branches take most of the time. Masks
+ * stand in for them wherever that was measured to be quicker. */
 #include "codec/edits.h"
 
 #include "base/endian.h"
@@ -86,7 +86,8 @@ static inline uint8_t change_register(struct editor *editor, struct tables *tabl
     if (!is_changed)
         return (uint8_t)(place + tables->steps[place]);
     const uint32_t step = take(editor, CK_STREAM_REGISTERS, 1);
-    const uint32_t mask = (tables->widths[place % 256] & tables->widths[(place + step) % 256]) << place % 4 * 8;
+    const uint32_t mask = (tables->widths[place % 256] & tables->widths[(place + step) % 256])
+                          << place % 4 * 8;
     uint8_t *four = tables->steps + (place - place % 4);
     ck_put32(four, (ck_get32(four) & ~mask) | (step * 0x01010101 & mask));
     editor->renames |= mask;
@@ -146,6 +147,8 @@ bool ck_edits_apply(struct ck_slice edits, struct ck_slice prefix, uint8_t *code
                  code + (size_t)index * CK_INSTRUCTION_SIZE);
         if (index == count)
             break;
+        if (ck_cursor_finished(&editor.streams[CK_STREAM_SOURCES]))
+            return false;
         choose_source(&editor, &tables);
         change_fields(&editor, &tables, ck_edit_source(&window, index, editor.distance),
                       code + (size_t)index * CK_INSTRUCTION_SIZE);

@@ -28,12 +28,15 @@ enum ck_edit_stream {
 /* A source is one of the recent distances with a small shift, as a difference, or else a new distance. */
 enum {
     CK_RECENT_DISTANCES = 8,
-    CK_SOURCE_RECENT = 0x10,  /* times its rank, plus the shift */
-    CK_SOURCE_NEW = 0x7f,     /* it replaces the oldest */
-    CK_SOURCE_FORGETS = 0x80  /* added to either, it first ends all renamings */
+    CK_SOURCE_RECENT = 0x10, /* times its rank, plus the shift */
+    CK_SOURCE_NEW = 0x7f,    /* it replaces the oldest */
+    CK_SOURCE_FORGETS = 0x80 /* added to either, it first ends all renamings */
 };
 
-#define CK_FIRST_DISTANCES(prefix_count) {(prefix_count), 1, 2, 3, 4, 5, 6, 7}
+#define CK_FIRST_DISTANCES(prefix_count)    \
+    {                                       \
+        (prefix_count), 1, 2, 3, 4, 5, 6, 7 \
+    }
 
 /* The bits of an edit's changes. The lowest four stand for its registers: the three sources at bytes 3, 4
  * and 8, and the destination at byte 2. */
@@ -99,7 +102,8 @@ static inline unsigned ck_register_width(uint8_t number)
     return number == 0 || number == 255 ? 0 : number % 4 == 0 ? 4 : number % 2 == 0 ? 2 : 1;
 }
 
-/* Writes exactly `size` bytes of code, a multiple of 16. False if the edits are damaged. Takes any bytes. */
+/* Writes exactly `size` bytes of code, a multiple of 16. Any edits are safe, and the time is linear. Returns
+ * false for most that are malformed; the caller must check the result's hash. */
 bool ck_edits_apply(struct ck_slice edits, struct ck_slice prefix, uint8_t *code, uint32_t size);
 
 #endif
