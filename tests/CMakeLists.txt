@@ -16,7 +16,7 @@ target_link_libraries(fixture PUBLIC cukiln_verbs)
 target_compile_options(fixture INTERFACE -Wno-deprecated-declarations) # cmocka 2 deprecates calls that 1 needs
 
 add_custom_target(ported DEPENDS cukiln_command demo test_driver) # what ci/ports runs on another Linux
-foreach(suite IN ITEMS selection identity contexts launches checks host names faults integrity format1 format2 rtc catalog)
+foreach(suite IN ITEMS selection identity contexts launches checks host names faults integrity format1 format2 format3 rtc catalog)
   add_executable(test_${suite} loader/${suite}.c loader/harness.c)
   target_link_libraries(test_${suite} PRIVATE fixture fake_cuda "${CUKILN_CMOCKA_LIBRARY}")
   target_link_options(test_${suite} PRIVATE LINKER:--disable-new-dtags) # the fake must win over a real driver
@@ -24,13 +24,13 @@ foreach(suite IN ITEMS selection identity contexts launches checks host names fa
   add_dependencies(ported test_${suite})
 endforeach()
 set_tests_properties(loader.format1 PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/format1")
-set_tests_properties(loader.integrity PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")
+set_tests_properties(loader.integrity loader.format3 PROPERTIES WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")
 target_link_options(test_faults PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)
 
 add_library(codec_properties STATIC codec/properties.c)
 target_link_libraries(codec_properties PUBLIC cukiln_verbs)
-foreach(suite IN ITEMS transforms compression)
+foreach(suite IN ITEMS transforms edits compression partners)
   add_executable(test_${suite} codec/${suite}.c)
   target_link_libraries(test_${suite} PRIVATE codec_properties fixture "${CUKILN_CMOCKA_LIBRARY}")
   add_test(NAME codec.${suite} COMMAND test_${suite} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/codec/samples")

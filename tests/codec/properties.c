@@ -1,8 +1,10 @@
 #include "properties.h"
 
+#include "codec/edits.h"
 #include "codec/ptx_restore.h"
 #include "pack/cubin_transform.h"
 #include "pack/ptx_transform.h"
+#include "table/directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,6 +71,25 @@ bool cubin_round_trips(struct ck_slice input)
     return accepted;
 }
 
+bool edits_round_trip(struct ck_slice code, struct ck_slice prefix, enum ck_edit_effort effort)
+{
+    if (code.size % CK_INSTRUCTION_SIZE != 0)
+        return false;
+    uint8_t *own = copy_of(code);
+    uint8_t *own_prefix = copy_of(prefix);
+    prefix.bytes = own_prefix;
+    struct ck_arena arena = {0};
+    const struct ck_slice edits = ck_edits_search(&arena, (struct ck_slice){own, code.size}, prefix, effort);
+    require(edits.size <= ck_largest_transformed((uint32_t)code.size), "edits that a reader would take");
+    memset(own, 0xa5, code.size);
+    require(ck_edits_apply(edits, prefix, own, (uint32_t)code.size), "the edits to be valid");
+    require(code.size == 0 || memcmp(own, code.bytes, code.size) == 0, "the same code back");
+    ck_arena_free(&arena);
+    free(own);
+    free(own_prefix);
+    return true;
+}
+
 bool ptx_restores(struct ck_slice tokens, uint32_t size)
 {
     uint8_t *input = copy_of(tokens);
@@ -98,6 +119,25 @@ bool cubin_restores(struct ck_slice script, struct ck_code_range code, uint32_t 
                 "every byte to be written");
     }
     free(input);
+    free(first);
+    free(second);
+    return accepted;
+}
+
+bool edits_apply(struct ck_slice edits, struct ck_slice prefix, uint32_t size)
+{
+    uint8_t *input = copy_of(edits);
+    uint8_t *own_prefix = copy_of(prefix);
+    uint8_t *first = filled(size, 0);
+    uint8_t *second = filled(size, 0xff);
+    edits.bytes = input;
+    prefix.bytes = own_prefix;
+    const bool accepted = ck_edits_apply(edits, prefix, first, size);
+    if (accepted)
+        require(ck_edits_apply(edits, prefix, second, size) && memcmp(first, second, size) == 0,
+                "every byte to be written");
+    free(input);
+    free(own_prefix);
     free(first);
     free(second);
     return accepted;

@@ -1,5 +1,5 @@
-/* The readers of both transforms, and of LZMA. An input is three 16-bit numbers (the size to restore, and the
- * offset and size of the code), then the tokens, script or stream. */
+/* The readers of both transforms, of edits and of LZMA. An input is three 16-bit numbers (the size to
+ * restore, and the offset and size of the code), then the tokens, script, edits or stream. */
 #include "fuzz.h"
 
 #include <cukiln/lzma.h>
@@ -19,6 +19,7 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     ptx_restores(rest, restored_size);
     cubin_restores(rest, code, restored_size);
     const cukiln_blob prefix = {ck_alloc(arena, code.size, 1), code.size};
+    edits_apply(rest, (struct ck_slice){prefix.bytes, prefix.size}, restored_size);
     cukiln_lzma_unpack((cukiln_blob){rest.bytes, rest.size}, prefix, ck_alloc(arena, restored_size, 1),
                        restored_size);
 }

@@ -42,7 +42,8 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     const area_list blobs = scan_blobs(file, &findings);
     struct foreign_reader foreign =
         foreign_reader_open(arena, (struct foreign_options){.depth = FOREIGN_HEADERS});
-    REQUIRE(foreign_read(&foreign, &(struct member){.name = "input", .bytes = file}, blobs));
+    uint64_t allowance = UINT64_MAX;
+    REQUIRE(foreign_read(&foreign, &(struct member){"input", file, .allowance = &allowance}, blobs));
 
     struct ck_table tables[2] = {{.name = "a"}, {.name = "b"}};
     for (size_t i = 0; i < blobs.count && i < 2; i++) {
