@@ -93,25 +93,25 @@ class Kernel(_native.Kernel):
 
 
 class Family:
-    """Calling it with its variables' values, by position or by name, gives that instance's Kernel."""
+    """Calling it with a value for each axis, by position or by name, gives that instance's Kernel."""
 
-    def __init__(self, owner: Area, variables: tuple[str, ...], instances: dict[tuple[object, ...], str]) -> None:
-        self._owner, self._variables, self._instances = owner, variables, instances
+    def __init__(self, owner: Area, axes: tuple[str, ...], instances: dict[tuple[object, ...], str]) -> None:
+        self._owner, self._axes, self._instances = owner, axes, instances
         self.__doc__ = f"{self!r}\n\n{Family.__doc__}"
 
     def __class_getitem__(cls, parameters: object) -> type:
         return cls  # it is generic in the stubs
 
     def __call__(self, /, *values: object, **named: object) -> Kernel:
-        values += tuple(named.pop(name) for name in self._variables[len(values):] if name in named)
-        if named or len(values) != len(self._variables):
-            raise TypeError(f"the family takes ({', '.join(self._variables)})")
+        values += tuple(named.pop(name) for name in self._axes[len(values):] if name in named)
+        if named or len(values) != len(self._axes):
+            raise TypeError(f"the family takes ({', '.join(self._axes)})")
         if values not in self._instances:
             raise ValueError(f"{values} is not in {self!r}")
         return getattr(self._owner, self._instances[values])
 
     def __repr__(self) -> str:
-        return f"<family of ({', '.join(self._variables)}): {', '.join(map(str, self._instances))}>"
+        return f"<family of ({', '.join(self._axes)}): {', '.join(map(str, self._instances))}>"
 
 
 class Variable:
@@ -335,9 +335,9 @@ def kernel(name: str, *types: str) -> Callable[[Any], _Member]:
     return decorate
 
 
-def family(variables: tuple[str, ...], instances: dict[tuple[object, ...], str]) -> Callable[[Any], _Member]:
+def family(axes: tuple[str, ...], instances: dict[tuple[object, ...], str]) -> Callable[[Any], _Member]:
     """Makes a method into a Family. `instances` gives the attribute of each kernel in it."""
-    return lambda method: _Member(lambda owner: Family(owner, variables, instances), f"({', '.join(variables)}) gives a kernel")
+    return lambda method: _Member(lambda owner: Family(owner, axes, instances), f"({', '.join(axes)}) gives a kernel")
 
 
 def variable(name: str) -> _Member:

@@ -67,7 +67,7 @@ def reader_for(value: Any) -> Reader:
         return None, lambda tensor, stream: torch.utils.dlpack.to_dlpack(tensor), None, lambda device: torch.cuda.current_stream(device).cuda_stream
     if _is_from(value, "cupy") and hasattr(value, "__dlpack__"):
         return _cupy_reader()
-    if _is_from(value, "numpy"):
+    if _is_from(value, "numpy") and hasattr(value, "__dlpack__"):  # its export would only complain of the stream
         raise ValueError("the array is not on a CUDA device")
     if isinstance(value, Variable):
         return None, None, lambda variable: (variable.address(), True, ANY_ELEMENT, True, False, None), None
