@@ -9,7 +9,8 @@ endif()
 file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS codec/*.c table/*.c runtime/*.c)
 list(FILTER sources EXCLUDE REGEX "^codec/lzma\\.c$")
 cukiln_library(cukiln cukiln INCLUDE "${headers}" LINK cukiln::dependencies SOURCES
-  ${platform} base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c ${sources})
+  ${platform} base/arguments.c base/sha256.c base/status.c base/status_name.c base/suggest.c base/text.c
+  ${sources})
 
 file(GLOB sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS device/*.c)
 cukiln_library(cukiln_device device INCLUDE "${headers}" NEEDS cukiln::cukiln SOURCES ${sources})

@@ -138,8 +138,8 @@ static cukiln_status start(cukiln_runtime *runtime)
     return preloading ? ck_preload(runtime, &runtime->options) : ck_context_open(runtime);
 }
 
-static cukiln_status create(const cukiln_table *table, const struct ck_source *file,
-                            const cukiln_options *options, cukiln_runtime **result)
+cukiln_status ck_runtime_open(const cukiln_table *table, const struct ck_source *file,
+                              const cukiln_options *options, cukiln_runtime **result)
 {
     if (result)
         *result = NULL;
@@ -160,34 +160,7 @@ static cukiln_status create(const cukiln_table *table, const struct ck_source *f
 
 cukiln_status cukiln_open(const cukiln_table *table, const cukiln_options *options, cukiln_runtime **runtime)
 {
-    return create(table, NULL, options, runtime);
-}
-
-cukiln_status cukiln_open_bytes(const cukiln_table *table, const void *bytes, size_t size,
-                                const cukiln_options *options, cukiln_runtime **runtime)
-{
-    const struct ck_source source = ck_source_in_memory(bytes, size);
-    return create(bytes ? table : NULL, &source, options, runtime);
-}
-
-cukiln_status cukiln_open_file(const cukiln_table *table, const char *path, const cukiln_options *options,
-                               cukiln_runtime **runtime)
-{
-    if (runtime)
-        *runtime = NULL;
-    if (!path || !runtime)
-        return ck_refuse_null("cukiln_open_file");
-    struct ck_file file;
-    cukiln_status status = ck_os_file_open(path, &file);
-    if (status)
-        return status;
-    status = create(table, &(struct ck_source){.file = file, .size = file.size}, options, runtime);
-    if (*runtime)
-        (*runtime)->file = file;
-    else
-        ck_os_file_close(&file);
-    return status == CUKILN_ERROR_DAMAGED ? cukiln_fail(status, "%s: %s", path, cukiln_error_message())
-                                          : status;
+    return ck_runtime_open(table, NULL, options, runtime);
 }
 
 void cukiln_close(cukiln_runtime *runtime)
@@ -201,21 +174,4 @@ void cukiln_close(cukiln_runtime *runtime)
     free(runtime->log_path);
     free(runtime->ptx_folder);
     free(runtime);
-}
-
-cukiln_status cukiln_info(cukiln_runtime *runtime, cukiln_runtime_info *info)
-{
-    if (!runtime || !info)
-        return ck_refuse_null("cukiln_info");
-    *info = (cukiln_runtime_info){
-        .context = runtime->context,
-        .context_id = runtime->context_id,
-        .device = runtime->device.ordinal,
-        .sm = runtime->device.sm,
-        .driver_version = runtime->driver.version,
-        .area_count = (uint32_t)runtime->table.areas.count,
-        .device_name = runtime->device.name,
-        .driver_path = runtime->driver.path,
-    };
-    return ck_context_check(runtime);
 }

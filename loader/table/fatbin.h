@@ -9,6 +9,8 @@
 #include "base/endian.h"
 #include "table/blob.h"
 
+#include <string.h>
+
 /* NVIDIA's magic, version 1, and the size of the header. */
 #define CK_FATBIN_START "\x50\xed\x55\xba\x01\x00\x10\x00"
 
@@ -50,6 +52,18 @@ enum {
     CK_ENTRY_FLAG_SUFFIX_A = 0x100000,
     CK_ENTRY_FLAG_SUFFIX_F = 0x200000
 };
+
+static inline size_t ck_fatbin_padded_size(const struct ck_artifact *artifact)
+{
+    const size_t with_nul = (size_t)artifact->size + (artifact->kind == CUKILN_KIND_PTX);
+    return (with_nul + CK_FATBIN_ALIGNMENT - 1) / CK_FATBIN_ALIGNMENT * CK_FATBIN_ALIGNMENT;
+}
+
+static inline void ck_fatbin_put_start(uint8_t *fatbin, size_t entries_size)
+{
+    memcpy(fatbin, CK_FATBIN_START, CK_FATBIN_ENTRIES_SIZE);
+    ck_put((char *)fatbin + CK_FATBIN_ENTRIES_SIZE, entries_size, sizeof(uint64_t));
+}
 
 /* As ck_unpack_unverified, but the result is a fatbin whose one entry has this header. */
 cukiln_status ck_fatbin_unpack_unverified(const struct ck_area *area, const struct ck_artifact *artifact,
