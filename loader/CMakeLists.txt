@@ -23,13 +23,15 @@ if(TARGET cukiln::liblzma AND CUKILN_LZMA_INCLUDE)
   set_source_files_properties(codec/lzma.c PROPERTIES INCLUDE_DIRECTORIES "${CUKILN_LZMA_INCLUDE}")
 endif()
 
-# A product should link little, and these run once an area or on a failure. The rest is on a launch's path, or
-# does work for each kernel or each byte of a cubin.
+# A product should link little, and these run once an area, once a kernel or on a failure. The rest is on a
+# launch's path, or does work for each byte of a cubin.
 if(NOT MSVC)
-  set_source_files_properties(base/arguments.c base/status.c base/suggest.c base/text.c os/posix.c
-    codec/ptx_restore.c table/area.c table/blob.c table/directory.c table/fatbin.c table/header.c table/kept_ptx.c table/reader.c table/select.c table/target.c
-    table/variables.c runtime/areas.c runtime/driver.c runtime/jit.c runtime/launch_log.c runtime/module.c runtime/open.c
-    runtime/preload.c runtime/report.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  set_source_files_properties(base/arguments.c base/sha256.c base/status.c base/suggest.c base/text.c os/posix.c
+    codec/ptx_restore.c table/area.c table/blob.c table/directory.c table/driver_rule.c table/fatbin.c table/format1.c
+    table/format2.c table/header.c table/kept_ptx.c table/reader.c table/select.c table/table.c table/target.c
+    table/variables.c runtime/areas.c runtime/context.c runtime/driver.c runtime/jit.c runtime/launch_log.c
+    runtime/log.c runtime/module.c runtime/open.c runtime/preload.c runtime/report.c runtime/symbols.c
+    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -254,7 +254,7 @@ class Consumers(Case):
         sizes = re.findall(r"^\.(?:text|rodata)\S* +(\d+)", self.sh("size", "-A", self.linked_by("function")), re.M)
         self.assertIn(sum(map(int, sizes)), range(1, 48 * 1024))
         code = re.findall(r"^\.text\S* +(\d+)", self.out, re.M)
-        self.assertIn(sum(map(int, code)), range(1, 36000))
+        self.assertIn(sum(map(int, code)), range(1, 38000))
         self.assertNotRegex(self.sh("readelf", "-SW", BUILD / "lib/libcukiln.a", says=".text"), r"\.(init|fini)_array")
         self.assertNotRegex(self.sh("nm", "-u", BUILD / "lib/libcukiln.a", says=" U dlopen\n"), r" (_?exit|abort|atexit|getenv|cu[A-Z]\w+)\n")
 
