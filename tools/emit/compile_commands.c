@@ -11,7 +11,7 @@
 static void add_language_flags(struct ck_arena *arena, ck_strings flags, ck_strings *words)
 {
     ck_strings_add(arena, words, "-std=c++17");
-    const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
+    const flag_list list = flags_pair(arena, flags_without(arena, flags, UNDEFINE_FLAGS));
     CK_EACH (const struct flag, flag, list) {
         if (ck_flag_is(flag->name, "-std --std") && flag->value)
             ck_strings_add(arena, words, ck_format(arena, "-std=%s", flag->value));

@@ -134,5 +134,4 @@ static bool read_entry(struct workspace *work, const struct unit *unit, struct c
     return ck_error("it changed during the build");
 }
 
-const struct frontend fatbin_frontend = {
-    .open = ready_open, .plan = ready_plan, .compile = read_entry, .compile_plainly = ready_compile_plainly};
+const struct frontend fatbin_frontend = {.open = ready_open, .plan = ready_plan, .compile = read_entry};

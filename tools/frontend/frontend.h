@@ -55,7 +55,7 @@ struct frontend {
     /* Turns the area's flags into commands, on the main thread, or refuses them. */
     bool (*plan)(struct toolchain *toolchain, struct unit *unit);
 
-    /* These two run on a step's thread. */
+    /* These two run on a step's thread. The second is NULL for code that ships as it came. */
     bool (*compile)(struct workspace *work, const struct unit *unit, struct compiled *compiled);
     bool (*compile_plainly)(struct workspace *work, const struct unit *unit, ck_tiers sms,
                             struct plain_output *output);
@@ -71,8 +71,6 @@ extern const struct frontend fatbin_frontend;
 /* The parts of ready_frontend that serve any code that ships as it came. */
 bool ready_open(struct toolchain *toolchain);
 bool ready_plan(struct toolchain *toolchain, struct unit *unit);
-bool ready_compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
-                           struct plain_output *output);
 
 /* Not for users: a build runs NVRTC in copies of this program, as it runs any other compiler. */
 #define NVRTC_STEP_VERB "nvrtc-step"

@@ -32,17 +32,6 @@ static bool check_nvlink_options(struct ck_arena *arena, ck_strings flags)
     return true;
 }
 
-/* nvcc gives these to the ptxas of a whole program, but not to the one that nvlink runs. */
-static ck_strings flags_after_compile(struct ck_arena *arena, ck_strings flags)
-{
-    ck_strings rest = {0};
-    const char *value;
-    for (size_t at = 0; at < flags.count; at++)
-        if (!flags_take_value(flags, &at, "-Ofc --Ofast-compile -sanitize --sanitize", &value))
-            ck_strings_add(arena, &rest, flags.items[at]);
-    return rest;
-}
-
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
     const ck_strings flags = unit->area->settings.flags;
@@ -50,7 +39,9 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
         !flags_have(flags, "-dopt --dopt")) /* with both, it is -lineinfo */
         return ck_error("it is linked with link-time optimisation, which nvcc does not allow with -G: use "
                         "-lineinfo, or #include its files in one source");
-    const ck_strings later_flags = flags_after_compile(toolchain->arena, flags);
+    /* nvcc gives these to the ptxas of a whole program, but not to the one that nvlink runs. */
+    const ck_strings later_flags =
+        flags_without(toolchain->arena, flags, "-Ofc --Ofast-compile -sanitize --sanitize");
     struct dryrun object;
     struct dryrun whole; /* the linked PTX is assembled as that of one source is */
     if (!check_nvlink_options(toolchain->arena, flags) ||

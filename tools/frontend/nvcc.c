@@ -389,7 +389,7 @@ static bool plain_command(struct plain_call *call, const struct unit *unit, ck_s
     ck_strings_extend(arena, &call->command, call->work->toolchain->nvcc);
     ck_strings_extend(arena, &call->command, goal);
     ck_strings_extend(arena, &call->command, CK_STRINGS("--keep", "--keep-dir", CK_SHARED_FOLDER));
-    ck_strings_extend(arena, &call->command, flags_without_undefines(arena, settings->flags));
+    ck_strings_extend(arena, &call->command, flags_without(arena, settings->flags, UNDEFINE_FLAGS));
     ck_strings options = path_options(arena, "-I", settings->include);
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", settings->system_include));
     ck_strings_extend(arena, &options, macro_options(arena, unit));

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #define PREINCLUDE_OPTION "--pre-include="
+#define PTXAS_FLAGS "-Xptxas --ptxas-options"
 #define LAYOUTS_REQUEST "wants-layouts" /* an empty file in the step's folder */
 
 enum step_argument {
@@ -56,11 +57,6 @@ static bool open_nvrtc(struct toolchain *toolchain)
     return true;
 }
 
-static bool is_for_ptxas(const struct flag *flag)
-{
-    return ck_flag_is(flag->name, "-Xptxas --ptxas-options");
-}
-
 /* NVRTC takes a flag and its value as one word. */
 static bool plan(struct toolchain *toolchain, struct unit *unit)
 {
@@ -68,7 +64,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
     const ck_strings flags = unit->area->settings.flags;
     if (!flags_check_no_tile(flags))
         return false;
-    const flag_list list = flags_pair(arena, flags_without_undefines(arena, flags));
+    const flag_list list = flags_pair(arena, flags_without(arena, flags, UNDEFINE_FLAGS " " PTXAS_FLAGS));
     CK_EACH (const struct flag, flag, list) {
         const bool host_level = (ck_starts_with(flag->name, "-O") && strlen(flag->name) == 3) ||
                                 ck_flag_is(flag->name, "-O --optimize");
@@ -77,7 +73,7 @@ static bool plan(struct toolchain *toolchain, struct unit *unit)
                 arena, &unit->warnings,
                 ck_format(arena, "the flag %s is left out: it is for host code, which NVRTC does not compile",
                           flag->name));
-        else if (!is_for_ptxas(flag))
+        else
             ck_strings_add(arena, &unit->compiler,
                            flag->value ? ck_format(arena, "%s=%s", flag->name, flag->value) : flag->name);
     }
@@ -170,7 +166,7 @@ static bool compile_plainly(struct workspace *work, const struct unit *unit, ck_
     job.flags.capacity = 0; /* so that adding to it makes a copy */
     const flag_list list = flags_pair(arena, unit->area->settings.flags);
     CK_EACH (const struct flag, flag, list) {
-        const char *options = is_for_ptxas(flag) && flag->value ? flag->value : "";
+        const char *options = ck_flag_is(flag->name, PTXAS_FLAGS) && flag->value ? flag->value : "";
         for (struct ck_span option; ck_list_next(&options, &option);)
             ck_strings_add(arena, &job.flags,
                            ck_format(arena, "-Xptxas=%.*s", (int)option.length, option.text));

@@ -75,18 +75,5 @@ static bool read_source(struct workspace *work, const struct unit *unit, struct 
            (ck_tier_compare(tier, unit->tier) == 0 || ck_error("it changed during the build"));
 }
 
-bool ready_compile_plainly(struct workspace *work, const struct unit *unit, ck_tiers sms,
-                           struct plain_output *output)
-{
-    (void)work;
-    (void)unit;
-    (void)sms;
-    output->why_not = "they came ready-made, with no source to compile";
-    return true;
-}
-
-const struct frontend ready_frontend = {.open = ready_open,
-                                        .read_tier = read_tier,
-                                        .plan = ready_plan,
-                                        .compile = read_source,
-                                        .compile_plainly = ready_compile_plainly};
+const struct frontend ready_frontend = {
+    .open = ready_open, .read_tier = read_tier, .plan = ready_plan, .compile = read_source};

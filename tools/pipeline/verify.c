@@ -25,9 +25,12 @@ bool verify_step(struct step *step)
     ck_tiers sms = {0};
     for (size_t i = 0; i < job->cubins.count; i++)
         CK_PUSH(arena, sms) = (cukiln_tier){(uint16_t)job->cubins.items[i]->artifact.sm, 0};
-    struct plain_output plain = {.cubins = ck_alloc(arena, sms.count, sizeof *plain.cubins)};
+    struct plain_output plain = {.cubins = ck_alloc(arena, sms.count, sizeof *plain.cubins),
+                                 .why_not = "they came ready-made, with no source to compile"};
+    const struct frontend *frontend = job->compiled->frontend;
     step->work.why = "--against-compiler asks for it";
-    if (!job->compiled->frontend->compile_plainly(&step->work, job->compiled->unit, sms, &plain))
+    if (frontend->compile_plainly &&
+        !frontend->compile_plainly(&step->work, job->compiled->unit, sms, &plain))
         return false;
     job->why_not = plain.why_not;
     compare(job, job->compiled, plain.ptx);

@@ -51,12 +51,12 @@ bool flags_check_no_tile(ck_strings flags)
                "a table cannot hold Tile kernels: build those with nvcc itself, and give --simt-only here");
 }
 
-ck_strings flags_without_undefines(struct ck_arena *arena, ck_strings flags)
+ck_strings flags_without(struct ck_arena *arena, ck_strings flags, const char *names)
 {
     ck_strings rest = {0};
     const char *value;
     for (size_t at = 0; at < flags.count; at++)
-        if (!flags_take_value(flags, &at, UNDEFINE_FLAGS, &value))
+        if (!flags_take_value(flags, &at, names, &value))
             ck_strings_add(arena, &rest, flags.items[at]);
     return rest;
 }

@@ -26,7 +26,8 @@ bool flags_check_no_tile(ck_strings flags);
 
 #define UNDEFINE_FLAGS "-U --undefine-macro"
 
-ck_strings flags_without_undefines(struct ck_arena *arena, ck_strings flags);
+/* Leaves out each flag that has one of these names, and its value. */
+ck_strings flags_without(struct ck_arena *arena, ck_strings flags, const char *names);
 
 /* A list of macros holds NAME, NAME=VALUE and -UNAME, in the order in which they act. */
 bool macro_is_undefine(const char *macro);

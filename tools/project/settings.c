@@ -97,21 +97,6 @@ static bool add_defines(struct flag_reader *reader, const char *value)
                              cukiln_error_message());
 }
 
-static bool add_include_folders(struct flag_reader *reader, const char *value)
-{
-    return flag_split_paths(reader->arena, value, &reader->settings->include);
-}
-
-static bool add_system_folders(struct flag_reader *reader, const char *value)
-{
-    return flag_split_paths(reader->arena, value, &reader->settings->system_include);
-}
-
-static bool add_preincludes(struct flag_reader *reader, const char *value)
-{
-    return flag_split_paths(reader->arena, value, &reader->settings->preinclude);
-}
-
 static bool add_options_files(struct flag_reader *reader, const char *value)
 {
     struct ck_arena *arena = reader->arena;
@@ -195,20 +180,27 @@ static bool blame(const char *flag, const char *value)
 /* Takes the flag at `*at`, and its value if that is the next word. */
 static bool add_flag(struct flag_reader *reader, ck_strings flags, size_t *at)
 {
-    static const struct {
+    struct settings *settings = reader->settings;
+    const struct {
         const char *names;
+        ck_strings *paths; /* that take the value, unless `add` does */
         bool (*add)(struct flag_reader *reader, const char *value);
-    } moved[] = {{"-D --define-macro", add_defines},
-                 {"-I --include-path", add_include_folders},
-                 {"-isystem --system-include", add_system_folders},
-                 {"-include --pre-include", add_preincludes},
-                 {"-optf --options-file", add_options_files}};
+    } moved[] = {{"-D --define-macro", .add = add_defines},
+                 {"-I --include-path", .paths = &settings->include},
+                 {"-isystem --system-include", .paths = &settings->system_include},
+                 {"-include --pre-include", .paths = &settings->preinclude},
+                 {"-optf --options-file", .add = add_options_files}};
     const char *flag = flags.items[*at];
     const char *value;
-    for (size_t i = 0; i < CK_COUNT(moved); i++)
-        if (flags_take_value(flags, at, moved[i].names, &value))
-            return *value ? moved[i].add(reader, value) || blame(flag, value)
-                          : ck_error("the flag %s needs a value", flag);
+    for (size_t i = 0; i < CK_COUNT(moved); i++) {
+        if (!flags_take_value(flags, at, moved[i].names, &value))
+            continue;
+        if (!*value)
+            return ck_error("the flag %s needs a value", flag);
+        return (moved[i].add ? moved[i].add(reader, value)
+                             : flag_split_paths(reader->arena, value, moved[i].paths)) ||
+               blame(flag, value);
+    }
     if (reader->host_compiler && flags_take_value(flags, at, HOST_COMPILER_FLAGS, reader->host_compiler))
         return true;
     if (peek_value(flags, *at, RDC_FLAGS, &value) && strcmp(value, "false") == 0)
@@ -220,7 +212,7 @@ static bool add_flag(struct flag_reader *reader, ck_strings flags, size_t *at)
         peek_value(flags, *at, FORWARDING_TO_LINKERS, &value) && strpbrk(value, " \t" SPECIALS);
     if (flags_take_value(flags, at, needs_reading ? FORWARDING_TO_LINKERS : FORWARDING, &value))
         return add_forwarded(reader, flag, value) || blame(flag, value);
-    ck_strings_add(reader->arena, &reader->settings->flags, flag);
+    ck_strings_add(reader->arena, &settings->flags, flag);
     return check_flag(flag);
 }
 
