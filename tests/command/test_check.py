@@ -67,7 +67,7 @@ class Inputs(Case):
 
     def test_a_table_with_the_a_tiers_of_1_0_is_stale(self):
         sample = SOURCE / "tests/format1"
-        report = self.json("check", sample / "source/cukiln.json", "-o", sample / "generated", status=1)
+        report = self.json("check", sample / "source/cukiln.json", "-o", sample / "generated", "--compress", "fast", status=1)
         self.assertEqual([(f["kind"], f["area"], "feature macros" in f["message"]) for f in report["findings"]], [("stale", "one", True)])
 
     def test_an_interrupted_rebuild_leaves_nothing(self):

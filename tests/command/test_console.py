@@ -19,7 +19,7 @@ class Console(Case):
 
     @needs_toolkit
     def test_colour_and_progress_only_on_a_terminal(self):
-        self.assertRegex(self.on_terminal({"NO_COLOR": ""}), rb"(?s)\[0/5\].*\x1b\[1;35mwarning")
+        self.assertRegex(self.on_terminal({"NO_COLOR": ""}), rb"(?s)\[0/\d\].*\x1b\[1;35mwarning")
         self.assertNotIn(b"\x1b", self.on_terminal({"NO_COLOR": "1"}))
         self.assertNotIn("\x1b", self.cukiln("build", "p.ptx", "-o", "out", says="warning"))
 

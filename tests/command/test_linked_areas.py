@@ -139,7 +139,7 @@ class Linked(Case):
     @needs_toolkit
     def test_an_unlinked_area_is_told_how_to_link(self):
         self.refused("apply.cu", *ONE, says="gain is declared extern")
-        self.refused("gain.cu", *ONE, says="list it in the area")
+        self.refused("gain.cu", *ONE, says="List a CUDA source in the area")
 
     def test_what_cannot_be_linked_is_refused(self):
         self.write("p.ptx", PTX % (80, "k"))
