@@ -1,4 +1,4 @@
-"""Format 2 as its users meet it: the released sample, the smallest packing, JIT's options, and memory."""
+"""The formats as their users meet them: the released samples, the smallest packing, JIT's options, and memory."""
 
 import hashlib
 import json
@@ -23,6 +23,8 @@ from support import (
 
 SAMPLE = SOURCE / "tests/format2"
 SAMPLE_DIGEST = "c4a2f0d39e253558b6e96c12829b83914ae052c6c7934210f738fc83a8dd505a"
+SAMPLE_3 = SOURCE / "tests/format3"
+SAMPLE_3_DIGEST = "a8988ded4edc77ef2b9b03f87e6573235c3d3d2a480cdd2bd3dae039877ed886"
 LZMA = [BUILD / "lib/libcukiln_lzma.a", "-llzma"]
 INSTRUMENTED = any("sanitize" in flag or "coverage" in flag for flag in CFLAGS)
 
@@ -51,17 +53,27 @@ int main(void) {
     printf("%d", n); cukiln_close(r); return 0; }"""
 
 
+def artifact_hashes(manifest):
+    return {area["name"]: [artifact["sha256"] for artifact in area["artifacts"] + area["withheld"]] for area in manifest["areas"]}
+
+
 class Sample(Case):
     def test_format_2_opens_for_ever(self):
+        self.open_sample(SAMPLE, SAMPLE_DIGEST)
+
+    def test_format_3_opens_for_ever(self):
+        self.open_sample(SAMPLE_3, SAMPLE_3_DIGEST)
+
+    def open_sample(self, sample, digest):
         self.write("main.c", LOOK_UP)
-        for name, libraries, arguments in ("generated", [], []), ("file", LZMA, [SAMPLE / "file/sample.cukiln"]):
-            folder = SAMPLE / name
+        for name, libraries, arguments in ("generated", [], []), ("file", LZMA, [sample / "file/sample.cukiln"]):
+            folder = sample / name
             self.sh("cc", *CFLAGS, "main.c", folder / "sample.c", f"-I{folder}", *libraries, *LOADER)
             for sm, artifact in ("86", "80.sm_86.cubin"), ("89", "80.ptx"), ("90", "90a.sm_90.cubin"):
                 env = {**FAKE, "FAKE_CUDA_SMS": sm, "CUKILN_LOG": "1"}
                 self.sh("./a.out", *arguments, env=env, says=f"loaded one.compute_{artifact}")
             binary = arguments[0] if arguments else "a.out"
-            self.cukiln("audit", binary, "--manifest", folder / "sample.manifest.json", says=SAMPLE_DIGEST)
+            self.cukiln("audit", binary, "--manifest", folder / "sample.manifest.json", says=digest)
             self.cukiln("doctor", binary, env=FAKE, says="passed")
 
     def test_the_sample_holds_every_kind_of_record(self):
@@ -72,9 +84,9 @@ class Sample(Case):
         self.assertEqual(kernels["mixed"]["parameters"][-1], {"offset": 48, "size": 8, "type": "double*", "pointer": True})
         self.assertEqual((kernels["late"]["max_threads"], kernels["late"]["cluster"]), (128, [2, 1, 1]))
 
-    def test_a_loader_of_1_0_finds_a_later_format_where_it_looks(self):
-        """It says _FORMAT if a table's first word is not 1, or a blob's format is not, once its header's checksum is right."""
-        self.write("main.c", '#include "kernels.h"\nint main(void) { return *(const uint32_t *)&kernels_table == 1; }')
+    def test_a_loader_of_1_0_or_1_1_finds_a_later_format_where_it_looks(self):
+        """It says _FORMAT if a table's first word or a blob's format is not 1 or 2, once its header's checksum is right."""
+        self.write("main.c", '#include "kernels.h"\nint main(void) { return (*(const uint32_t *)&kernels_table & 0xff) != 3; }')
         for mode in "fast", "smallest":
             self.build(SOURCE / "tests/codec/samples/sample.sm_80.cubin", "--embed", "file", "--compress", mode)
             self.sh("cc", *CFLAGS, "main.c", "out/kernels.c", "-Iout", *LZMA, *LOADER)
@@ -147,7 +159,8 @@ class Building(Case):
         if rebuilt["toolchain"]["nvcc"] != json.loads(released.read_text())["toolchain"]["nvcc"]:
             self.skipTest("another nvcc made the sample")
         self.assertEqual(rebuilt["format"], 3)
-        self.assertEqual(self.json("diff", released, "out/sample.manifest.json"), {"ok": True, "findings": []})
+        self.assertEqual(self.json("diff", released, "out/sample.manifest.json")["findings"], [])
+        self.assertEqual(artifact_hashes(rebuilt), artifact_hashes(json.loads(released.read_text())))
 
     def test_jit_gets_the_flags_that_change_the_code(self):
         self.write("k.ptx", PTX % (80, "k"))

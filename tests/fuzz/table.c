@@ -46,9 +46,10 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     REQUIRE(foreign_read(&foreign, &(struct member){"input", file, .allowance = &allowance}, blobs));
 
     struct ck_table tables[2] = {{.name = "a"}, {.name = "b"}};
+    for (size_t i = 0; i < blobs.count && i < 4; i++)
+        use(arena, &blobs.items[i]);
     for (size_t i = 0; i < blobs.count && i < 2; i++) {
         struct ck_area area = blobs.items[i];
-        use(arena, &area);
         area.name = "same";
         CK_PUSH(arena, tables[i].areas) = area;
     }

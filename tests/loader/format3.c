@@ -241,6 +241,30 @@ CASE(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident)
     }
 }
 
+/* test_format.py opens and audits it. */
+CASE(the_stored_sample_holds_all_that_format_3_added)
+{
+    struct ck_bytes file;
+    assert_true(ck_read_file(&arena, "../../format3/file/sample.cukiln", SIZE_MAX, &file));
+    bool has_edits_of_a_partner = false;
+    bool has_fatbin = false;
+    bool has_cluster_grid = false;
+    struct ck_area area;
+    for (size_t at = 0; at < file.size; at += area.blob->source.size) {
+        assert_ok(ck_area_read_in(&arena, file.data + at, file.size - at, &area));
+        has_fatbin |= area.is_fatbin;
+        CK_EACH (const struct ck_kernel, kernel, area.kernels)
+            has_cluster_grid |= kernel->bounds.grid_counts_clusters == 1;
+        for (size_t i = 0; i < area.artifacts.count; i++) {
+            const struct ck_part *code = &area.blob->payloads[i].parts[CK_PART_CODE];
+            has_edits_of_a_partner |= code->from_partner && code->edits_size > 0;
+        }
+    }
+    assert_true(has_edits_of_a_partner);
+    assert_true(has_fatbin);
+    assert_true(has_cluster_grid);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +275,7 @@ int main(void)
         TEST(an_area_is_padded_to_pay_for_its_partner_and_refused_if_it_is_not),
         TEST(a_compiled_in_cubin_is_handed_out_only_once_its_hash_has_passed),
         TEST(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident),
+        TEST(the_stored_sample_holds_all_that_format_3_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,3 @@
+#define ELEMENT int
+#define DIVISOR 5
+#include "mix.cuh"

@@ -1,0 +1,3 @@
+#define ELEMENT int
+#define DIVISOR 3
+#include "mix.cuh"
