@@ -1,6 +1,6 @@
 # A project of its own, built against an installed cukiln. docs/cutlass.md has the steps.
 cmake_minimum_required(VERSION 3.22)
-set(CMAKE_CUDA_ARCHITECTURES 90-real) # for launch.cu, which has no kernel
+set(CMAKE_CUDA_ARCHITECTURES 90a)
 project(cutlass_gemm C CUDA)
 find_package(cukiln 2.0 REQUIRED)
 
@@ -13,12 +13,11 @@ endif()
 add_library(cutlass INTERFACE)
 target_include_directories(cutlass SYSTEM INTERFACE "${CUTLASS_INCLUDE}")
 target_compile_definitions(cutlass INTERFACE NDEBUG)
+target_compile_features(cutlass INTERFACE cuda_std_17)
+target_compile_options(cutlass INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 
-cukiln_add_table(kernels TIERS 90a SMS 90 FLAGS -std=c++17 --expt-relaxed-constexpr
-  AREA gemm SOURCE gemm.cu INSTANTIATE "f16=cutlass::device_kernel<example::Kernel>")
+cukiln_add_table(kernels AREA gemm SOURCE gemm.cu INSTANTIATE "f16=cutlass::device_kernel<example::Kernel>")
 target_link_libraries(kernels PUBLIC cutlass)
 
 add_executable(cutlass_gemm main.c launch.cu)
-target_compile_features(cutlass_gemm PRIVATE cuda_std_17)
-target_compile_options(cutlass_gemm PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 target_link_libraries(cutlass_gemm PRIVATE kernels cukiln::device)
