@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from fake_runtime import build_fake_runtime
-from support import BUILD, CUKILN, Case, needs_toolkit
+from support import BUILD, CFLAGS, CUKILN, Case, needs_toolkit
 
 HERE = Path(__file__).resolve().parent
 NVCC = shutil.which(os.environ.get("CUDACXX", "nvcc"))
@@ -67,7 +67,7 @@ class LinkCase(Case):
         self.env.update(TMPDIR=str(self.dir / "tmp"), LD_LIBRARY_PATH=f"{self.dir}/runtime:{self.dir}:{self.fake_driver}")
 
     def line(self, *inputs, output="app", runtime="-lcudart"):
-        kind = ["-shared"] if output.endswith(".so") else ["-rdynamic", "actions.o"]
+        kind = ["-shared"] if output.endswith(".so") else [*CFLAGS, "-rdynamic", "actions.o"]
         return [*self.compiler, *kind, *inputs, "-Lruntime", runtime, "-ldl", "-pthread", "-o", output]
 
     def link(self, *inputs, output="app", runtime="-lcudart", options=(), **more):

@@ -101,8 +101,9 @@ class Damage(LinkCase):
 class Libraries(LinkCase):
     def test_a_plug_in_can_be_closed_and_opened_again(self):
         self.sh(*self.line(output="host"))
+        # GCC makes a template's static variables unique symbols, and a library that has one is never unloaded.
+        self.sh("objcopy", "--wildcard", "--localize-symbol=_ZZ*", "--localize-symbol=_ZGV*", "alpha.o")
         for runtime in "-lcudart", "-lcudart_static":
-            self.sh("objcopy", "--wildcard", "--localize-symbol=_ZZ*", "--localize-symbol=_ZGV*", "alpha.o")
             self.link("alpha.o", output="alpha.so", runtime=runtime)
             once = ["register sm_90", "launch kernel_alpha: sm_90", "unregister", "-"]
             actions = ["./alpha.so", "close", *["./alpha.so", "run_alpha", "close", "-"] * 2]
@@ -113,10 +114,10 @@ class Libraries(LinkCase):
         for name in "alpha", "beta":
             self.sh(*self.line(f"{name}.o", output=f"plain_{name}.so"))
             self.link(f"{name}.o", output=f"{name}.so")
-        self.sh(*self.line(output="host"))
 
         def run(first, second, *actions):
-            return self.run_app(*actions, program="./host", LD_PRELOAD=f"{first}.so {second}.so")
+            self.sh(*self.line("-Wl,--no-as-needed", f"{first}.so", f"{second}.so"))
+            return self.run_app(*actions)
 
         actions = ["instance_alpha", "instance_beta", "run_beta", "merged_alpha"]
         expected = run("plain_alpha", "plain_beta", *actions)
