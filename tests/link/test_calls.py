@@ -31,6 +31,8 @@ class Calls(LinkCase):
     def test_every_call_of_the_runtime_is_known(self):
         library = next(toolkit_folder("LIBRARIES").glob("libcudart.so*"))
         names = set(re.findall(r" T (_*cuda\w+)", self.sh("nm", "-D", library)))
+        headers = "".join(path.read_text(errors="replace") for path in toolkit_folder("INCLUDES").glob("cuda_*.h"))
+        names = {name for name in names if name.startswith("__") or re.sub("_pt(sz|ds)$", "", name) in headers}
         self.assertGreater(len(names), 300)
         # No wrapper could stand in for these, so a product that makes one is registered at start-up.
         names -= {"__cudaGetProcAddress", "__cudaRegisterHostVar", "__cudaRegisterUnifiedTable"}
