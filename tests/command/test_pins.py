@@ -105,6 +105,15 @@ class Pins(Foreign):
         other = content.replace(CONCAT, (SEEDS / "fatbin.concat-named").read_bytes())
         self.assertIn("mismatch", self.findings("audit", self.write("f", other), "--manifest", FORMAT_1_CONCAT))
 
+    def test_the_code_beside_a_table_is_pinned_and_compared_by_default(self):
+        self.cukiln("list", "--manifest", self.write("old", TABLE.read_bytes() + LZ4))
+        self.write("pinned.json", self.out)
+        self.write("new", TABLE.read_bytes() + STORED)
+        self.cukiln("audit", "new", "--manifest", "pinned.json", status=1, says="mismatch")
+        self.cukiln("diff", "old", "new", status=1, says="1 fatbin changed")
+        for table_alone in TABLE, TABLE_MANIFEST:
+            self.cukiln("diff", table_alone, "new", says="the tables are the same")
+
     def test_one_manifest_serves_a_table_and_the_code_beside_it(self):
         self.pin(self.write("app", TABLE.read_bytes() + LZ4))
         pinned = json.loads((self.dir / "pinned.json").read_text())

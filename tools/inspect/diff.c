@@ -6,6 +6,7 @@
 #include "manifest/manifest.h"
 #include "manifest/recipe.h"
 #include "pack/blobs.h"
+#include "support/system.h"
 
 static void explain_table(struct findings *findings, const struct ck_table *before,
                           const struct ck_table *now)
@@ -71,25 +72,32 @@ static bool verify_area(const struct ck_area *area)
     return is_sound;
 }
 
-static bool read_side(struct ck_arena *arena, const char *path, bool foreign, struct contents *contents)
+static bool verify(const struct contents *contents)
 {
-    const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE,
-                                            .summarizes = foreign};
-    if (!contents_read_intact(arena, path, options, contents) ||
-        !foreign_need_hashes(contents->foreign, path))
-        return false;
     CK_EACH (const struct ck_area, area, contents->blobs)
         if (!verify_area(area))
-            return ck_error("%s is damaged: %s; cukiln audit lists all that is wrong", path,
+            return ck_error("%s is damaged: %s; cukiln audit lists all that is wrong", contents->path,
                             cukiln_error_message());
     return true;
 }
 
-/* A manifest that pins foreign code asks for it to be compared, unless the other side cannot tell. */
-static bool manifests_ask_for_foreign(const struct contents *a, const struct contents *b)
+static bool read_side(struct ck_arena *arena, const char *path, bool foreign, struct contents *contents)
 {
-    return (a->has_foreign || b->has_foreign) && (a->has_foreign || !a->is_manifest) &&
-           (b->has_foreign || !b->is_manifest);
+    const struct foreign_options options = {foreign, .depth = foreign ? FOREIGN_KERNELS : FOREIGN_IGNORE,
+                                            .summarizes = foreign};
+    return contents_read_intact(arena, path, options, contents) &&
+           foreign_need_hashes(contents->foreign, path);
+}
+
+/* A table's own manifest, or its own file, says nothing of what else a product holds. */
+static bool describes_tables_alone(const struct contents *contents)
+{
+    if (contents->is_manifest)
+        return !contents->has_foreign;
+    uint64_t size = 0;
+    CK_EACH (const struct ck_area, area, contents->blobs)
+        size += area->blob->source.size;
+    return contents->is_one_file && size == (uint64_t)ck_file_status(contents->path).size;
 }
 
 static bool read_sides(struct ck_arena *arena, const struct diff_request *request, bool foreign,
@@ -135,8 +143,10 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     struct contents now;
     if (!read_sides(report->arena, request, request->foreign, &before, &now))
         return false;
-    const bool foreign = request->foreign || manifests_ask_for_foreign(&before, &now);
-    if (foreign != request->foreign && !read_sides(report->arena, request, foreign, &before, &now))
+    const bool foreign =
+        request->foreign || (!describes_tables_alone(&before) && !describes_tables_alone(&now));
+    if ((foreign != request->foreign && !read_sides(report->arena, request, foreign, &before, &now)) ||
+        !verify(&before) || !verify(&now))
         return false;
     struct findings *findings = &report->findings;
     struct kernel_counts counts = {0};
@@ -153,13 +163,12 @@ bool inspect_diff(const struct diff_request *request, struct report *report)
     contents_report_faults(&now, findings);
     report_findings(report);
     report_kernel_counts(report, &counts, lacks_kernel_hashes(&before) || lacks_kernel_hashes(&now));
-    if (foreign) {
+    if (foreign)
         foreign_report_change(report, before.foreign, now.foreign);
-        report_line(report, "the device code %s", findings->list.count ? "differs" : "is the same");
-    } else {
-        report_line(report, "the tables %s",
-                    findings->list.count ? "differ"
-                                         : "are the same; --foreign compares any other device code too");
-    }
+    const bool differs = findings->list.count > 0;
+    if (foreign)
+        report_line(report, "the device code %s", differs ? "differs" : "is the same");
+    else
+        report_line(report, "the tables %s", differs ? "differ" : "are the same");
     return true;
 }

@@ -41,9 +41,9 @@ static void add_json(const struct list_request *request, const struct contents *
         json_array_append_new(tables, json);
     }
     report_key(report, "tables", tables);
-    if (request->foreign && is_manifest) {
+    if (is_manifest && contents->has_foreign) {
         pin_foreign_contents(contents, report->json);
-    } else if (request->foreign) {
+    } else if (request->foreign && !is_manifest) {
         report_key(report, "foreign", foreign_to_json(contents->foreign, false));
         report_findings(report);
     }
@@ -69,8 +69,12 @@ static bool can_list(const struct list_request *request, const struct contents *
     return request->style == LIST_PLAIN || foreign_need_hashes(contents->foreign, request->file);
 }
 
-bool inspect_list(const struct list_request *request, struct report *report)
+/* A manifest pins all device code, so that an audit against it leaves nothing unread. */
+bool inspect_list(const struct list_request *given, struct report *report)
 {
+    struct list_request widened = *given;
+    widened.foreign |= given->style == LIST_MANIFEST;
+    const struct list_request *request = &widened;
     struct ck_arena *arena = report->arena;
     struct contents contents;
     const bool summarizes = request->style == LIST_MANIFEST || request->style == LIST_CYCLONEDX ||
@@ -79,7 +83,8 @@ bool inspect_list(const struct list_request *request, struct report *report)
     const struct foreign_options options = {
         request->foreign, depth_needed(request), .context = &facts,
         .examines = request->style == LIST_CYCLONEDX ? bill_examine_file : NULL, .summarizes = summarizes};
-    if (!contents_read_intact(arena, request->file, options, &contents))
+    if (!contents_read_intact(arena, request->file, options, &contents) ||
+        (!given->foreign && !contents_need_table(&contents)))
         return false;
     contents_report_faults(&contents, &report->findings);
     if (request->style == LIST_MANIFEST)

@@ -105,6 +105,6 @@ json_t *foreign_list_pieces(const struct foreign_audit *audit)
         finding(audit->notes, "more-foreign", "only the first %d of %zu pieces of foreign code are listed",
                 MOST_REPORTED, count);
     if (count > 0 && !audit->request->foreign && !audit->report->as_json)
-        finding(audit->notes, "unpinned", "cukiln list --foreign --manifest pins that code too");
+        finding(audit->notes, "unpinned", "cukiln list --manifest pins that code too");
     return list;
 }

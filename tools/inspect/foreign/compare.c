@@ -365,5 +365,7 @@ void foreign_report_change(struct report *report, foreign_files before, foreign_
         report_line(report, "targets gained: %s", ck_strings_join(arena, gained, " "));
     if (lost.count > 0)
         report_line(report, "targets lost: %s", ck_strings_join(arena, lost, " "));
-    report_line(report, "size of the foreign code: %s", size_change_text(arena, before, now));
+    if (foreign_add_up(before).modules > foreign_add_up(before).empty_modules ||
+        foreign_add_up(now).modules > foreign_add_up(now).empty_modules)
+        report_line(report, "size of the foreign code: %s", size_change_text(arena, before, now));
 }
