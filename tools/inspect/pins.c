@@ -113,8 +113,10 @@ static void check_foreign(const struct pins *pins, const struct contents *found,
     opaque_files opaque = {0};
     bool pins_opaque_files = true;
     CK_EACH (const struct contents, manifest, pins->manifests) {
-        CK_EACH (const struct foreign_file, file, manifest->foreign)
+        CK_EACH (struct foreign_file, file, manifest->foreign) {
+            file->is_pinned_alone = manifest->foreign.count == 1 && !strchr(file->name, '/');
             CK_PUSH(findings->arena, files) = *file;
+        }
         CK_EACH (const struct opaque_file, file, manifest->opaque_files)
             CK_PUSH(findings->arena, opaque) = *file;
         if (manifest->has_foreign && !manifest->has_opaque_files) {

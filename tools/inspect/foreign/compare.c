@@ -2,6 +2,7 @@
 
 #include "manifest/code_summary.h"
 #include "report/console.h"
+#include "support/path.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -322,9 +323,46 @@ void foreign_compare_releases(struct findings *findings, foreign_files before, f
     ck_arena_free(&scratch);
 }
 
+static bool are_the_same(const struct foreign_file *pinned, const struct foreign_file *found)
+{
+    struct ck_arena scratch = {0};
+    struct findings differences = {.arena = &scratch};
+    compare_files(&differences, "", pinned, found);
+    const bool same = differences.list.count == 0;
+    ck_arena_free(&scratch);
+    return same;
+}
+
+static bool have_one_base_name(const struct foreign_file *pinned, const struct foreign_file *found)
+{
+    struct ck_arena scratch = {0};
+    const bool same = strcmp(name_without_versions(&scratch, ck_path_name(pinned->name)),
+                             name_without_versions(&scratch, ck_path_name(found->name))) == 0;
+    ck_arena_free(&scratch);
+    return same;
+}
+
+/* A product is renamed and copied as it is installed or packaged, so its own manifest holds every such copy.
+ * Two products may have the same foreign code, such as nvcc's empty fatbin. */
+static void pair_products(bool (*match)(const struct foreign_file *, const struct foreign_file *),
+                          foreign_files pinned, foreign_files found, const struct pairing *pairing)
+{
+    for (size_t i = 0; i < pinned.count; i++) {
+        for (size_t j = 0; pinned.items[i].is_pinned_alone && j < found.count; j++) {
+            const bool is_free = !pairing->earlier[j];
+            if ((is_free || match == are_the_same) && match(&pinned.items[i], &found.items[j])) {
+                pairing->earlier[j] = is_free ? &pinned.items[i] : pairing->earlier[j];
+                pairing->is_paired[i] = true;
+            }
+        }
+    }
+}
+
 void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found)
 {
     const struct pairing pairing = pair_by_name(findings->arena, pinned, found);
+    pair_products(are_the_same, pinned, found, &pairing);
+    pair_products(have_one_base_name, pinned, found, &pairing);
     for (size_t i = 0; i < pinned.count; i++)
         if (!pairing.is_paired[i])
             finding(findings, "missing-foreign", "%s: a manifest pins its device code, and that is not there",
@@ -365,7 +403,6 @@ void foreign_report_change(struct report *report, foreign_files before, foreign_
         report_line(report, "targets gained: %s", ck_strings_join(arena, gained, " "));
     if (lost.count > 0)
         report_line(report, "targets lost: %s", ck_strings_join(arena, lost, " "));
-    if (foreign_add_up(before).modules > foreign_add_up(before).empty_modules ||
-        foreign_add_up(now).modules > foreign_add_up(now).empty_modules)
+    if (foreign_add_up(before).stored_size != foreign_add_up(now).stored_size)
         report_line(report, "size of the foreign code: %s", size_change_text(arena, before, now));
 }

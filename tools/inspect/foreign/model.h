@@ -50,6 +50,7 @@ struct foreign_file {
     const char *name;
     bool has_kernels;                       /* whether they were read */
     bool has_header_hashes;                 /* and stored ones, which a manifest of format 1 lacks */
+    bool is_pinned_alone;                   /* by a manifest of just this file, such as cukiln link writes */
     CK_LIST(struct foreign_module) modules; /* in order of offset */
 };
 
