@@ -63,7 +63,7 @@ set_tests_properties(command.oracle command.linked_areas command.random_edits co
 # Many steps at once, on shared files and one cache. It is the generator's case for the thread sanitizer.
 add_test(NAME command.threads COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command/test_cache.py" Threads)
 set_tests_properties(command.threads PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
-foreach(suite IN ITEMS calls inputs output running) # ci/link has the slower ones
+foreach(suite IN ITEMS calls inputs output release running) # ci/link has the slower ones
   add_test(NAME link.${suite} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/link/test_${suite}.py")
   set_tests_properties(link.${suite} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "${environment};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/command")

@@ -5,6 +5,7 @@
 #include "inspect/gpus.h"
 #include "inspect/inspect.h"
 #include "inspect/pins.h"
+#include "manifest/code_summary.h"
 #include "pack/blobs.h"
 #include "report/console.h"
 
@@ -108,13 +109,19 @@ static void check_served(struct audit *audit, const struct ck_area *area,
         ck_strings_add(arena, &coverage->exemptions,
                        audit->binary.tables.count > 1 ? ck_format(arena, "%s.%s", area->table, area->name)
                                                       : area->name);
-    if (ck_select(area, gpu, &chosen) != CUKILN_OK)
-        finding(audit->findings, requirement_finding_kind(requirement), "%s", cukiln_error_message());
-    else if (requirement->by_cubin && chosen->kind != CUKILN_KIND_CUBIN)
-        finding(audit->findings, "no-cubin", "%s gets %s", gpu->device,
-                ck_choice_reason(area, gpu, chosen).text);
-    else
+    const bool loads = ck_select(area, gpu, &chosen) == CUKILN_OK;
+    if (loads && (!requirement->by_cubin || chosen->kind == CUKILN_KIND_CUBIN)) {
         coverage->is_served = true;
+        return;
+    }
+    const char *reason =
+        loads ? ck_format(arena, "%s gets %s", gpu->device, ck_choice_reason(area, gpu, chosen).text)
+              : cukiln_error_message();
+    const ck_strings targets = area_targets(arena, area);
+    finding(audit->findings, requirement_finding_kind(requirement), "%s (it was built for %s)", reason,
+            ck_strings_join(arena, targets, " "));
+    finding_details(audit->findings,
+                    json_pack("{s:i, s:o}", "sm", (int)gpu->sm, "targets", json_strings(targets)));
 }
 
 /* No list of exemptions lets a GPU pass that gets nothing at all. */
@@ -210,12 +217,13 @@ static void report_audit(const struct audit *audit, json_t *foreign)
         report_line(report, "table %s, digest %s", table->name, ck_hex(table->digest).text);
     }
     const size_t count = report->findings.list.count;
-    report_line(report, "%s: %s rehashed%s, %s, %s", count ? "FAILED" : "passed",
+    const bool leaves_code_out = manifests > 0 && !audit->request->foreign && json_array_size(foreign) > 0;
+    report_line(report, "%s: %s rehashed%s, %s%s, %s", count ? "FAILED" : "passed",
                 count_text(arena, audit->rehashed, "artifact"),
                 audit->unchecked ? ck_format(arena, " and %zu NOT CHECKED", audit->unchecked) : "",
                 manifests ? ck_format(arena, "against %s", count_text(arena, manifests, "manifest"))
                           : "against no manifest, so only damage could show, not tampering",
-                count_text(arena, count, "finding"));
+                leaves_code_out ? " for the tables alone" : "", count_text(arena, count, "finding"));
 }
 
 static enum foreign_depth depth_needed(const struct audit_request *request)

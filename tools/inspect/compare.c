@@ -1,8 +1,11 @@
 #include "inspect/compare.h"
 
+#include "code/fatbin.h"
 #include "manifest/code_summary.h"
 #include "manifest/manifest.h"
 #include "pack/blobs.h"
+
+#include <string.h>
 
 struct pair {
     struct findings *findings;
@@ -101,6 +104,16 @@ static void report_artifact(const struct pair *pair, const char *kind, const str
                               now ? json_integer(now->size) : NULL));
 }
 
+static struct ck_label jit_options_of(const struct ck_area *area, const struct ck_artifact *artifact)
+{
+    const struct ck_slice header = artifact->fatbin_header;
+    struct ck_bytes options = ck_string_bytes(area->jit_options ? area->jit_options : "");
+    if (header.size > 0)
+        options = ck_fatbin_options((struct ck_bytes){(const char *)header.bytes, header.size});
+    const bool is_compiled = artifact->kind == CUKILN_KIND_PTX && artifact->shipped;
+    return ck_label("%.*s", is_compiled ? (int)options.size : 0, options.data);
+}
+
 static void compare_artifact(const struct pair *pair, const struct ck_artifact *old,
                              const struct ck_artifact *artifact)
 {
@@ -119,6 +132,11 @@ static void compare_artifact(const struct pair *pair, const struct ck_artifact *
                         ck_label(": needs a driver of CUDA %s -> %s", ck_version_label(old->min_driver).text,
                                  ck_version_label(artifact->min_driver).text)
                             .text);
+    if (old && strcmp(jit_options_of(pair->before, old).text, jit_options_of(pair->now, artifact).text) != 0)
+        report_artifact(pair, "changed", old, artifact,
+                        ck_format(pair->findings->arena, ": JIT's options \"%s\" -> \"%s\"",
+                                  jit_options_of(pair->before, old).text,
+                                  jit_options_of(pair->now, artifact).text));
 
     if (artifact->kind != CUKILN_KIND_CUBIN)
         return;
@@ -146,25 +164,21 @@ static void compare_areas(const struct pair *pair)
 static void add_kernels(struct kernel_comparison *comparison, enum side side, const struct ck_area *area)
 {
     struct ck_arena *arena = comparison->arena;
-    struct kernel_place *place = &comparison->places.items[comparison->places.count - 1];
+    const ck_strings targets = area_targets(arena, area);
     const json_t *hashes = code_summary_kernels(code_summary_of_area(arena, area));
-    CK_LIST(const struct ck_artifact *) shipped = {0};
-    CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
-        if (!artifact->shipped)
-            continue;
-        CK_PUSH(arena, shipped) = artifact;
-        ck_strings_add(arena, &place->targets[side],
-                       ck_format(arena, "%s", artifact_target(area, artifact).text));
-    }
+    comparison->places.items[comparison->places.count - 1].targets[side] = targets;
     CK_EACH (const struct ck_kernel, kernel, area->kernels) {
         if (is_named_by_expression(kernel))
             continue;
         struct kernel_code code = kernel_in_last_place(comparison, side, kernel->name, kernel->symbol);
         const json_t *by_target = json_object_get(hashes, kernel->symbol);
-        for (size_t i = 0; i < shipped.count; i++) {
-            code.target = place->targets[side].items[i];
+        size_t shipped = 0;
+        CK_EACH (const struct ck_artifact, artifact, area->artifacts) {
+            if (!artifact->shipped)
+                continue;
+            code.target = targets.items[shipped++];
             code.sha256 = json_string_value(json_object_get(by_target, code.target));
-            if (kernel->tiers & ck_area_tier_bit(area, shipped.items[i]->tier))
+            if (kernel->tiers & ck_area_tier_bit(area, artifact->tier))
                 CK_PUSH(arena, comparison->codes) = code;
         }
     }

@@ -255,8 +255,11 @@ bool contents_read_intact(struct ck_arena *arena, const char *path, struct forei
     if (!contents_read_with(path, options, &findings, contents))
         return false;
     if (!options.is_wanted) {
+        const foreign_files foreign =
+            options.depth == FOREIGN_IGNORE ? (foreign_files){0} : contents->foreign;
         contents->foreign = (foreign_files){0};
         contents_report_faults(contents, &findings);
+        contents->foreign = foreign;
     }
     if (findings.list.count > 0)
         return ck_error("%s: %s; cukiln audit lists all that is wrong", path,

@@ -8,6 +8,19 @@
 #include "pack/blobs.h"
 #include "support/system.h"
 
+#include <string.h>
+
+/* Where the code came ready-made, only the code itself tells which toolkit made it. */
+static void find_changed_toolkit(struct findings *findings, const struct ck_area *before,
+                                 const struct ck_area *now)
+{
+    struct ck_arena *arena = findings->arena;
+    const char *old = ck_strings_join(arena, code_summary_toolkits(arena, before->json), ", ");
+    const char *fresh = ck_strings_join(arena, code_summary_toolkits(arena, now->json), ", ");
+    if (*old && *fresh && strcmp(old, fresh) != 0)
+        finding(findings, "cause", "the toolkit that compiled it: %s -> %s", old, fresh);
+}
+
 static void explain_table(struct findings *findings, const struct ck_table *before,
                           const struct ck_table *now)
 {
@@ -16,12 +29,16 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
     if (!old_toolchain || !toolchain)
         return;
     const size_t found = findings->list.count;
+    const bool is_linked = !manifest_files(now->json); /* so its sources were the link's temporary files */
     bool changed = false;
     CK_EACH (const struct ck_area, area, now->areas) {
         const struct ck_area *old = table_find_area(before, area->name);
         if (old && !ck_digest_equal(old->digest, area->digest)) {
             findings->area = area->name;
-            recipe_find_changed_inputs(findings, old->json, area->json);
+            if (area->is_fatbin)
+                find_changed_toolkit(findings, old, area);
+            if (!is_linked)
+                recipe_find_changed_inputs(findings, old->json, area->json);
             recipe_find_changed_settings(findings, "cause", old->json, area->json);
             findings->area = NULL;
             changed = true;
@@ -29,7 +46,7 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
     }
     if (changed)
         find_changed_keys(findings, "cause", "the toolchain's", old_toolchain, toolchain);
-    if (changed && findings->list.count == found)
+    if (changed && !is_linked && findings->list.count == found)
         finding(
             findings, "cause",
             "nothing that the manifests record: perhaps a system header, or a variable given to --keep-env");

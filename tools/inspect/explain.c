@@ -204,8 +204,7 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
 {
     struct ck_arena *arena = report->arena;
     struct contents contents;
-    const struct foreign_options options = {request->foreign,
-                                            .depth = request->foreign ? FOREIGN_HEADERS : FOREIGN_IGNORE};
+    const struct foreign_options options = {request->foreign, .depth = FOREIGN_HEADERS};
     if (!contents_read_intact(arena, request->file, options, &contents))
         return false;
     contents_warn_of_links(&contents);
@@ -228,7 +227,8 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
         else
             print_matrix(&query);
     }
-    if (request->foreign) {
+    const struct foreign_totals foreign = foreign_add_up(contents.foreign);
+    if (request->foreign || foreign.modules > foreign.empty_modules) { /* a GPU needs that code too */
         const struct ck_request gpu = {
             .driver = request->driver,
             .policy.force_jit = ck_variable_is_on(&variables, CK_VARIABLE_CUDA_FORCE_PTX_JIT) ||
@@ -241,6 +241,8 @@ bool inspect_explain(const struct explain_request *request, struct report *repor
         if (contents.tables.count > 0)
             report_line(report, "%s", "");
         foreign_explain(contents.foreign, sms, gpu, report);
+    }
+    if (request->foreign) {
         contents_report_faults(&contents, &report->findings);
         report_findings(report);
     }

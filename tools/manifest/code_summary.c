@@ -85,3 +85,12 @@ struct ck_label artifact_target(const struct ck_area *area, const struct ck_arti
             return ck_label("compute_%s.sm_%s", tier.text, sm.text);
     return ck_label("sm_%s", sm.text);
 }
+
+ck_strings area_targets(struct ck_arena *arena, const struct ck_area *area)
+{
+    ck_strings targets = {0};
+    CK_EACH (const struct ck_artifact, artifact, area->artifacts)
+        if (artifact->shipped)
+            ck_strings_add(arena, &targets, ck_format(arena, "%s", artifact_target(area, artifact).text));
+    return targets;
+}

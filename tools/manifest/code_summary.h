@@ -29,4 +29,7 @@ ck_strings code_summary_toolkits(struct ck_arena *arena, const json_t *summary);
  * as "compute_75.sm_86". */
 struct ck_label artifact_target(const struct ck_area *area, const struct ck_artifact *artifact);
 
+/* Of the artifacts that ship, in their order. */
+ck_strings area_targets(struct ck_arena *arena, const struct ck_area *area);
+
 #endif

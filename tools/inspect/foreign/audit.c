@@ -104,7 +104,7 @@ json_t *foreign_list_pieces(const struct foreign_audit *audit)
     if (count > MOST_REPORTED && (audit->report->as_json || !audit->request->foreign))
         finding(audit->notes, "more-foreign", "only the first %d of %zu pieces of foreign code are listed",
                 MOST_REPORTED, count);
-    if (count > 0 && !audit->request->foreign && !audit->report->as_json)
+    if (count > 0 && !audit->request->foreign && !audit->request->forbid_foreign && !audit->report->as_json)
         finding(audit->notes, "unpinned", "cukiln list --manifest pins that code too");
     return list;
 }
