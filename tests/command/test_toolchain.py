@@ -90,6 +90,16 @@ class Layouts(Compiles):
             wrapper = self.script("bin/nvcc", f'CPATH="{folder}" exec "{self.nvcc}" "$@"')
             self.assertEqual(self.value(env={"CUDACXX": str(wrapper)}), value)
 
+    def test_a_wrapper_gets_the_variables_that_it_names(self):
+        settings = self.write("settings.sh", "flags=${SITE_FLAGS:-}\n")
+        log = self.dir / "environment"
+        nvcc = self.script("site/nvcc", f'. "{settings}"; env > "{log}"; exec "{self.nvcc}" $flags "$@"')
+        gcc = self.script("host/gcc", f'exec {shutil.which("gcc")} $SITE_FLAGS "$@"')
+        for env in {"CUDACXX": str(nvcc)}, {"PATH": f"{gcc.parent}:{self.env['PATH']}"}:
+            for value in 2, 3:
+                self.assertEqual(self.value(env={**env, "SITE_FLAGS": f"-DV={value}", "SITE": "private"}), value)
+        self.assertNotIn("private", log.read_text())
+
     def test_a_host_compiler_that_changes_behind_its_path(self):
         flags = self.write("flags", "-DV=2")
         words = ["--host-compiler", self.script("bin/gcc", f'exec {shutil.which("gcc")} $(cat "{flags}") "$@"')]

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define FOR_TOOLS "PATH LD_LIBRARY_PATH HOME SOURCE_DATE_EPOCH"
+#define NEVER_PASSED "_ PWD TMPDIR LC_ALL " PREPEND_VARIABLE " " APPEND_VARIABLE
 #define FOR_LAUNCHERS "USER LOGNAME XDG_* SCCACHE_* CCACHE_* SLURM_* SRUN_* AWS_*"
 
 static bool matches(struct ck_arena *arena, const char *patterns, const char *name)
@@ -27,8 +28,7 @@ ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool 
     *kept = nvcc_environment(arena);
     for (char **entry = environ; *entry; entry++) {
         const char *name = ck_copy(arena, *entry, strcspn(*entry, "="));
-        if (matches(arena, "PWD TMPDIR LC_ALL " PREPEND_VARIABLE " " APPEND_VARIABLE, name) ||
-            environment_get(*kept, name))
+        if (matches(arena, NEVER_PASSED, name) || environment_get(*kept, name))
             continue;
         if (matches(arena, asked_for, name))
             ck_strings_add(arena, kept, *entry);
@@ -45,6 +45,28 @@ ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool 
     if (!epoch || !*epoch)
         environment_set(arena, &environment, "SOURCE_DATE_EPOCH=0");
     return environment;
+}
+
+static bool has_word(const char *text, const char *word)
+{
+    for (const char *at = text; *word && (at = strstr(at, word)); at++)
+        if ((at == text || !strchr(CK_NAME_CHARACTERS, at[-1])) &&
+            strspn(at, CK_NAME_CHARACTERS) == strlen(word))
+            return true;
+    return false;
+}
+
+ck_strings variables_named_in(struct ck_arena *arena, const char *script, ck_strings environment)
+{
+    ck_strings named = {0};
+    for (char **entry = environ; *entry; entry++) {
+        const char *name = ck_copy(arena, *entry, strcspn(*entry, "="));
+        if (has_word(script, name) && !matches(arena, NEVER_PASSED, name) &&
+            !environment_get(environment, name))
+            ck_strings_add(arena, &named, *entry);
+    }
+    ck_strings_sort(&named);
+    return named;
 }
 
 /* The count if there is none. */

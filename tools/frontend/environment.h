@@ -9,6 +9,9 @@
 ck_strings tool_environment(struct ck_arena *arena, const char *asked_for, bool for_launcher,
                             ck_strings *kept);
 
+/* Those of this process's variables that the script names, and that `environment` lacks. */
+ck_strings variables_named_in(struct ck_arena *arena, const char *script, ck_strings environment);
+
 /* NULL if it is not set. */
 const char *environment_get(ck_strings environment, const char *name);
 

@@ -78,6 +78,7 @@ bool host_compiler_open(struct toolchain *toolchain)
                         "name one with --host-compiler");
     toolchain->host_compiler = path;
     toolchain_watch(toolchain, path, NULL);
+    toolchain_pass_variables(toolchain, path);
     ck_strings *folders = &toolchain->host_folders;
     ck_strings_extend(toolchain->arena, folders, toolchain->system_folders);
     /* C++ searches all the folders that C does, but it may not be installed. */

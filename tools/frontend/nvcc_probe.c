@@ -25,6 +25,9 @@ static bool add_host_compiler(struct toolchain *toolchain)
         return ck_error("%s: " WAYS_TO_A_HOST_COMPILER, cukiln_error_message());
     if (path)
         ck_strings_extend(toolchain->arena, &toolchain->nvcc, CK_STRINGS("-ccbin", path));
+    const char *likely = path ? path : ck_find_program(toolchain->arena, "gcc");
+    if (likely)
+        toolchain_pass_variables(toolchain, likely);
     return !path || check_shell_safe(path);
 }
 
@@ -207,11 +210,11 @@ bool nvcc_probe(struct toolchain *toolchain)
 {
     struct dryrun dryrun;
     struct ck_hasher key = ck_hasher();
-    ck_hash_digest(&key, toolchain->kept_variables);
     if (!find_nvcc(toolchain) || !ask_for_tools(toolchain, &dryrun, &key) || !probe_nvcc_itself(toolchain) ||
         !ptxas_open(toolchain, dryrun.ptxas.items[0]) || !probe_cicc(toolchain, &dryrun, &key) ||
         !probe_host_compiler(toolchain, &dryrun, &key) || !probe_system_folders(toolchain, &dryrun))
         return false;
+    ck_hash_digest(&key, toolchain->kept_variables);
     toolchain->compiler_key = ck_hash_end(&key);
     describe(toolchain);
     return true;

@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "frontend/environment.h"
 #include "project/nvcc_environment.h"
+#include "support/file.h"
 #include "support/path.h"
 #include "support/system.h"
 #include "syntax/elf.h"
@@ -12,6 +13,7 @@
 #include <zstd.h>
 
 enum {
+    LARGEST_SCRIPT = 256 << 10,
     MOST_FILES_OF_A_TOOL = 256 /* a script that names itself through a link would never end */
 };
 
@@ -90,14 +92,70 @@ static bool is_program_itself(struct ck_arena *arena, const char *path, const ch
     return binary && real && ck_starts_with(ck_path_name(real), program);
 }
 
+/* Adds the files that a script names by a path, whether whole or after $(dirname "$0"), but for those it
+ * writes. */
+static void add_named_files(struct ck_arena *arena, const char *script, const char *text, ck_strings *files)
+{
+    for (const char *at = text; (at = strchr(at, '/'));) {
+        const char *before = at;
+        while (before > text && strchr("\"' ", before[-1]))
+            before--;
+        const bool quoted = at > text && strchr("\"'", at[-1]) && at - 1 > text && at[-2] != ')';
+        const size_t length = strcspn(at, quoted ? "\"'\n" : "\"'\n\t ;|&)");
+        const char *path = ck_copy(arena, at, length);
+        const char *readings[] = {path, ck_format(arena, "%s%s", ck_path_folder(arena, script), path)};
+        const bool written = before > text && before[-1] == '>';
+        for (size_t i = 0; !written && i < CK_COUNT(readings); i++)
+            if (ck_file_status(readings[i]).kind == CK_FILE_REGULAR && !ck_strings_have(*files, readings[i]))
+                ck_strings_add(arena, files, readings[i]);
+        at += length;
+    }
+}
+
+/* The tool's own file and, if that is a script, those that it names, and so on. */
+static ck_strings files_of_tool(struct ck_arena *arena, const char *path)
+{
+    ck_strings files = {0};
+    ck_strings_add(arena, &files, path);
+    for (size_t i = 0; i < files.count && i < MOST_FILES_OF_A_TOOL; i++) {
+        cukiln_blob file;
+        ck_map_file(files.items[i], &file);
+        if (ck_bytes_start_with((struct ck_bytes){file.bytes, file.size}, "#!"))
+            add_named_files(arena, files.items[i], ck_copy(arena, file.bytes, file.size), &files);
+        ck_unmap_file(file);
+    }
+    return files;
+}
+
+void toolchain_pass_variables(struct toolchain *toolchain, const char *path)
+{
+    struct ck_arena *arena = toolchain->arena;
+    const ck_strings files = files_of_tool(arena, path);
+    for (size_t i = 0; i < files.count; i++) {
+        struct ck_bytes text;
+        if (!ck_read_file(arena, files.items[i], LARGEST_SCRIPT, &text) || strlen(text.data) != text.size)
+            continue;
+        const ck_strings named = variables_named_in(arena, text.data, toolchain->environment);
+        ck_strings_extend(arena, &toolchain->environment, named);
+        for (size_t j = 0; j < named.count; j++) {
+            struct ck_hasher hasher = ck_hasher();
+            ck_hash_digest(&hasher, toolchain->kept_variables);
+            ck_hash_string(&hasher, named.items[j]);
+            toolchain->kept_variables = ck_hash_end(&hasher);
+        }
+    }
+}
+
 void toolchain_watch(struct toolchain *toolchain, const char *path, const char *program)
 {
     const struct ck_file_status status = ck_file_status(path);
     ck_hash_file_status(&toolchain->history, path);
     if (status.kind != CK_FILE_ABSENT)
         ck_strings_add(toolchain->arena, &toolchain->files, path);
-    if (!ck_file_is_settled(status) || (program && !is_program_itself(toolchain->arena, path, program)))
-        toolchain->always_ask = true;
+    const bool is_wrapper = program && !is_program_itself(toolchain->arena, path, program);
+    if (is_wrapper)
+        toolchain_pass_variables(toolchain, path);
+    toolchain->always_ask |= is_wrapper || !ck_file_is_settled(status);
 }
 
 static const struct ck_outcome *recall(const struct toolchain *toolchain, struct ck_digest question)
@@ -125,26 +183,6 @@ static void hash_contents(const struct toolchain *toolchain, struct ck_hasher *k
     ck_hash_string(key, hash.text);
 }
 
-/* Adds the files that a script names by a path, whether whole or after $(dirname "$0"), but for those it
- * writes. */
-static void add_named_files(struct ck_arena *arena, const char *script, const char *text, ck_strings *files)
-{
-    for (const char *at = text; (at = strchr(at, '/'));) {
-        const char *before = at;
-        while (before > text && strchr("\"' ", before[-1]))
-            before--;
-        const bool quoted = at > text && strchr("\"'", at[-1]) && at - 1 > text && at[-2] != ')';
-        const size_t length = strcspn(at, quoted ? "\"'\n" : "\"'\n\t ;|&)");
-        const char *path = ck_copy(arena, at, length);
-        const char *readings[] = {path, ck_format(arena, "%s%s", ck_path_folder(arena, script), path)};
-        const bool written = before > text && before[-1] == '>';
-        for (size_t i = 0; !written && i < CK_COUNT(readings); i++)
-            if (ck_file_status(readings[i]).kind == CK_FILE_REGULAR && !ck_strings_have(*files, readings[i]))
-                ck_strings_add(arena, files, readings[i]);
-        at += length;
-    }
-}
-
 static struct ck_digest status_key(const char *path)
 {
     struct ck_hasher hasher = ck_cache_key("tool");
@@ -154,17 +192,13 @@ static struct ck_digest status_key(const char *path)
 
 static struct ck_digest hash_with_named_files(const struct toolchain *toolchain, const char *path)
 {
-    struct ck_arena *arena = toolchain->arena;
     struct ck_hasher hasher = ck_hasher();
-    ck_strings files = {0};
-    ck_strings_add(arena, &files, path);
-    for (size_t i = 0; i < files.count && i < MOST_FILES_OF_A_TOOL; i++) {
+    const ck_strings files = files_of_tool(toolchain->arena, path);
+    for (size_t i = 0; i < files.count; i++) {
         const struct ck_digest status = status_key(files.items[i]);
         cukiln_blob file;
         ck_map_file(files.items[i], &file);
         hash_contents(toolchain, &hasher, files.items[i], file, status);
-        if (file.size > 2 && memcmp(file.bytes, "#!", 2) == 0)
-            add_named_files(arena, files.items[i], ck_copy(arena, file.bytes, file.size), &files);
         ck_unmap_file(file);
     }
     return ck_hash_end(&hasher);

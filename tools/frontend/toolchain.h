@@ -69,6 +69,10 @@ json_t *nvcc_environment_record(struct ck_arena *arena, const struct ck_toolkit 
  * has if it is the tool itself and no wrapper; NULL for a library or data. */
 void toolchain_watch(struct toolchain *toolchain, const char *path, const char *program);
 
+/* If this program is a script, the tools get from now on each variable that it names, or that a text file
+ * which it names does. A wrapper often takes flags from one. toolchain_watch does this for a wrapper. */
+void toolchain_pass_variables(struct toolchain *toolchain, const char *path);
+
 /* Adds a file's contents to a key, and for a script those of the files that it names. It does nothing if
  * there is no cache, since then no key is used. */
 void toolchain_hash_file(struct toolchain *toolchain, struct ck_hasher *key, const char *path);
