@@ -1,5 +1,6 @@
 """Each way into `cukiln link`, for the CUDA project in tests/consumers/link. Its programs run on the fake runtime."""
 
+import importlib.util
 import os
 import shutil
 import sys
@@ -38,17 +39,16 @@ class Ways(Case):
             self.assertEqual(listed["name"], table)
         libraries = f"{self.runtime}:{FAKE['LD_LIBRARY_PATH']}"
         self.sh(*(program or [product]), env={"LD_LIBRARY_PATH": libraries, "CUKILN_LOG": "1"},
-                says=["launch _Z4fillPi: sm_90", "cukiln"])
+                says=["launch _Z4fillPi: sm_90", "fill.compute_90.sm_90.cubin"])
 
     def configure(self, generator, *options):
-        """The run path would lead to the real runtime."""
         self.sh("cmake", "-S", "app", "-B", "b", "-G", generator, f"-DCMAKE_CUDA_COMPILER={self.nvcc}",
                 "-DCMAKE_CUDA_ARCHITECTURES=90-real", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared", *options)
 
     def make(self, *options):
         return self.sh("cmake", "--build", "b", "-j2", *options)
 
-    def test_a_makefile_and_setuptools(self):
+    def test_a_makefile(self):
         make = ["make", "-C", "app", f"NVCC={self.nvcc}"]
         for command in ([*make, f"LINK='{CUKILN}' link -- c++", f"LDFLAGS=-L{self.runtime}", "LDLIBS=-lcudart"],
                         [*make, f"LINK='{CUKILN}' link -- $(NVCC) -cudart=shared"],
@@ -57,6 +57,9 @@ class Ways(Case):
             self.check("app/app")
             (self.dir / "app/app").unlink()
 
+    @unittest.skipUnless(importlib.util.find_spec("setuptools"), "it needs setuptools")
+    def test_setuptools(self):
+        self.sh("make", "-C", "app", f"NVCC={self.nvcc}", "fill.o")
         self.env |= {"LDFLAGS": f"-L{self.runtime}", "PYTHONPATH": f"{os.environ.get('PYTHONPATH', '')}:{SOURCE}/python",
                      "PATH": f"{CUKILN.parent}:{os.environ['PATH']}"}
         for way, launcher, table in ("command", [CUKILN, "link", "--"], None), ("class", [], "named"):
@@ -105,8 +108,11 @@ class Ways(Case):
 
     @slow
     def test_cukiln_link_from_the_command_on_path(self):
-        self.env["PATH"] = f"{os.environ.get('CUKILN_WHEEL_PREFIX', BUILD)}/bin:{os.environ['PATH']}"
+        """tests/ports/test_python.py runs this with the environment that has the wheel."""
+        prefix = os.environ.get("CUKILN_WHEEL_PREFIX", BUILD)
+        self.env["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
         self.check_function("Ninja", "-DWAY=cukiln-link")
+        self.assertIn(f"={prefix}/share/cukiln-link\n", (self.dir / "b/CMakeCache.txt").read_text())
 
     @slow
     def test_cukiln_link_from_a_subdirectory(self):

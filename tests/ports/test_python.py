@@ -1,11 +1,12 @@
 """pip makes both wheels from a git URL, and the example's wheel with them. All then run on the fake driver."""
 
+import os
 import shutil
 import sys
 import zipfile
 from urllib.parse import quote
 
-from support import FAKE, SOURCE, Case, main
+from support import BUILD, FAKE, SOURCE, Case, main
 
 TESTS = SOURCE / "tests/python"
 RUN_EXAMPLE = """
@@ -50,6 +51,12 @@ class Python(Case):
         self.sh("cc", "-fsyntax-only", f"-I{include}", self.write("use.c", "#include <cukiln/catalog.h>\n"))
         for library in "cukiln", "cukiln_device", "cukiln_lzma":
             self.python("tools", "-c", f"import ctypes, cukiln; ctypes.CDLL(cukiln.library_path('{library}'))")
+        if os.environ.get("CUKILN_WITH_TOOLKIT"):
+            self.sh(sys.executable, SOURCE / "tests/command/test_consumers_link.py", "-k", "on_path",
+                    env={"CUKILN_BUILD_DIR": str(BUILD), "CUKILN_WITH_TOOLKIT": "1", "CUKILN_ALL_WAYS": "1",
+                         "CUKILN_WHEEL_PREFIX": str(self.dir / "tools")})
+        else:
+            print("Skipped the wheel's CMake package, since it needs the CUDA toolkit.")
 
     def repair_the_runtime(self):
         self.sh("auditwheel", "repair", *self.dir.glob("built/cukiln_runtime-*.whl"), "-w", "wheels")
