@@ -124,10 +124,8 @@ static void check_nvcc_environment(struct check *check, const char *given_toolki
 static void check_sources(struct check *check)
 {
     struct findings *findings = check->findings;
-    json_t *recipe = project_recipe(findings->arena, check->project);
-    if (json_object_get(check->table->json, "bindings") && !json_object_get(recipe, "bindings"))
-        json_object_set_new(recipe, "bindings", json_null());
-    find_changed_keys(findings, "stale", "the setting", check->table->json, recipe);
+    recipe_find_stale_table_settings(findings, manifest_release(check->table->json), check->table->json,
+                                     check->project);
     bool *matched = ck_alloc(findings->arena, check->table->areas.count, sizeof *matched);
     CK_EACH (const struct area_spec, spec, check->project->areas) {
         const struct ck_area *area = table_find_area(check->table, spec->name);

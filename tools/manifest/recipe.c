@@ -297,3 +297,16 @@ void recipe_find_stale_settings(struct findings *findings, const char *release, 
         json_object_del(recipe, "system_include");
     recipe_find_changed_settings(findings, "stale", json, recipe);
 }
+
+void recipe_find_stale_table_settings(struct findings *findings, const char *release, const json_t *json,
+                                      const struct project *project)
+{
+    json_t *recipe = project_recipe(findings->arena, project);
+    if (json_object_get(json, "bindings") && !json_object_get(recipe, "bindings"))
+        json_object_set_new(recipe, "bindings", json_null());
+    /* The default was "fast" then, and is "best" now. Packing changes no kernel. */
+    if (ck_starts_with(release, "1.") && strcmp(json_text(json, "compress"), "fast") == 0 &&
+        project->compression == CK_COMPRESS_BEST)
+        json_object_del(recipe, "compress");
+    find_changed_keys(findings, "stale", "the setting", json, recipe);
+}

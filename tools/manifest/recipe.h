@@ -35,6 +35,10 @@ void recipe_find_changed_settings(struct findings *findings, const char *kind, c
 void recipe_find_stale_settings(struct findings *findings, const char *release, const json_t *json,
                                 const struct area_spec *area);
 
+/* The same for the table's own settings. */
+void recipe_find_stale_table_settings(struct findings *findings, const char *release, const json_t *json,
+                                      const struct project *project);
+
 /* Adds a "cause" for each input that differs between two areas' JSON. */
 void recipe_find_changed_inputs(struct findings *findings, const json_t *before, const json_t *now);
 
