@@ -1,5 +1,6 @@
 #include "link/summary.h"
 
+#include "inspect/foreign/json.h"
 #include "manifest/manifest.h"
 #include "report/console.h"
 #include "support/system.h"
@@ -14,18 +15,19 @@ struct leftovers {
 static struct leftovers add_up_leftovers(const json_t *manifest)
 {
     struct leftovers all = {0};
-    const json_t *modules =
-        json_object_get(json_array_get(json_object_get(manifest, "foreign"), 0), "modules");
-    for (size_t i = 0; i < json_array_size(modules); i++) {
-        const json_t *module = json_array_get(modules, i);
-        const json_t *entries = json_object_get(module, "entries");
-        if (strcmp(json_text(module, "role"), "empty") == 0)
-            continue;
-        all.count++;
-        for (size_t j = 0; j < json_array_size(entries); j++)
-            all.size +=
-                (uint64_t)json_integer_value(json_object_get(json_array_get(entries, j), "stored_size"));
+    struct ck_arena scratch = {0};
+    foreign_files files = {0};
+    foreign_from_json(&scratch, manifest, &files);
+    CK_EACH (const struct foreign_file, file, files) {
+        CK_EACH (const struct foreign_module, module, file->modules) {
+            if (module->role == FOREIGN_EMPTY)
+                continue;
+            all.count++;
+            CK_EACH (const struct foreign_entry, entry, module->entries)
+                all.size += entry->header.stored_size;
+        }
     }
+    ck_arena_free(&scratch);
     return all;
 }
 
