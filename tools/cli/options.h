@@ -80,7 +80,7 @@ enum verb_id {
     X(HASHES, "hashes", 0, NULL, IN(LIST), "also unpack and hash each foreign entry") \
     X(KERNELS, "kernels", 0, NULL, IN(LIST), "also each foreign entry's hash and kernels; with --sizes, every kernel") \
     X(SIZES, "sizes", 0, NULL, IN(LIST), "show where the bytes go: by file or area, by target and by kernel") \
-    X(PRINT_MANIFEST, "manifest", 0, NULL, IN(LIST), "print a manifest, to which audit can hold a later file") \
+    X(PRINT_MANIFEST, "manifest", 0, NULL, IN(LIST), "print a manifest of all the device code, to which audit can hold a later file") \
     X(SHA256SUM, "sha256sum", 0, NULL, IN(LIST), "print what sha256sum -c checks in an extracted folder") \
     X(CYCLONEDX, "cyclonedx", 0, NULL, IN(LIST), "print a CycloneDX 1.6 bill of materials") \
     X(EVERY_LINE, "verbose", 'v', NULL, IN(AUDIT) | IN(EXPLAIN) | IN(DIFF), "print every line, even if that takes more than a screen") \
