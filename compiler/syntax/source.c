@@ -84,10 +84,11 @@ static const char *skip_comment(const char *at)
 void ck_source_advance(struct ck_source_lexer *lexer)
 {
     const char *at = lexer->token.text + lexer->token.length;
-    for (const char *before = NULL; at != before;) {
+    const char *before;
+    do {
         before = at;
         at = ck_skip_literal(lexer->text, skip_comment(at + strspn(at, CK_BLANKS "\r\n\\")));
-    }
+    } while (at != before);
     lexer->token = ck_is_word_character(*at) ? ck_word_at(at) : (struct ck_span){at, *at != '\0'};
 }
 

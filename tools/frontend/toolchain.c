@@ -76,7 +76,8 @@ json_t *nvcc_environment_record(struct ck_arena *arena, const struct ck_toolkit 
     const ck_strings entries = nvcc_environment(arena);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = ck_copy(arena, entries.items[i], strcspn(entries.items[i], "="));
-        json_object_set_new(variables, name, json_lenient(without_folders(arena, getenv(name))));
+        const char *typed = getenv(name); /* the entry has the working folder in it */
+        json_object_set_new(variables, name, json_lenient(without_folders(arena, typed ? typed : "")));
     }
     if (entries.count > 0)
         json_object_set(record, "environment", variables);
