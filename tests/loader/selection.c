@@ -2,6 +2,7 @@
 #include "loader/harness.h"
 
 #include "support/file.h"
+#include "table/kept_ptx.h"
 #include "table/select.h"
 
 #include <stdio.h>
@@ -150,6 +151,33 @@ CASE(malformed_variables_fail_open)
     setenv("CUKILN_FORCE_PTX_JIT", "gemm", 1);
     assert_fails(open_on("90", (cukiln_options){.forbid_ptx_jit = true}), CUKILN_ERROR_ENVIRONMENT, "both",
                  "gemm");
+}
+
+static const char *saxpy_with_kept(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "wb");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    const char *loaded = saxpy();
+    unlink(path);
+    return loaded;
+}
+
+CASE(only_forced_jit_takes_kept_ptx_and_only_the_recorded_one)
+{
+    const struct sketch sketches[] = {{.name = "gemm", "-80 80:80", .text = ".entry saxpy() {}\n"}, {0}};
+    fixture = make_fixture(&arena, "demo", sketches);
+    const struct ck_label path = ck_kept_ptx_name("gemm", fixture.areas[0].artifacts.items);
+    const char *ptx = ".version 8.0\n.target sm_80\n.entry saxpy() {}\n";
+    setenv("CUKILN_PTX_DIR", ".", 1);
+    assert_ok(open_on("90", DEFAULTS));
+    assert_holds(saxpy_with_kept(path.text, ptx), "NO_ARTIFACT");
+    assert_ok(open_on("80", (cukiln_options){.force_ptx_jit = true, .ignore_environment = true}));
+    assert_holds(saxpy_with_kept(path.text, ptx), "NO_ARTIFACT");
+    assert_ok(open_on("80", (cukiln_options){.force_ptx_jit = true}));
+    assert_holds(saxpy(), "ERROR_FILE");
+    assert_holds(saxpy_with_kept(path.text, ".version 8.0\n.target sm_75\n.entry saxpy() {}\n"), "DAMAGED");
+    assert_int_equal(fake_counts().loads, 0);
+    assert_holds(saxpy_with_kept(path.text, ptx), "tier 80 JIT");
 }
 
 static void collect(void *text, const char *line)
@@ -306,6 +334,7 @@ int main(void)
         TEST(jit_can_be_forced_or_forbidden),
         TEST(variables_steer_selection),
         TEST(malformed_variables_fail_open),
+        TEST(only_forced_jit_takes_kept_ptx_and_only_the_recorded_one),
         TEST(the_log_says_that_jit_ran_why_and_for_how_long),
         TEST(the_report_has_every_area_and_keeps_the_last_failure),
         TEST(selection_agrees_with_a_naive_model),
