@@ -1,7 +1,8 @@
-/* The loader's calls on a real GPU. The table is a file beside this program. */
+/* The loader's calls on a real GPU. A table, and the folder of kept PTX, are beside this program. */
 #include "gpu/check.h"
 
 #include "demo.h"
+#include "kept.h"
 #include "real.h"
 
 #include <cukiln/rtc.h>
@@ -13,6 +14,7 @@
 
 static const cukiln_launch_config one = {.grid = {1, 1, 1}, .block = {1, 1, 1}};
 static char table_path[4200];
+static char kept_folder[4200];
 static cukiln_runtime *runtime;
 static cukiln_runtime_info info;
 static cukiln_buffer out;
@@ -319,6 +321,19 @@ static void source_compiled_at_run_time(void)
     cukiln_rtc_free(program);
 }
 
+static void forced_jit_runs_kept_ptx(void)
+{
+    cukiln_identity identity;
+    setenv("CUKILN_PTX_DIR", kept_folder, 1);
+    OK(cukiln_open(&kept_table, &(cukiln_options){.size = sizeof(cukiln_options), .force_ptx_jit = true},
+                   &runtime));
+    OK(cukiln_alloc_zeroed(runtime, NULL, 4, &out));
+    OK(CUKILN_LAUNCH(runtime, KEPT_ANSWER_ANSWER, &one, out.address));
+    EQUAL(first_int(&out), 42);
+    OK(cukiln_loaded(runtime, KEPT_ANSWER, &identity));
+    EQUAL(identity.kind, CUKILN_KIND_PTX);
+}
+
 int main(void)
 {
     static const struct gpu_case cases[] = {
@@ -332,9 +347,12 @@ int main(void)
         CASE(sixty_four_threads),
         CASE(a_thousand_cycles_keep_memory_flat),
         CASE(source_compiled_at_run_time),
+        CASE(forced_jit_runs_kept_ptx),
     };
     char self[4096] = "";
     CHECK(readlink("/proc/self/exe", self, sizeof self - 1) > 0);
-    snprintf(table_path, sizeof table_path, "%s/real.cukiln", dirname(self));
+    const char *folder = dirname(self);
+    snprintf(table_path, sizeof table_path, "%s/real.cukiln", folder);
+    snprintf(kept_folder, sizeof kept_folder, "%s/kept", folder);
     return run_cases(cases, sizeof cases / sizeof *cases);
 }
