@@ -66,6 +66,13 @@ def fatbin(*entries):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
 
 
+def with_options(fat, options):
+    """A fatbin of one PTX entry, with these options for JIT in its header."""
+    header, payload = fat[16:80], fat[80:]
+    extras = struct.pack("<II", 72, len(options)) + options.ljust(32, b"\0")
+    return fatbin(header[:4] + struct.pack("<I", 64 + len(extras)) + header[8:20] + struct.pack("<I", 64) + header[24:] + extras + payload)
+
+
 def with_tables_first(old):
     """The cubin with its table of sections before the sections, and with no segments, as TensorRT has them."""
     [table], [count] = struct.unpack_from("<Q", old, 40), struct.unpack_from("<H", old, 60)

@@ -2,7 +2,7 @@
 
 import json
 
-from samples import LZ4, SAMPLE_FILE, SAMPLE_MANIFEST, TABLE, TABLE_MANIFEST, blobs, entry, fatbin, ptx, resealed, tarred
+from samples import LZ4, SAMPLE_FILE, SAMPLE_MANIFEST, TABLE, TABLE_MANIFEST, blobs, entry, fatbin, ptx, resealed, tarred, with_options
 from support import KERNEL, ONE, PTX, Case, main, needs_toolkit
 
 
@@ -63,6 +63,15 @@ class Diff(Case):
         self.cukiln("diff", "--foreign", "old", "new", status=1, says=["more kernels, which --verbose shows", "kernels: 90 changed"])
         self.assertLess(len(self.out.splitlines()), 40)
         self.assertEqual(self.cukiln("diff", "--foreign", "old", "new", "-v", status=1).count("for compute_80"), 90)
+
+    def test_the_toolkit_and_jits_options_of_a_fatbin_are_named(self):
+        for name, version, options in ("old", "12.8, V12.8.93", b"-O3"), ("new", "13.0, V13.0.88", b"-O1"):
+            text = f"// Cuda compilation tools, release {version}\n" + PTX % (80, "k")
+            self.write(f"{name}/k.fatbin", with_options(fatbin(entry(1, 80, text.encode())), options))
+            self.build("k.fatbin", "--embed", "file", cwd=name)
+        cause = "the toolkit that compiled it: 12.8.93 -> 13.0.88"
+        self.cukiln("diff", "--foreign", "old/k.fatbin", "new/k.fatbin", status=1, says=[cause, "kernels: 0 changed"])
+        self.cukiln("diff", "old/out/kernels.manifest.json", "new/out/kernels.manifest.json", status=1, says=[cause, 'options "-O3" -> "-O1"'])
 
     def test_an_old_manifest_says_that_it_cannot_name_kernels(self):
         self.cukiln("diff", TABLE_MANIFEST, TABLE)

@@ -4,9 +4,8 @@ import gzip
 import json
 import os
 import random
-import struct
 
-from samples import CONCAT, CUBIN, LZ4, SAMPLE_FILE, SEEDS, STORED, TABLE, TABLE_MANIFEST, TILE, ZSTD, Foreign, entry, fatbin, library, ptx, tarred, with_tables_first, zipped, zstd
+from samples import CONCAT, CUBIN, LZ4, SAMPLE_FILE, SEEDS, STORED, TABLE, TABLE_MANIFEST, TILE, ZSTD, Foreign, entry, fatbin, library, ptx, tarred, with_options, with_tables_first, zipped, zstd
 from support import PTX, SOURCE, main
 
 SEED = int(os.environ.get("CUKILN_TEST_SEED", "1"))
@@ -39,13 +38,6 @@ CONTAINERS = [
     lambda code: tarred(("k.so", code), ("copy.so", LZ4), compression="gz"),
     lambda code: zipped(("libk.a", library(("k.o/", code)))),
 ]
-
-
-def with_options(fat, options):
-    """A fatbin of one PTX entry, with these options for JIT in its header."""
-    header, payload = fat[16:80], fat[80:]
-    extras = struct.pack("<II", 72, len(options)) + options.ljust(32, b"\0")
-    return fatbin(header[:4] + struct.pack("<I", 64 + len(extras)) + header[8:20] + struct.pack("<I", 64) + header[24:] + extras + payload)
 
 
 class Pins(Foreign):

@@ -8,19 +8,6 @@
 #include "pack/blobs.h"
 #include "support/system.h"
 
-#include <string.h>
-
-/* Where the code came ready-made, only the code itself tells which toolkit made it. */
-static void find_changed_toolkit(struct findings *findings, const struct ck_area *before,
-                                 const struct ck_area *now)
-{
-    struct ck_arena *arena = findings->arena;
-    const char *old = ck_strings_join(arena, code_summary_toolkits(arena, before->json), ", ");
-    const char *fresh = ck_strings_join(arena, code_summary_toolkits(arena, now->json), ", ");
-    if (*old && *fresh && strcmp(old, fresh) != 0)
-        finding(findings, "cause", "the toolkit that compiled it: %s -> %s", old, fresh);
-}
-
 static void explain_table(struct findings *findings, const struct ck_table *before,
                           const struct ck_table *now)
 {
@@ -35,8 +22,9 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
         const struct ck_area *old = table_find_area(before, area->name);
         if (old && !ck_digest_equal(old->digest, area->digest)) {
             findings->area = area->name;
-            if (area->is_fatbin)
-                find_changed_toolkit(findings, old, area);
+            if (area->is_fatbin) /* only its own code tells which toolkit made it */
+                find_changed_toolkit(findings, NULL, code_summary_toolkits(findings->arena, old->json),
+                                     code_summary_toolkits(findings->arena, area->json));
             if (!is_linked)
                 recipe_find_changed_inputs(findings, old->json, area->json);
             recipe_find_changed_settings(findings, "cause", old->json, area->json);

@@ -30,6 +30,27 @@ ck_strings code_summary_toolkits(struct ck_arena *arena, const json_t *summary)
     return versions;
 }
 
+/* Cubins of an older layout say 12.8 where the newer ones beside them say 12.8.93. */
+static const char *toolkits_text(struct ck_arena *arena, ck_strings versions)
+{
+    ck_strings distinct = {0};
+    ck_strings_sort(&versions);
+    for (size_t i = 0; i < versions.count; i++)
+        if (i + 1 == versions.count ||
+            !ck_starts_with(versions.items[i + 1], ck_format(arena, "%s.", versions.items[i])))
+            ck_strings_add(arena, &distinct, versions.items[i]);
+    return ck_strings_join(arena, distinct, ", ");
+}
+
+void find_changed_toolkit(struct findings *findings, const char *file, ck_strings before, ck_strings now)
+{
+    const char *old = toolkits_text(findings->arena, before);
+    const char *fresh = toolkits_text(findings->arena, now);
+    if (*old && *fresh && strcmp(old, fresh) != 0)
+        finding(findings, "cause", "%s%sthe toolkit that compiled it: %s -> %s", file ? file : "",
+                file ? ": " : "", old, fresh);
+}
+
 void code_summary_add(json_t *summary, const char *target, cukiln_kind kind, struct ck_bytes code)
 {
     struct ck_arena scratch = {0};

@@ -6,7 +6,7 @@
 #ifndef CODE_SUMMARY_H
 #define CODE_SUMMARY_H
 
-#include "report/json.h"
+#include "report/findings.h"
 #include "table/area.h"
 
 /* An empty one. */
@@ -24,6 +24,10 @@ json_t *code_summary_of_area(struct ck_arena *arena, const struct ck_area *area)
 /* These take NULL for a summary too. The first gives the object under "kernel_hashes". */
 json_t *code_summary_kernels(const json_t *summary);
 ck_strings code_summary_toolkits(struct ck_arena *arena, const json_t *summary);
+
+/* Adds a "cause" if two lists of toolkits differ, since another toolkit changes nearly every kernel. It sorts
+ * the lists. `file` may be NULL. */
+void find_changed_toolkit(struct findings *findings, const char *file, ck_strings before, ck_strings now);
 
 /* "sm_86", "sm_90a" or "compute_80". Where several tiers give one SM a cubin, the lower ones are told apart
  * as "compute_75.sm_86". */

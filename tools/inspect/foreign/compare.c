@@ -300,6 +300,14 @@ static void report_whole_file(struct findings *findings, const char *kind, const
     finding_details(findings, json_pack("{s:s, s:o}", "file", file->name, "targets", json_strings(targets)));
 }
 
+static ck_strings toolkits_of(struct ck_arena *arena, const struct foreign_file *file)
+{
+    ck_strings versions = {0};
+    CK_EACH (const struct foreign_module, module, file->modules)
+        ck_strings_extend(arena, &versions, code_summary_toolkits(arena, module->summary));
+    return versions;
+}
+
 void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now,
                               struct kernel_counts *counts)
 {
@@ -314,10 +322,15 @@ void foreign_compare_releases(struct findings *findings, foreign_files before, f
         add_place(&kernels, &before.items[i], NULL);
     }
     for (size_t i = 0; i < now.count; i++) {
-        if (!pairing.earlier[i])
+        const struct foreign_file *earlier = pairing.earlier[i];
+        if (!earlier)
             report_whole_file(findings, "added", &now.items[i]);
-        if (!pairing.earlier[i] || compare_files(findings, "changed", pairing.earlier[i], &now.items[i]))
-            add_place(&kernels, pairing.earlier[i], &now.items[i]);
+        else if (compare_files(findings, "changed", earlier, &now.items[i]))
+            find_changed_toolkit(findings, now.items[i].name, toolkits_of(&scratch, earlier),
+                                 toolkits_of(&scratch, &now.items[i]));
+        else
+            continue;
+        add_place(&kernels, earlier, &now.items[i]);
     }
     find_kernel_changes(&kernels, findings, counts);
     ck_arena_free(&scratch);
