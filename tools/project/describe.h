@@ -7,7 +7,7 @@
 /* What a build system must know before the table is built:
  *
  *   "name"                           as the project file has it, or null
- *   "compress", "embed", "bindings"  as the project file and the options settle them
+ *   "compress", "embed", "bindings"  as the project file and the options set them
  *   "host_include"                   the folders in which host code finds the headers that NAME_launch.h
  * includes
  */
