@@ -166,6 +166,16 @@ class OnGpu(unittest.TestCase):
             self.assertEqual(table.kernels.loaded().kind, "ptx")
             self.assertTrue(torch.equal(self.out, 2 * self.x + 1))
 
+    def test_cupy_loads_an_image(self):
+        sm, driver = int(cupy.cuda.Device().compute_capability), cupy.cuda.runtime.driverGetVersion()
+        for force_ptx_jit in False, True:
+            with cukiln_runtime.open(FILE, DIGEST, force_ptx_jit=force_ptx_jit) as table:
+                module = cupy.cuda.Module()
+                module.load(cukiln_runtime.image(table.kernels, sm, driver)[0])
+            x, y, out = (cupy.array(tensor) for tensor in (self.x, self.y, self.out))
+            module.get_function("blend")((GRID,), (256,), (numpy.int32(COUNT), numpy.float32(2), x, y, out))
+            self.assertTrue(cupy.array_equal(out, 2 * x + 1))
+
     def test_a_forked_child_gets_an_exception(self):
         launch = self.k.load_[1, 1, 0]
         launch(None, None)

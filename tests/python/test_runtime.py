@@ -1,6 +1,7 @@
 """cukiln_runtime on two fake GPUs. usage: test_runtime.py FOLDER, where cukiln.json was built with --bindings python."""
 
 import ctypes
+import hashlib
 import inspect
 import os
 import pydoc
@@ -202,6 +203,12 @@ class Tables(Case):
         self.assertRaisesRegex(ValueError, "8 bytes, and must have 4", self.k.ns_gain.write, numpy.int64(5))
         self.k.load_[1, 1](None, self.k.ns_gain)
         self.assertEqual(passed("QQ")[1], self.k.ns_gain.address())
+
+    def test_an_image_is_what_would_load(self):
+        data, identity = cukiln_runtime.image(self.k, 80, 13000)
+        self.assertEqual((identity, identity.sha256), (self.k.load(0), hashlib.sha256(data).hexdigest()))
+        self.assertIn(b".target sm_80", cukiln_runtime.image(self.k, 86, 13000)[0])
+        self.assertRaisesRegex(cukiln_runtime.Error, "nothing for sm_75", cukiln_runtime.image, self.k, 75, 13000)
 
     def test_another_file_is_refused(self):
         self.assertRaisesRegex(cukiln_runtime.Error, "another build", cukiln_runtime.open, FILE, "0" * 64)

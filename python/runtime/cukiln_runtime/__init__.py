@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any
 
-__all__ = ["Area", "Bytes", "Error", "Family", "Identity", "Kernel", "Pointer", "Table", "Variable", "area", "family", "kernel", "open", "variable"]
+__all__ = ["Area", "Bytes", "Error", "Family", "Identity", "Kernel", "Pointer", "Table", "Variable", "area", "family", "image", "kernel", "open", "variable"]
 
 Pointer = Bytes = object
 
@@ -36,8 +36,10 @@ def _ordinal(device: int | None) -> int:
 class Identity:
     """What an area loaded: a tier such as "90a", the kind "cubin" or "ptx", a cubin's SM, and two hashes in hex."""
 
-    def __init__(self, tier: str, kind: str, sm: int, sha256: str, ptx_sha256: str) -> None:
-        self.tier, self.kind, self.sm, self.sha256, self.ptx_sha256 = tier, kind, sm, sha256, ptx_sha256
+    def __init__(self, tier: tuple[int, int], kind: str, sm: int, sha256: bytes, ptx_sha256: bytes) -> None:
+        number, suffix = tier
+        self.tier = f"{number}{chr(suffix) if suffix else ''}"
+        self.kind, self.sm, self.sha256, self.ptx_sha256 = kind, sm, sha256.hex(), ptx_sha256.hex()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Identity) and vars(self) == vars(other)
@@ -191,15 +193,12 @@ class _Contents:
 
     def identify(self, device: int | None, loads: bool) -> Identity | None:
         found = self.catalog.identify(_ordinal(device), self.name, loads)
-        if found is None:
-            return None
-        (number, suffix), kind, sm, sha256, ptx_sha256 = found
-        return Identity(f"{number}{chr(suffix) if suffix else ''}", kind, sm, sha256.hex(), ptx_sha256.hex())
+        return Identity(*found) if found else None
 
 
 def _attribute(name: str, owner: type) -> str:
     """As in a generated module, a keyword or the name of a method gets an underscore."""
-    return name + "_" if iskeyword(name) or name == "_cukiln" or hasattr(owner, name) else name
+    return name + "_" if iskeyword(name) or name == "_cukiln" or name in vars(owner) else name
 
 
 class Area:
@@ -303,6 +302,15 @@ class Table:
 def open(path: str | PathLike[str], digest: str, **options: Any) -> Table:
     """Opens a table that was built with --embed file. `digest` is its manifest's, and the options are Table's."""
     return Table(path, digest, **options)
+
+
+def image(area: Area, sm: int, driver_version: int) -> tuple[bytes, Identity]:
+    """The verified bytes that the area would load on a GPU of this SM (86) under this driver (12080), and their identity.
+
+    They are for another library's loader, such as CuPy's or cuda-python's. It calls no driver.
+    """
+    data, identity = area._cukiln.catalog.image(area._cukiln.index, sm, driver_version)
+    return data, Identity(*identity)
 
 
 # The rest is for generated modules.

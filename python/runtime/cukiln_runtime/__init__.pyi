@@ -3,7 +3,7 @@ from os import PathLike
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Protocol, SupportsIndex, TypeAlias, TypeVar
 import ctypes
 
-__all__ = ["Area", "Bytes", "Error", "Family", "Identity", "Kernel", "Pointer", "Table", "Variable", "area", "family", "kernel", "open", "variable"]
+__all__ = ["Area", "Bytes", "Error", "Family", "Identity", "Kernel", "Pointer", "Table", "Variable", "area", "family", "image", "kernel", "open", "variable"]
 
 _P = ParamSpec("_P")
 _Area = TypeVar("_Area", bound=Area)
@@ -78,6 +78,7 @@ class _UntypedTable(Table):
 def open(path: str | PathLike[str], digest: str, *, tier_limit: int | str | None = None, force_ptx_jit: bool = False,
          forbid_ptx_jit: bool = False, compatible_cubins: bool = False, ignore_environment: bool = False,
          check_launches: bool = False) -> _UntypedTable: ...
+def image(area: Area, sm: int, driver_version: int) -> tuple[bytes, Identity]: ...
 def kernel(name: str, *types: str) -> Callable[[Callable[Concatenate[Any, _P], None]], Kernel[_P]]: ...
 def family(axes: tuple[str, ...], instances: dict[tuple[object, ...], str]) -> Callable[[Callable[Concatenate[Any, _P], None]], Family[_P]]: ...
 def variable(name: str) -> Variable: ...

@@ -5,6 +5,7 @@ from typing import Any, TypeVar, final
 from ._types import Parameter
 
 _Self = TypeVar("_Self")
+_Identity = tuple[tuple[int, int], str, int, bytes, bytes]  # the tier, the kind, the SM and two hashes
 
 @final
 class Catalog:
@@ -17,8 +18,8 @@ class Catalog:
     def parameters(self, area: int, kernel: int, /) -> list[tuple[str, int, bool]]:
         """Each one's type and size, and whether it is a pointer."""
     def variables(self, area: int, /) -> list[str]: ...
-    def identify(self, device: int, area: str, loads: bool, /) -> tuple[tuple[int, int], str, int, bytes, bytes] | None:
-        """The tier, kind, SM and two hashes of what is loaded."""
+    def identify(self, device: int, area: str, loads: bool, /) -> _Identity | None: ...
+    def image(self, area: int, sm: int, driver_version: int, /) -> tuple[bytes, _Identity]: ...
     def find_kernel(self, area: str, name: str, /) -> int: ...
     def find_variable(self, device: int, area: str, name: str, /) -> tuple[int, int]:
         """Its address and size."""

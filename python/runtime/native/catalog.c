@@ -125,6 +125,14 @@ static PyObject *close_catalog(PyObject *self, PyObject *unused)
     Py_RETURN_NONE;
 }
 
+static PyObject *describe_identity(const cukiln_identity *identity)
+{
+    return Py_BuildValue("(HH)sIy#y#", identity->tier.number, identity->tier.suffix,
+                         identity->kind == CUKILN_KIND_PTX ? "ptx" : "cubin", identity->sm, identity->sha256,
+                         (Py_ssize_t)sizeof identity->sha256, identity->ptx_sha256,
+                         (Py_ssize_t)sizeof identity->ptx_sha256);
+}
+
 static PyObject *identify(PyObject *self, PyObject *arguments)
 {
     int device;
@@ -145,10 +153,29 @@ static PyObject *identify(PyObject *self, PyObject *arguments)
         return NULL;
     if (status)
         Py_RETURN_NONE;
-    return Py_BuildValue("(HH)sIy#y#", identity.tier.number, identity.tier.suffix,
-                         identity.kind == CUKILN_KIND_PTX ? "ptx" : "cubin", identity.sm, identity.sha256,
-                         (Py_ssize_t)sizeof identity.sha256, identity.ptx_sha256,
-                         (Py_ssize_t)sizeof identity.ptx_sha256);
+    return describe_identity(&identity);
+}
+
+static PyObject *unpack_image(PyObject *self, PyObject *arguments)
+{
+    struct catalog *catalog = (struct catalog *)self;
+    uint32_t area;
+    int sm;
+    int driver_version;
+    if (!PyArg_ParseTuple(arguments, "Iii", &area, &sm, &driver_version) || !catalog_is_open(catalog))
+        return NULL;
+    cukiln_image image;
+    catalog->users++;
+    PyThreadState *thread = PyEval_SaveThread();
+    const cukiln_status status = cukiln_catalog_image(catalog->table, area, (uint32_t)sm,
+                                                      (uint32_t)driver_version, &catalog->options, &image);
+    PyEval_RestoreThread(thread);
+    PyObject *result = status ? raise_status(status)
+                              : Py_BuildValue("y#N", image.bytes, (Py_ssize_t)image.size,
+                                              describe_identity(&image.identity));
+    cukiln_image_free(&image);
+    stop_using(catalog);
+    return result;
 }
 
 static PyObject *find_kernel(PyObject *self, PyObject *arguments)
@@ -243,6 +270,7 @@ static PyMethodDef methods[] = {
     {"parameters", list_parameters, METH_VARARGS, NULL},
     {"variables", list_variables, METH_VARARGS, NULL},
     {"identify", identify, METH_VARARGS, NULL},
+    {"image", unpack_image, METH_VARARGS, NULL},
     {"find_kernel", find_kernel, METH_VARARGS, NULL},
     {"find_variable", find_variable, METH_VARARGS, NULL},
     {"read", read_memory, METH_VARARGS, NULL},
