@@ -9,7 +9,8 @@ int main(void)
     struct ck_arena arena = {0};
     const struct project project = {.name = "large", .only_used_tiers = true};
     const struct messages messages = messages_start(&arena);
-    struct plan plan = {.arena = &arena, .project = &project, .messages = &messages};
+    struct plan plan = {
+        .arena = &arena, .project = &project, .toolchain = &(struct toolchain){0}, .messages = &messages};
     struct area_plan area = {.spec = &(struct area_spec){.name = "area"},
                              .collect.built.packed.size = 1900000000};
     CK_PUSH(&arena, plan.areas) = &area;
