@@ -168,7 +168,7 @@ class Building(Case):
         area = self.build("k.ptx", *ONE, *flags)["areas"][0]
         self.assertEqual(area["jit_options"], "-maxrregcount=40 -dlcm=cg")
         self.assertNotIn("JIT", self.err)
-        self.assertNotIn("jit_options", self.build("k.ptx", *ONE, "--ptx", "none", *flags)["areas"][0])
+        self.assertEqual(self.build("k.ptx", *ONE, "--ptx", "none", *flags)["areas"][0]["jit_options"], area["jit_options"])
         self.build("k.ptx", *ONE, "--", "-Xptxas", "--sanitize=memcheck", says="JIT cannot be given the ptxas flag --sanitize")
 
     def test_jit_obeys_maxrregcount_on_a_real_gpu(self):
