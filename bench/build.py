@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from typing import Callable
 
-from peers import AREAS, BENCH, CORPUS, JOBS, MODES, PROJECT, Word, make_fatbins, one_gencode_an_sm, report, run, same_artifacts
+from peers import AREAS, BENCH, CORPUS, JOBS, PROJECT, Word, make_fatbins, one_gencode_an_sm, report, run, same_artifacts
 
 INCLUDE = f"-I{BENCH.parent}/loader/include"
 PTX_HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
@@ -51,8 +51,8 @@ def build(folder: str, *more: Word) -> float:
     return timed(lambda: run("cukiln", "build", "corpus/cukiln.json", "-o", folder, "-j", str(JOBS), *more))
 
 
-def build_times() -> int:
-    """Returns the size of the peer's fatbins."""
+def corpus() -> None:
+    shutil.copytree(CORPUS, "corpus", dirs_exist_ok=True)
     peer = timed(lambda: make_fatbins(Path("fatbins"), same_artifacts()))
     cold = build("out")
     report("cold, nvcc / nvcc making the same artifacts", cold, peer, "s", 1.0)
@@ -62,13 +62,6 @@ def build_times() -> int:
     report("a comment added to the shared header", build("out"), peer, "s", 0.05)
     report("an empty output folder, a warm cache", statistics.median(build(f"empty{n}") for n in range(5)), peer, "s", 0.02)
     report("nothing changed", statistics.median(build("out") for _ in range(15)), peer, "s", 0.002)
-    return sum(path.stat().st_size for path in Path("fatbins").iterdir())
-
-
-def sizes(peer: int) -> None:
-    for mode in MODES:
-        build(mode, "--compress", mode, "--embed", "file")
-        report(f"corpus, size, {mode}", os.path.getsize(f"{mode}/corpus.cukiln") / 1e3, peer / 1e3, "kB")
 
 
 def emitting() -> None:
@@ -91,11 +84,6 @@ def auditing() -> None:
     report("audit of a 1 GB file / sha256sum", timed(lambda: run(*audit), 3), timed(lambda: run("sha256sum", "large")), "s", 1.0)
     print(f"  its heap peaks at {watched(*audit)[1]:.0f} MB")
     os.remove("large")
-
-
-def corpus() -> None:
-    shutil.copytree(CORPUS, "corpus", dirs_exist_ok=True)
-    sizes(build_times())
 
 
 def gencode() -> None:

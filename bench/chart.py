@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws sizes and load times from what the other benchmarks printed.
+"""Draws sizes and load times from what bench/sizes.py and bench/loading.py printed.
 
 usage: bench/chart.py LOG... > docs/performance.svg
 """
@@ -12,7 +12,6 @@ from pathlib import Path
 from peers import MODES
 
 ROW = re.compile(rf"(?P<set>\w+), (?P<what>.+), (?P<mode>{'|'.join(MODES)}) .* = (?P<ratio>[\d.]+)x")
-LOAD_TIMES = ["one kernel on first use", "every kernel usable", "a fresh process to its first result"]
 COLOURS = dict(zip(MODES, ("#8fbcdf", "#3b82bd", "#123f66"), strict=True))
 WIDTH, LEFT, PLOT, BAR, GAP = 720, 240, 420, 13, 10  # in pixels
 
@@ -50,14 +49,15 @@ def main() -> None:
     for row in filter(None, map(ROW.match, lines)):
         if row["what"] == "size":
             sizes.setdefault(row["set"], {})[row["mode"]] = float(row["ratio"])
-        elif row["what"] in LOAD_TIMES:
+        elif row["what"] != "processor time":
             times.setdefault(row["what"], {})[row["mode"]] = float(row["ratio"])
-    if not sizes or not times:
-        sys.exit("the logs must have sizes and load times, as bench/real.py prints them")
+    if not sizes:
+        sys.exit("the logs have no sizes, as bench/sizes.py prints them")
 
     shapes: list[str] = []
-    bottom = draw_panel("Size, over --compress-mode=size fatbins", sizes, 28, shapes)
-    bottom = draw_panel("Load time of the ggml set, over theirs", times, bottom, shapes)
+    bottom = draw_panel("Size, over the smaller of size mode and --concat", sizes, 28, shapes)
+    if times:
+        bottom = draw_panel("Load time, over size mode's", times, bottom, shapes)
     for number, mode in enumerate(MODES):
         x = LEFT + number * 150
         shapes.append(f'<rect x="{x}" y="{bottom - 20:.0f}" width="12" height="12" fill="{COLOURS[mode]}"/>')
