@@ -91,8 +91,8 @@ void ck_edit_find(const struct ck_edit_state *state, struct ck_edit_choice choic
 
     const uint64_t low = ck_get64(source) ^ ck_get64(instruction);
     const uint64_t high = ck_get64(source + 8) ^ ck_get64(instruction + 8);
-    if (low & UINT64_C(0xffffff000000ffff) ||
-        high & UINT64_C(0xffffffff00)) /* the rare bytes and the constant */
+    const bool differs_rarely = low & UINT64_C(0xffffff000000ffff) || high & UINT64_C(0xffffffff00);
+    if (differs_rarely)
         changes |= find_rare_changes(source, instruction, edit);
     if (source[CK_SCHEDULE_OFFSET] != instruction[CK_SCHEDULE_OFFSET]) {
         changes |= CK_CHANGES_STALL;

@@ -63,15 +63,15 @@ struct search {
     struct ck_edit_state written;
 
     /* These go by place in the window, where the prefix comes first. A link is a place plus 1, or 0. */
-    uint32_t
-        *operations; /* a hash of each instruction's opcode and modifiers, whose low byte is the opcode's */
+    uint32_t *operations; /* a hash of each one's opcode and modifiers, whose low byte is the opcode's */
     uint32_t *latest[KEYS];
     uint32_t *earlier[KEYS];
     unsigned hash_shift;
 
     struct candidate beam[WIDEST_BEAM]; /* in no order */
     unsigned width;
-    uint32_t limit; /* a candidate must be cheaper than this */
+    uint32_t limit;     /* a candidate must be cheaper than this */
+    struct path origin; /* of jumps: a copy of the cheapest path, since a jump may take its place */
     struct path paths[WIDEST_BEAM + 1];
     struct path *spare[WIDEST_BEAM + 1];
     unsigned spare_count;
@@ -230,7 +230,7 @@ static void try_new_jumps(struct search *search, const struct ck_edit_state *sta
 
 /* Drops the candidates that are out of reach, and moves the others' paths on. Prices then count from the
  * cheapest, which comes first. */
-static void advance(struct search *search, const struct path *origin, uint32_t index)
+static void advance(struct search *search, uint32_t index)
 {
     struct candidate *beam = search->beam;
     unsigned cheapest = 0;
@@ -252,10 +252,10 @@ static void advance(struct search *search, const struct path *origin, uint32_t i
         }
         if (!candidate->path) {
             candidate->path = search->spare[--search->spare_count];
-            candidate->path->state = origin->state;
+            candidate->path->state = search->origin.state;
             candidate->path->last_jump = (int32_t)search->jumps.count;
             CK_PUSH(search->arena, search->jumps) =
-                (struct jump){origin->last_jump, index, candidate->choice};
+                (struct jump){search->origin.last_jump, index, candidate->choice};
         }
         ck_edit_follow(&candidate->path->state, candidate->choice, &candidate->edit);
     }
@@ -269,15 +269,12 @@ static void step(struct search *search, uint32_t index)
         kept->price += weigh(search, &kept->path->state, index, kept->choice, &kept->edit);
         lower_limit(search, kept->price + search->effort.reach);
     }
-    const struct path *origin = search->beam[0].path;
-    struct path copy; /* since a jump may take the origin's own place */
     if (search->beam[0].edit.count > 0) {
-        copy = *origin;
-        origin = &copy;
-        try_recent_jumps(search, &origin->state, index);
-        try_new_jumps(search, &origin->state, index);
+        search->origin = *search->beam[0].path;
+        try_recent_jumps(search, &search->origin.state, index);
+        try_new_jumps(search, &search->origin.state, index);
     }
-    advance(search, origin, index);
+    advance(search, index);
     remember(search, search->window.prefix_count + index);
 }
 

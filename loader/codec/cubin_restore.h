@@ -1,9 +1,9 @@
 /* Undoes the cubin transform.
  *
  * A transformed cubin has two parts, which are compressed apart. The code is the one range of the file that
- * holds its instructions. The script writes all the rest. It is a
- * list of names, then operations of one byte and one number each. The operations know nothing of ELF, so a
- * later writer can put them to better use without a new format. */
+ * holds its instructions. The script writes all the rest. It is a list of names, then operations of one byte
+ * and one number each. The operations know nothing of ELF, so a later writer can put them to better use
+ * without a new format. */
 #ifndef CK_CODEC_CUBIN_RESTORE_H
 #define CK_CODEC_CUBIN_RESTORE_H
 
