@@ -107,8 +107,9 @@ class Targets(Case):
         directory = 200 + int.from_bytes(data[12:16], "little")
         self.assertEqual(hashlib.sha256(hashlib.sha256(data[200:directory]).digest()).hexdigest(), manifest["digest"])
         offset = directory + 12 + int.from_bytes(data[directory:][:4], "little")
-        self.assertLess(data[directory + 13], 0x80)  # the index is stored as it is, and its size fits in one byte
-        offset += data[directory + 13]
+        partner, index_packing, index_size = data[directory + 12 : directory + 15]
+        self.assertEqual((partner, index_packing, index_size < 0x80), (0, 0, True))
+        offset += index_size
         for artifact in manifest["areas"][0]["artifacts"]:
             self.sh("sha256sum", self.write("payload", data[offset:][: artifact["size"]]), says=artifact["sha256"])
             offset += artifact["size"]
