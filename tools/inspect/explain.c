@@ -112,13 +112,11 @@ static rows list_rows(const struct table_query *query)
             const struct ck_artifact *chosen = ask(query, area, sm->number).chosen;
             ck_print(&key, "%td,", chosen ? chosen - area->artifacts.items : -1);
         }
-        const json_t *index = shares ? json_object_get(indexes, key.data) : NULL;
-        if (index && list.items) {
-            list.items[json_integer_value(index)].others++;
-        } else {
-            json_object_set_new(indexes, key.data, json_integer((json_int_t)list.count));
+        const size_t index = shares ? json_number_key(indexes, key.data) : list.count;
+        if (index < list.count)
+            list.items[index].others++;
+        else
             CK_PUSH(arena, list) = (struct row){area, 0};
-        }
     }
     return list;
 }

@@ -134,8 +134,8 @@ static void add_instance(struct grouping *grouping, enum change change, const st
 {
     struct ck_arena *arena = grouping->arena;
     const char *key = ck_format(arena, "%zu %zu %d %s", kernel->place, origin, (int)change, kernel->family);
-    if (!json_object_get(grouping->indexes, key)) {
-        json_object_set_new_nocheck(grouping->indexes, key, json_integer((json_int_t)grouping->groups.count));
+    const size_t index = json_number_key(grouping->indexes, key);
+    if (index >= grouping->groups.count) {
         CK_PUSH(arena, grouping->groups) = (struct group){kernel->place,
                                                           origin,
                                                           change,
@@ -143,8 +143,7 @@ static void add_instance(struct grouping *grouping, enum change change, const st
                                                           json_owned(arena, json_array()),
                                                           json_owned(arena, json_object())};
     }
-    const struct group *group =
-        &grouping->groups.items[json_integer_value(json_object_get(grouping->indexes, key))];
+    const struct group *group = &grouping->groups.items[index];
     for (size_t i = 0; i < json_array_size(targets); i++)
         json_object_set_new(group->targets, json_text(json_array_get(targets, i), "target"), json_true());
     json_array_append_new(group->instances,

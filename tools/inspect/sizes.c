@@ -52,12 +52,10 @@ static struct view start_view(struct ck_arena *arena, const char *title, const c
 
 static struct row *find_row(struct ck_arena *arena, struct view *view, const char *name)
 {
-    const json_t *index = json_object_get(view->indexes, name);
-    if (index)
-        return &view->rows.items[json_integer_value(index)];
-    json_object_set_new_nocheck(view->indexes, name, json_integer((json_int_t)view->rows.count));
-    CK_PUSH(arena, view->rows) = (struct row){.name = ck_format(arena, "%s", name)};
-    return &view->rows.items[view->rows.count - 1];
+    const size_t index = json_number_key(view->indexes, name);
+    if (index >= view->rows.count)
+        CK_PUSH(arena, view->rows) = (struct row){.name = ck_format(arena, "%s", name)};
+    return &view->rows.items[index];
 }
 
 static void add_to_row(struct row *row, struct size size, size_t count)

@@ -108,3 +108,10 @@ bool json_digest(const json_t *object, const char *key, struct ck_digest *digest
             size == sizeof digest->bytes) ||
            ck_error("\"%s\" is not a SHA-256", key);
 }
+
+size_t json_number_key(json_t *numbers, const char *key)
+{
+    if (!json_object_get(numbers, key))
+        json_object_set_new_nocheck(numbers, key, json_integer((json_int_t)json_object_size(numbers)));
+    return (size_t)json_integer_value(json_object_get(numbers, key));
+}

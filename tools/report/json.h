@@ -23,6 +23,10 @@ json_t *json_strings(ck_strings list);
 /* "" if it is absent or no string. */
 const char *json_text(const json_t *object, const char *key);
 
+/* Uses an object to number keys from 0, in the order in which they first come. So a new key gets the count of
+ * the earlier ones, and is the caller's cue to add an item to its list. */
+size_t json_number_key(json_t *numbers, const char *key);
+
 /* Fails unless the value is a SHA-256 in hexadecimal. */
 bool json_digest(const json_t *object, const char *key, struct ck_digest *digest);
 

@@ -13,16 +13,14 @@ static struct answer_group *find_group(struct answer_groups *groups, const struc
     const char *key = ck_format(&scratch, "%s\n%s", answer->reason, ck_strings_join(&scratch, targets, " "));
     if (!groups->indexes)
         groups->indexes = json_owned(arena, json_object());
-    if (!json_object_get(groups->indexes, key)) {
-        json_object_set_new_nocheck(groups->indexes, key, json_integer((json_int_t)groups->list.count));
+    const size_t index = json_number_key(groups->indexes, key);
+    if (index >= groups->list.count) {
         struct answer_group group = {answer->load, .reason = ck_format(arena, "%s", answer->reason)};
         ck_strings_add_each(arena, &group.targets, "", targets);
         CK_PUSH(arena, groups->list) = group;
     }
-    struct answer_group *group =
-        &groups->list.items[json_integer_value(json_object_get(groups->indexes, key))];
     ck_arena_free(&scratch);
-    return group;
+    return &groups->list.items[index];
 }
 
 void answer_groups_add(struct answer_groups *groups, const struct foreign_file *file,
