@@ -15,7 +15,10 @@ class Tables(Inspect):
         data = SAMPLE_FILE.read_bytes()
         one, two = blobs(data)
         sound = self.sound_manifest()
-        audit = lambda content, manifest=sound: self.findings("audit", self.write("f", content), "--manifest", manifest)
+
+        def audit(content, manifest=sound):
+            return self.findings("audit", self.write("f", content), "--manifest", manifest)
+
         self.assertEqual(audit(b"\x89CUKILN\n" + bytes(999)), ["no-table", "missing-table"])
         self.assertEqual(audit(b""), ["no-table", "missing-table"])
         self.assertEqual(audit(bytes(one)), ["missing-area", "lost"])

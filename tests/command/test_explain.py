@@ -36,6 +36,13 @@ class Explain(Foreign):
         self.assertEqual(self.loads(fatbin(cubin(80), ptx(80)), "80", env={"CUKILN_FORCE_PTX_JIT": "1"}), 1)
         self.assertIn("tables alone", self.err)
 
+    def test_many_areas_with_the_same_targets_share_a_row(self):
+        sources = [self.write(f"a{n:02}.fatbin", fatbin(ptx(90 if n == 7 else 80))) for n in range(25)]
+        self.build(*sources, "--embed", "file")
+        self.assertRegex(self.cukiln("explain", "out/kernels.cukiln", "--sm", "80,90"), r"\na00 and 23 more +JIT 80 +JIT 80\na07 +nothing +JIT 90\n")
+        self.cukiln("explain", "out/kernels.cukiln", "--sm", "80", says="kernels.a00 and 23 more on sm_80")
+        self.cukiln("explain", "out/kernels.cukiln", "--verbose", says="\na24 ")
+
     def test_a_fatbin_of_lto_ir_alone_counts_for_no_gpu_and_against_none(self):
         alone = fatbin(entry(8, 90, b"ir", 0x10000))
         self.cukiln("audit", "--foreign", self.write("f", LZ4 + alone), "--require-cubins", "80", says="1 NOT CHECKED")

@@ -30,6 +30,7 @@ KINDS = {
     "unopened package": (b"", b"\xed\xab\xee\xdb" + gzip.compress(LZ4, mtime=0), b""),
     "table of format 1": (b"host", SAMPLE_FILE.read_bytes(), b"host"),
     "table of format 2": (b"host", TABLE.read_bytes(), b"host"),
+    "table of format 3": (b"host", (SOURCE / "tests/format3/file/sample.cukiln").read_bytes(), b"host"),
 }
 
 CONTAINERS = [
