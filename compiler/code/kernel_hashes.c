@@ -66,8 +66,8 @@ static const char *stable_name(struct ck_arena *arena, const char *name)
 {
     static const char *const numbered[] = {"$str",       "__unnamed_", "$__internal_", "__local_depot",
                                            "prototype_", "$L__tmp",    "$L__func_"};
-    static const char *const blocks[] = {"$L__BB", "LBB",
-                                         "BB"}; /* then the function's number, and the block's */
+    /* A label has one of these, its function's number, and then its block's. */
+    static const char *const blocks[] = {"$L__BB", "LBB", "BB"};
     for (size_t i = 0; i < CK_COUNT(numbered); i++)
         if (ck_starts_with(name, numbered[i]))
             return numbered[i];

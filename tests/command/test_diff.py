@@ -73,6 +73,12 @@ class Diff(Case):
         self.cukiln("diff", "--foreign", "old/k.fatbin", "new/k.fatbin", status=1, says=[cause, "kernels: 0 changed"])
         self.cukiln("diff", "old/out/kernels.manifest.json", "new/out/kernels.manifest.json", status=1, says=[cause, 'options "-O3" -> "-O1"'])
 
+    def test_new_launch_bounds_name_their_kernel(self):
+        for name, bounds in ("old", ""), ("new", ".maxntid 64, 1, 1"):
+            self.write(f"{name}/k.fatbin", fatbin(entry(1, 80, (PTX % (80, "k")).replace("{", bounds + "{").encode())))
+            self.build("k.fatbin", "--embed", "file", cwd=name)
+        self.cukiln("diff", "old/out/kernels.cukiln", "new/out/kernels.cukiln", status=1, says="kernel k: launch bounds () -> (at most 64 threads)")
+
     def test_an_old_manifest_says_that_it_cannot_name_kernels(self):
         self.cukiln("diff", TABLE_MANIFEST, TABLE)
         self.cukiln("diff", SAMPLE_MANIFEST, TABLE, status=1, says="no hashes of kernels")

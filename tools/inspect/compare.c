@@ -13,18 +13,32 @@ struct pair {
     const struct ck_area *now;
 };
 
-static void compare_parameters(const struct pair *pair)
+static void compare_interface(const struct pair *pair, const struct ck_kernel *old,
+                              const struct ck_kernel *kernel)
 {
+    const bool has_bounds = pair->before->format > 1 && pair->now->format > 1;
     struct findings *findings = pair->findings;
+    struct ck_arena *arena = findings->arena;
+    const char *title = ck_kernel_title(kernel);
+    if (!ck_layout_equal(old->layout, kernel->layout)) {
+        finding(findings, "parameters", "kernel %s: %s -> %s", title, ck_layout_text(arena, old->layout),
+                ck_layout_text(arena, kernel->layout));
+        finding_details(findings, json_pack("{s:s}", "kernel", title));
+    }
+    const char *old_bounds = ck_bounds_text(arena, &old->bounds);
+    const char *bounds = ck_bounds_text(arena, &kernel->bounds);
+    if (has_bounds && strcmp(old_bounds, bounds) != 0) {
+        finding(findings, "changed", "kernel %s: launch bounds (%s) -> (%s)", title, old_bounds, bounds);
+        finding_details(findings, json_pack("{s:s}", "kernel", title));
+    }
+}
+
+static void compare_interfaces(const struct pair *pair)
+{
     CK_EACH (const struct ck_kernel, kernel, pair->now->kernels) {
         const struct ck_kernel *old = ck_area_find_kernel(pair->before, kernel->name, UINT64_MAX);
-        if (!old || kernel != ck_area_find_kernel(pair->now, kernel->name, UINT64_MAX) ||
-            ck_layout_equal(old->layout, kernel->layout))
-            continue;
-        finding(findings, "parameters", "kernel %s: %s -> %s", ck_kernel_title(kernel),
-                ck_layout_text(findings->arena, old->layout),
-                ck_layout_text(findings->arena, kernel->layout));
-        finding_details(findings, json_pack("{s:s}", "kernel", ck_kernel_title(kernel)));
+        if (old && kernel == ck_area_find_kernel(pair->now, kernel->name, UINT64_MAX))
+            compare_interface(pair, old, kernel);
     }
 }
 
@@ -149,7 +163,7 @@ static void compare_artifact(const struct pair *pair, const struct ck_artifact *
 static void compare_areas(const struct pair *pair)
 {
     const size_t found = pair->findings->list.count;
-    compare_parameters(pair);
+    compare_interfaces(pair);
     CK_EACH (const struct ck_artifact, artifact, pair->before->artifacts)
         if (!ck_area_find_artifact(pair->now, artifact))
             report_artifact(pair, "lost", artifact, NULL, "");
