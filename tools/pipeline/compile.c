@@ -115,8 +115,9 @@ static bool run_front_end(struct artifact_job *job, const struct ck_compile *com
         return explain_failure(work);
     if (!keep_output(job, &compiled))
         return false;
-    const struct ck_result result = {.data = compiled_join(&work->arena, &compiled),
-                                     .log = ck_string_bytes(work->log)};
+    struct ck_result result = {.log = ck_string_bytes(work->log)};
+    if (compile->cache->folder)
+        result.data = compiled_join(&work->arena, &compiled);
     if (!ck_compile_record(&work->arena, compile, &compiled.trace, result, found))
         return false;
     history.milliseconds = (uint64_t)(ck_os_milliseconds() - start);
