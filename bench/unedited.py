@@ -1,22 +1,36 @@
 #!/usr/bin/env python3
 """Measures `cukiln link` beside the plain link of the same objects, in alternating runs.
 
-usage: bench/unedited.py prepare CUKILN FOLDER [OBJECT...]   with a toolkit; measures the links and the sizes
+usage: bench/unedited.py prepare CUKILN FOLDER OBJECT...     with a toolkit; measures the links and the sizes
        bench/unedited.py run FOLDER                          with a GPU; measures launches and first uses
 
-The objects should have been compiled with --compress-mode=size. With none, it compiles the corpus so, for SM 90.
+The objects should have been compiled with --compress-mode=size, as ggml's own build does. For the links alone, one
+shared library may stand in for them.
 """
 
+import json
 import shutil
 import statistics
+import struct
 import sys
 import time
 from pathlib import Path
 
-from peers import BENCH, CORPUS, Word, medians, report, run
+from peers import BENCH, Word, medians, report, run
 
 NVCC: list[Word] = ["nvcc", "-c", "-O2", "-arch=sm_90", "--compress-mode=size", "-Xcompiler", "-fPIC"]
 WAYS = ("plain", "converted")
+LARGEST_MODULE = 12_000_000  # bytes, unpacked; larger ones only make the first link slow
+WRAPPER = """.section .nv_fatbin,"a"
+.balign 8
+fatbin: .incbin "{path}",{offset},{size}
+.section .nvFatBinSegment,"aw"
+.balign 8
+.long 0x466243b1,1
+.quad fatbin,0
+.globl __cudaRegisterFatBinary
+.section .note.GNU-stack,""
+"""
 
 
 def seconds(*command: Word) -> float:
@@ -30,12 +44,29 @@ def section_size(path: Path, name: str) -> int:
     return sum(int(row[1]) for row in rows if row[:1] == [name])
 
 
-def make_objects(folder: Path, given: list[Path]) -> list[Path]:
-    objects = [folder / f"{i}-{path.stem}.o" for i, path in enumerate(given or sorted(CORPUS.glob("*.cu")))]
-    for source, copy in zip(given or sorted(CORPUS.glob("*.cu")), objects, strict=True):
-        if not given:
-            run(*NVCC, source, "-o", copy)
-        run("objcopy", "--redefine-sym=__cudaRegisterFunction=bench_register", source if given else copy, copy)
+def wrap_fatbins(cukiln: Path, folder: Path, library: Path) -> list[Path]:
+    """Objects with a library's fatbins and no kernels' stubs, which serve only to time the links."""
+    modules = json.loads(run(cukiln, "list", "--foreign", "--json", library))["foreign"][0]["modules"]
+    content = library.read_bytes()
+    objects = []
+    for module in modules:
+        if sum(entry["size"] for entry in module["entries"]) <= LARGEST_MODULE:
+            source = folder / f"module{module['number']}.s"
+            size = 16 + struct.unpack_from("<Q", content, module["offset"] + 8)[0]  # its header and its entries
+            source.write_text(WRAPPER.format(path=library.resolve(), offset=module["offset"], size=size))
+            objects.append(source.with_suffix(".o"))
+            run("as", source, "-o", objects[-1])
+    return objects
+
+
+def make_objects(cukiln: Path, folder: Path, given: list[Path]) -> list[Path]:
+    objects = []
+    for i, path in enumerate(given):
+        if path.suffix == ".so":
+            objects += wrap_fatbins(cukiln, folder, path)
+        else:
+            objects.append(folder / f"{i}-{path.stem}.o")
+            run("objcopy", "--redefine-sym=__cudaRegisterFunction=bench_register", path, objects[-1])
     run(*NVCC, BENCH / "unedited.cu", "-o", folder / "kernel.o")
     run(*NVCC, "-Xcompiler", "-D_GNU_SOURCE", BENCH / "unedited.c", "-o", folder / "main.o")
     return objects
@@ -51,12 +82,16 @@ def measure_links(cukiln: Path, folder: Path, objects: list[Path]) -> None:
     def convert(cache: str, name: str, inputs: list[Path]) -> float:
         return seconds(cukiln, "link", "--cache", folder / cache, "--name", "bench", "--", *link(name, inputs))
 
-    # An object of the median size stands for the one that changed: the cache has all the others.
+    # An object of the median size is the one that changes. Before that, it has the benchmark's own fatbin.
     changed = sorted(objects, key=lambda path: section_size(path, ".nv_fatbin"))[len(objects) // 2]
-    first = convert("cache", "converted", [path for path in objects if path != changed])
+    for name, path in ("old", folder / "kernel.o"), ("changed", changed):
+        run("objcopy", "-O", "binary", "--only-section=.nv_fatbin", path, folder / f"{name}.fatbin")
+    content = changed.read_bytes()
+    run("objcopy", f"--update-section=.nv_fatbin={folder}/old.fatbin", changed)
+    first = convert("cache", "converted", objects)
+    changed.write_bytes(content)
     second = convert("cache", "converted", objects)
     plain = statistics.median(seconds(*link("plain", objects)) for _ in range(3))
-    run("objcopy", "-O", "binary", "--only-section=.nv_fatbin", changed, folder / "changed.fatbin")
     packing = seconds(cukiln, "build", "--no-cache", folder / "changed.fatbin", "--embed=file", "-o", folder / "alone")
     print(f"{len(objects)} objects; the first link took {first:.2f} s, and the plain link {plain:.2f} s")
     report("second link / plain link + the object's packing + 2 s", second, plain + packing + 2, "s", 1.0)
@@ -69,7 +104,7 @@ def measure_links(cukiln: Path, folder: Path, objects: list[Path]) -> None:
 
 def prepare(cukiln: Path, folder: Path, given: list[Path]) -> None:
     folder.mkdir(parents=True)
-    measure_links(cukiln, folder, make_objects(folder, given))
+    measure_links(cukiln, folder, make_objects(cukiln, folder, given))
 
 
 def columns(folder: Path, mode: str, rounds: int) -> dict[str, list[float]]:
@@ -98,7 +133,7 @@ def measure(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) >= 4 and sys.argv[1] == "prepare":
+    if len(sys.argv) >= 5 and sys.argv[1] == "prepare":
         prepare(Path(sys.argv[2]).resolve(), Path(sys.argv[3]).resolve(), [Path(path) for path in sys.argv[4:]])
     elif len(sys.argv) == 3 and sys.argv[1] == "run":
         measure(Path(sys.argv[2]).resolve())
