@@ -61,6 +61,7 @@ static bool find_key(const struct plan *plan, ck_inputs *inputs, struct ck_diges
     ck_hash_string(&hasher, plan->project->root); /* the messages hold paths */
     ck_hash_bytes(&hasher, &plan->project->only_used_tiers, sizeof plan->project->only_used_tiers);
     ck_hash_string(&hasher, plan->keep_ptx ? plan->keep_ptx : "");
+    ck_hash_strings(&hasher, plan->project->host_macros);
     ck_hash_strings(&hasher, plan->toolchain->system_folders);
     hash_json(arena, &hasher, plan->toolchain->record);
     hash_json(arena, &hasher, project_recipe(arena, plan->project));
