@@ -22,7 +22,7 @@ class Inherited(Case):
         a, b, c, d = self.areas({"archs": "75-real", "flags": flags})
         self.assertEqual(keys(a), ["75:75", "80", "80:86", "90a", "90a:90"])
         self.assertEqual([area["requested"]["ptx"] for area in (a, c)], ["80 90a", "none"])
-        self.assertEqual((keys(b), keys(c), d["requested"]["sms"]), (["120"], keys(a), "default"))
+        self.assertEqual((keys(b), keys(c), d["requested"]["sms"]), (["120"], ["75:75", "80:86", "90a:90"], "default"))
 
     def test_an_own_flag_replaces_the_inherited_one_and_nvrtc_gets_none_for_host_code(self):
         self.write("k.cu", "#ifdef NDEBUG\n#error\n#endif\n" + KERNEL % "A")
