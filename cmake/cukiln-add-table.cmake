@@ -225,6 +225,7 @@ function(_cukiln_generate target name project folder stem loader)
     list(PREPEND options --toolkit "${CUKILN_TOOLKIT}")
   endif()
   if(DEFINED arg_KEEP_PTX)
+    cmake_path(ABSOLUTE_PATH arg_KEEP_PTX BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
     list(PREPEND options --keep-ptx "${arg_KEEP_PTX}")
   endif()
   # These are options, since CMake's JSON would sort a family's axes, whose order names its kernels.
@@ -263,9 +264,17 @@ function(_cukiln_generate target name project folder stem loader)
     string(REPLACE "$<CONFIG>" ${configuration} start "${stem}")
     _cukiln_add_inheriting_command(${target} "${start}")
     list(TRANSFORM files PREPEND "${output}/" OUTPUT_VARIABLE byproducts)
-    add_custom_command(OUTPUT "${start}.stamp" BYPRODUCTS ${byproducts}
+    set(marker "")
+    set(touch_marker "")
+    if(DEFINED arg_KEEP_PTX) # the files' names hold hashes, so a marker shows whether the folder was moved or emptied
+      cmake_path(GET start FILENAME marker)
+      cmake_path(APPEND arg_KEEP_PTX "${marker}.kept" OUTPUT_VARIABLE marker)
+      set(touch_marker COMMAND "${CMAKE_COMMAND}" -E touch "${marker}")
+    endif()
+    add_custom_command(OUTPUT "${start}.stamp" ${marker} BYPRODUCTS ${byproducts}
       COMMAND ${prefix} "${program}" build "${project}" --name ${name} -o "${output}"
         --inherit "${start}.inherited.json" --quiet --depfile "${start}.d" --stamp "${start}.stamp" ${options}
+      ${touch_marker}
       DEPENDS "${command}" "${project}" "${start}.inherited.json" ${arg_DEPENDS}
       DEPFILE "${start}.d"
       COMMENT "Building the kernel table ${name}"

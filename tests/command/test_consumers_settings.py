@@ -110,8 +110,15 @@ class Settings(Case):
             cukiln_add_table(two PROJECT cukiln.json KEEP_PTX "kept ptx")""")
         self.sh("cmake", "-B", "b", "-G", "Ninja")
         self.sh("ninja", "-C", "b", "one.table/one.py", "one.table/one.rs", "one.table/one.cukiln", "two.table/two.rs")
-        self.assertEqual([path.name.split(".")[1] for path in self.dir.glob("b/kept ptx/*.ptx")], ["compute_90"])
         self.sh("ninja", "-C", "b", "one_generate", "two_generate", says="no work to do")
+        self.sh("cmake", "-B", "m", "-G", "Unix Makefiles")
+        for folder in "b", "m":
+            build = ["cmake", "--build", folder, "--target", "two_generate"]
+            for _ in range(2):
+                self.sh(*build)
+                self.assertEqual([path.name.split(".")[1] for path in self.dir.glob(f"{folder}/kept ptx/*.ptx")], ["compute_90"])
+                self.assertNotIn("kernel table", self.sh(*build))
+                shutil.rmtree(self.dir / folder / "kept ptx")
 
 
 main()
