@@ -77,7 +77,6 @@ class Failure(LinkCase):
         self.assert_nothing_is_left()
         self.link("alpha.o", "missing.o", status=1, says="missing.o")
         self.link("alpha.o", "-Wl,--wrap=cudaLaunchKernel", status=1, says="--wrap=cudaLaunchKernel")
-        self.link("alpha.o", options=["--name=1st"], status=1, says="C identifier")
         self.cukiln("link", *self.line("alpha.o"), status=2, says="the link command goes after --")
         self.cukiln("link", "--", "no-such-compiler", "alpha.o", status=1, says="cannot run no-such-compiler")
         self.assert_nothing_is_left()
@@ -87,6 +86,17 @@ class Failure(LinkCase):
         at = content.index(b"\x7fELF", 1)
         self.write("beta.o", content[:at] + bytes(64) + content[at + 64:])
         self.link("alpha.o", "beta.o", status=1, says="beta.o")
+        self.assert_nothing_is_left()
+
+    def test_a_mistake_in_the_options_loses_nothing(self):
+        self.link("alpha.o", options=["--manifest=release/ok.json"])
+        self.link("alpha.o")
+        before = self.files(".")
+        for option in "--name=my-app", "--runtime=nowhere", "--manifest=alpha.cu":
+            self.link("alpha.o", options=[option], status=1, says=option.split("=")[1])
+        self.assertEqual(self.files("."), before)
+        self.link("alpha.o", "missing.o", options=["--manifest=release/ok.json"], status=1)
+        self.assertEqual(self.files("release"), {"ok.json": before["release/ok.json"]})
         self.assert_nothing_is_left()
 
     def test_no_other_file_is_replaced(self):

@@ -4,6 +4,7 @@
 #include "link/child.h"
 #include "link/linker.h"
 #include "link/names.h"
+#include "link/old_manifest.h"
 #include "link/runtime_calls.h"
 #include "link/runtime_object.h"
 #include "link/summary.h"
@@ -40,18 +41,6 @@ struct conversion {
     int status;
 };
 
-/* Whether an earlier link wrote it: a build's manifest pins no foreign code. Parsing it would be slow. */
-static bool is_links_manifest(const char *path)
-{
-    struct ck_arena scratch = {0};
-    static const char key[] = "\n  \"foreign_format\": ";
-    const struct ck_bytes text = map_file(&scratch, path);
-    const bool is_one =
-        text.size > 0 && text.data[0] == '{' && memmem(text.data, text.size, key, strlen(key));
-    ck_arena_free(&scratch);
-    return is_one;
-}
-
 /* A command such as make may run several links, and they cannot share what --manifest names. */
 static bool claim_named_manifest(const struct conversion *conversion)
 {
@@ -78,13 +67,7 @@ static bool check_manifest_path(const struct conversion *conversion)
     if (strcmp(ck_path_name(path), ck_path_name(output)) == 0 &&
         ck_is_same_file(ck_path_folder(arena, path), ck_path_folder(arena, output)))
         return ck_error("%s cannot be both the output and the manifest", output);
-    const struct ck_file_status status = ck_file_status(path);
-    if (status.kind != CK_FILE_ABSENT &&
-        (status.kind != CK_FILE_REGULAR || (status.size > 0 && !is_links_manifest(path))))
-        return ck_error("%s is not the manifest of an earlier link, so it is not replaced: remove it, or "
-                        "name another file with --manifest",
-                        path);
-    return claim_named_manifest(conversion);
+    return old_manifest_check(path) && claim_named_manifest(conversion);
 }
 
 static bool write_manifest(const struct conversion *conversion, json_t *manifest)
@@ -118,8 +101,7 @@ static bool link_as_given(struct conversion *conversion)
         return false;
     if (conversion->line.is_relocatable || ck_file_status(output).changed == before.changed)
         return true;
-    if (!*conversion->request->options.manifest && is_links_manifest(conversion->options.manifest))
-        unlink(conversion->options.manifest); /* it describes a product that is gone */
+    old_manifest_remove_beside(arena, output);
     if (conversion->status != 0 || !product_has_wrappers(map_file(arena, output)))
         return true;
     json_t *manifest = json_owned(arena, json_object());
@@ -165,7 +147,6 @@ static bool check_line(const struct conversion *conversion)
     return check_manifest_path(conversion);
 }
 
-/* A failed link must not leave the last one's files behind, to be taken for its own. */
 static bool prepare(struct conversion *conversion)
 {
     struct ck_arena *arena = conversion->arena;
@@ -178,11 +159,8 @@ static bool prepare(struct conversion *conversion)
                                  .at_start = *conversion->options.at_start || conversion->why_at_start};
     struct linker *linker = &conversion->linker;
     *linker = (struct linker){arena, &conversion->line, .inputs = &conversion->inputs};
-    if (!check_line(conversion))
-        return false;
-    unlink(conversion->line.output);
-    unlink(conversion->options.manifest);
-    if (!runtime_check(arena, &conversion->runtime) || !ck_make_temporary_folder(arena, &linker->folder))
+    if (!check_line(conversion) || !runtime_check(arena, &conversion->runtime) ||
+        !ck_make_temporary_folder(arena, &linker->folder))
         return false;
     linker->folder = ck_path_real(arena, linker->folder);
     names_give_areas(arena, conversion->objects);
@@ -203,6 +181,10 @@ static bool attempt(struct conversion *conversion)
         if (!runtime_write(arena, &conversion->runtime, folder, &conversion->line, &added))
             return false;
     }
+    /* As under the linker itself, a link that fails does not leave the last product to be taken for its own.
+     */
+    old_manifest_remove_beside(arena, conversion->line.output);
+    unlink(conversion->line.output);
     return linker_run(&conversion->linker, added, &conversion->status);
 }
 

@@ -30,7 +30,7 @@ static bool read_object(struct ck_arena *arena, const struct runtime_request *re
     const char *path = ck_path_join(arena, request->source_folder, is_lzma ? LZMA_OBJECT : MAIN_OBJECT);
     if (*request->source_folder && !ck_read_file(arena, path, SIZE_MAX, &bytes))
         return false;
-    if (ck_elf_open(bytes, elf) && elf->header.e_machine == request->machine)
+    if (ck_elf_open(bytes, elf) && (!request->machine || elf->header.e_machine == request->machine))
         return true;
     if (*request->source_folder)
         return ck_error("%s is not an object for the machine of the link's inputs", path);

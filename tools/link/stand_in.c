@@ -3,6 +3,10 @@
 #include "link/child.h"
 #include "link/convert.h"
 #include "link/inputs.h"
+#include "link/old_manifest.h"
+#include "link/runtime_object.h"
+#include "project/load.h"
+#include "report/console.h"
 #include "support/file.h"
 #include "support/path.h"
 #include "support/system.h"
@@ -94,6 +98,7 @@ static bool check_unseen(struct ck_arena *arena, const char *output, struct ck_f
         header.e_type == ET_REL || !product_has_wrappers(product))
         return true;
     remove(output);
+    old_manifest_remove_beside(arena, output);
     return ck_error("%s was linked by a linker that the compiler did not look for in " SEARCH_PATH
                     ", so cukiln could not move its fatbins: link with GCC, Clang or nvcc, and choose the "
                     "linker with -fuse-ld, not with -B",
@@ -115,8 +120,18 @@ static bool run_with_stand_ins(struct ck_arena *arena, struct link_request *requ
             check_unseen(arena, output, before));
 }
 
+/* A compiler removes the old output when its linker fails, so these are checked before it starts. */
+static bool check_request(struct ck_arena *arena, const struct link_request *request)
+{
+    return (!*request->name || project_check_name(request->name)) &&
+           (!*request->manifest || old_manifest_check(request->manifest)) &&
+           runtime_check(arena, &(struct runtime_request){.source_folder = request->runtime});
+}
+
 bool link_run_command(struct ck_arena *arena, struct link_request request, ck_strings command, int *status)
 {
+    if (!check_request(arena, &request))
+        return false;
     if (is_linker(command.items[0]))
         return link_convert(arena, &(struct conversion_request){request, command, NULL}, status);
     struct ck_arena *own = ck_subarena(arena);

@@ -111,15 +111,21 @@ static int compare_area_names(const void *a, const void *b)
 }
 
 /* Areas are put in order of name, so that the order in which they were listed changes no byte. */
-static bool check_names(struct project *project)
+bool project_check_name(const char *name)
 {
-    if (!ck_name_valid(project->name) || project->name[0] == '_' ||
-        strcasecmp(project->name, "cukiln") == 0 ||
-        strncasecmp(project->name, "cukiln_", strlen("cukiln_")) == 0)
+    if (!ck_name_valid(name) || name[0] == '_' || strcasecmp(name, "cukiln") == 0 ||
+        strncasecmp(name, "cukiln_", strlen("cukiln_")) == 0)
         return ck_error(
             "the table's name \"%s\" must be a C identifier of at most %d characters, that starts "
             "with neither _ nor the word cukiln",
-            project->name, CK_MAX_NAME);
+            name, CK_MAX_NAME);
+    return true;
+}
+
+static bool check_names(struct project *project)
+{
+    if (!project_check_name(project->name))
+        return false;
     if (project->areas.count > CK_MAX_AREAS)
         return ck_error("there are more areas than the limit of %d: make several tables", CK_MAX_AREAS);
     CK_SORT(project->areas, compare_area_names);

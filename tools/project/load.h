@@ -25,4 +25,7 @@ struct project_request {
 
 bool project_load(struct ck_arena *arena, const struct project_request *request, struct project *project);
 
+/* Fails unless a table may have this name. */
+bool project_check_name(const char *name);
+
 #endif
