@@ -58,7 +58,7 @@ class Objects(LinkCase):
     def test_what_cannot_be_moved_stays_and_is_pinned(self):
         self.sh("objcopy", "--globalize-symbol=fatbinData", "beta.o")
         self.write("script.ld", "INPUT(gamma.o)\n")
-        self.link_both_ways("alpha.o", "beta.o", "script.ld", says=["2 fatbins", "beta.o: other objects can refer to its fatbin"])
+        self.link_both_ways("alpha.o", "beta.o", "script.ld", says=["2 fatbins", "beta.o: other objects", "CUDA_FORCE_PTX_JIT=1"])
         self.runs_as_plain("run_beta", "instance_beta", "run_gamma", "run_alpha")
         self.cukiln("audit", "app", "--manifest", "app.manifest.json")
         self.cukiln("audit", "app", "--manifest", "app.manifest.json", "--forbid-foreign", status=1)
@@ -83,6 +83,14 @@ class Commands(LinkCase):
         self.assertEqual([table["name"] for table in self.json("list", "beta.so")["tables"]], ["inner"])
         self.cukiln("link", "--manifest=one.json", "--", "./both", status=1, says="cannot share one manifest")
         self.cukiln("audit", "alpha.so", "--manifest", "one.json")
+
+    def test_a_build_that_converts_nothing_says_so(self):
+        self.script("build", f"[ -e app ] || {' '.join(self.line('alpha.o'))}\n")
+        self.assertNotIn("warning", self.cukiln("link", "--", "./build"))
+        self.cukiln("link", "--", "./build", says="nothing was converted")
+        self.cukiln("link", "--", "env", "-i", f"PATH={self.env['PATH']}", *self.line("alpha.o"), status=1, says="could not move")
+        self.assertEqual(list(self.dir.glob("app*")), [])
+        self.assertEqual(self.link(), "")
 
     def test_the_linker_itself_may_be_the_command(self):
         self.cukiln("link", "--", "ld", "-shared", "alpha.o", "-o", "direct.so")

@@ -39,6 +39,7 @@ struct conversion {
     struct link_table table;
     size_t attempts;
     int status;
+    bool has_manifest;
 };
 
 /* A command such as make may run several links, and they cannot share what --manifest names. */
@@ -70,15 +71,17 @@ static bool check_manifest_path(const struct conversion *conversion)
     return old_manifest_check(path) && claim_named_manifest(conversion);
 }
 
-static bool write_manifest(const struct conversion *conversion, json_t *manifest)
+static bool write_manifest(struct conversion *conversion, json_t *manifest)
 {
     struct ck_arena *arena = conversion->arena;
     const char *path = conversion->options.manifest;
     if (conversion->taken.count > 0)
         manifest_seal(manifest);
     struct ck_bytes text;
-    return json_render(arena, manifest, &text) && ck_make_folders(arena, ck_path_folder(arena, path)) &&
-           ck_replace_file(arena, path, text);
+    conversion->has_manifest = json_render(arena, manifest, &text) &&
+                               ck_make_folders(arena, ck_path_folder(arena, path)) &&
+                               ck_replace_file(arena, path, text);
+    return conversion->has_manifest;
 }
 
 static void say_summary(const struct conversion *conversion, const json_t *manifest)
@@ -236,7 +239,7 @@ static bool is_still_wanted(const struct conversion *conversion)
 }
 
 /* The product comes last, so wherever it is, its manifest is too. */
-static bool finish(const struct conversion *conversion)
+static bool finish(struct conversion *conversion)
 {
     const char *output = conversion->line.output;
     const char *staged = conversion->linker.staged;
@@ -271,7 +274,8 @@ static bool convert(struct conversion *conversion)
     return linker_report(&conversion->linker) && (conversion->status != 0 || finish(conversion));
 }
 
-bool link_convert(struct ck_arena *arena, const struct conversion_request *request, int *status)
+bool link_convert(struct ck_arena *arena, const struct conversion_request *request,
+                  struct conversion_result *result)
 {
     struct ck_arena *own = ck_subarena(arena);
     ck_hold_signals(own);
@@ -282,7 +286,7 @@ bool link_convert(struct ck_arena *arena, const struct conversion_request *reque
     if (!*options->manifest)
         options->manifest = ck_format(own, "%s" MANIFEST_SUFFIX, conversion.line.output);
     const bool converted = convert(&conversion);
-    *status = conversion.status;
+    *result = (struct conversion_result){conversion.status, conversion.has_manifest};
     ck_arena_free(own);
     return converted;
 }

@@ -12,7 +12,13 @@ struct conversion_request {
     const char *shared_folder;
 };
 
-/* `status` is the linker's. Fails only for a reason of cukiln's own, and then leaves no output. */
-bool link_convert(struct ck_arena *arena, const struct conversion_request *request, int *status);
+struct conversion_result {
+    int status; /* the linker's */
+    bool has_manifest;
+};
+
+/* Fails only for a reason of cukiln's own, and then leaves no output. */
+bool link_convert(struct ck_arena *arena, const struct conversion_request *request,
+                  struct conversion_result *result);
 
 #endif

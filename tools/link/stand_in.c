@@ -19,7 +19,9 @@
 
 #define SEARCH_PATH "COMPILER_PATH"
 #define REQUEST_FILE "request"
-#define MARK_FILE "linked" /* a stand-in leaves it */
+/* A stand-in leaves the first, and the second too if its link had device code. */
+#define LINKED_MARK "linked"
+#define CONVERTED_MARK "converted"
 
 /* GCC runs collect2. One that was moved after it was built finds its own first, which then looks for real-ld.
  * Clang runs the others, and the last is for a linker that its command names by a path. */
@@ -42,6 +44,13 @@ static bool is_linker(const char *program)
     const char *name = ck_path_name(program);
     return ck_flag_is(name, "ld gold mold") || ck_starts_with(name, "ld.") || ck_ends_with(name, "-ld") ||
            strstr(name, "-ld.");
+}
+
+/* Such as gcc-12, c++, nvcc, clang and ccache; anything else may be a whole build. */
+static bool is_compiler(const char *program)
+{
+    const char *name = ck_path_name(program);
+    return strstr(name, "cc") || strstr(name, "++") || strstr(name, "clang");
 }
 
 static bool make_stand_ins(struct ck_arena *arena, const struct link_request *request, const char *folder)
@@ -115,9 +124,20 @@ static bool run_with_stand_ins(struct ck_arena *arena, struct link_request *requ
     const char *output = named_output(line_expand(arena, command));
     const struct ck_file_status before = ck_file_status(output);
     divert_named_linker(arena, command, folder, request);
-    return make_stand_ins(arena, request, folder) && child_run(arena, command, NULL, status) &&
-           (*status != 0 || ck_file_exists(ck_path_join(arena, folder, MARK_FILE)) ||
-            check_unseen(arena, output, before));
+    if (!make_stand_ins(arena, request, folder) || !child_run(arena, command, NULL, status))
+        return false;
+    if (*status != 0 || ck_file_exists(ck_path_join(arena, folder, CONVERTED_MARK)))
+        return true;
+    if (!ck_file_exists(ck_path_join(arena, folder, LINKED_MARK)) && !check_unseen(arena, output, before))
+        return false;
+    if (!is_compiler(command.items[0]))
+        remark(REMARK_WARNING,
+               "%s ran no link with device code that cukiln could see, so nothing was converted. If its "
+               "products were up to date, clean them first. "
+               "A link in an emptied environment, or by Clang with a linker's path, needs cukiln link on its "
+               "own line",
+               command.items[0]);
+    return true;
 }
 
 /* A compiler removes the old output when its linker fails, so these are checked before it starts. */
@@ -132,8 +152,13 @@ bool link_run_command(struct ck_arena *arena, struct link_request request, ck_st
 {
     if (!check_request(arena, &request))
         return false;
-    if (is_linker(command.items[0]))
-        return link_convert(arena, &(struct conversion_request){request, command, NULL}, status);
+    if (is_linker(command.items[0])) {
+        struct conversion_result result;
+        const bool converted =
+            link_convert(arena, &(struct conversion_request){request, command, NULL}, &result);
+        *status = result.status;
+        return converted;
+    }
     struct ck_arena *own = ck_subarena(arena);
     ck_hold_signals(own);
     const bool ran = run_with_stand_ins(own, &request, command, status);
@@ -143,23 +168,23 @@ bool link_run_command(struct ck_arena *arena, struct link_request request, ck_st
 
 /* ---- In the process that stands in ---- */
 
-static bool leave_mark(struct ck_arena *arena, const char *folder)
+static void leave_marks(struct ck_arena *arena, ck_strings folders, const char *mark)
 {
-    return ck_make_link(ck_path_join(arena, folder, MARK_FILE), REQUEST_FILE);
+    for (size_t i = 0; i < folders.count; i++)
+        ck_make_link(ck_path_join(arena, folders.items[i], mark), REQUEST_FILE);
 }
 
 /* The real linker, and any compiler that it starts for LTO, must not find the stand-ins again. Nor may it
- * find those of a `cukiln link` further out, whose command has run this one. */
-static const char *leave_search_path(struct ck_arena *arena)
+ * find those of a `cukiln link` further out, whose command has run this one. Adds the folders of all those to
+ * `stand_ins`. */
+static const char *leave_search_path(struct ck_arena *arena, ck_strings *stand_ins)
 {
     ck_strings kept = {0};
     for (const char *at = getenv(SEARCH_PATH); at && *at; at += strspn(at, ":")) {
         const char *folder = ck_copy(arena, at, strcspn(at, ":"));
         at += strlen(folder);
-        if (ck_file_exists(ck_path_join(arena, folder, "named-ld")))
-            leave_mark(arena, folder);
-        else
-            ck_strings_add(arena, &kept, folder);
+        ck_strings_add(arena, ck_file_exists(ck_path_join(arena, folder, "named-ld")) ? stand_ins : &kept,
+                       folder);
     }
     const char *folders = ck_strings_join(arena, kept, ":");
     if (kept.count > 0)
@@ -206,10 +231,12 @@ bool link_stand_in(struct ck_arena *arena, ck_strings arguments, int *status)
     const char *folder = ck_path_folder(arena, arguments.items[0]);
     const char *name = ck_path_name(arguments.items[0]);
     struct conversion_request request = {.shared_folder = folder};
-    if (!link_request_read(arena, ck_path_join(arena, folder, REQUEST_FILE), &request.options) ||
-        !leave_mark(arena, folder))
+    if (!link_request_read(arena, ck_path_join(arena, folder, REQUEST_FILE), &request.options))
         return false;
-    const char *folders = leave_search_path(arena);
+    ck_strings stand_ins = {0};
+    ck_strings_add(arena, &stand_ins, folder);
+    const char *folders = leave_search_path(arena, &stand_ins);
+    leave_marks(arena, stand_ins, LINKED_MARK);
     const char *linker = ck_flag_is(name, "collect2 real-ld") ? ck_find_program_on(arena, "collect2", folders)
                          : strcmp(name, "named-ld") == 0      ? request.options.linker
                                                               : ask_parent(arena, name);
@@ -219,5 +246,10 @@ bool link_stand_in(struct ck_arena *arena, ck_strings arguments, int *status)
     if (strcmp(name, "real-ld") == 0)
         add_chosen_linker(arena, &request.command);
     ck_strings_extend(arena, &request.command, (ck_strings){arguments.items + 1, arguments.count - 1, 0});
-    return link_convert(arena, &request, status);
+    struct conversion_result result;
+    const bool converted = link_convert(arena, &request, &result);
+    if (result.has_manifest)
+        leave_marks(arena, stand_ins, CONVERTED_MARK);
+    *status = result.status;
+    return converted;
 }

@@ -67,6 +67,7 @@ void summary_print(struct ck_arena *arena, const struct link_summary *summary)
                    summary->output, count_text(arena, left.count, "fatbin"), size_text(arena, left.size),
                    left.count == 1 ? "it" : "them");
         print_reasons(summary->inputs);
+        print_line("  CUKILN_FORCE_PTX_JIT and CUKILN_LOG do not reach a fatbin; CUDA_FORCE_PTX_JIT=1 does");
     }
     if (summary->why_at_start)
         print_line("%s: every module is registered at start-up, since %s", summary->output,
