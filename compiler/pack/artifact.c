@@ -83,20 +83,3 @@ struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, const struct 
     }
     return packed;
 }
-
-struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
-                         enum ck_compression compression)
-{
-    const int32_t *prefixes = ck_area_prefixes(arena, area);
-    struct ck_packed_artifact *artifacts = ck_alloc(arena, area->artifacts.count, sizeof *artifacts);
-    for (size_t i = 0; i < area->artifacts.count; i++) {
-        if (!area->artifacts.items[i].shipped)
-            continue;
-        const bool has_prefix = prefixes[i] != CK_NO_PREFIX;
-        const struct ck_bytes prefix = has_prefix ? images[prefixes[i]] : (struct ck_bytes){0};
-        artifacts[i] = ck_pack_artifact(
-            arena, &(struct ck_artifact_input){.image = images[i], .prefix = prefix}, compression);
-        artifacts[i].payload.prefix = has_prefix ? (uint32_t)prefixes[i] : 0;
-    }
-    return ck_write_blob(arena, area, artifacts, compression);
-}

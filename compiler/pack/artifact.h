@@ -22,8 +22,4 @@ struct ck_artifact_input {
 struct ck_packed_artifact ck_pack_artifact(struct ck_arena *arena, const struct ck_artifact_input *input,
                                            enum ck_compression compression);
 
-/* All of an area at once. `images` has the bytes of each artifact. */
-struct ck_packed ck_pack(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
-                         enum ck_compression compression);
-
 #endif

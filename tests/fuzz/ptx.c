@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "code/kernels.h"
-#include "pack/artifact.h"
+#include "support/fixture.h"
 #include "syntax/ptx.h"
 
 /* The quick way to a closing brace must end where the way token by token does. */
@@ -37,6 +37,6 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
     ck_area_add_artifact(arena, &area, artifact);
     if (!ck_kernels_merge(arena, &ptx, 1, &area))
         return;
-    const struct ck_packed packed = ck_pack(arena, &area, &text, CK_COMPRESS_NONE);
+    const struct ck_packed packed = pack_area(arena, &area, &text, CK_COMPRESS_NONE);
     REQUIRE(ck_seal(arena, "table", &packed, 1, &(struct ck_table){0}));
 }

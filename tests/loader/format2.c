@@ -51,7 +51,7 @@ static struct ck_area full_area(void)
 static struct ck_area pack(const struct ck_area *area, enum ck_compression compression)
 {
     const struct ck_bytes images[] = {IMAGE, IMAGE, IMAGE, IMAGE, IMAGE, IMAGE};
-    return seal(ck_pack(&arena, area, images, compression));
+    return seal(pack_area(&arena, area, images, compression));
 }
 
 #ifndef _WIN32

@@ -43,7 +43,7 @@ static struct ck_packed pack_alone(const char *name, uint32_t sm, struct ck_byte
                                    enum ck_compression compression)
 {
     const struct ck_area area = area_for(name, sm, image);
-    return ck_pack(&arena, &area, &image, compression);
+    return pack_area(&arena, &area, &image, compression);
 }
 
 static void seal(struct ck_packed *blobs, size_t count)
@@ -202,7 +202,7 @@ static void make_large(struct ck_bytes packed)
 {
     const struct ck_area area = area_for("a", 80, variant(0, 1 << 17));
     struct ck_packed *blob = ck_alloc(&arena, 1, sizeof *blob);
-    *blob = ck_pack(&arena, &area, &packed, CK_COMPRESS_BEST);
+    *blob = pack_area(&arena, &area, &packed, CK_COMPRESS_BEST);
     seal(blob, 1);
 }
 

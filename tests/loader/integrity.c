@@ -22,7 +22,7 @@ static struct ck_area pack_and_read(struct ck_area *area, const struct ck_bytes 
 {
     for (size_t i = 0; i < area->artifacts.count; i++)
         assert_true(ck_artifact_describe(&area->artifacts.items[i], images[i]));
-    const struct ck_packed packed = ck_pack(&arena, area, images, compression);
+    const struct ck_packed packed = pack_area(&arena, area, images, compression);
     struct ck_table table;
     assert_true(ck_seal(&arena, "table", &packed, 1, &table));
     const struct ck_area *read = table.areas.items;

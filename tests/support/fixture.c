@@ -2,6 +2,7 @@
 
 #include "code/declarations.h"
 #include "code/kernels.h"
+#include "pack/prefixes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,23 @@ static void require(bool condition)
         fprintf(stderr, "bad fixture: %s\n", cukiln_error_message());
         abort();
     }
+}
+
+struct ck_packed pack_area(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
+                           enum ck_compression compression)
+{
+    const int32_t *prefixes = ck_area_prefixes(arena, area);
+    struct ck_packed_artifact *artifacts = ck_alloc(arena, area->artifacts.count, sizeof *artifacts);
+    for (size_t i = 0; i < area->artifacts.count; i++) {
+        if (!area->artifacts.items[i].shipped)
+            continue;
+        const bool has_prefix = prefixes[i] != CK_NO_PREFIX;
+        const struct ck_bytes prefix = has_prefix ? images[prefixes[i]] : (struct ck_bytes){0};
+        artifacts[i] = ck_pack_artifact(
+            arena, &(struct ck_artifact_input){.image = images[i], .prefix = prefix}, compression);
+        artifacts[i].payload.prefix = has_prefix ? (uint32_t)prefixes[i] : 0;
+    }
+    return ck_write_blob(arena, area, artifacts, compression);
 }
 
 static struct ck_bytes make_ptx(struct ck_arena *arena, const struct sketch *sketch, cukiln_tier tier)
@@ -70,7 +88,7 @@ static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *s
         CK_PUSH(arena, images) = image;
     }
     require(ck_kernels_merge(arena, tiers.items, tiers.count, &area));
-    return ck_pack(arena, &area, images.items, sketch->compression);
+    return pack_area(arena, &area, images.items, sketch->compression);
 }
 
 struct fixture make_fixture(struct ck_arena *arena, const char *table, const struct sketch *sketches)

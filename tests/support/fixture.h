@@ -26,6 +26,10 @@ struct fixture {
     struct ck_area *areas;
 };
 
+/* All of an area at once. `images` has the bytes of each artifact. */
+struct ck_packed pack_area(struct ck_arena *arena, const struct ck_area *area, const struct ck_bytes *images,
+                           enum ck_compression compression);
+
 /* The sketches end with a NULL name. */
 struct fixture make_fixture(struct ck_arena *arena, const char *table, const struct sketch *sketches);
 
