@@ -147,12 +147,7 @@ struct stored {
     int64_t used;
 };
 
-static int compare_use(const void *a, const void *b)
-{
-    const int64_t left = ((const struct stored *)a)->used;
-    const int64_t right = ((const struct stored *)b)->used;
-    return (left > right) - (left < right);
-}
+CK_COMPARE_NUMBER(compare_use, struct stored, used)
 
 void ck_cache_trim(struct ck_arena *arena, const struct ck_cache *cache)
 {

@@ -171,10 +171,7 @@ static int compare_lookups(const void *left, const void *right)
     return order ? order : strcmp(a->beside ? a->beside : "", b->beside ? b->beside : "");
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(((const struct dependency *)a)->file->path, ((const struct dependency *)b)->file->path);
-}
+CK_COMPARE_TEXT(compare_paths, struct dependency, file->path)
 
 static int compare_contents(const void *a, const void *b)
 {
@@ -222,8 +219,7 @@ static ck_lookups add_entered(struct recorder *recorder, const struct ck_trace *
 
 static void add_lookups(struct recorder *recorder, const struct ck_trace *trace, ck_lookups lookups)
 {
-    CK_EACH (const struct ck_lookup, lookup, trace->lookups)
-        CK_PUSH(recorder->arena, lookups) = *lookup;
+    CK_EXTEND(recorder->arena, lookups, trace->lookups);
     CK_SORT(lookups, compare_lookups);
     CK_EACH (const struct ck_lookup, lookup, lookups)
         if (lookup == lookups.items || compare_lookups(lookup - 1, lookup) != 0)

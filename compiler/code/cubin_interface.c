@@ -61,12 +61,7 @@ static cukiln_dim3 read_dimensions(struct ck_elf_attribute attribute)
                          ck_elf_attribute_word(attribute, 2)};
 }
 
-static int compare_positions(const void *left, const void *right)
-{
-    const struct placed_parameter *a = left;
-    const struct placed_parameter *b = right;
-    return a->position - b->position;
-}
+CK_COMPARE_NUMBER(compare_positions, struct placed_parameter, position)
 
 /* Fails unless each position is there once, and no parameter overlaps the one before it. */
 static bool lay_out(struct ck_arena *arena, placed_parameters parameters, ck_layout *layout)

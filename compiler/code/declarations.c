@@ -54,10 +54,7 @@ struct line {
 
 typedef CK_LIST(struct line) line_list;
 
-static int compare_lines(const void *a, const void *b)
-{
-    return strcmp(((const struct line *)a)->symbol, ((const struct line *)b)->symbol);
-}
+CK_COMPARE_TEXT(compare_lines, struct line, symbol)
 
 static line_list read_lines(struct ck_arena *arena, const char *text)
 {

@@ -198,12 +198,7 @@ static uint64_t hash_of_numbers(const char *name)
     return hash;
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    const uint64_t first = ((const struct candidate *)a)->numbers;
-    const uint64_t second = ((const struct candidate *)b)->numbers;
-    return (first > second) - (first < second);
-}
+CK_COMPARE_NUMBER(compare_numbers, struct candidate, numbers)
 
 static candidate_list candidates_of(struct ck_arena *arena, ck_kernels kernels)
 {
@@ -271,10 +266,7 @@ bool ck_instances_name_entries(struct ck_arena *arena, ck_instances instances, c
     return ck_instances_name_symbols(arena, by_symbol, kernels);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_kernel *)a)->name, ((const struct ck_kernel *)b)->name);
-}
+CK_COMPARE_TEXT(compare_names, struct ck_kernel, name)
 
 static const struct ck_kernel *kernel_named(ck_kernels sorted, const char *name)
 {

@@ -114,8 +114,7 @@ void ck_strings_add(struct ck_arena *arena, ck_strings *list, const char *text)
 
 void ck_strings_extend(struct ck_arena *arena, ck_strings *list, ck_strings more)
 {
-    for (size_t i = 0; i < more.count; i++)
-        ck_strings_add(arena, list, more.items[i]);
+    CK_EXTEND(arena, *list, more);
 }
 
 ck_strings ck_strings_concat(struct ck_arena *arena, ck_strings first, ck_strings second)

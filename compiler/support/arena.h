@@ -39,6 +39,24 @@ void ck_arena_free(struct ck_arena *arena);
     (*((list).items = ck_grow(arena, (list).items, (list).count, &(list).capacity, sizeof *(list).items), \
        &(list).items[(list).count++]))
 
+/* Adds the items of another list. */
+#define CK_EXTEND(arena, list, more)                            \
+    for (size_t ck_item = 0; ck_item < (more).count; ck_item++) \
+    CK_PUSH(arena, list) = (more).items[ck_item]
+
+/* Each defines a comparison of two structs by one member, for CK_SORT and bsearch. */
+#define CK_COMPARE_TEXT(name, type, member)                                  \
+    static int name(const void *a, const void *b)                            \
+    {                                                                        \
+        return strcmp(((const type *)a)->member, ((const type *)b)->member); \
+    }
+#define CK_COMPARE_NUMBER(name, type, member)                            \
+    static int name(const void *a, const void *b)                        \
+    {                                                                    \
+        return (((const type *)a)->member > ((const type *)b)->member) - \
+               (((const type *)a)->member < ((const type *)b)->member);  \
+    }
+
 #define CK_SORT(list, compare) ck_sort((list).items, (list).count, sizeof *(list).items, compare)
 
 void *ck_grow(struct ck_arena *arena, void *items, size_t count, size_t *capacity, size_t size);

@@ -42,8 +42,7 @@ bool binding_prototype(struct ck_arena *arena, const struct area_handles *area, 
     ck_kernels kernels = {0};
     for (size_t i = 0; i < kernel_names.count; i++) {
         const ck_kernels versions = ck_kernels_named(&area->area->index, kernel_names.items[i]);
-        CK_EACH (const struct ck_kernel, kernel, versions)
-            CK_PUSH(arena, kernels) = *kernel;
+        CK_EXTEND(arena, kernels, versions);
     }
     return prototype_of(arena, kernels, (host_declarations){0}, parameters);
 }

@@ -229,8 +229,7 @@ static bool family_prototype(struct writer *writer, const struct family *family,
             return false;
         prototype_spell(arena, writer->language, &writer->type_names, members[i]);
         const ck_kernels versions = ck_kernels_named(&writer->area->area->index, family->members.items[i]);
-        CK_EACH (const struct ck_kernel, kernel, versions)
-            CK_PUSH(arena, kernels) = *kernel;
+        CK_EXTEND(arena, kernels, versions);
     }
     if (writer->language == LANGUAGE_CXX) {
         *parameters = prototype_for_any(arena, members, family->members.count, &writer->type_names);
@@ -252,8 +251,7 @@ static void print_family(struct writer *writer, const struct family *family)
     }
     prototype arguments = {0};
     const bool can_launch = family_prototype(writer, family, function, &arguments);
-    CK_EACH (const struct prototype_parameter, argument, arguments)
-        CK_PUSH(arena, all) = *argument;
+    CK_EXTEND(arena, all, arguments);
     choose_names(writer, all);
     const prototype choices = {all.items, family->axes.count, 0};
     arguments = (prototype){all.items + choices.count, arguments.count, 0};

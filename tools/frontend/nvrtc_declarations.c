@@ -204,8 +204,7 @@ bool nvrtc_compile_and_declare(struct ck_arena *arena, const struct ck_nvrtc *nv
     const question_list later = later_questions(arena, ptx.kernels, heads, questions);
     if (later.count > 0)
         ask_the_parser(arena, nvrtc, *job, later);
-    CK_EACH (const struct question, question, later)
-        CK_PUSH(arena, questions) = *question;
+    CK_EXTEND(arena, questions, later);
     struct ck_text text = ck_text(arena);
     CK_EACH (const struct ck_kernel, kernel, ptx.kernels) {
         const char *name = name_to_ask_about(arena, kernel);

@@ -11,10 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_area_names(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_area *)a)->name, ((const struct ck_area *)b)->name);
-}
+CK_COMPARE_TEXT(compare_area_names, struct ck_area, name)
 
 /* Takes the areas in order of position, and leaves them in order of name. */
 static bool check_and_sort(struct ck_table *table, bool has_every_area)
@@ -113,8 +110,7 @@ static struct ck_table gather_table(struct findings *findings, const struct ck_a
 /* A table must be whole within one file. */
 static void add_tables(struct findings *findings, struct contents *contents, area_list blobs)
 {
-    CK_EACH (const struct ck_area, blob, blobs)
-        CK_PUSH(findings->arena, contents->blobs) = *blob;
+    CK_EXTEND(findings->arena, contents->blobs, blobs);
     const size_t count = blobs.count;
     struct ck_area *sorted = (struct ck_area *)ck_copy(findings->arena, blobs.items, count * sizeof *sorted);
     ck_sort(sorted, count, sizeof *sorted, compare_blobs);
@@ -212,15 +208,9 @@ static void merge_tables(struct findings *findings, struct contents *contents)
     findings->table = NULL;
 }
 
-static int compare_opaque_names(const void *a, const void *b)
-{
-    return strcmp(((const struct opaque_file *)a)->name, ((const struct opaque_file *)b)->name);
-}
+CK_COMPARE_TEXT(compare_opaque_names, struct opaque_file, name)
 
-static int compare_file_names(const void *a, const void *b)
-{
-    return strcmp(((const struct foreign_file *)a)->name, ((const struct foreign_file *)b)->name);
-}
+CK_COMPARE_TEXT(compare_file_names, struct foreign_file, name)
 
 bool contents_read_with(const char *path, struct foreign_options options, struct findings *findings,
                         struct contents *contents)
@@ -269,8 +259,7 @@ bool contents_read_intact(struct ck_arena *arena, const char *path, struct forei
 
 void contents_report_faults(const struct contents *contents, struct findings *findings)
 {
-    CK_EACH (const struct finding, item, contents->unreadable.list)
-        CK_PUSH(findings->arena, findings->list) = *item;
+    CK_EXTEND(findings->arena, findings->list, contents->unreadable.list);
     const size_t most = findings->list.count + MOST_REPORTED;
     CK_EACH (const struct foreign_file, file, contents->foreign) {
         CK_EACH (const struct foreign_module, module, file->modules) {

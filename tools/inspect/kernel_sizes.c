@@ -6,10 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_symbols(const void *a, const void *b)
-{
-    return strcmp(((const struct kernel_size *)a)->symbol, ((const struct kernel_size *)b)->symbol);
-}
+CK_COMPARE_TEXT(compare_symbols, struct kernel_size, symbol)
 
 static struct kernel_size *find_kernel(kernel_sizes kernels, const char *symbol)
 {

@@ -117,8 +117,7 @@ static void check_foreign(const struct pins *pins, const struct contents *found,
             file->is_pinned_alone = manifest->foreign.count == 1 && !strchr(file->name, '/');
             CK_PUSH(findings->arena, files) = *file;
         }
-        CK_EACH (const struct opaque_file, file, manifest->opaque_files)
-            CK_PUSH(findings->arena, opaque) = *file;
+        CK_EXTEND(findings->arena, opaque, manifest->opaque_files);
         if (manifest->has_foreign && !manifest->has_opaque_files) {
             finding(notes, "partial-pins",
                     "%s pins only each entry's target and code: for JIT's options and the rest, "
@@ -145,8 +144,7 @@ void pins_check(const struct pins *pins, const struct contents *found, bool with
     if (pins->count == 0)
         return;
     ck_strings named = {0};
-    CK_EACH (const struct finding, item, pins->unreadable.list)
-        CK_PUSH(findings->arena, findings->list) = *item;
+    CK_EXTEND(findings->arena, findings->list, pins->unreadable.list);
     CK_EACH (const struct contents, manifest, pins->manifests) {
         CK_EACH (const struct ck_table, expected, manifest->tables) {
             ck_strings_add(findings->arena, &named, expected->name);

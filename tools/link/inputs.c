@@ -103,12 +103,7 @@ struct link_inputs inputs_read(struct ck_arena *arena, const struct link_line *l
     return inputs;
 }
 
-static int compare_patches(const void *a, const void *b)
-{
-    const char *left = ((const struct patch *)a)->place;
-    const char *right = ((const struct patch *)b)->place;
-    return (left > right) - (left < right);
-}
+CK_COMPARE_NUMBER(compare_patches, struct patch, place)
 
 static bool write_at(int file, const char *bytes, size_t size, size_t offset)
 {

@@ -167,12 +167,7 @@ static ck_strings ask_for_folders(const struct reader *reader)
     return folders;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    const size_t left = ((const struct line_input *)a)->word;
-    const size_t right = ((const struct line_input *)b)->word;
-    return (left > right) - (left < right);
-}
+CK_COMPARE_NUMBER(compare_places, struct line_input, word)
 
 /* Every -L counts for every -l, wherever it stands. */
 static void add_libraries(struct reader *reader)

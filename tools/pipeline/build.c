@@ -115,8 +115,7 @@ static void add_host_inputs(struct ck_arena *arena, built_areas areas)
 {
     for (size_t i = 0; i < areas.count; i++)
         if (areas.items[i]->host)
-            CK_EACH (const struct ck_input, input, areas.items[i]->host->inputs)
-                CK_PUSH(arena, areas.items[i]->inputs) = *input;
+            CK_EXTEND(arena, areas.items[i]->inputs, areas.items[i]->host->inputs);
 }
 
 static bool write_output(struct build *build, struct ck_digest *digest)

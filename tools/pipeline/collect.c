@@ -42,17 +42,13 @@ static bool put_artifacts_aside(struct area_job *area)
     return true;
 }
 
-static int compare_inputs(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_input *)a)->path, ((const struct ck_input *)b)->path);
-}
+CK_COMPARE_TEXT(compare_inputs, struct ck_input, path)
 
 static ck_inputs area_inputs(struct ck_arena *arena, const struct area_job *area)
 {
     ck_inputs all = {0};
     for (size_t i = 0; i < area->jobs.count; i++)
-        CK_EACH (const struct ck_input, input, area->jobs.items[i]->inputs)
-            CK_PUSH(arena, all) = *input;
+        CK_EXTEND(arena, all, area->jobs.items[i]->inputs);
     CK_SORT(all, compare_inputs);
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++)
@@ -179,9 +175,7 @@ bool collect_step(struct step *step)
     area->built.summary = summarize_area(&area->kept, &step->work, &area->built.index, area->jobs);
     choose_jit_options(area);
     const ck_inputs inputs = area_inputs(&step->work.arena, area);
-    area->built.inputs = (ck_inputs){
-        (struct ck_input *)ck_copy(&area->kept, inputs.items, inputs.count * sizeof *inputs.items),
-        inputs.count, inputs.count};
+    CK_EXTEND(&area->kept, area->built.inputs, inputs);
     area->digest = ck_area_digest(&step->work.arena, &area->built.index);
     return put_artifacts_aside(area);
 }

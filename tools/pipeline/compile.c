@@ -151,8 +151,7 @@ bool compile_step(struct step *step)
     if (cached ? !keep_output(job, &compiled) : !run_front_end(job, &compile, &found))
         return false;
     job->cache_key = found.key;
-    CK_EACH (const struct ck_input, input, found.inputs)
-        CK_PUSH(&job->image_arena, job->inputs) = *input;
+    CK_EXTEND(&job->image_arena, job->inputs, found.inputs);
     rank_assemblies(job);
     return true;
 }

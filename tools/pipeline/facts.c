@@ -78,22 +78,15 @@ bool facts_of_cubin(struct artifact_job *job, struct ck_bytes bytes)
            ck_artifact_describe(&job->artifact, bytes);
 }
 
-static void *sorted_copy(struct ck_arena *arena, const void *items, size_t count, size_t size,
-                         int (*compare)(const void *, const void *))
-{
-    void *copy = ck_copy(arena, count ? items : "", count * size);
-    ck_sort(copy, count, size, compare);
-    return copy;
-}
-
 static bool has_kernels_of(struct ck_arena *arena, const struct artifact_job *a, const struct artifact_job *b)
 {
-    const size_t count = a->facts.kernels.count;
-    const void *sorted = sorted_copy(arena, a->facts.kernels.items, count, sizeof(struct ck_kernel),
-                                     ck_kernel_compare_symbols);
+    ck_kernels sorted = {0};
+    CK_EXTEND(arena, sorted, a->facts.kernels);
+    CK_SORT(sorted, ck_kernel_compare_symbols);
     CK_EACH (const struct ck_kernel, kernel, b->facts.kernels) {
-        const struct ck_kernel *twin =
-            bsearch(kernel, sorted, count, sizeof *kernel, ck_kernel_compare_symbols);
+        const struct ck_kernel *twin = sorted.count == 0 ? NULL
+                                                         : bsearch(kernel, sorted.items, sorted.count,
+                                                                   sizeof *kernel, ck_kernel_compare_symbols);
         const char *title = ck_kernel_title(kernel);
         if (!twin)
             return ck_error("%s lacks the kernel %s of %s", a->step.source, title, b->step.source);
@@ -115,15 +108,16 @@ static bool has_kernels_of(struct ck_arena *arena, const struct artifact_job *a,
 
 static bool has_globals_of(struct ck_arena *arena, const struct artifact_job *a, const struct artifact_job *b)
 {
-    const size_t count = a->facts.globals.count;
-    const void *sorted = sorted_copy(arena, a->facts.globals.items, count, sizeof(struct ck_global),
-                                     ck_global_compare_symbols);
+    ck_globals sorted = {0};
+    CK_EXTEND(arena, sorted, a->facts.globals);
+    CK_SORT(sorted, ck_global_compare_symbols);
     const bool is_one_tier = ck_tier_compare(a->artifact.tier, b->artifact.tier) == 0;
     CK_EACH (const struct ck_global, global, b->facts.globals) {
         if (!is_one_tier && ck_global_is_private(global))
             continue;
-        const struct ck_global *twin =
-            bsearch(global, sorted, count, sizeof *global, ck_global_compare_symbols);
+        const struct ck_global *twin = sorted.count == 0 ? NULL
+                                                         : bsearch(global, sorted.items, sorted.count,
+                                                                   sizeof *global, ck_global_compare_symbols);
         if (!twin)
             return ck_error("%s lacks the variable %s of %s", a->step.source, global->name, b->step.source);
         if (twin->size != global->size || twin->is_constant != global->is_constant)

@@ -94,8 +94,7 @@ static void absorb_objects(struct artifact_job *job)
         struct artifact_job *object = job->objects.items[i];
         sure &= !ck_digest_equal(object->cache_key, no_key);
         ck_hash_digest(&hasher, object->cache_key);
-        CK_EACH (const struct ck_input, input, object->inputs)
-            CK_PUSH(&job->image_arena, job->inputs) = *input;
+        CK_EXTEND(&job->image_arena, job->inputs, object->inputs);
         ck_arena_free(&object->image_arena);
     }
     job->cache_key = sure ? ck_hash_end(&hasher) : no_key;
@@ -123,8 +122,7 @@ bool link_find(struct ck_arena *arena, const struct artifact_job *job, struct ck
         if (!compile_find(arena, job->objects.items[i], &object) || ck_digest_equal(object.key, no_key))
             return false;
         ck_hash_digest(&hasher, object.key);
-        CK_EACH (const struct ck_input, input, object.inputs)
-            CK_PUSH(arena, found->inputs) = *input;
+        CK_EXTEND(arena, found->inputs, object.inputs);
     }
     found->key = ck_hash_end(&hasher);
     return true;

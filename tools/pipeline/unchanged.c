@@ -46,8 +46,7 @@ static bool hash_area(struct ck_arena *arena, struct ck_hasher *hasher, const st
         ck_hash_string(hasher, job->step.title);
         ck_hash_bytes(hasher, &job->only_to_check, sizeof job->only_to_check);
         ck_hash_digest(hasher, found.key);
-        CK_EACH (const struct ck_input, input, found.inputs)
-            CK_PUSH(arena, *inputs) = *input;
+        CK_EXTEND(arena, *inputs, found.inputs);
     }
     return true;
 }

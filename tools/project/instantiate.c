@@ -227,16 +227,12 @@ bool instantiate_add_option(struct ck_arena *arena, struct project *project, con
     return family && add_family(arena, area, name, family);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_instance *)a)->name, ((const struct ck_instance *)b)->name);
-}
+CK_COMPARE_TEXT(compare_names, struct ck_instance, name)
 
 bool instantiate_check_names(struct ck_arena *arena, const struct area_spec *area)
 {
     ck_instances sorted = {0};
-    CK_EACH (const struct ck_instance, instance, area->instances)
-        CK_PUSH(arena, sorted) = *instance;
+    CK_EXTEND(arena, sorted, area->instances);
     CK_SORT(sorted, compare_names);
     for (size_t i = 1; i < sorted.count; i++)
         if (compare_names(&sorted.items[i - 1], &sorted.items[i]) == 0)

@@ -25,8 +25,7 @@ void settings_merge(struct ck_arena *arena, struct settings *settings, const str
     ck_strings_extend(arena, &settings->define, more->define);
     ck_strings_extend(arena, &settings->flags, more->flags);
     ck_strings_extend(arena, &settings->host_header, more->host_header);
-    CK_EACH (const struct tier_define, entry, more->tier_define)
-        CK_PUSH(arena, settings->tier_define) = *entry;
+    CK_EXTEND(arena, settings->tier_define, more->tier_define);
 }
 
 ck_strings settings_search_path(struct ck_arena *arena, const struct settings *settings)

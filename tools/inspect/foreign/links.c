@@ -44,12 +44,7 @@ static const uint8_t *relocate(struct ck_arena *arena, section_list sections, co
     return (const uint8_t *)copy;
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-    const size_t left = ((const struct foreign_module *)a)->offset;
-    const size_t right = ((const struct foreign_module *)b)->offset;
-    return (left > right) - (left < right);
-}
+CK_COMPARE_NUMBER(compare_offsets, struct foreign_module, offset)
 
 static bool mark_linked(struct ck_arena *arena, struct ck_bytes bytes, section_list sections,
                         struct foreign_file *file)
