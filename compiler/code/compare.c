@@ -50,8 +50,7 @@ static ck_cubin_sections code_sections(struct ck_arena *arena, struct ck_bytes c
     ck_cubin_read_sections(arena, cubin, &all);
     CK_EACH (struct ck_cubin_section, section, all) {
         section->name = ck_without_path_names(arena, section->name);
-        if (ck_starts_with(section->name, ".text.") || ck_starts_with(section->name, ".nv.constant") ||
-            ck_starts_with(section->name, ".nv.global") || ck_starts_with(section->name, ".nv.shared"))
+        if (ck_starts_with_any(section->name, ".text. .nv.constant .nv.global .nv.shared"))
             CK_PUSH(arena, list) = *section;
     }
     CK_SORT(list, compare_sections);

@@ -73,8 +73,7 @@ static struct ck_usage *owner(ck_usages kernels, const char *section, const char
 
 static bool is_ptx_text(const char *section)
 {
-    return ck_starts_with(section, ".nv_debug_ptx_txt") ||
-           ck_starts_with(section, ".nv.merc.nv_debug_ptx_txt");
+    return ck_starts_with_any(section, ".nv_debug_ptx_txt .nv.merc.nv_debug_ptx_txt");
 }
 
 static bool is_blank(struct ck_bytes bytes)

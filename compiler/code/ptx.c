@@ -57,7 +57,7 @@ static bool take_number(struct reader *reader, uint32_t *number)
         return true;
     }
     const char *text = reader->lexer.token.text;
-    const bool is_binary = ck_starts_with(text, "0b") || ck_starts_with(text, "0B");
+    const bool is_binary = ck_starts_with_any(text, "0b 0B");
     const char *digits = is_binary ? text + 2 : text;
     char *end;
     const unsigned long value = strtoul(digits, &end, is_binary ? 2 : 0);

@@ -104,14 +104,6 @@ static bool is_standard_header(const char *name)
     return false;
 }
 
-static bool is_in_any(struct ck_arena *arena, ck_strings folders, const char *header)
-{
-    for (size_t i = 0; i < folders.count; i++)
-        if (ck_file_exists(ck_path_join(arena, folders.items[i], header)))
-            return true;
-    return false;
-}
-
 static const char *folder_by_alias(const struct ck_nvrtc_job *job, const char *folder)
 {
     CK_EACH (const struct ck_folder_alias, entry, job->aliases)
@@ -144,7 +136,7 @@ static bool create_program(struct ck_arena *arena, struct session *session, cons
     for (size_t i = 0; i < CK_COUNT(standard_headers); i++) {
         names[count] = standard_headers[i].name;
         texts[count] = standard_headers[i].text;
-        if (!is_in_any(arena, job->include, names[count]) &&
+        if (!ck_find_file(arena, job->include, CK_STRINGS(names[count])) &&
             !ck_strings_have(session->users_own, names[count]))
             count++;
     }
@@ -305,8 +297,9 @@ static bool found_hidden_header(struct ck_arena *arena, struct session *session,
     CK_EACH (const struct ck_lookup, lookup, trace->lookups) {
         const char *name = lookup->name;
         if (!is_standard_header(name) || ck_strings_have(session->users_own, name) ||
-            is_in_any(arena, trace->folders, name) || ck_path_is_below_any(toolkit, lookup->beside) ||
-            !is_in_any(arena, CK_STRINGS(lookup->beside), name))
+            ck_find_file(arena, trace->folders, CK_STRINGS(name)) ||
+            ck_path_is_below_any(toolkit, lookup->beside) ||
+            !ck_file_exists(ck_path_join(arena, lookup->beside, name)))
             continue;
         ck_strings_add(arena, &session->users_own, name);
         found = true;

@@ -1,5 +1,6 @@
 #include "support/arena.h"
 
+#include <ctype.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -218,6 +219,14 @@ bool ck_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+bool ck_starts_with_any(const char *text, const char *starts)
+{
+    for (struct ck_span start; ck_list_next(&starts, &start);)
+        if (strncmp(text, start.text, start.length) == 0)
+            return true;
+    return false;
+}
+
 bool ck_bytes_start_with(struct ck_bytes bytes, const char *start)
 {
     return bytes.size >= strlen(start) && memcmp(bytes.data, start, strlen(start)) == 0;
@@ -227,6 +236,14 @@ bool ck_ends_with(const char *text, const char *end)
 {
     const size_t length = strlen(text);
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+const char *ck_in_case(struct ck_arena *arena, const char *text, int (*convert)(int))
+{
+    char *copy = ck_copy(arena, text, strlen(text));
+    for (char *at = copy; *at; at++)
+        *at = (char)convert((unsigned char)*at);
+    return copy;
 }
 
 const char *ck_replace(struct ck_arena *arena, const char *text, const char *old, const char *new)
@@ -251,6 +268,17 @@ bool ck_span_is_one_of(struct ck_span word, const char *names)
 bool ck_flag_is(const char *word, const char *names)
 {
     return ck_span_is_one_of((struct ck_span){word, strcspn(word, "=")}, names);
+}
+
+struct ck_bytes ck_response_text(struct ck_arena *arena, ck_strings words)
+{
+    struct ck_text text = ck_text(arena);
+    for (size_t i = 0; i < words.count; i++) {
+        for (const char *at = words.items[i]; *at; at++)
+            ck_print(&text, "%s%c", isspace((unsigned char)*at) || strchr("\"'\\", *at) ? "\\" : "", *at);
+        ck_print(&text, "%s\n", words.items[i][0] ? "" : "\"\"");
+    }
+    return ck_text_bytes(&text);
 }
 
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words)

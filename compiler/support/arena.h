@@ -95,8 +95,13 @@ struct ck_bytes ck_part_of(struct ck_bytes whole, uint64_t offset, uint64_t size
 #define CK_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 bool ck_starts_with(const char *text, const char *start);
+/* `starts` is a list with spaces between its items. */
+bool ck_starts_with_any(const char *text, const char *starts);
 bool ck_bytes_start_with(struct ck_bytes bytes, const char *start);
 bool ck_ends_with(const char *text, const char *end);
+
+/* `convert` is tolower or toupper. */
+const char *ck_in_case(struct ck_arena *arena, const char *text, int (*convert)(int));
 
 /* The text with `new` in place of each `old`, which must not be empty. */
 const char *ck_replace(struct ck_arena *arena, const char *text, const char *old, const char *new);
@@ -109,6 +114,9 @@ bool ck_flag_is(const char *word, const char *names);
 
 /* Splits at spaces, honouring quotes and backslashes as a shell does, and expands nothing. */
 bool ck_split_words(struct ck_arena *arena, const char *text, ck_strings *words);
+
+/* The words as a response file for GCC, Clang or a linker. */
+struct ck_bytes ck_response_text(struct ck_arena *arena, ck_strings words);
 
 /* The tools' functions return false on failure, and leave the reason in cukiln_error_message(). */
 #define ck_error(...) ck_failed(cukiln_fail(CUKILN_ERROR_INVALID_ARGUMENT, __VA_ARGS__))

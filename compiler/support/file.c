@@ -197,11 +197,6 @@ void ck_remove_tree(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-void ck_remove_empty_folder(const char *path)
-{
-    rmdir(path);
-}
-
 static void remove_owned_tree(void *path)
 {
     ck_remove_tree(path);

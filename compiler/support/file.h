@@ -35,7 +35,6 @@ bool ck_make_folders(struct ck_arena *arena, const char *path);
 /* Those that it makes are for this user alone, whatever the umask. */
 bool ck_make_private_folders(struct ck_arena *arena, const char *path);
 void ck_remove_tree(const char *path);
-void ck_remove_empty_folder(const char *path);
 
 /* Has the arena remove the tree when it is freed. */
 void ck_remove_with_arena(struct ck_arena *arena, const char *path);

@@ -84,6 +84,16 @@ bool ck_path_is_below_any(ck_strings folders, const char *path)
     return false;
 }
 
+const char *ck_find_file(struct ck_arena *arena, ck_strings folders, ck_strings names)
+{
+    for (size_t i = 0; i < folders.count * names.count; i++) {
+        const char *path = ck_path_join(arena, folders.items[i / names.count], names.items[i % names.count]);
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
 static const char *as_program(struct ck_arena *arena, const char *path)
 {
     struct stat status;

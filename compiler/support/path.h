@@ -27,6 +27,9 @@ bool ck_path_is_below_any(ck_strings folders, const char *path);
 /* The way from `folder` to `path`, both absolute. */
 const char *ck_path_between(struct ck_arena *arena, const char *folder, const char *path);
 
+/* The first of these names in the first folder that has any, or NULL. */
+const char *ck_find_file(struct ck_arena *arena, ck_strings folders, ck_strings names);
+
 /* A program by its path, or on PATH. Absolute, but a final link is kept, as its name may matter. Or NULL. */
 const char *ck_find_program(struct ck_arena *arena, const char *name);
 

@@ -65,7 +65,7 @@ bool ck_make_link(const char *link, const char *target);
 bool ck_map_file(const char *path, cukiln_blob *mapping);
 void ck_unmap_file(cukiln_blob mapping);
 
-/* Locks a folder until the arena is freed. It calls `before_waiting` if another process has the lock. */
+/* Locks a folder until the arena is freed. If another process has it, this calls any `before_waiting`. */
 bool ck_lock_folder(struct ck_arena *arena, const char *path, void (*before_waiting)(const char *path));
 
 /* ---- Processes ---- */
@@ -109,16 +109,11 @@ bool ck_try_in_child(void (*work)(const char *text), const char *text, int micro
 
 /* A named or inherited pipe, which never makes a call wait. Opening gives -1 if the path is no pipe. */
 int ck_pipe_open(const char *path);
-bool ck_pipe_take(int pipe, char *byte);
-bool ck_pipe_give(int pipe, char byte);
 
 /* ---- Signals ---- */
 
 /* Holds back the signals that would end the process, until the arena is freed. */
 void ck_hold_signals(struct ck_arena *arena);
-
-/* Ends the process by this signal, at once or when it is no longer held. */
-void ck_end_by_signal(int number);
 
 /* What wakes one waiting thread: other threads' messages, and the held signals. */
 struct ck_events {

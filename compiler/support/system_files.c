@@ -159,7 +159,8 @@ bool ck_lock_folder(struct ck_arena *arena, const char *path, void (*before_wait
         return ck_error("cannot open %s: %s", path, strerror(errno));
     ck_own(arena, lock, close_lock);
     if (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        before_waiting(path);
+        if (before_waiting)
+            before_waiting(path);
         flock(*lock, LOCK_EX);
     }
     return true;

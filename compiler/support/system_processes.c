@@ -22,10 +22,7 @@
 
 static char *const *terminated(struct ck_arena *arena, ck_strings list)
 {
-    ck_strings copy = {0};
-    ck_strings_extend(arena, &copy, list);
-    ck_strings_add(arena, &copy, NULL);
-    return (char *const *)copy.items;
+    return (char *const *)ck_strings_concat(arena, list, CK_STRINGS(NULL)).items;
 }
 
 /* Gives the tool `file` under this number. */
@@ -275,16 +272,6 @@ int ck_pipe_open(const char *path)
                                                                 : -1;
 }
 
-bool ck_pipe_take(int pipe, char *byte)
-{
-    return read(pipe, byte, 1) == 1;
-}
-
-bool ck_pipe_give(int pipe, char byte)
-{
-    return write(pipe, &byte, 1) == 1;
-}
-
 /* Those that would end the process. One that is ignored, as under nohup, stays so. */
 static sigset_t stop_signals(void)
 {
@@ -310,11 +297,6 @@ void ck_hold_signals(struct ck_arena *arena)
     sigset_t *before = ck_alloc(arena, 1, sizeof *before);
     pthread_sigmask(SIG_BLOCK, &stops, before);
     ck_own(arena, before, restore_signals);
-}
-
-void ck_end_by_signal(int number)
-{
-    raise(number);
 }
 
 static void close_events(void *object)

@@ -243,11 +243,7 @@ bool ck_is_of_device_runtime(const char *symbol)
 /* String literals, the tables of libdevice and the like, which no source names. */
 static bool is_compilers_own(const char *symbol)
 {
-    static const char *const prefixes[] = {"__unnamed_", "__cudart_", "__const_", "_ZT", "_ZG", "__nv_"};
-    for (size_t i = 0; i < CK_COUNT(prefixes); i++)
-        if (ck_starts_with(symbol, prefixes[i]))
-            return true;
-    return strchr(symbol, '$') != NULL;
+    return ck_starts_with_any(symbol, "__unnamed_ __cudart_ __const_ _ZT _ZG __nv_") || strchr(symbol, '$');
 }
 
 bool ck_global_name(struct ck_arena *arena, struct ck_global *global)

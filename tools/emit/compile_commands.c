@@ -50,11 +50,7 @@ static ck_strings arguments_for(struct ck_arena *arena, const char *toolkit, con
     ck_strings_add_each(arena, &words, "-I", settings->include);
     ck_strings_add_each(arena, &words, "-isystem", settings->system_include);
     ck_strings_add(arena, &words, ck_format(arena, "-isystem%s/include/cccl", toolkit));
-    const ck_strings macros = area_macros(arena, area->spec, area->tier);
-    for (size_t i = 0; i < macros.count; i++) {
-        const char *macro = macros.items[i];
-        ck_strings_add(arena, &words, macro_is_undefine(macro) ? macro : ck_format(arena, "-D%s", macro));
-    }
+    ck_strings_extend(arena, &words, area_macro_options(arena, area->spec, area->tier));
     for (size_t i = 0; i < settings->preinclude.count; i++)
         ck_strings_extend(arena, &words, CK_STRINGS("-include", settings->preinclude.items[i]));
     return words;
@@ -112,18 +108,13 @@ static bool update(struct ck_arena *arena, const struct compile_commands *comman
            (ck_file_holds(path, text) || ck_replace_file(arena, path, text));
 }
 
-static void wait_quietly(const char *folder)
-{
-    (void)folder;
-}
-
 /* The lock lets several tables that are built at once share the file. */
 bool compile_commands_write(struct ck_arena *arena, const struct compile_commands *commands, const char *path)
 {
     struct ck_arena *locked = ck_subarena(arena);
     path = ck_path_follow_links(arena, path);
     const char *folder = ck_path_folder(locked, path);
-    const bool written = ck_make_folders(locked, folder) && ck_lock_folder(locked, folder, wait_quietly) &&
+    const bool written = ck_make_folders(locked, folder) && ck_lock_folder(locked, folder, NULL) &&
                          update(locked, commands, path);
     ck_arena_free(locked);
     return written;

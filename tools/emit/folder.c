@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WORK_PREFIX ".cukiln-work-"
 #define LAUNCH_SUFFIX "_launch"
@@ -106,7 +107,7 @@ static void remove_data_files(const struct output_folder *folder, json_t *listed
             removed |= remove(path) == 0;
     }
     if (removed)
-        ck_remove_empty_folder(output_path(folder, "")); /* it is empty after a change to --embed file */
+        rmdir(output_path(folder, "")); /* it is empty after a change to --embed file */
 }
 
 /* A killed build may have put data files in place that only its staged manifest lists. Its compilers may
@@ -169,7 +170,7 @@ static void note_waiting(const char *path)
 
 static void remove_if_empty(void *path)
 {
-    ck_remove_empty_folder(path);
+    rmdir(path);
 }
 
 bool folder_open(struct ck_arena *arena, const char *path, const char *table, struct output_folder *folder)

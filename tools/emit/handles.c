@@ -25,22 +25,14 @@ struct chooser {
     json_t *cxx_identifiers; /* those that the C++ kernels want */
 };
 
-static const char *in_upper_case(struct ck_arena *arena, const char *name)
-{
-    char *identifier = ck_copy(arena, name, strlen(name));
-    for (char *at = identifier; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    return identifier;
-}
-
 static const char *joined_in_upper_case(struct ck_arena *arena, const char *first, const char *second)
 {
-    return in_upper_case(arena, ck_format(arena, "%s_%s", first, second));
+    return ck_in_case(arena, ck_format(arena, "%s_%s", first, second), toupper);
 }
 
 bool handles_define(struct ck_arena *arena, const struct table_handles *handles, const char *name)
 {
-    return json_object_get(handles->owners, in_upper_case(arena, name)) != NULL;
+    return json_object_get(handles->owners, ck_in_case(arena, name, toupper)) != NULL;
 }
 
 const char *identifier_in(struct ck_arena *arena, const struct area_handles *area, const char *name)
@@ -171,11 +163,8 @@ static bool name_area(struct chooser *chooser, struct area_handles *area)
 static const char *plain_name(struct ck_arena *arena, const struct ck_kernel *kernel)
 {
     const char *signature = ck_without_hidden_scopes(arena, ck_without_abi_tags(arena, kernel->signature));
-    char *const name = ck_copy(arena, signature, ck_length_before_parameters(signature));
-    for (char *scope = name; (scope = strstr(scope, "::"));) {
-        *scope = '_';
-        memmove(scope + 1, scope + 2, strlen(scope + 2) + 1);
-    }
+    const char *name =
+        ck_replace(arena, ck_copy(arena, signature, ck_length_before_parameters(signature)), "::", "_");
     return ck_is_identifier(name) ? name : NULL;
 }
 

@@ -60,8 +60,8 @@ const struct host_declaration *host_declaration_named(host_declarations declared
 /* Those that end in _t are enums, and those that end in _raw are typedefs. */
 bool is_toolkit_number(const char *name)
 {
-    return (ck_starts_with(name, "__half") || ck_starts_with(name, "__nv_")) && ck_is_identifier(name) &&
-           !ck_ends_with(name, "_t") && !ck_ends_with(name, "_raw");
+    return ck_starts_with_any(name, "__half __nv_") && ck_is_identifier(name) && !ck_ends_with(name, "_t") &&
+           !ck_ends_with(name, "_raw");
 }
 
 bool is_toolkit_struct(const char *name)

@@ -26,14 +26,6 @@ struct writer {
     struct type_names type_names;
 };
 
-static const char *in_lower_case(struct ck_arena *arena, const char *identifier)
-{
-    char *name = ck_copy(arena, identifier, strlen(identifier));
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return name;
-}
-
 static host_declarations declared_types(const struct writer *writer)
 {
     const struct host_headers *host = writer->area->area->host;
@@ -122,7 +114,7 @@ static void print_launch(struct writer *writer, const char *kernel, prototype pa
 
 static void print_kernel(struct writer *writer, const struct kernel_handle *handle)
 {
-    const char *function = in_lower_case(writer->arena, handle->identifier);
+    const char *function = ck_in_case(writer->arena, handle->identifier, tolower);
     const prototype parameters = prototype_for_name(writer, handle->kernel->name);
     if (refuse_in_c(writer, function, parameters))
         return;
@@ -140,7 +132,7 @@ static struct prototype_parameter declare_axis(struct writer *writer, const stru
     const char *type = axis->kind == AXIS_BOOLEAN ? "bool" : "int32_t";
     if (axis->kind == AXIS_LABELLED) {
         const char *identifier = family_axis_identifier(arena, writer->area, family, axis);
-        type = in_lower_case(arena, identifier);
+        type = ck_in_case(arena, identifier, tolower);
         ck_print(&writer->text, "\ntypedef enum %s {", type);
         CK_EACH (const struct family_value, value, axis->values)
             ck_print(&writer->text, "%s\n    %s", value == axis->values.items ? "" : ",",
@@ -190,7 +182,7 @@ static void print_choices(struct writer *writer, const struct family *family, pr
 static void print_chooser(struct writer *writer, const struct family *family, prototype choices)
 {
     struct ck_arena *arena = writer->arena;
-    const char *function = in_lower_case(arena, family_chooser_identifier(arena, writer->area, family));
+    const char *function = ck_in_case(arena, family_chooser_identifier(arena, writer->area, family), tolower);
     struct ck_text list = ck_text(arena);
     prototype_print(&list, choices);
     ck_print(&writer->text, "\n" FUNCTION_START "%s(%s, cukiln_kernel *kernel)\n{\n", function,
@@ -243,7 +235,7 @@ static bool family_prototype(struct writer *writer, const struct family *family,
 static void print_family(struct writer *writer, const struct family *family)
 {
     struct ck_arena *arena = writer->arena;
-    const char *function = in_lower_case(arena, identifier_in(arena, writer->area, family->name));
+    const char *function = ck_in_case(arena, identifier_in(arena, writer->area, family->name), tolower);
     prototype all = {0};
     CK_EACH (const struct family_axis, axis, family->axes) {
         const struct prototype_parameter choice = declare_axis(writer, family, axis);
@@ -310,7 +302,7 @@ static const char *layout_checks(struct ck_arena *arena, const struct area_handl
             ck_print(&text, "    {\n        typedef %s cukiln_type;\n        %s\n    }\n",
                      declaration->spelling, ck_strings_join(arena, declaration->assertions, "\n        "));
     return text.size ? ck_format(arena, "\nstatic inline void cukiln_check_layouts_%s(void)\n{\n%s}\n",
-                                 in_lower_case(arena, area->identifier), text.data)
+                                 ck_in_case(arena, area->identifier, tolower), text.data)
                      : "";
 }
 

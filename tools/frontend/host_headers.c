@@ -30,12 +30,8 @@ static ck_strings options_of(const struct toolchain *toolchain, const struct are
 {
     struct ck_arena *arena = toolchain->arena;
     ck_strings options = {0};
-    ck_strings_add(arena, &options, "-I.");
-    ck_strings_add_each(arena, &options, "-I", area->settings.include);
-    CK_EACH (const struct source, source, area->sources)
-        ck_strings_add_each(arena, &options, "-I", CK_STRINGS(ck_path_folder(arena, source->path)));
     /* Under -isystem, the user's headers could not be told from the compiler's, which are no inputs. */
-    ck_strings_add_each(arena, &options, "-I", area->settings.system_include);
+    ck_strings_add_each(arena, &options, "-I", area_host_folders(arena, area));
     add_toolkit_folders(toolchain, &options);
     ck_strings_add_each(arena, &options, "-D", macros_in_force(arena, area->settings.define));
     return options;
@@ -75,10 +71,9 @@ static bool find_inputs(struct toolchain *toolchain, const char *root, const str
         return refuse(area, &probes[LANGUAGE_C].outcome);
     ck_strings_sort(&paths);
     for (size_t i = 0; i < paths.count; i++) {
-        struct ck_bytes bytes;
-        if (ck_read_file(arena, ck_path_join(arena, root, paths.items[i]), SIZE_MAX, &bytes))
-            CK_PUSH(arena, area->host->inputs) =
-                (struct ck_input){paths.items[i], ck_sha256(bytes.data, bytes.size)};
+        struct ck_input input = {.path = paths.items[i]};
+        if (ck_hash_file(ck_path_join(arena, root, input.path), &input.sha256))
+            CK_PUSH(arena, area->host->inputs) = input;
     }
     return true;
 }

@@ -15,7 +15,6 @@
 #include "support/file.h"
 #include "support/path.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* A path that starts with one of these would mean something else to the preprocessor. */
@@ -32,17 +31,6 @@ static ck_strings path_options(struct ck_arena *arena, const char *option, ck_st
     return words;
 }
 
-static ck_strings macro_options(struct ck_arena *arena, const struct unit *unit)
-{
-    ck_strings words = {0};
-    const ck_strings macros = area_macros(arena, unit->area, unit->tier);
-    for (size_t i = 0; i < macros.count; i++)
-        ck_strings_add(arena, &words,
-                       macro_is_undefine(macros.items[i]) ? macros.items[i]
-                                                          : ck_format(arena, "-D%s", macros.items[i]));
-    return words;
-}
-
 static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit *unit, ck_strings command)
 {
     const struct area_spec *area = unit->area;
@@ -52,7 +40,7 @@ static ck_strings preprocessor_command(struct ck_arena *arena, const struct unit
     /* From the last to the first, so that no text of the user's is taken for a stand-in. */
     dryrun_replace(arena, &command, DRYRUN_PREINCLUDE,
                    path_options(arena, "-include", area->settings.preinclude));
-    dryrun_replace(arena, &command, DRYRUN_DEFINE, macro_options(arena, unit));
+    dryrun_replace(arena, &command, DRYRUN_DEFINE, area_macro_options(arena, unit->area, unit->tier));
     dryrun_replace(arena, &command, DRYRUN_SYSTEM_INCLUDE,
                    path_options(arena, "-isystem", area->settings.system_include));
     dryrun_replace(arena, &command, DRYRUN_INCLUDE, path_options(arena, "-I", area->settings.include));
@@ -121,7 +109,7 @@ static void trace_command(struct ck_arena *arena, ck_strings command, struct ck_
             CK_PUSH(arena, trace->lookups) = (struct ck_lookup){command.items[++i], "."};
         else if (ck_starts_with(word, "-D"))
             ck_strings_add(arena, &defines, word[2] ? word + 2 : command.items[++i]);
-        else if (word[0] == '@' || ck_starts_with(word, "-imacros") || ck_starts_with(word, "-include") ||
+        else if (word[0] == '@' || ck_starts_with_any(word, "-imacros -include") ||
                  ck_ends_with(word, "=native") || /* its macros are those of this machine's processor */
                  strstr(word, "-specs") || (ck_starts_with(word, "-Wp,") && strcmp(word, "-Wp,-v") != 0))
             trace->incomplete = true;
@@ -309,15 +297,9 @@ static bool add_response_file(struct workspace *work, const char *name, ck_strin
                               ck_strings *command)
 {
     struct ck_arena *arena = &work->arena;
-    struct ck_text file = ck_text(arena);
-    for (size_t i = 0; i < options.count; i++) {
-        for (const char *at = options.items[i]; *at; at++)
-            ck_print(&file, isalnum((unsigned char)*at) ? "%c" : "\\%c", *at);
-        ck_print(&file, "\n");
-    }
     ck_strings_extend(arena, command,
                       CK_STRINGS("-Xcompiler", ck_format(arena, "@" CK_SHARED_FOLDER "/%s", name)));
-    return workspace_write(work, name, ck_text_bytes(&file));
+    return workspace_write(work, name, ck_response_text(arena, options));
 }
 
 static bool add_user_options(struct workspace *work, ck_strings options, ck_strings *command)
@@ -392,7 +374,7 @@ static bool plain_command(struct plain_call *call, const struct unit *unit, ck_s
     ck_strings_extend(arena, &call->command, flags_without(arena, settings->flags, UNDEFINE_FLAGS));
     ck_strings options = path_options(arena, "-I", settings->include);
     ck_strings_extend(arena, &options, path_options(arena, "-isystem", settings->system_include));
-    ck_strings_extend(arena, &options, macro_options(arena, unit));
+    ck_strings_extend(arena, &options, area_macro_options(arena, unit->area, unit->tier));
     ck_strings_extend(arena, &options, path_options(arena, "-include", settings->preinclude));
     return add_user_options(call->work, options, &call->command) && add_source(call, *unit);
 }

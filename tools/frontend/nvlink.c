@@ -22,38 +22,26 @@ enum {
 
 /* ---- Planning ---- */
 
-static ck_strings values_of(struct ck_arena *arena, ck_strings command, const char *option)
+/* A relative folder is left out, since nvlink runs apart from the sources. */
+static ck_strings folders_after(struct ck_arena *arena, ck_strings command, const char *option)
 {
     ck_strings values = {0};
     for (size_t i = 1; i < command.count; i++)
-        if (ck_starts_with(command.items[i], option))
+        if (ck_starts_with(command.items[i], option) && command.items[i][strlen(option)] == '/')
             ck_strings_add(arena, &values, command.items[i] + strlen(option));
     return values;
 }
 
-/* A relative folder is left out, since nvlink runs apart from the sources. */
-static const char *find_library(struct ck_arena *arena, ck_strings folders, ck_strings names)
-{
-    for (size_t i = 0; i < folders.count; i++) {
-        for (size_t j = 0; folders.items[i][0] == '/' && j < names.count; j++) {
-            const char *path = ck_path_join(arena, folders.items[i], names.items[j]);
-            if (ck_file_status(path).kind == CK_FILE_REGULAR)
-                return path;
-        }
-    }
-    return NULL;
-}
-
 static const char *find_libnvvm(struct ck_arena *arena, ck_strings command)
 {
-    const ck_strings given = values_of(arena, command, NVVM_OPTION);
+    const ck_strings given = folders_after(arena, command, NVVM_OPTION);
     ck_strings folders = {0};
     for (size_t i = 0; i < given.count; i++)
         ck_strings_extend(arena, &folders,
                           CK_STRINGS(ck_path_join(arena, given.items[i], "lib64"),
                                      ck_path_join(arena, given.items[i], "../lib")));
-    ck_strings_extend(arena, &folders, values_of(arena, command, "-L"));
-    return find_library(arena, folders, CK_STRINGS("libnvvm.so", "libnvvm.so.4"));
+    ck_strings_extend(arena, &folders, folders_after(arena, command, "-L"));
+    return ck_find_file(arena, folders, CK_STRINGS("libnvvm.so", "libnvvm.so.4"));
 }
 
 /* Returns its path; NULL if the toolkit lacks it, or the command leaves it out. */
@@ -62,7 +50,7 @@ static const char *watch_runtime(struct toolchain *toolchain, ck_strings command
     struct ck_arena *arena = toolchain->arena;
     if (!ck_strings_have(command, RUNTIME_OPTION))
         return NULL;
-    const char *path = find_library(arena, values_of(arena, command, "-L"), CK_STRINGS("libcudadevrt.a"));
+    const char *path = ck_find_file(arena, folders_after(arena, command, "-L"), CK_STRINGS("libcudadevrt.a"));
     if (path && !ck_strings_have(toolchain->files, path))
         toolchain_watch(toolchain, path, NULL);
     return path;

@@ -169,7 +169,7 @@ static const struct ck_outcome *recall(const struct toolchain *toolchain, struct
 
 /* Tools are large, so their hashes are cached by their status. */
 static void hash_contents(const struct toolchain *toolchain, struct ck_hasher *key, const char *path,
-                          cukiln_blob file, struct ck_digest status)
+                          struct ck_digest status)
 {
     struct ck_result result;
     if (ck_cache_get(toolchain->arena, toolchain->cache, status, &result)) {
@@ -177,8 +177,10 @@ static void hash_contents(const struct toolchain *toolchain, struct ck_hasher *k
         return;
     }
     const bool settled = ck_file_is_settled(ck_file_status(path));
-    const struct ck_hex hash = ck_hex(ck_sha256(file.bytes, file.size));
-    if (settled && file.size > 0)
+    struct ck_digest digest = {{0}};
+    const bool is_read = ck_hash_file(path, &digest);
+    const struct ck_hex hash = ck_hex(digest);
+    if (settled && is_read)
         ck_cache_put(toolchain->arena, toolchain->cache, status,
                      (struct ck_result){.data = ck_string_bytes(hash.text)});
     ck_hash_string(key, hash.text);
@@ -195,13 +197,8 @@ static struct ck_digest hash_with_named_files(const struct toolchain *toolchain,
 {
     struct ck_hasher hasher = ck_hasher();
     const ck_strings files = files_of_tool(toolchain->arena, path);
-    for (size_t i = 0; i < files.count; i++) {
-        const struct ck_digest status = status_key(files.items[i]);
-        cukiln_blob file;
-        ck_map_file(files.items[i], &file);
-        hash_contents(toolchain, &hasher, files.items[i], file, status);
-        ck_unmap_file(file);
-    }
+    for (size_t i = 0; i < files.count; i++)
+        hash_contents(toolchain, &hasher, files.items[i], status_key(files.items[i]));
     return ck_hash_end(&hasher);
 }
 

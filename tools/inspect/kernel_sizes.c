@@ -17,8 +17,7 @@ static struct kernel_size *find_kernel(kernel_sizes kernels, const char *symbol)
 static bool is_empty(ck_cubin_sections sections)
 {
     CK_EACH (const struct ck_cubin_section, section, sections)
-        if (ck_starts_with(section->name, ".text") || ck_starts_with(section->name, ".nv.global") ||
-            ck_starts_with(section->name, ".nv.constant"))
+        if (ck_starts_with_any(section->name, ".text .nv.global .nv.constant"))
             return false;
     return true;
 }

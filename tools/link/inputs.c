@@ -24,14 +24,11 @@ struct ck_bytes map_file(struct ck_arena *arena, const char *path)
 /* They reach their fatbins and the runtime by ways of their own. */
 static bool is_toolkit_library(const char *name)
 {
-    static const char *const starts[] = {
-        "libcublas", "libcudart",   "libcudnn",     "libcufft",    "libcufile",   "libcupti",
-        "libcurand", "libcusolver", "libcusparse",  "libcutensor", "libnccl",     "libnpp",
-        "libnvjpeg", "libnvrtc",    "libnvJitLink", "libnvperf",   "libnvfatbin", "libnvptxcompiler"};
-    for (size_t i = 0; i < CK_COUNT(starts); i++)
-        if (ck_starts_with(name, starts[i]) && strstr(name, "_static"))
-            return true;
-    return ck_flag_is(name, "libcudadevrt.a libculibos.a");
+    const bool is_named_so = ck_starts_with_any(
+        name,
+        "libcublas libcudart libcudnn libcufft libcufile libcupti libcurand libcusolver libcusparse "
+        "libcutensor libnccl libnpp libnvjpeg libnvrtc libnvJitLink libnvperf libnvfatbin libnvptxcompiler");
+    return (is_named_so && strstr(name, "_static")) || ck_flag_is(name, "libcudadevrt.a libculibos.a");
 }
 
 static void add_object(struct ck_arena *arena, struct input_file *file, const char *member,

@@ -141,13 +141,7 @@ static const char *find_library(struct ck_arena *arena, ck_strings folders, stru
         ck_strings_add(arena, &names, ck_format(arena, "lib%s.so", library.name));
     ck_strings_add(arena, &names,
                    library.name[0] == ':' ? library.name + 1 : ck_format(arena, "lib%s.a", library.name));
-    for (size_t i = 0; i < folders.count; i++)
-        for (size_t j = 0; j < names.count; j++) {
-            const char *path = ck_path_join(arena, folders.items[i], names.items[j]);
-            if (ck_file_exists(path))
-                return path;
-        }
-    return NULL;
+    return ck_find_file(arena, folders, names);
 }
 
 /* GNU ld searches some folders of its own, such as /usr/local/lib, and lists them in its default script. */
@@ -216,15 +210,4 @@ struct link_line line_read(struct ck_arena *arena, ck_strings command)
 bool line_has_library(struct ck_arena *arena, const struct link_line *line, const char *name)
 {
     return find_library(arena, line->folders, (struct library){.name = name}) != NULL;
-}
-
-struct ck_bytes line_response_text(struct ck_arena *arena, ck_strings words)
-{
-    struct ck_text text = ck_text(arena);
-    for (size_t i = 0; i < words.count; i++) {
-        for (const char *at = words.items[i]; *at; at++)
-            ck_print(&text, "%s%c", isspace((unsigned char)*at) || strchr("\"'\\", *at) ? "\\" : "", *at);
-        ck_print(&text, "%s\n", words.items[i][0] ? "" : "\"\"");
-    }
-    return ck_text_bytes(&text);
 }

@@ -36,7 +36,4 @@ struct link_line line_read(struct ck_arena *arena, ck_strings command);
 /* Whether one of the folders of -L has this library. */
 bool line_has_library(struct ck_arena *arena, const struct link_line *line, const char *name);
 
-/* The text of a response file that has these words. */
-struct ck_bytes line_response_text(struct ck_arena *arena, ck_strings words);
-
 #endif

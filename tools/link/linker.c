@@ -55,7 +55,7 @@ bool linker_run(struct linker *linker, struct line_additions added, int *status)
     if (linker->line->has_response_file) {
         const char *path = ck_path_join(arena, linker->folder, "arguments");
         if (!ck_replace_file(arena, path,
-                             line_response_text(arena, (ck_strings){words.items + 1, words.count - 1, 0})))
+                             ck_response_text(arena, (ck_strings){words.items + 1, words.count - 1, 0})))
             return false;
         words.items[1] = ck_format(arena, "@%s", path);
         words.count = 2;

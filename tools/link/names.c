@@ -75,9 +75,7 @@ static const char *wanted_name(struct ck_arena *arena, const struct naming *own,
 /* Names must differ in more than case. Returns false if this one is taken. */
 static bool claim(struct ck_arena *arena, json_t *taken, const char *name)
 {
-    char *key = ck_format(arena, "%s", name);
-    for (char *at = key; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    const char *key = ck_in_case(arena, name, tolower);
     return !json_object_get(taken, key) && json_object_set_new(taken, key, json_true()) == 0;
 }
 

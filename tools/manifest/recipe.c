@@ -211,10 +211,7 @@ json_t *project_recipe(struct ck_arena *arena, const struct project *project)
     json_object_set_new(json, "min_driver",
                         project->min_driver ? json_string(ck_version_label(project->min_driver).text)
                                             : json_null());
-    ck_strings bindings = {0};
-    for (size_t i = 0; i < BINDING_COUNT; i++)
-        if (project->bindings[i])
-            ck_strings_add(arena, &bindings, binding_words[i]);
+    const ck_strings bindings = project_bindings(arena, project);
     if (bindings.count > 0)
         json_object_set_new(json, "bindings", json_strings(bindings));
     return json_owned(arena, json);

@@ -15,6 +15,8 @@
 #include "support/file.h"
 #include "support/path.h"
 
+#include <signal.h>
+
 struct build {
     const struct build_options *options;
     struct ck_cache cache;
@@ -215,7 +217,7 @@ bool build_project(struct ck_arena *arena, const struct project *project, const 
     ck_arena_free(own);
     if (build.steps.signal) {
         remark(REMARK_NOTE, options->no_cache ? "interrupted" : "interrupted; finished steps are cached");
-        ck_end_by_signal(build.steps.signal);
+        raise(build.steps.signal); /* it ends the process, at once or when the signal is no longer held */
     }
     return built;
 }

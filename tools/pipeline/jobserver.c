@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What follows the last use of the flag. Make puts a backslash before a space or a backslash, and doubles a
  * dollar. */
@@ -64,7 +65,7 @@ bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t ru
     if (server->pipe < 0 || running <= server->tokens.count)
         return true;
     char token;
-    if (!ck_pipe_take(server->pipe, &token))
+    if (read(server->pipe, &token, 1) != 1)
         return false;
     CK_PUSH(arena, server->tokens) = token;
     return true;
@@ -73,6 +74,6 @@ bool jobserver_admit(struct ck_arena *arena, struct jobserver *server, size_t ru
 void jobserver_return_spare(struct jobserver *server, size_t running)
 {
     while (server->tokens.count > 0 && server->tokens.count >= running)
-        if (!ck_pipe_give(server->pipe, server->tokens.items[--server->tokens.count]))
+        if (write(server->pipe, &server->tokens.items[--server->tokens.count], 1) != 1)
             return;
 }

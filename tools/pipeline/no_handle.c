@@ -21,7 +21,7 @@ static bool needs_host_code(const char *name)
 {
     return strstr(name, ")::") || strstr(name, "{lambda") || strstr(name, "{unnamed type") ||
            strstr(name, "__nv_dl_wrapper_t") || strstr(name, "__nv_hdl_wrapper_t") ||
-           ck_starts_with(name, "cub::") || ck_starts_with(name, "thrust::");
+           ck_starts_with_any(name, "cub:: thrust::");
 }
 
 /* Adds each of the area's template instances that has no handle to one of the lists. A long title is cut to

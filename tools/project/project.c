@@ -1,5 +1,6 @@
 #include "project/project.h"
 
+#include "project/flags.h"
 #include "support/path.h"
 
 #include <string.h>
@@ -82,4 +83,30 @@ ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cuk
         if (ck_tier_compare(entry->tier, tier) == 0)
             ck_strings_add(arena, &macros, entry->define);
     return macros;
+}
+
+ck_strings area_macro_options(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier)
+{
+    const ck_strings macros = area_macros(arena, area, tier);
+    for (size_t i = 0; i < macros.count; i++)
+        if (!macro_is_undefine(macros.items[i]))
+            macros.items[i] = ck_format(arena, "-D%s", macros.items[i]);
+    return macros;
+}
+
+ck_strings area_host_folders(struct ck_arena *arena, const struct area_spec *area)
+{
+    ck_strings folders = ck_strings_concat(arena, CK_STRINGS("."), area->settings.include);
+    CK_EACH (const struct source, source, area->sources)
+        ck_strings_add(arena, &folders, ck_path_folder(arena, source->path));
+    return ck_strings_concat(arena, folders, area->settings.system_include);
+}
+
+ck_strings project_bindings(struct ck_arena *arena, const struct project *project)
+{
+    ck_strings names = {0};
+    for (size_t i = 0; i < BINDING_COUNT; i++)
+        if (project->bindings[i])
+            ck_strings_add(arena, &names, binding_words[i]);
+    return names;
 }

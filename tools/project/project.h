@@ -114,6 +114,13 @@ const char *area_source(const struct area_spec *area);
 
 /* A list of macros, as project/flags.h describes. */
 ck_strings area_macros(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier);
+/* The same, as a compiler's -D and -U. */
+ck_strings area_macro_options(struct ck_arena *arena, const struct area_spec *area, cukiln_tier tier);
+
+/* Where the area's host headers are looked for, in order. */
+ck_strings area_host_folders(struct ck_arena *arena, const struct area_spec *area);
+
+ck_strings project_bindings(struct ck_arena *arena, const struct project *project);
 
 /* How users spell the values of each enum. A list ends with NULL. */
 extern const char *const compiler_words[];

@@ -134,13 +134,11 @@ static bool add_undefines(struct flag_reader *reader, const char *value)
 /* What -Xptxas=A,B and its kin pass on must not do behind cukiln's back what it refuses or records. */
 static bool check_forwarded(ck_strings words)
 {
-    static const char *const starts[] = {"-arch",    "--gpu-name",     "-o=",     "--output-file",
-                                         "-optf",    "--options-file", "@",       "-I",
-                                         "-isystem", "-iquote",        "-include"};
     for (size_t i = 0; i < words.count; i++)
-        for (size_t j = 0; j < CK_COUNT(starts); j++)
-            if (ck_starts_with(words.items[i], starts[j]))
-                return ck_error("it passes on %s, which must be given to cukiln itself", words.items[i]);
+        if (ck_starts_with_any(
+                words.items[i],
+                "-arch --gpu-name -o= --output-file -optf --options-file @ -I -isystem -iquote -include"))
+            return ck_error("it passes on %s, which must be given to cukiln itself", words.items[i]);
     return true;
 }
 
