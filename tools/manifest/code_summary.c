@@ -3,6 +3,7 @@
 #include "code/cubin_target.h"
 #include "code/kernel_hashes.h"
 #include "pack/blobs.h"
+#include "syntax/symbol.h"
 
 #include <string.h>
 
@@ -61,6 +62,8 @@ void code_summary_add(json_t *summary, const char *target, cukiln_kind kind, str
     const ck_function_codes kernels = kind == CUKILN_KIND_CUBIN ? ck_cubin_hash_kernels(&scratch, code)
                                                                 : ck_ptx_hash_kernels(&scratch, code);
     CK_EACH (const struct ck_function_code, kernel, kernels) {
+        if (ck_is_of_device_runtime(kernel->symbol))
+            continue;
         const char *symbol = json_string_value(json_owned(&scratch, json_lenient(kernel->symbol)));
         if (!json_object_get(by_symbol, symbol))
             json_object_set_new(by_symbol, symbol, json_object());
