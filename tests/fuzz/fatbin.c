@@ -61,6 +61,8 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
 
     struct report report = report_start(arena, true);
     REQUIRE(report_sizes(&contents, true, &report));
-    foreign_compare_releases(&report.findings, quick, contents.foreign, NULL);
-    foreign_compare_releases(&report.findings, contents.foreign, (foreign_files){0}, NULL);
+    struct kernel_comparison kernels = {.arena = arena};
+    foreign_compare_releases(&report.findings, quick, contents.foreign, &kernels);
+    foreign_compare_releases(&report.findings, contents.foreign, (foreign_files){0}, &kernels);
+    find_kernel_changes(&kernels, &report.findings);
 }

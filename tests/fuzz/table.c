@@ -54,5 +54,5 @@ void fuzz(struct ck_arena *arena, char *input, size_t size)
         CK_PUSH(arena, tables[i].areas) = area;
     }
     if (blobs.count >= 2)
-        compare_tables(&findings, &tables[0], &tables[1], NULL);
+        compare_tables(&findings, &tables[0], &tables[1]);
 }

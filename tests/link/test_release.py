@@ -5,7 +5,7 @@ import shutil
 
 from linking import FLAGS, HERE, NVCC, LinkCase
 from samples import LZ4, zipped
-from support import FAKE, main
+from support import CUKILN, FAKE, main
 
 
 class Release(LinkCase):
@@ -37,8 +37,21 @@ class Release(LinkCase):
         self.cukiln("list", "libone.so", "--cyclonedx")
         self.assertTrue(all(c["version"] for c in json.loads(self.out)["components"][1:]))
 
+    def test_diff_finds_the_plain_links_code_the_same(self):
+        self.sh(*self.line("alpha.o", "stays.o", output="plain.so"))
+        for words in ["plain.so", "libone.so"], ["libone.so.manifest.json", "plain.so", "--foreign"]:
+            self.cukiln("diff", *words, says=["1 fatbin moved into or out of a table, unchanged", "is the same"])
+        self.sh(*self.line("alpha.o", "gamma.o", "stays.o", output="plain.so"))
+        self.assertEqual(self.json("diff", "plain.so", "libone.so", status=1)["kernels"]["moved"], 0)
+
+    def test_nvccs_empty_fatbin_is_no_difference(self):
+        self.sh(CUKILN, "link", "--name", "libone", "--", NVCC, "-shared", "alpha.o", "stays.o", "-o", "by-nvcc.so")
+        self.assertIn('"empty"', (self.dir / "by-nvcc.so.manifest.json").read_text())
+        self.assertEqual(self.cukiln("diff", "by-nvcc.so", "libone.so"), "the device code is the same\n")
+
     def test_diff_names_the_edited_kernel_and_not_the_static_one_beside_it(self):
         (self.dir / "old").mkdir()
+        self.sh(*self.line("alpha.o", output="old/plain.so"))
         for name in "libone.so", "libone.so.manifest.json":
             shutil.copy(self.dir / name, self.dir / "old")
         source = (self.dir / "alpha.cu").read_text()
@@ -48,6 +61,8 @@ class Release(LinkCase):
         for name in "libone.so", "libone.so.manifest.json":
             findings = self.json("diff", f"old/{name}", name, status=1)["findings"]
             self.assertEqual([(f["kind"], f["kernel"], f["targets"]) for f in findings if "instances" in f], [("changed", "instance", ["sm_90"])])
+        self.link("alpha.o", output="libone.so")
+        self.cukiln("diff", "old/plain.so", "libone.so", status=1, says=["changed: libone.alpha: kernel instance<2>(int*) for sm_90", "0 lost, 0 added, 1 moved"])
 
 
 main()

@@ -185,7 +185,7 @@ static void compare_with_rebuilt(struct check *check, const struct ck_table *reb
     find_changed_keys(&toolchain, "toolchain", "its", manifest_toolchain(check->table->json),
                       manifest_toolchain(rebuilt->json));
     const size_t found = findings->list.count;
-    compare_tables(findings, check->table, rebuilt, NULL);
+    compare_tables(findings, check->table, rebuilt);
     const char *name;
     json_t *hash;
     /* An older format is no longer written, so only its artifacts and kernels can be rebuilt. */

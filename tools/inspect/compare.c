@@ -210,27 +210,32 @@ static void add_place(struct kernel_comparison *comparison, const char *table, c
         add_kernels(comparison, SIDE_NEW, now);
 }
 
-static void compare_kernels(struct findings *findings, const struct ck_table *before,
-                            const struct ck_table *now, struct kernel_counts *counts)
+void add_changed_areas(struct kernel_comparison *comparison, const struct ck_table *before,
+                       const struct ck_table *now)
 {
-    struct ck_arena scratch = {0};
-    struct kernel_comparison comparison = {.arena = &scratch};
     CK_EACH (const struct ck_area, area, before->areas)
         if (!table_find_area(now, area->name))
-            add_place(&comparison, now->name, area, NULL);
+            add_place(comparison, now->name, area, NULL);
     CK_EACH (const struct ck_area, area, now->areas) {
         const struct ck_area *old = table_find_area(before, area->name);
         if (!old || !ck_digest_equal(old->digest, area->digest))
-            add_place(&comparison, now->name, old, area);
+            add_place(comparison, now->name, old, area);
     }
-    find_kernel_changes(&comparison, findings, counts);
-    ck_arena_free(&scratch);
 }
 
-void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now,
-                    struct kernel_counts *counts)
+void compare_tables(struct findings *findings, const struct ck_table *before, const struct ck_table *now)
 {
-    compare_kernels(findings, before, now, counts);
+    struct ck_arena scratch = {0};
+    struct kernel_comparison comparison = {.arena = &scratch};
+    add_changed_areas(&comparison, before, now);
+    find_kernel_changes(&comparison, findings);
+    ck_arena_free(&scratch);
+    compare_artifacts_of_tables(findings, before, now);
+}
+
+void compare_artifacts_of_tables(struct findings *findings, const struct ck_table *before,
+                                 const struct ck_table *now)
+{
     findings->table = now->name;
     CK_EACH (const struct ck_area, area, before->areas) {
         findings->area = area->name;

@@ -324,7 +324,9 @@ const struct ck_table *contents_find_table(const struct contents *contents, cons
 const struct ck_area *table_find_area(const struct ck_table *table, const char *name)
 {
     const struct ck_area key = {.name = name};
-    return bsearch(&key, table->areas.items, table->areas.count, sizeof key, compare_area_names);
+    return table->areas.count
+               ? bsearch(&key, table->areas.items, table->areas.count, sizeof key, compare_area_names)
+               : NULL;
 }
 
 const char *artifact_file_name(struct ck_arena *arena, const struct contents *contents,

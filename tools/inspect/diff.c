@@ -1,4 +1,5 @@
 #include "inspect/compare.h"
+#include "inspect/converted.h"
 #include "inspect/foreign/compare.h"
 #include "inspect/foreign/json.h"
 #include "inspect/inspect.h"
@@ -6,6 +7,7 @@
 #include "manifest/manifest.h"
 #include "manifest/recipe.h"
 #include "pack/blobs.h"
+#include "report/console.h"
 #include "support/system.h"
 
 static void explain_table(struct findings *findings, const struct ck_table *before,
@@ -40,28 +42,32 @@ static void explain_table(struct findings *findings, const struct ck_table *befo
             "nothing that the manifests record: perhaps a system header, or a variable given to --keep-env");
 }
 
+/* A table that one side lacks is reported area by area, since some of its areas may have been set aside. */
 static void compare_contents(struct findings *findings, const struct contents *before,
-                             const struct contents *now, struct kernel_counts *counts)
+                             const struct contents *now, struct kernel_comparison *kernels)
 {
     const bool single = before->tables.count == 1 && now->tables.count == 1;
     CK_EACH (const struct ck_table, table, before->tables) {
+        const struct ck_table none = {.name = table->name};
         findings->table = table->name;
-        if (!contents_find_table(now, table->name))
-            finding(findings, single ? "changed" : "lost",
-                    single ? "the table was renamed" : "the whole table");
+        if (contents_find_table(now, table->name))
+            continue;
+        if (single) {
+            finding(findings, "changed", "the table was renamed");
+        } else {
+            add_changed_areas(kernels, table, &none);
+            compare_artifacts_of_tables(findings, table, &none);
+        }
     }
     CK_EACH (const struct ck_table, table, now->tables) {
+        const struct ck_table none = {.name = table->name};
         const struct ck_table *old = single ? before->tables.items : contents_find_table(before, table->name);
-        findings->table = table->name;
-        if (!old) {
-            finding(findings, "added", "the whole table");
-            continue;
-        }
-        const size_t found = findings->list.count;
-        compare_tables(findings, old, table, counts);
-        if (findings->list.count > found)
+        add_changed_areas(kernels, old ? old : &none, table);
+        compare_artifacts_of_tables(findings, old ? old : &none, table);
+        if (old)
             explain_table(findings, old, table);
     }
+    findings->table = NULL;
 }
 
 /* Tables are compared by the hashes that they record, so their bytes must be known to have those. */
@@ -105,10 +111,23 @@ static bool describes_tables_alone(const struct contents *contents)
     return contents->is_one_file && size == (uint64_t)ck_file_status(contents->path).size;
 }
 
-static bool read_sides(struct ck_arena *arena, const struct diff_request *request, bool foreign,
-                       struct contents *before, struct contents *now)
+/* Sets `foreign` to whether the code outside the tables was read too. One side may have no table, as a plain
+ * link has none. */
+static bool read_sides(struct ck_arena *arena, const struct diff_request *request, struct contents *before,
+                       struct contents *now, bool *foreign)
 {
-    return read_side(arena, request->before, foreign, before) && read_side(arena, request->now, foreign, now);
+    *foreign = request->foreign;
+    if (!*foreign) {
+        const bool has_new_table = read_side(arena, request->now, false, now);
+        const bool has_old_table = read_side(arena, request->before, false, before);
+        if (!has_old_table && !has_new_table)
+            return false;
+        *foreign = !has_old_table || !has_new_table ||
+                   (!describes_tables_alone(before) && !describes_tables_alone(now));
+    }
+    return (!*foreign ||
+            (read_side(arena, request->before, true, before) && read_side(arena, request->now, true, now))) &&
+           verify(before) && verify(now);
 }
 
 /* Those of 1.0 and 1.1 do. */
@@ -142,33 +161,53 @@ static void report_kernel_counts(const struct report *report, const struct kerne
                     counts->lost, counts->added, counts->moved);
 }
 
+/* The findings about kernels come first. */
+static struct kernel_counts find_differences(struct findings *findings, const struct contents *before,
+                                             const struct contents *now)
+{
+    struct findings others = {.arena = findings->arena};
+    struct kernel_comparison kernels = {.arena = findings->arena};
+    compare_contents(&others, before, now, &kernels);
+    foreign_compare_releases(&others, before->foreign, now->foreign, &kernels);
+    if (before->has_opaque_files && now->has_opaque_files) {
+        find_unmatched_opaque_files(&others, "lost", "are gone", before->opaque_files, now->opaque_files);
+        find_unmatched_opaque_files(&others, "added", "are new", now->opaque_files, before->opaque_files);
+    }
+    const struct kernel_counts counts = find_kernel_changes(&kernels, findings);
+    CK_EACH (const struct finding, item, others.list)
+        CK_PUSH(findings->arena, findings->list) = *item;
+    return counts;
+}
+
 bool inspect_diff(const struct diff_request *request, struct report *report)
 {
+    struct ck_arena *arena = report->arena;
     struct contents before;
     struct contents now;
-    if (!read_sides(report->arena, request, request->foreign, &before, &now))
+    bool foreign;
+    if (!read_sides(arena, request, &before, &now, &foreign))
         return false;
-    const bool foreign =
-        request->foreign || (!describes_tables_alone(&before) && !describes_tables_alone(&now));
-    if ((foreign != request->foreign && !read_sides(report->arena, request, foreign, &before, &now)) ||
-        !verify(&before) || !verify(&now))
-        return false;
+    const bool lacks_hashes = lacks_kernel_hashes(&before) || lacks_kernel_hashes(&now);
+    const bool one_has_no_table = (before.tables.count == 0) != (now.tables.count == 0);
+    const size_t converted =
+        set_aside_converted(arena, &before, &now) + set_aside_converted(arena, &now, &before);
+    set_aside_empty(&before);
+    set_aside_empty(&now);
+
     struct findings *findings = &report->findings;
-    struct kernel_counts counts = {0};
-    compare_contents(findings, &before, &now, &counts);
-    findings->table = NULL;
-    foreign_compare_releases(findings, before.foreign, now.foreign, &counts);
-    if (foreign && before.has_opaque_files && now.has_opaque_files) {
-        find_unmatched_opaque_files(findings, "lost", "are gone", before.opaque_files, now.opaque_files);
-        find_unmatched_opaque_files(findings, "added", "are new", now.opaque_files, before.opaque_files);
-    }
+    const struct kernel_counts counts = find_differences(findings, &before, &now);
     contents_report_links(&before, findings);
     contents_report_links(&now, findings);
     contents_report_faults(&before, findings);
     contents_report_faults(&now, findings);
     report_findings(report);
-    report_kernel_counts(report, &counts, lacks_kernel_hashes(&before) || lacks_kernel_hashes(&now));
-    if (foreign)
+    report_kernel_counts(report, &counts, lacks_hashes);
+    report_key(report, "converted", json_integer((json_int_t)converted));
+    if (converted > 0)
+        report_line(report, "%s moved into or out of a table, unchanged",
+                    count_text(arena, converted, "fatbin"));
+    if (foreign && converted == 0 &&
+        !one_has_no_table) /* otherwise a table may have the targets that seem lost */
         foreign_report_change(report, before.foreign, now.foreign);
     const bool differs = findings->list.count > 0;
     if (foreign)

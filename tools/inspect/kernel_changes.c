@@ -40,7 +40,7 @@ struct grouping {
     const struct kernel_comparison *comparison;
     CK_LIST(struct group) groups;
     json_t *indexes; /* of the groups */
-    struct kernel_counts *counts;
+    struct kernel_counts counts;
 };
 
 /* CUB and Thrust put their kernels in a scope such as CUB_200700_800_900_NS, which has their version and the
@@ -199,9 +199,9 @@ static void compare_kernel(struct grouping *grouping, code_run before, code_run 
         }
     }
     const bool has_changed = json_array_size(lists[CHANGED]) > 0;
-    grouping->counts->changed += has_changed;
+    grouping->counts.changed += has_changed;
     if (!has_changed && old->place != kernel->place) {
-        grouping->counts->moved++;
+        grouping->counts.moved++;
         add_instance(grouping, MOVED, kernel, old->place, json_array());
     }
     for (enum change change = 0; change < CK_COUNT(lists); change++) {
@@ -215,7 +215,7 @@ static void add_lost_or_added(struct grouping *grouping, code_run run)
 {
     const struct kernel_code *kernel = run.items;
     const bool is_new = kernel->side == SIDE_NEW;
-    ++*(is_new ? &grouping->counts->added : &grouping->counts->lost);
+    ++*(is_new ? &grouping->counts.added : &grouping->counts.lost);
     if (grouping->comparison->places.items[kernel->place].targets[is_new ? SIDE_OLD : SIDE_NEW].count == 0)
         return;
     json_t *targets = json_array();
@@ -305,26 +305,26 @@ static void report_group(const struct grouping *grouping, const struct group *gr
     ck_print(&message, "kernel %s%s", group_name(arena, group), targets_text(arena, group, place, targets));
     if (moved_from)
         ck_print(&message, ", which was in %s", moved_from);
+    const char *table = findings->table;
     findings->table = place->table;
     findings->area = place->area;
     finding(findings, finding_kinds[group->change], "%s", message.data);
     finding_details(findings, json_pack("{s:s*, s:o, s:s*, s:o, s:O}", "file", place->file, "kernel",
                                         json_lenient(group->family), "moved_from", moved_from, "targets",
                                         json_strings(targets), "instances", group->instances));
+    findings->table = table;
     findings->area = NULL;
 }
 
-void find_kernel_changes(struct kernel_comparison *comparison, struct findings *findings,
-                         struct kernel_counts *counts)
+struct kernel_counts find_kernel_changes(struct kernel_comparison *comparison, struct findings *findings)
 {
     struct ck_arena *arena = comparison->arena;
-    struct kernel_counts unwanted = {0};
-    struct grouping grouping = {arena, comparison, .indexes = json_owned(arena, json_object()),
-                                .counts = counts ? counts : &unwanted};
+    struct grouping grouping = {arena, comparison, .indexes = json_owned(arena, json_object())};
     CK_SORT(comparison->codes, compare_codes);
     for (code_run rest = {comparison->codes.items, comparison->codes.count, 0}; rest.count > 0;)
         compare_title(&grouping, take_run(&rest, rest.items, compare_titles));
     CK_SORT(grouping.groups, compare_groups);
     CK_EACH (const struct group, group, grouping.groups)
         report_group(&grouping, group, findings);
+    return grouping.counts;
 }

@@ -49,9 +49,7 @@ struct kernel_counts {
 struct kernel_code kernel_in_last_place(const struct kernel_comparison *comparison, enum side side,
                                         const char *name, const char *symbol);
 
-/* Adds the findings, and adds to `counts` unless that is NULL. A place that is lost or added as a whole gets
- * none for its kernels, but for those that moved. */
-void find_kernel_changes(struct kernel_comparison *comparison, struct findings *findings,
-                         struct kernel_counts *counts);
+/* A place that is lost or added as a whole gets no findings for its kernels, but for those that moved. */
+struct kernel_counts find_kernel_changes(struct kernel_comparison *comparison, struct findings *findings);
 
 #endif

@@ -101,7 +101,7 @@ static void check_table(const char *path, const struct ck_table *expected, const
         if (!ck_digest_equal(table->digest, expected->digest))
             finding(findings, "mismatch", "its digest is %s, and %s has %s", ck_hex(table->digest).text, path,
                     ck_hex(expected->digest).text);
-        compare_tables(findings, expected, table, NULL);
+        compare_tables(findings, expected, table);
     }
     findings->table = NULL;
 }

@@ -99,14 +99,18 @@ static size_t count_unmatched(struct ck_arena *arena, const struct foreign_file 
         add_to_count(counts, module_digest(module, likeness).text, 1);
     size_t unmatched = 0;
     CK_EACH (const struct foreign_module, module, file->modules)
-        if (add_to_count(counts, module_digest(module, likeness).text, -1) < 0 && unmatched++ == 0)
+        if (module->role != FOREIGN_SET_ASIDE &&
+            add_to_count(counts, module_digest(module, likeness).text, -1) < 0 && unmatched++ == 0)
             *first = module;
     return unmatched;
 }
 
 static bool knows_kernels(const struct foreign_file *file)
 {
-    return file->has_kernels || file->modules.count == 0 || file->modules.items[0].summary;
+    bool knows = file->has_kernels;
+    CK_EACH (const struct foreign_module, module, file->modules)
+        knows |= module->summary != NULL;
+    return knows;
 }
 
 /* A listing may have the kernels of each entry, and not their hashes. */
@@ -294,7 +298,12 @@ static void report_whole_file(struct findings *findings, const char *kind, const
 {
     struct ck_arena *arena = findings->arena;
     const ck_strings targets = foreign_targets(arena, foreign_only(file));
-    finding(findings, kind, "%s: the whole file, with %s for %s", file->name,
+    size_t modules = 0;
+    CK_EACH (const struct foreign_module, module, file->modules)
+        modules += module->role != FOREIGN_SET_ASIDE;
+    finding(findings, kind, "%s: %s, with %s for %s", file->name,
+            modules == file->modules.count ? "the whole file"
+                                           : count_text(arena, modules, foreign_noun(foreign_only(file))),
             size_text(arena, foreign_add_up(foreign_only(file)).stored_size),
             ck_strings_join(arena, targets, " "));
     finding_details(findings, json_pack("{s:s, s:o}", "file", file->name, "targets", json_strings(targets)));
@@ -309,17 +318,16 @@ static ck_strings toolkits_of(struct ck_arena *arena, const struct foreign_file 
 }
 
 void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now,
-                              struct kernel_counts *counts)
+                              struct kernel_comparison *kernels)
 {
     struct ck_arena scratch = {0};
-    struct kernel_comparison kernels = {.arena = &scratch};
     const struct pairing pairing = pair_by_name(&scratch, before, now);
     pair_by(&scratch, name_without_versions, before, now, &pairing);
     for (size_t i = 0; i < before.count; i++) {
         if (pairing.is_paired[i])
             continue;
         report_whole_file(findings, "lost", &before.items[i]);
-        add_place(&kernels, &before.items[i], NULL);
+        add_place(kernels, &before.items[i], NULL);
     }
     for (size_t i = 0; i < now.count; i++) {
         const struct foreign_file *earlier = pairing.earlier[i];
@@ -330,9 +338,8 @@ void foreign_compare_releases(struct findings *findings, foreign_files before, f
                                  toolkits_of(&scratch, &now.items[i]));
         else
             continue;
-        add_place(&kernels, earlier, &now.items[i]);
+        add_place(kernels, earlier, &now.items[i]);
     }
-    find_kernel_changes(&kernels, findings, counts);
     ck_arena_free(&scratch);
 }
 

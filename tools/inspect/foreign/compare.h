@@ -7,10 +7,10 @@
 #include "inspect/kernel_changes.h"
 #include "report/report.h"
 
-/* Adds a finding for each. A file is also known again if only a version in its path has changed. `counts` may
- * be NULL. */
+/* Adds a finding for each file that differs, and adds its kernels to `kernels`. A file is also known again if
+ * only a version in its path has changed. */
 void foreign_compare_releases(struct findings *findings, foreign_files before, foreign_files now,
-                              struct kernel_counts *counts);
+                              struct kernel_comparison *kernels);
 
 /* The files must be the same set, and each must have the same modules, in any order. */
 void foreign_compare_with_pins(struct findings *findings, foreign_files pinned, foreign_files found);

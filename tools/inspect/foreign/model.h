@@ -17,7 +17,8 @@ enum foreign_role {
     FOREIGN_ALONE,
     FOREIGN_LINKED,     /* made by a device link, and so without PTX */
     FOREIGN_LINK_INPUT, /* what the driver links again, if the linked module has nothing for a GPU */
-    FOREIGN_EMPTY       /* it has no code, no variables and no PTX; nvcc adds one to whatever it links */
+    FOREIGN_EMPTY,      /* it has no code, no variables and no PTX; nvcc adds one to whatever it links */
+    FOREIGN_SET_ASIDE   /* only within diff, as inspect/converted.h says */
 };
 
 struct foreign_entry {
