@@ -107,7 +107,7 @@ class Arguments(Case):
         seen = cuda.fake_last_launch()
         self.assertEqual((*seen.grid, *seen.block, seen.priority), (3, 2, 1, 4, 2, 2, -1))
         for error, key in [(OverflowError, (2**32 + 1, 1)), (OverflowError, (1, -1)), (OverflowError, (1, 1, None, 2**32)), (TypeError, 1),
-                           (TypeError, (2.0, 1)), (ValueError, ((1, 1, 1, 1), 1)), (TypeError, (1, 1, "stream")),
+                           (TypeError, (2.0, 1)), (ValueError, ((1, 1, 1, 1), 1)), (TypeError, (1, 1, "stream")), (ValueError, (1, 1, 4096)),
                            (cukiln_runtime.Error, ((1, 0), 1)), (cukiln_runtime.Error, (1, 1, None, 1 << 20))]:
             self.assertRaises(error, lambda: self.k.number_blocks[key](1, None))
 
@@ -202,7 +202,9 @@ class Tables(Case):
         self.assertEqual([self.k.ns_gain.read(device)[0] for device in (0, 1)], [5, 6])
         self.assertRaisesRegex(ValueError, "8 bytes, and must have 4", self.k.ns_gain.write, numpy.int64(5))
         self.k.load_[1, 1](None, self.k.ns_gain)
-        self.assertEqual(passed("QQ")[1], self.k.ns_gain.address())
+        self.assertEqual(passed("QQ")[1], self.k.ns_gain.address(0))
+        self.k.load_[1, 1](self.k.ns_gain, ByExchange(device=1))
+        self.assertEqual(passed("Q")[0], self.k.ns_gain.address(1))
 
     def test_an_image_is_what_would_load(self):
         data, identity = cukiln_runtime.image(self.k, 80, 13000)

@@ -70,7 +70,7 @@ def reader_for(value: Any) -> Reader:
     if _is_from(value, "numpy") and hasattr(value, "__dlpack__"):  # its export would only complain of the stream
         raise ValueError("the array is not on a CUDA device")
     if isinstance(value, Variable):
-        return None, None, lambda variable: (variable.address(), True, ANY_ELEMENT, True, False, None), None
+        return None, None, None, None
     if _is_address(value):
         return None, None, lambda pointer: (pointer.value or 0, False, ANY_ELEMENT, True, False, None), None
     if "__cuda_array_interface__" in dir(value):  # its getter may fail for this one array
@@ -173,4 +173,4 @@ def simplify(parameter: Parameter, value: Any) -> object:
 
 
 def _is_device_array(value: object) -> bool:
-    return not _is_from(value, "numpy") and (hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__"))
+    return not _is_from(value, "numpy") and (hasattr(value, "__dlpack__") or "__cuda_array_interface__" in dir(value))

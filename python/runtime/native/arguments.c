@@ -107,7 +107,13 @@ static bool convert_pointer(const struct parameter *parameter, PyObject *given, 
     if (given == Py_None)
         return true;
     struct CUstream_st *named = placement->stream_is_given ? placement->stream : NULL;
-    if (!array_read(given, parameter->is_written, named, &array) || !check_array(parameter, &array))
+    if (!array_read(given, parameter->is_written, named, &array))
+        return false;
+    if (array.is_variable) {
+        value->variable = given;
+        return true;
+    }
+    if (!check_array(parameter, &array))
         return false;
     value->number.integer = array.address;
     return place_by_array(&array, placement);
@@ -124,17 +130,6 @@ static bool convert_number(const struct parameter *parameter, PyObject *given, s
 {
     return parameter->kind == KIND_FLOAT ? convert_float(parameter, given, value)
                                          : convert_integer(parameter, given, value);
-}
-
-bool placement_finish(struct placement *placement)
-{
-    if (placement->has_stream || placement->stream_is_given)
-        return true;
-    if (!driver_start())
-        return false;
-    if (placement->device == CUKILN_DEVICE_CURRENT)
-        placement->device = driver_current_device();
-    return stream_in_use(placement->device, &placement->stream);
 }
 
 bool argument_convert(const struct parameter *parameter, PyObject *given, struct placement *placement,
@@ -155,4 +150,24 @@ bool argument_convert(const struct parameter *parameter, PyObject *given, struct
                                                   : convert_pointer(parameter, simple, placement, value);
     *argument = (cukiln_argument){PyBytes_AsString(simple), (size_t)PyBytes_Size(simple)};
     return true;
+}
+
+bool placement_finish(struct placement *placement)
+{
+    if (!driver_start())
+        return false;
+    if (placement->device == CUKILN_DEVICE_CURRENT)
+        placement->device = driver_current_device();
+    return placement->has_stream || placement->stream_is_given ||
+           stream_in_use(placement->device, &placement->stream);
+}
+
+bool argument_finish(struct value *value, int device)
+{
+    if (!value->variable)
+        return true;
+    PyObject *address = PyObject_CallMethod(value->variable, "address", "i", device);
+    value->number.integer = address ? PyLong_AsUnsignedLongLong(address) : 0;
+    Py_XDECREF(address);
+    return !PyErr_Occurred();
 }

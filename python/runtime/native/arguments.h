@@ -32,7 +32,8 @@ struct value {
         float single;
         double twice;
     } number;
-    PyObject *bytes; /* owned, or NULL */
+    PyObject *variable; /* borrowed, or NULL: a Variable whose address is still to be found */
+    PyObject *bytes;    /* owned, or NULL */
 };
 
 /* Where a launch goes. Each half starts as the caller gave it, or unset. */
@@ -51,7 +52,11 @@ bool parameter_read(PyObject *description, struct parameter *parameter);
 bool argument_convert(const struct parameter *parameter, PyObject *given, struct placement *placement,
                       struct value *value, cukiln_argument *argument);
 
-/* After the last argument, it finds a stream if none has implied one. False with an exception. */
+/* After the last argument, it finds a device and a stream if none has implied them. False with an exception.
+ */
 bool placement_finish(struct placement *placement);
+
+/* Gives a Variable its address on the launch's device. False with an exception. */
+bool argument_finish(struct value *value, int device);
 
 #endif

@@ -3,12 +3,18 @@
 #include "dlpack.h"
 #include "driver.h"
 
-/* The items of the tuple that _convert.reader_for gives. One of the first three is not None. */
+/* The items of the tuple that _convert.reader_for gives. One of the first three is set, or none for a
+ * Variable. */
 enum reader_item {
     READER_EXCHANGE,
     READER_EXPORT,
     READER_DESCRIBE,
     READER_CURRENT_STREAM
+};
+
+enum {
+    STREAM_PER_THREAD = 2,
+    LOWEST_STREAM_ADDRESS = 1 << 20 /* and more than any GPU's shared memory */
 };
 
 static PyObject *reader_item(const struct array *array, enum reader_item item)
@@ -131,6 +137,10 @@ static bool read_by_reader(PyObject *value, bool is_written, struct CUstream_st 
         return exchange && read_by_exchange(value, exchange, is_written, array);
     }
     PyObject *export = reader_item(array, READER_EXPORT);
+    if (!export && !reader_item(array, READER_DESCRIBE)) {
+        array->is_variable = true;
+        return true;
+    }
     PyObject *result = export
                            ? PyObject_CallFunction(export, "OK", value, (unsigned long long)(uintptr_t)stream)
                            : PyObject_CallFunctionObjArgs(reader_item(array, READER_DESCRIBE), value, NULL);
@@ -182,6 +192,12 @@ bool stream_read(PyObject *value, struct CUstream_st **stream)
     PyObject *handle = PyLong_CheckExact(value) ? Py_NewRef(value) : call_converter("stream_handle", value);
     const unsigned long long number = handle ? PyLong_AsUnsignedLongLong(handle) : 0;
     Py_XDECREF(handle);
+    if (number > STREAM_PER_THREAD && number < LOWEST_STREAM_ADDRESS) {
+        PyErr_Format(PyExc_ValueError,
+                     "%llu is not a stream: for shared memory, write kernel[grid, block, None, %llu]", number,
+                     number);
+        return false;
+    }
     /* 1 is CU_STREAM_LEGACY, another name for the default stream. */
     *stream =
         number == 1 ? NULL : (struct CUstream_st *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */

@@ -15,6 +15,7 @@ struct array {
     uint64_t address;
     int device;
     uint32_t element; /* DLPack's code for its type, plus bits * ELEMENT_CODES; or ANY_ELEMENT */
+    bool is_variable; /* of a table. Its address depends on the launch's device, so nothing else is set */
     bool is_contiguous;
     bool is_read_only; /* it may be left false unless the caller says that the kernel writes */
     PyObject *reader;  /* borrowed from shared.array_readers */

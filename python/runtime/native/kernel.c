@@ -202,6 +202,9 @@ static bool convert_and_queue(const struct launch *launch, PyObject *given, stru
     }
     if (!placement_finish(&placement))
         return false;
+    for (Py_ssize_t i = 0; i < kernel->count; i++)
+        if (!argument_finish(&values[i], placement.device))
+            return false;
     config.stream = placement.stream;
     struct use use;
     return use_begin(&use, kernel->catalog, placement.device) &&
