@@ -6,11 +6,27 @@
 
 #include <cukiln/launch.h>
 
-/* The program may have a variable or a macro with a parameter's name. */
+#ifdef __cplusplus
+#include <cukiln/launch_types.h>
+static constexpr char cukiln_demo_type1_half[] = "__half";
+static constexpr char cukiln_demo_type2_nv_bfloat16[] = "__nv_bfloat16";
+#endif
+
+#ifndef __cplusplus
+struct __half;
+struct __nv_bfloat16;
+#endif
+
 #ifdef __GNUC__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#ifdef __cplusplus
+#pragma GCC diagnostic ignored "-Winvalid-offsetof"
 #endif
+#endif
+
+/* The program may have a macro with a parameter's name. */
 #pragma push_macro("a")
 #undef a
 #pragma push_macro("b")
@@ -28,17 +44,33 @@
 #pragma push_macro("y")
 #undef y
 
-CUKILN_MUST_CHECK static inline cukiln_status demo_hopper_wgmma(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *a, const void *b, float *c)
+#ifdef __cplusplus
+CUKILN_MUST_CHECK static inline cukiln_status demo_hopper_wgmma(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, cukiln_pointer_to_const<cukiln_demo_type1_half> a, cukiln_pointer_to_const<cukiln_demo_type1_half> b, float *c)
 {
     cukiln_argument arguments[4];
     return cukiln_launch_each_(runtime, DEMO_HOPPER_WGMMA, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
 }
+#else
+CUKILN_MUST_CHECK static inline cukiln_status demo_hopper_wgmma(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const struct __half *a, const struct __half *b, float *c)
+{
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_HOPPER_WGMMA, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
+}
+#endif
 
-CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_f16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *a, const void *b, float *c)
+#ifdef __cplusplus
+CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_f16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, cukiln_pointer_to_const<cukiln_demo_type1_half> a, cukiln_pointer_to_const<cukiln_demo_type1_half> b, float *c)
 {
     cukiln_argument arguments[4];
     return cukiln_launch_each_(runtime, DEMO_MATMUL_F16, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
 }
+#else
+CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_f16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const struct __half *a, const struct __half *b, float *c)
+{
+    cukiln_argument arguments[4];
+    return cukiln_launch_each_(runtime, DEMO_MATMUL_F16, config, arguments, L"\x4\x8\x8\x8", &n, &a, &b, &c);
+}
+#endif
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_matmul_tf32(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const float *a, const float *b, float *c)
 {
@@ -58,11 +90,19 @@ CUKILN_MUST_CHECK static inline cukiln_status demo_reduce_sum(cukiln_runtime *ru
     return cukiln_launch_each_(runtime, DEMO_REDUCE_SUM, config, arguments, L"\x4\x8\x8", &n, &x, &total);
 }
 
-CUKILN_MUST_CHECK static inline cukiln_status demo_vector_add_bf16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const void *x, void *y)
+#ifdef __cplusplus
+CUKILN_MUST_CHECK static inline cukiln_status demo_vector_add_bf16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, cukiln_pointer_to_const<cukiln_demo_type2_nv_bfloat16> x, cukiln_pointer_to<cukiln_demo_type2_nv_bfloat16> y)
 {
     cukiln_argument arguments[3];
     return cukiln_launch_each_(runtime, DEMO_VECTOR_ADD_BF16, config, arguments, L"\x4\x8\x8", &n, &x, &y);
 }
+#else
+CUKILN_MUST_CHECK static inline cukiln_status demo_vector_add_bf16(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, const struct __nv_bfloat16 *x, struct __nv_bfloat16 *y)
+{
+    cukiln_argument arguments[3];
+    return cukiln_launch_each_(runtime, DEMO_VECTOR_ADD_BF16, config, arguments, L"\x4\x8\x8", &n, &x, &y);
+}
+#endif
 
 CUKILN_MUST_CHECK static inline cukiln_status demo_vector_saxpy(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n, float a, const float *x, float *y)
 {
@@ -84,6 +124,18 @@ CUKILN_MUST_CHECK static inline cukiln_status demo_vector_scale_f32(cukiln_runti
 #pragma pop_macro("total")
 #pragma pop_macro("x")
 #pragma pop_macro("y")
+
+#ifndef __cplusplus
+#define demo_hopper_wgmma(...) CUKILN_STRICT_(demo_hopper_wgmma(__VA_ARGS__))
+#define demo_matmul_f16(...) CUKILN_STRICT_(demo_matmul_f16(__VA_ARGS__))
+#define demo_matmul_tf32(...) CUKILN_STRICT_(demo_matmul_tf32(__VA_ARGS__))
+#define demo_probe_arch(...) CUKILN_STRICT_(demo_probe_arch(__VA_ARGS__))
+#define demo_reduce_sum(...) CUKILN_STRICT_(demo_reduce_sum(__VA_ARGS__))
+#define demo_vector_add_bf16(...) CUKILN_STRICT_(demo_vector_add_bf16(__VA_ARGS__))
+#define demo_vector_saxpy(...) CUKILN_STRICT_(demo_vector_saxpy(__VA_ARGS__))
+#define demo_vector_scale_f32(...) CUKILN_STRICT_(demo_vector_scale_f32(__VA_ARGS__))
+#endif
+
 #ifdef __GNUC__
 #pragma GCC diagnostic pop
 #endif
