@@ -71,7 +71,8 @@ impl Build {
     }
 
     /// Builds the table in `OUT_DIR`, and has cargo do so again when any file or variable that it read changes.
-    /// The compilers' warnings become cargo's.
+    /// The compilers' warnings become cargo's. The manifest is copied beside the programs, as
+    /// `target/PROFILE/PACKAGE.NAME.manifest.json`.
     pub fn run(&self) -> Result<()> {
         let out =
             PathBuf::from(env::var_os("OUT_DIR").ok_or_else(|| failure("only a build script can run this"))?);
@@ -97,7 +98,25 @@ impl Build {
             println!("cargo:warning={line}");
         }
         println!("cargo:rerun-if-changed={}", program.display());
-        watch_inputs(&depfile)
+        watch_inputs(&depfile)?;
+        self.copy_manifest(&out)
+    }
+
+    /// `OUT_DIR` has a hash in its path, so an audit could not name the manifest there. It lies in the folder
+    /// `build`, and the programs lie beside that.
+    fn copy_manifest(&self, out: &Path) -> Result<()> {
+        let name = format!("{}.manifest.json", self.name);
+        let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+        match out.ancestors().take(4).find(|folder| folder.ends_with("build")) {
+            Some(build) => {
+                let copy = build.with_file_name(format!("{package}.{name}"));
+                let copied = fs::copy(out.join(name), &copy);
+                copied
+                    .map(drop)
+                    .map_err(|error| failure(&format!("cannot write {}: {error}", copy.display())))
+            }
+            None => Ok(()),
+        }
     }
 }
 

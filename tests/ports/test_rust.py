@@ -64,7 +64,7 @@ class Rust(Case):
         self.assertNotIn("Compiling", self.cargo("examples/rust", "build"))
         self.assertNotRegex(self.sh("readelf", "-d", app, says="NEEDED"), "cukiln|crypto|zstd|lzma")
         self.assertNotIn("lzma_raw", self.sh("nm", app, says="cukiln_launch"))
-        self.cukiln("audit", app, "--manifest", next(self.root.glob("target/debug/build/app-*/out/kernels.manifest.json")))
+        self.cukiln("audit", app, "--manifest", f"{app}.kernels.manifest.json")
 
         header = self.root / "examples/rust/kernels/factor.h"
         self.addCleanup(header.write_text, header.read_text())
