@@ -10,7 +10,8 @@ enum list_letter {
     NAMES = 'n',
     TYPES = 't',
     BUILTIN_TYPES = 'b',
-    MEMBERS = 'm'
+    MEMBERS = 'm',
+    STRUCT_TAGS = 's'
 };
 
 static void print_list(struct ck_text *text, enum list_letter letter, const char *symbol, ck_strings items)
@@ -25,6 +26,7 @@ void ck_declaration_print(struct ck_text *text, const struct ck_declaration *dec
     print_list(text, TYPES, declaration->symbol, declaration->types);
     print_list(text, BUILTIN_TYPES, declaration->symbol, declaration->builtin_types);
     print_list(text, MEMBERS, declaration->symbol, declaration->members);
+    print_list(text, STRUCT_TAGS, declaration->symbol, declaration->struct_tags);
 }
 
 /* A list of another length is about some other function, or was misread. */
@@ -41,6 +43,8 @@ static void apply_list(const struct ck_kernel *kernel, enum list_letter letter, 
             kernel->layout.items[i].type = items.items[i];
         else if (letter == MEMBERS)
             kernel->declared[i].members = items.items[i];
+        else if (letter == STRUCT_TAGS)
+            kernel->declared[i].struct_tag = items.items[i];
         else
             kernel->declared[i].builtin_type = items.items[i];
     }

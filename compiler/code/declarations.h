@@ -12,7 +12,8 @@ struct ck_declared {
     /* The nearest type that needs no declaration, in the demangler's spelling: "float const*" for a typedef
      * of that, "unsigned int" for PTX's .u32. */
     const char *builtin_type;
-    const char *members; /* of the type that it is or points to, for ck_members_read */
+    const char *members;    /* of the type that it is or points to, for ck_members_read */
+    const char *struct_tag; /* of that type, where C would call it `struct TAG` */
 };
 
 struct ck_declaration {
@@ -22,6 +23,7 @@ struct ck_declaration {
     ck_strings types; /* needed only where the symbol is not mangled, or has a dependent name for the type */
     ck_strings builtin_types;
     ck_strings members;
+    ck_strings struct_tags;
 };
 
 void ck_declaration_print(struct ck_text *text, const struct ck_declaration *declaration);

@@ -140,7 +140,7 @@ class Typed(Case):
         self.build(*ONE, says=["no kernel is KERNELS_K_OVER", "over(float)", "over(int)"])
         expected = {
             "run": "float a, const float *x, float *y",
-            "kinds": "struct pair p, unnamed u, enum mode m, bool b, CUKILN_BYTES(12) h, const void *ph, struct pair *pp, int64_t n",
+            "kinds": "struct pair p, unnamed u, enum mode m, bool b, CUKILN_BYTES(12) h, const struct hidden *ph, struct pair *pp, int64_t n",
             "names": "int32_t restrict2, int32_t config2, int32_t argument3, int32_t N, int32_t (*f)(int32_t)",
             "copy_f64": "double *argument1, const double *argument2",
             "nn_norm": "CUKILN_BYTES(8) s, unsigned long long *const *counts",
@@ -154,6 +154,7 @@ class Typed(Case):
         self.assertEqual(self.prototypes(), expected)
         self.assertIn("nn::scoped s", (self.dir / "out/kernels_launch.h").read_text())
         self.build(*NVRTC, out="nvrtc")
+        expected["kinds"] = expected["kinds"].replace("struct hidden", "void")  # NVRTC does not tell that it is a tag
         self.assertEqual(self.prototypes("nvrtc"), expected)
         self.cukiln("check", "-o", "nvrtc", *NVRTC, "--against-compiler")
 

@@ -64,7 +64,8 @@ bool is_toolkit_number(const char *name)
            !ck_ends_with(name, "_raw");
 }
 
-bool is_toolkit_struct(const char *name)
+/* Whether the toolkit's headers declare a struct with this tag, as they do __half and float4. */
+static bool is_toolkit_struct(const char *name)
 {
     static const char *const lanes[] = {"char", "short", "int", "longlong", "long", "float", "double"};
     if (is_toolkit_number(name))
@@ -240,8 +241,8 @@ static const char *name_to_match(struct ck_arena *arena, struct type_parts parts
     const char *name = ck_format(arena, "%s%.*s%s", base, stars, parts.pointers, parts.suffix);
     if (strchr(parts.declarator + (*parts.declarator != '\0'), '*'))
         return NULL;
-    /* An enumerator or a character among the template's arguments is spelt as a cast here, and not there. */
-    return strpbrk(base, "(&") || strlen(name) > LONGEST_EXACT_NAME ? loose_name(arena, name) : name;
+    /* The compilers differ in how they spell an address among a template's arguments. */
+    return strchr(base, '&') || strlen(name) > LONGEST_EXACT_NAME ? loose_name(arena, name) : name;
 }
 
 static const char *untyped_pointer(bool to_const)
@@ -264,7 +265,10 @@ struct host_type host_type_of(struct ck_arena *arena, const struct ck_kernel *ke
         return host;
     host.undeclared = name_to_match(arena, parts);
     const char *builtin = kernel->declared ? kernel->declared[parameter].builtin_type : NULL;
-    if (host.is_pointer && host.undeclared && is_toolkit_struct(host.undeclared))
+    const char *tag = kernel->declared ? kernel->declared[parameter].struct_tag : NULL;
+    host.needs_tag = host.is_pointer && host.undeclared &&
+                     (is_toolkit_struct(host.undeclared) || (tag && strcmp(tag, host.undeclared) == 0));
+    if (host.needs_tag)
         host.before = ck_format(arena, "%sstruct %s *", parts.qualifiers, host.undeclared);
     else if (host.is_pointer)
         host.before = untyped_pointer(host.points_to_const);

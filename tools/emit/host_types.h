@@ -34,6 +34,7 @@ struct host_type {
     /* What it is or points to has one of these, unless that is a built-in type or is not known. */
     const struct host_declaration *declaration;
     const char *undeclared; /* the name that C++ compares with that of an argument's type */
+    bool needs_tag;         /* C spells it as a pointer to `struct UNDECLARED` */
 };
 
 /* The name of the struct, union or enum that a parameter is or points to, as C++ spells it; else NULL. */
@@ -45,10 +46,8 @@ struct host_type host_type_of(struct ck_arena *arena, const struct ck_kernel *ke
 /* A type that takes an argument for either. */
 struct host_type host_type_common(struct ck_arena *arena, struct host_type a, struct host_type b);
 
-/* Whether the toolkit's headers declare a struct with this tag, as they do __half and float4. */
-bool is_toolkit_struct(const char *name);
-
-/* Whether it is one of those that hold floating-point numbers of 16 bits or fewer, such as __half. */
+/* Whether it is one of the toolkit's structs for floating-point numbers of 16 bits or fewer, such as __half.
+ */
 bool is_toolkit_number(const char *name);
 
 #endif

@@ -84,7 +84,7 @@ void prototype_spell(struct ck_arena *arena, enum language language, struct type
         } else if (!type->before) {
             type->before = ck_format(arena, "CUKILN_BYTES(%zu) ", type->size);
             parameter->passing = PASS_ARGUMENT;
-        } else if (type->undeclared && is_toolkit_struct(type->undeclared)) {
+        } else if (type->needs_tag && type->undeclared) {
             ck_strings_add(arena, &names->structs[LANGUAGE_C], type->undeclared);
         } else if (type->declaration && type->declaration->is_empty_in_c && type->size == 1) {
             parameter->passing = PASS_ZERO;

@@ -26,7 +26,7 @@ typedef CK_LIST(struct prototype_parameter) prototype;
 struct type_names {
     const char *table;
     json_t *constants; /* for C++: the constant that holds the name of each undeclared type */
-    ck_strings structs[LANGUAGE_COUNT]; /* the toolkit's, to declare */
+    ck_strings structs[LANGUAGE_COUNT]; /* the tags to declare */
     bool needs_wrappers;                /* those of cukiln/launch_types.h */
 };
 

@@ -24,6 +24,7 @@ struct reader {
     struct ck_arena *arena;
     json_t *typedefs; /* the type that each stands for */
     json_t *symbols;  /* of the kernels */
+    json_t *struct_tags;
     struct ck_text out;
 };
 
@@ -98,6 +99,20 @@ static const char *source_name(const char *name)
     return isdigit((unsigned char)name[2]) ? name + strspn(name, "_0123456789") : "";
 }
 
+/* "" unless the source has the tag too. A struct that has only a typedef's name there gets that as its tag.
+ */
+static const char *struct_tag_of(const struct reader *reader, const char *type)
+{
+    const char *tag = ck_copy(reader->arena, type, ck_word_at(type).length);
+    return json_object_get(reader->struct_tags, tag) && !json_object_get(reader->typedefs, tag) ? tag : "";
+}
+
+static void read_struct(struct reader *reader, const char *tag)
+{
+    json_object_set_new_nocheck(reader->struct_tags, ck_copy(reader->arena, tag, ck_word_at(tag).length),
+                                json_true());
+}
+
 /* The name is the last word, but for those in `int (*f)(int)` and `struct S __val_param(s)`. */
 static void read_parameter(struct reader *reader, ck_strings tokens, struct ck_declaration *declaration)
 {
@@ -109,6 +124,7 @@ static void read_parameter(struct reader *reader, ck_strings tokens, struct ck_d
     const char *type = lowered_type(reader, (ck_strings){tokens.items, name, 0});
     ck_strings_add(reader->arena, &declaration->names, source_name(tokens.items[name]));
     ck_strings_add(reader->arena, &declaration->types, ck_type_unqualified(reader->arena, type));
+    ck_strings_add(reader->arena, &declaration->struct_tags, struct_tag_of(reader, type));
 }
 
 /* Whether a template's signature may call this type by a name that depends on the template's arguments, such
@@ -170,6 +186,8 @@ static void read_device_code(struct reader *reader, const char *text)
         const char *result = mark ? memmem(mark, (size_t)(end - mark), " void ", strlen(" void ")) : NULL;
         if (ck_starts_with(text, "typedef "))
             read_typedef(reader, text + strlen("typedef "));
+        else if (ck_starts_with(text, "struct "))
+            read_struct(reader, text + strlen("struct "));
         else if (result && end[-1] != ';')
             read_kernel(reader, result + strlen(" void "));
     }
@@ -218,7 +236,7 @@ static void read_stubs(struct reader *reader, const char *text)
 const char *cicc_declarations(struct ck_arena *arena, const char *device_code, const char *stubs)
 {
     struct reader reader = {arena, json_owned(arena, json_object()), json_owned(arena, json_object()),
-                            ck_text(arena)};
+                            json_owned(arena, json_object()), ck_text(arena)};
     read_device_code(&reader, device_code);
     read_instances(&reader, device_code);
     read_stubs(&reader, stubs);

@@ -19,6 +19,7 @@ namespace cukiln_detail
 struct token {
     uint64_t hash; /* 0 at the end */
     bool is_outer; /* it is neither a scope nor in template arguments */
+    bool is_scope;
 };
 
 constexpr bool is_word_character(char c)
@@ -60,34 +61,52 @@ constexpr bool is_noise(uint64_t word)
     return false;
 }
 
+constexpr bool starts_with(const char *text, const char *start)
+{
+    for (; *start; text++, start++)
+        if (*text != *start)
+            return false;
+    return true;
+}
+
+/* The libraries' inline namespaces, such as Thrust's and CUB's, are not the same on the host. */
+constexpr bool is_private_scope(const char *word, const char *end)
+{
+    for (const char *at = word; at < end; at++)
+        if (starts_with(at, "_SM_") || starts_with(at, "_NS:"))
+            return true;
+    return *word == '_';
+}
+
+/* It passes over parentheses, so that the kernel's "(layout)1" is the number alone. */
 struct lexer {
     const char *at;
-    int depth;
+    int depth = 0;
+    int parentheses = 0;
 
     constexpr token next()
     {
-        token integer = {0, false};
+        token integer = {0, false, false};
         for (; *at && depth >= 0 && (integer.hash == 0 || *at == ' ' || is_word_character(*at));) {
-            if (!is_word_character(*at)) {
+            if (parentheses > 0 || !is_word_character(*at)) {
+                parentheses += (*at == '(') - (*at == ')');
                 depth += (*at == '<') - (*at == '>');
-                if (*at++ == '*')
-                    return {'*' + 0x100, depth == 0};
+                if (*at++ == '*' && parentheses == 0)
+                    return {'*' + 0x100, depth == 0, false};
                 continue;
             }
             const char *const word = at;
-            const uint64_t hash = hash_word(word);
+            const uint64_t hash = hash_word(starts_with(word, "__nv_bool") ? "bool" : word); /* as in nvcc */
             if (integer.hash != 0 && integer_bits(hash) == 0)
                 break;
             while (is_word_character(*at))
                 at++;
             const bool is_scope = *at == ':';
-            /* The libraries' inline namespaces, such as Thrust's, are not the same on the host. */
-            const bool is_private =
-                is_scope && (*word == '_' || (at - word > 3 && hash_word(at - 3) == hash_word("_NS")));
             if (integer_bits(hash) != 0)
-                integer = {integer.hash | integer_bits(hash), depth == 0};
-            else if (!is_noise(hash) && !is_private)
-                return {hash, depth == 0 && !is_scope};
+                integer = {integer.hash | integer_bits(hash), depth == 0, false};
+            else if (!is_noise(hash) && !starts_with(word, "cukiln_") &&
+                     !(is_scope && is_private_scope(word, at)))
+                return {hash, depth == 0 && !is_scope, is_scope};
         }
         return integer;
     }
@@ -101,29 +120,123 @@ struct lexer {
     }
 };
 
-/* The host's compiler leaves out default template arguments and may leave out inline namespaces. So its
- * tokens need only be among the kernel's, in the same order. Where the kernel's name starts with a '?', its
- * scopes and template arguments cannot be compared. */
-constexpr bool names_match(const char *on_host, const char *in_kernel)
+/* Compares the names without their scopes and template arguments. */
+constexpr bool outer_names_match(const char *on_host, const char *in_kernel)
 {
-    lexer host = {on_host, 0};
-    lexer kernel = {in_kernel, 0};
+    lexer host = {on_host};
+    lexer kernel = {in_kernel};
     for (uint64_t outer = 1; outer != 0;) {
         outer = host.next_outer();
         if (outer != kernel.next_outer())
             return false;
     }
-    host = {on_host, 0};
-    kernel = {in_kernel, 0};
-    for (uint64_t wanted = host.next().hash; wanted != 0 && *in_kernel != '?';) {
-        const uint64_t found = kernel.next().hash;
-        if (found == 0)
+    return true;
+}
+
+/* Whether each template in the name is one of those below, which show all their arguments. */
+constexpr bool is_spelt_out(const char *name)
+{
+    const char *word = name;
+    for (const char *at = name; *at; at++) {
+        if (*at == '<' && !starts_with(word, "cukiln_"))
             return false;
-        if (found == wanted)
-            wanted = host.next().hash;
+        if (!is_word_character(*at))
+            word = at + 1;
     }
     return true;
 }
+
+/* A name that is spelt out must have the kernel's tokens. Any other may lack default arguments, so its tokens
+ * need only be among the kernel's, in the same order, and it has enumerators where the kernel's has casts. */
+constexpr bool whole_names_match(const char *on_host, const char *in_kernel)
+{
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__EDG__)
+    const bool prints_inline_namespaces = true;
+#else
+    const bool prints_inline_namespaces = false;
+#endif
+    const bool is_exact = is_spelt_out(on_host);
+    for (const char *at = in_kernel; *at; at++)
+        if (*at == '(' && !is_exact)
+            return true;
+    lexer host = {on_host};
+    lexer kernel = {in_kernel};
+    for (uint64_t wanted = host.next().hash;;) {
+        const token found = kernel.next();
+        if (found.hash == 0)
+            return wanted == 0;
+        if (found.hash == wanted)
+            wanted = host.next().hash;
+        else if (is_exact && (prints_inline_namespaces || !found.is_scope))
+            return false;
+    }
+}
+
+/* Compilers leave default template arguments out of a name. So vec<float> is first turned into
+ * cukiln_shape<vec, float, cukiln_constant<2>>, if its template has one of the shapes below. */
+template <class Type> struct tag {
+};
+template <int Rank> struct rank : rank<Rank - 1> {
+};
+template <> struct rank<0> {
+};
+
+template <class Type> struct spelling;
+template <class Type> using spelt = typename spelling<Type>::type;
+
+template <auto Value> struct cukiln_constant;
+
+/* The kernel's name has the number of an enumerator or a character. */
+template <class Type> constexpr auto as_number(Type value)
+{
+    if constexpr (std::is_enum<Type>::value)
+        return +static_cast<typename std::underlying_type<Type>::type>(value);
+    else if constexpr (std::is_integral<Type>::value && !std::is_same<Type, bool>::value)
+        return +value;
+    else
+        return value;
+}
+
+template <auto Value> using number = cukiln_constant<as_number(Value)>;
+
+template <class Type> tag<Type> *spell(tag<Type>, rank<0>);
+
+#define CUKILN_LIST_(...) __VA_ARGS__
+#define CUKILN_SHAPE_(n, kinds, parameters, arguments, spellings)                    \
+    template <template <CUKILN_LIST_ kinds> class, class...> struct cukiln_shape##n; \
+    template <template <CUKILN_LIST_ kinds> class T, CUKILN_LIST_ parameters>        \
+    tag<cukiln_shape##n<T, CUKILN_LIST_ spellings>> *spell(tag<T<CUKILN_LIST_ arguments>>, rank<n>)
+
+/* clang-format off */
+CUKILN_SHAPE_(1, (class...), (class... Z), (Z...), (spelt<Z>...));
+CUKILN_SHAPE_(2, (auto...), (auto... Z), (Z...), (number<Z>...));
+CUKILN_SHAPE_(3, (class, auto...), (class A, auto... Z), (A, Z...), (spelt<A>, number<Z>...));
+CUKILN_SHAPE_(4, (auto, class...), (auto A, class... Z), (A, Z...), (number<A>, spelt<Z>...));
+CUKILN_SHAPE_(5, (class, class, auto...), (class A, class B, auto... Z), (A, B, Z...),
+              (spelt<A>, spelt<B>, number<Z>...));
+CUKILN_SHAPE_(6, (auto, auto, class...), (auto A, auto B, class... Z), (A, B, Z...),
+              (number<A>, number<B>, spelt<Z>...));
+CUKILN_SHAPE_(7, (class, auto, class...), (class A, auto B, class... Z), (A, B, Z...),
+              (spelt<A>, number<B>, spelt<Z>...));
+/* clang-format on */
+
+#undef CUKILN_SHAPE_
+#undef CUKILN_LIST_
+
+template <class Tag> struct untagged;
+template <class Type> struct untagged<tag<Type> *> {
+    typedef Type type;
+};
+
+template <class Type> struct spelling : untagged<decltype(cukiln_detail::spell(tag<Type>(), rank<7>()))> {
+};
+
+template <class Type> struct spelling<const Type> : spelling<Type> {
+};
+
+template <class Type> struct spelling<Type *> {
+    typedef spelt<Type> *type;
+};
 
 /* The compiler's name for the type, with a few brackets after it. */
 template <class Type> constexpr const char *name_of()
@@ -142,7 +255,18 @@ template <class Type> constexpr const char *name_of()
 
 template <bool Condition> using only_if = typename std::enable_if<Condition, int>::type;
 
-template <class Type, const char *Name> constexpr bool is_named = names_match(name_of<Type>(), Name);
+/* Where the kernel's name starts with a '?', its scopes and template arguments cannot be compared. */
+template <class Type, const char *Name> constexpr bool has_name()
+{
+    if constexpr (!outer_names_match(name_of<Type>(), Name))
+        return false;
+    else if constexpr (*Name == '?')
+        return true;
+    else
+        return whole_names_match(name_of<spelt<Type>>(), Name);
+}
+
+template <class Type, const char *Name> constexpr bool is_named = has_name<Type, Name>();
 
 template <class Type> constexpr bool is_argument = std::is_base_of<cukiln_argument, Type>::value;
 
