@@ -11,7 +11,8 @@
 #include <string.h>
 
 /* nvcc hands the runtime each fatbin in one of these, from the section .nvFatBinSegment. The link turns it
- * into a reference: the magic becomes CK_REFERENCE_MAGIC, and the key names the area. */
+ * into a reference: the magic becomes CK_REFERENCE_MAGIC, the version becomes flags, and the key names the
+ * area. */
 struct ck_fatbin_wrapper {
     uint32_t magic;
     uint32_t version;
@@ -22,7 +23,8 @@ struct ck_fatbin_wrapper {
 enum {
     CK_WRAPPER_MAGIC = 0x466243b1,
     CK_WRAPPER_VERSION = 1, /* a device link has 2 */
-    CK_REFERENCE_MAGIC = 0x6b634bb1
+    CK_REFERENCE_MAGIC = 0x6b634bb1,
+    CK_REFERENCE_HAS_WEAK_KERNEL = 1 /* and its symbol is not hidden, so another library may define it too */
 };
 
 static inline uint64_t ck_reference_key(const char *area)

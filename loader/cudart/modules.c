@@ -59,7 +59,8 @@ struct module {
     struct module *earlier;
     _Atomic enum state state;
     uint64_t key;
-    void **handle; /* the runtime's own, once it has the module */
+    bool may_share_symbols; /* with another library that has the same runtime */
+    void **handle;          /* the runtime's own, once it has the module */
     struct records records;
     struct ck_module_image image;
 };
@@ -256,6 +257,9 @@ void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
     need_memory(module);
     module->earlier = product.newest;
     module->key = wrapper->key;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ISO C has no other cast from a function */
+    const bool has_own_runtime = ck_is_own_address((const void *)(uintptr_t)__real___cudaRegisterFatBinary);
+    module->may_share_symbols = (wrapper->version & CK_REFERENCE_HAS_WEAK_KERNEL) && !has_own_runtime;
     product.newest = product.recording = module;
     if (!registers_all())
         return (void **)module;
@@ -293,6 +297,9 @@ static void take_record(void **handle, const struct record *record)
         ck_tell_neighbour(record->address, CK_AT_START);
         if (module)
             register_recording(module);
+    } else if (module && !module->handle && module->may_share_symbols &&
+               ck_is_shared_symbol(record->name, record->address)) {
+        register_recording(module);
     }
     if (module && !module->handle)
         keep(&module->records, record);

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -82,6 +83,16 @@ bool ck_is_own_address(const void *address)
     if (!own.end)
         own = find_image(&own);
     return (uintptr_t)address >= own.start && (uintptr_t)address < own.end;
+}
+
+bool ck_is_shared_symbol(const char *name, const void *address)
+{
+    void *process = dlopen(NULL, RTLD_LAZY);
+    const bool is_shared = dlsym(RTLD_NEXT, name) || (process && dlsym(process, name) == address);
+    if (process)
+        dlclose(process);
+    dlerror(); /* so that the program does not find our failed lookups there */
+    return is_shared;
 }
 
 /* A program may launch by a handle of the runtime's own, so the addresses that led nowhere are remembered. */

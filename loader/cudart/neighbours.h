@@ -2,8 +2,9 @@
  *
  * The dynamic linker gives a template's instance one address, even if several libraries have it. Each of them
  * registers that address, and the runtime keeps the first. So a module that registers an address outside its
- * own product must take its place in that order at start-up, and after any module that the address's own
- * product is holding back. It also merges inline functions, so one product may launch another's kernel. */
+ * own product, or one that others may register, must take its place in that order at start-up, and after any
+ * module that the address's own product is holding back. It also merges inline functions, so one product may
+ * launch another's kernel. */
 #ifndef CK_CUDART_NEIGHBOURS_H
 #define CK_CUDART_NEIGHBOURS_H
 
@@ -16,6 +17,10 @@ enum ck_moment {
 
 /* Whether the address lies in the program or library that has this code. One thread at a time may ask. */
 bool ck_is_own_address(const void *address);
+
+/* Whether a library that starts later may register this product's symbol too: one that is loaded already and
+ * defines it, or any plug-in if the whole process sees the symbol. */
+bool ck_is_shared_symbol(const char *name, const void *address);
 
 /* If the address lies in another product of `cukiln link`, has that register the module that it belongs to.
  */

@@ -23,6 +23,8 @@ MODULES = {  # the source's first lines, and nvcc's flags
     "beta": ("#define WORDS 20000", "-gencode=arch=compute_90,code=sm_90"),  # large enough to be hashed late
     "gamma": ("#define WORDS 2\n__managed__ int counter;", "-arch=sm_90"),
 }
+# What actions.c may call. A program that exported its kernels too would register them at start-up.
+EXPORTS = "{ *_alpha; *_beta; *_gamma; *_delta; *_debug; call_*; other; newer; };\n"
 
 
 @functools.cache
@@ -43,6 +45,7 @@ def fixtures(tools):
             (draft / f"{name}.cu").write_text(f'{lines}\n#define NAME {name}\n#include "module.cuh"\n')
             subprocess.run([NVCC, *cross, *FLAGS, *flags, f"-I{HERE}", f"{name}.cu"], cwd=draft, check=True)
         subprocess.run([f"{tools}gcc", "-c", "-fPIC", HERE / "actions.c"], cwd=draft, check=True)
+        (draft / "exports").write_text(EXPORTS)
         build_fake_runtime(draft / "runtime", int(toolkit_version()[1]), f"{tools}gcc")
         try:
             draft.rename(folder)
@@ -67,7 +70,7 @@ class LinkCase(Case):
         self.env.update(TMPDIR=str(self.dir / "tmp"), LD_LIBRARY_PATH=f"{self.dir}/runtime:{self.dir}:{self.fake_driver}")
 
     def line(self, *inputs, output="app", runtime="-lcudart"):
-        kind = ["-shared"] if output.endswith(".so") else [*CFLAGS, "-rdynamic", "actions.o"]
+        kind = ["-shared"] if output.endswith(".so") else [*CFLAGS, "-Wl,--dynamic-list=exports", "actions.o"]
         return [*self.compiler, *kind, *inputs, "-Lruntime", runtime, "-ldl", "-pthread", "-o", output]
 
     def link(self, *inputs, output="app", runtime="-lcudart", options=(), **more):

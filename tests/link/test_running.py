@@ -1,5 +1,6 @@
 """What a product of `cukiln link` does when it runs."""
 
+import functools
 import os
 import re
 
@@ -126,6 +127,19 @@ class Libraries(LinkCase):
         self.sh("objcopy", "--redefine-sym=_Z8instanceILi2EEvPi=apart", "beta.o")
         self.link("beta.o", output="beta.so")
         self.assertEqual(run("alpha", "beta", "merged_beta"), run("plain_alpha", "plain_beta", "merged_beta"))
+
+    def test_a_plain_library_that_starts_later_does_not_take_a_kernels_place(self):
+        self.sh(*self.line(output="host"))
+        results = []
+        for link in self.sh, functools.partial(self.cukiln, "link", "--"):
+            link(*self.line("alpha.o", output="alpha.so"))
+            self.sh(*self.line("beta.o", "-Wl,--no-as-needed", "alpha.so", output="client.so"))
+            self.sh(*self.line("-Wl,--no-as-needed", "alpha.so", "client.so", output="both.so"))
+            self.sh(*self.line("-Wl,--no-as-needed", "alpha.so"))
+            results.append(self.run_app("./both.so", "instance_alpha", program="./host") +
+                           self.run_app("./client.so", "instance_alpha"))
+        self.assertEqual(*results)
+        self.assertEqual(self.run_app("./alpha.so", program="./host", **TRACE), [])  # alone and private, it waits
 
 
 if __name__ == "__main__":

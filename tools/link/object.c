@@ -7,6 +7,7 @@
 #include "cudart/layout.h"
 #include "frontend/fatbin.h"
 #include "project/sources.h"
+#include "report/json.h"
 
 #include <string.h>
 
@@ -138,6 +139,32 @@ static const char *check_symbols(struct reader *reader)
     return calls_runtime ? NULL : "it does not call " REGISTER_CALL " in another file";
 }
 
+/* A kernel's stub has the kernel's own symbol, which the object also holds as a string to register it by. */
+static bool has_weak_kernel(struct ck_elf *elf)
+{
+    struct ck_arena scratch = {0};
+    json_t *weak = json_owned(&scratch, json_object());
+    for (size_t i = 1; i < elf->symbol_count; i++) {
+        const Elf64_Sym symbol = ck_elf_symbol(elf, i);
+        if (ELF64_ST_BIND(symbol.st_info) == STB_WEAK && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
+            json_object_set_new_nocheck(weak, ck_elf_symbol_name(elf, symbol), json_true());
+    }
+    bool found = false;
+    for (uint32_t i = 1; !found && i < elf->section_count; i++) {
+        const Elf64_Shdr section = ck_elf_section(elf, i);
+        if (!ck_starts_with(ck_elf_section_name(elf, section), ".rodata"))
+            continue;
+        const struct ck_bytes data = ck_elf_contents(elf, section);
+        const char *text = ck_copy(&scratch, data.data, data.size);
+        for (const char *at = text; !found && at < text + data.size; at += strlen(at) + 1) {
+            const char *name = strstr(at, "_Z");
+            found = name && json_object_get(weak, name);
+        }
+    }
+    ck_arena_free(&scratch);
+    return found;
+}
+
 static const char *read_fatbins(struct reader *reader)
 {
     struct host_object *object = reader->object;
@@ -175,6 +202,7 @@ void object_read(struct ck_arena *arena, const char *name, struct host_object *o
         object->why_it_stays = read_fatbins(&reader);
     if (object->why_it_stays)
         object->fatbins.count = 0;
+    object->has_weak_kernel = object->fatbins.count > 0 && has_weak_kernel(&reader.elf);
 }
 
 void object_add_patches(struct ck_arena *arena, const struct host_object *object, patches *list)
@@ -187,8 +215,9 @@ void object_add_patches(struct ck_arena *arena, const struct host_object *object
     CK_PUSH(arena, *list) = (struct patch){contents.data, contents.size, NULL};
     CK_PUSH(arena, *list) = (struct patch){header + offsetof(Elf64_Shdr, sh_size), sizeof(Elf64_Xword), NULL};
     CK_EACH (const struct object_fatbin, fatbin, object->fatbins) {
-        const struct ck_fatbin_wrapper reference = {CK_REFERENCE_MAGIC, CK_WRAPPER_VERSION, NULL,
-                                                    ck_reference_key(fatbin->area)};
+        const struct ck_fatbin_wrapper reference = {
+            CK_REFERENCE_MAGIC, object->has_weak_kernel ? CK_REFERENCE_HAS_WEAK_KERNEL : 0, NULL,
+            ck_reference_key(fatbin->area)};
         CK_PUSH(arena, *list) =
             (struct patch){fatbin->wrapper, sizeof reference, ck_copy(arena, &reference, sizeof reference)};
     }
@@ -208,7 +237,7 @@ bool product_has_wrappers(struct ck_bytes product)
 
 void product_references(struct ck_arena *arena, struct ck_bytes product, reference_keys *keys)
 {
-    const uint32_t start[] = {CK_REFERENCE_MAGIC, CK_WRAPPER_VERSION};
+    const uint32_t start[] = {CK_REFERENCE_MAGIC};
     struct ck_bytes rest = product_has_wrappers(product) ? product_wrappers(product) : product;
     struct ck_fatbin_wrapper reference;
     for (const char *at;

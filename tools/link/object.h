@@ -21,6 +21,7 @@ struct host_object {
     const char *why_it_stays; /* set if it has device code that cannot be moved, and then it has no fatbins */
     CK_LIST(struct object_fatbin) fatbins;
     uint32_t fatbin_section;
+    bool has_weak_kernel; /* that is not hidden */
 };
 
 /* A range of a file that its copy has otherwise. */
