@@ -4,8 +4,11 @@
 #include "cudart/calls.h"
 
 #include "cudart/modules.h"
+#include "cudart/policy.h"
 
 #include <cukiln/cukiln.h>
+
+#include <stdlib.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): --wrap dictates the names */
 
@@ -65,6 +68,13 @@ static bool is_cuda_12(void)
     return version < CUDA_13;
 }
 
+/* As the dynamic linker does for a call that it cannot find. */
+static _Noreturn void abort_for_lack_of(const char *call)
+{
+    ck_cudart_warn("the program calls %s, which its CUDA runtime does not have", call);
+    abort();
+}
+
 #define PARAMETERS_2 void *a, void *b
 #define PARAMETERS_3 PARAMETERS_2, void *c
 #define PARAMETERS_4 PARAMETERS_3, void *d
@@ -88,6 +98,8 @@ static bool is_cuda_12(void)
     CK_IF_LINKED int __real_##name(PARAMETERS_##shape); \
     int __wrap_##name(PARAMETERS_##shape)               \
     {                                                   \
+        if (!__real_##name)                             \
+            abort_for_lack_of(#name);                   \
         use_address;                                    \
         return __real_##name(ARGUMENTS_##shape);        \
     }

@@ -81,6 +81,13 @@ class Failure(LinkCase):
         self.cukiln("link", "--", "no-such-compiler", "alpha.o", status=1, says="cannot run no-such-compiler")
         self.assert_nothing_is_left()
 
+    def test_a_call_that_the_runtime_lacks_is_named(self):
+        self.compile_c("newer", "int cudaFuncGetParamCount(int, int);\nvoid newer(void) { cudaFuncGetParamCount(0, 0); }\n")
+        self.link("alpha.o", "newer.o", status=1, says="undefined reference to `cudaFuncGetParamCount")
+        self.sh("ar", "rcs", "libk.a", "newer.o")
+        self.link("alpha.o", "-Wl,-u,newer", "libk.a")
+        self.sh("./app", "newer", status=-signal.SIGABRT, says="calls cudaFuncGetParamCount")
+
     def test_a_damaged_fatbin_is_refused(self):
         content = (self.dir / "beta.o").read_bytes()
         at = content.index(b"\x7fELF", 1)

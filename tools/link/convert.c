@@ -159,6 +159,7 @@ static bool prepare(struct conversion *conversion)
         *conversion->options.at_start ? NULL : find_unknown_call(arena, &conversion->inputs);
     conversion->runtime =
         (struct runtime_request){conversion->options.runtime, header.e_machine,
+                                 .required_calls = find_required_calls(arena, &conversion->inputs),
                                  .at_start = *conversion->options.at_start || conversion->why_at_start};
     struct linker *linker = &conversion->linker;
     *linker = (struct linker){arena, &conversion->line, .inputs = &conversion->inputs};

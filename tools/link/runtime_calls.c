@@ -98,3 +98,26 @@ const char *find_unknown_call(struct ck_arena *arena, const struct link_inputs *
                              name);
     return NULL;
 }
+
+static void add_required_calls(struct ck_arena *arena, const struct host_object *object, ck_strings *calls)
+{
+    struct ck_elf elf;
+    if (object->is_member || !ck_elf_open(object->bytes, &elf) || elf.header.e_type != ET_REL)
+        return;
+    for (size_t i = 1; i < elf.symbol_count; i++) {
+        const Elf64_Sym symbol = ck_elf_symbol(&elf, i);
+        const bool is_needed = symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
+        const char *name = is_needed ? ck_elf_symbol_name(&elf, symbol) : "";
+        if (after_prefix(name) && ck_strings_have(wrapped_calls(), name) && !ck_strings_have(*calls, name))
+            ck_strings_add(arena, calls, name);
+    }
+}
+
+ck_strings find_required_calls(struct ck_arena *arena, const struct link_inputs *inputs)
+{
+    ck_strings calls = {0};
+    for (size_t i = 0; i < inputs->files.count; i++)
+        for (size_t j = 0; j < inputs->files.items[i]->objects.count; j++)
+            add_required_calls(arena, inputs->files.items[i]->objects.items[j], &calls);
+    return calls;
+}

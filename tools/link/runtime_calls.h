@@ -8,6 +8,9 @@
 /* Those that the run-time library wraps. */
 ck_strings wrapped_calls(void);
 
+/* Those of them without which the plain link would fail, as far as objects outside archives show. */
+ck_strings find_required_calls(struct ck_arena *arena, const struct link_inputs *inputs);
+
 /* A sentence that names a call which the inputs may make and cukiln does not know, or NULL. */
 const char *find_unknown_call(struct ck_arena *arena, const struct link_inputs *inputs);
 

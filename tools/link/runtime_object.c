@@ -83,12 +83,19 @@ static bool append_table(struct ck_text *object, const struct runtime_request *r
     return true;
 }
 
-static void show_wrappers(char *copy, struct ck_elf *elf)
+static void adjust_symbols(char *copy, struct ck_elf *elf, const struct runtime_request *request)
 {
     char *symbols = copy + (elf->symbols.data - elf->file.data);
-    for (size_t i = 1; i < elf->symbol_count; i++)
-        if (ck_starts_with(ck_elf_symbol_name(elf, ck_elf_symbol(elf, i)), "__wrap_"))
-            symbols[i * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_other)] = STV_DEFAULT;
+    for (size_t i = 1; i < elf->symbol_count; i++) {
+        Elf64_Sym symbol = ck_elf_symbol(elf, i);
+        const char *name = ck_elf_symbol_name(elf, symbol);
+        if (request->shows_wrappers && ck_starts_with(name, "__wrap_"))
+            symbol.st_other = STV_DEFAULT;
+        if (ck_starts_with(name, "__real_") &&
+            ck_strings_have(request->required_calls, name + strlen("__real_")))
+            symbol.st_info = ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE);
+        memcpy(symbols + i * sizeof symbol, &symbol, sizeof symbol);
+    }
 }
 
 /* The section's new contents go at the end of the file, and its header is pointed at them. */
@@ -96,8 +103,7 @@ static bool fill_directory(struct ck_text *object, struct ck_elf *elf, uint32_t 
                            const struct runtime_request *request, bool *needs_lzma)
 {
     ck_append(object, elf->file.data, elf->file.size);
-    if (request->shows_wrappers)
-        show_wrappers(object->data, elf);
+    adjust_symbols(object->data, elf, request);
     ck_append(object, &(uint64_t){0}, -object->size % sizeof(uint64_t));
     Elf64_Shdr header = ck_elf_section(elf, section);
     header.sh_offset = object->size;

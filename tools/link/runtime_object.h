@@ -10,6 +10,7 @@ struct runtime_request {
     const char *source_folder; /* "" for the objects that the command has in itself */
     uint16_t machine;          /* of the product, as ELF numbers it; 0 for any */
     struct ck_bytes table;     /* its blobs, in order */
+    ck_strings required_calls; /* the link must fail if the runtime lacks one; the others are weak */
     bool at_start;
     bool shows_wrappers; /* they are hidden symbols otherwise */
 };
