@@ -103,6 +103,9 @@ class Commands(LinkCase):
         self.assertTrue(rule.startswith("app:"))
         self.assertIn(" alpha.o", rule)
         self.assertNotIn("cukiln-cudart", rule)
+        for given, written in ("%.list", "app.list"), ("runtime", "runtime/app.map"):
+            self.link("alpha.o", f"-Wl,-Map={given}")
+            self.assertIn("LOAD alpha.o", (self.dir / written).read_text())
 
 
 main()

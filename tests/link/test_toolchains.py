@@ -23,7 +23,8 @@ class Linkers(LinkCase):
 
     def test_clang_with_a_linker_of_its_own(self):
         self.compiler = ["clang++", f"--ld-path={shutil.which('ld.lld')}"]
-        self.converts("alpha.o", "-Wl,--start-lib", "gamma.o", "-Wl,--end-lib", "beta.o")
+        self.converts("alpha.o", "-Wl,--start-lib", "gamma.o", "-Wl,--end-lib", "beta.o", "-Wl,--time-trace")
+        self.assertTrue((self.dir / "app.time-trace").exists())
         self.script("own/ld", 'exec ld.bfd "$@"\n')
         self.write("line", " ".join(self.line("alpha.o", "-Bown")[2:]))
         self.cukiln("link", "--", "clang++", "@line", status=1, says="not with -B")

@@ -6,8 +6,21 @@
 #include "support/path.h"
 #include "support/system.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+/* GNU ld names the map after the output where -Map has a % or is a folder. */
+static const char *find_map(struct ck_arena *arena, const struct link_line *line)
+{
+    const char *percent = line->map ? strchr(line->map, '%') : NULL;
+    if (percent)
+        return ck_format(arena, "%.*s%s%s", (int)(percent - line->map), line->map, line->output,
+                         percent[1] ? percent + 1 : ".map");
+    if (line->map && ck_file_status(line->map).kind == CK_FILE_FOLDER)
+        return ck_format(arena, "%s/%s.map", line->map, ck_path_name(line->output));
+    return line->map;
+}
 
 /* A linker may record the output's path, so the one that it gets must be the same from link to link. It also
  * ends in the output's own name, and lies on the same file system. */
@@ -20,7 +33,8 @@ bool linker_open(struct linker *linker)
     if (ck_file_status(ck_path_folder(arena, output)).kind != CK_FILE_FOLDER)
         return ck_error("cannot write %s, since its folder does not exist", output);
     linker->staged = ck_path_join(arena, folder, name);
-    remove(linker->staged); /* a link that was killed may have left it */
+    linker->map = find_map(arena, linker->line);
+    ck_remove_tree(folder); /* a link that was killed may have left it */
     if (!ck_make_folders(arena, folder))
         return false;
     ck_remove_with_arena(arena, folder);
@@ -43,6 +57,8 @@ static ck_strings make_words(const struct linker *linker)
         ck_strings_add(linker->arena, &words, copy ? copy : line->words.items[i]);
     }
     ck_strings_extend(linker->arena, &words, linker->added.options);
+    if (linker->map != line->map)
+        ck_strings_add(linker->arena, &words, ck_format(linker->arena, "-Map=%s", linker->map));
     ck_strings_extend(linker->arena, &words, CK_STRINGS("-o", linker->staged)); /* the last -o wins */
     return words;
 }
@@ -135,10 +151,25 @@ static void print_kept(const struct linker *linker, const char *name, FILE *stre
     fflush(stream);
 }
 
+/* Such as lld's --time-trace. */
+static bool move_other_files(const struct linker *linker)
+{
+    struct ck_arena *arena = linker->arena;
+    const char *folder = ck_path_folder(arena, linker->staged);
+    const ck_strings names = ck_list_folder(arena, folder);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *place = ck_path_join(arena, ck_path_folder(arena, linker->line->output), names.items[i]);
+        if (strcmp(names.items[i], ck_path_name(linker->staged)) != 0 &&
+            rename(ck_path_join(arena, folder, names.items[i]), place) != 0)
+            return ck_error("cannot write %s: %s", place, strerror(errno));
+    }
+    return true;
+}
+
 bool linker_report(const struct linker *linker)
 {
     print_kept(linker, "linker.out", stdout);
     print_kept(linker, "linker.err", stderr);
-    return restore_file(linker, linker->line->map, false) &&
+    return move_other_files(linker) && restore_file(linker, linker->map, false) &&
            restore_file(linker, linker->line->depfile, true);
 }

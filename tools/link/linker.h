@@ -10,6 +10,7 @@ struct linker {
     const struct link_inputs *inputs;
     const char *folder;          /* for temporary files */
     const char *staged;          /* where the output waits */
+    const char *map;             /* or NULL */
     struct line_additions added; /* to the last run */
 };
 
@@ -22,7 +23,8 @@ bool linker_run(struct linker *linker, struct line_additions added, int *status)
 /* Whether the last run's messages have this text. */
 bool linker_has_said(const struct linker *linker, const char *text);
 
-/* Prints what the last run did, and mends its map and its depfile, so that all name the user's own files. */
+/* Prints what the last run did, and mends its map and its depfile, so that all name the user's own files. Any
+ * other file that it wrote beside its output goes beside the real one. */
 bool linker_report(const struct linker *linker);
 
 #endif
