@@ -26,6 +26,8 @@ struct p { int n; };
 template <class T> struct box { T t; };
 template <class T, int N = 2, class U = char, int M = 4, class V = bool> struct odd { T v[N]; };
 template <char C, bool B = true, unsigned long N = 8> struct values { int n; };
+template <class T, int N, class U, layout L> struct mixed { T t; };
+template <class T, int N, class U, layout L, class V, layout M = ROW_MAJOR> struct longer { T t; };
 enum class scoped : short { one };
 struct traits { typedef shape type; typedef unsigned index; };
 #endif
@@ -59,6 +61,16 @@ CASES = {
     "values<'a'>": [None, "values<'a'>()", "values<'b'>()", "values<'a', false>()"],
     "values<-1, false, 9>": [None, "values<-1, false, 9>()", "values<-1, false>()"],
     "box<void (*)(int)>": [None, "box<void (*)(int)>()", "box<long>()"],
+    "values<1>": [None, "values<1>()", "values<-1>()"],
+    "box<float *>": [None, "box<float *>()", "box<const float *>()"],
+    "box<const char *const *>": [None, "box<const char *const *>()", "box<const char **>()", "box<char *const *>()"],
+    "box<const float (*)[2]>": [None, "box<const float (*)[2]>()", "box<const float (*)[3]>()"],
+    "box<const int *(*)()>": [None, "box<const int *(*)()>()"],
+    "box<float> **": [None, "(box<float> **)0", "(const box<float> **)0"],
+    "const box<float> *const *": [None, "(box<float> **)0", "(const box<float> *const *)0"],
+    "mixed<float, 1, int, ROW_MAJOR>": [None, "mixed<float, 1, int, ROW_MAJOR>()", "mixed<float, 1, int, COLUMN_MAJOR>()"],
+    "longer<float, 1, int, ROW_MAJOR, int>": [None, "longer<float, 1, int, ROW_MAJOR, int>()",
+                                              "longer<int, 1, int, ROW_MAJOR, int>()", "longer<float, 2, int, ROW_MAJOR, int>()"],
     "p *": [None, "(p *)0", "(a::p *)0"],
     "a::p": [None, "a::p()", "b::p()", "p()"],
     "a::q": [None, "a::q()", "a::p()"],

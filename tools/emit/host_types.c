@@ -238,7 +238,9 @@ static const char *name_to_match(struct ck_arena *arena, struct type_parts parts
         base[strspn(base, CK_NAME_CHARACTERS "$:<>()[]*&-, ")] || strchr("])", base[strlen(base) - 1]))
         return is_extension(base) && !*parts.pointers ? base : NULL;
     const int stars = (int)strlen(parts.pointers) - (*parts.pointers && !*parts.declarator);
-    const char *name = ck_format(arena, "%s%.*s%s", base, stars, parts.pointers, parts.suffix);
+    const char *name =
+        ck_format(arena, "%s%s%.*s%s", base, stars > 0 && strstr(parts.qualifiers, "const") ? " const" : "",
+                  stars, parts.pointers, parts.suffix);
     if (strchr(parts.declarator + (*parts.declarator != '\0'), '*'))
         return NULL;
     /* The compilers differ in how they spell an address among a template's arguments. */

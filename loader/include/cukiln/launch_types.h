@@ -20,6 +20,7 @@ struct token {
     uint64_t hash; /* 0 at the end */
     bool is_outer; /* it is neither a scope nor in template arguments */
     bool is_scope;
+    bool is_cast; /* it is the number in "(layout)1" */
 };
 
 constexpr bool is_word_character(char c)
@@ -81,18 +82,23 @@ constexpr bool is_private_scope(const char *word, const char *end)
 /* It passes over parentheses, so that the kernel's "(layout)1" is the number alone. */
 struct lexer {
     const char *at;
+    const char *const_word; /* the word that stands for const; a host's own const may lie before its type */
     int depth = 0;
     int parentheses = 0;
 
     constexpr token next()
     {
-        token integer = {0, false, false};
+        token integer = {};
+        bool is_negative = false;
+        bool is_cast = false;
         for (; *at && depth >= 0 && (integer.hash == 0 || *at == ' ' || is_word_character(*at));) {
             if (parentheses > 0 || !is_word_character(*at)) {
                 parentheses += (*at == '(') - (*at == ')');
                 depth += (*at == '<') - (*at == '>');
+                is_negative = *at == '-';
+                is_cast = *at == ')' || (is_cast && is_negative);
                 if (*at++ == '*' && parentheses == 0)
-                    return {'*' + 0x100, depth == 0, false};
+                    return {'*' + 0x100, depth == 0, false, false};
                 continue;
             }
             const char *const word = at;
@@ -103,10 +109,12 @@ struct lexer {
                 at++;
             const bool is_scope = *at == ':';
             if (integer_bits(hash) != 0)
-                integer = {integer.hash | integer_bits(hash), depth == 0, false};
+                integer = {integer.hash | integer_bits(hash), depth == 0, false, false};
+            else if (hash == hash_word(const_word))
+                return {hash_word("const"), depth == 0, false, false};
             else if (!is_noise(hash) && !starts_with(word, "cukiln_") &&
                      !(is_scope && is_private_scope(word, at)))
-                return {hash, depth == 0 && !is_scope, is_scope};
+                return {is_negative ? ~hash : hash, depth == 0 && !is_scope, is_scope, is_cast};
         }
         return integer;
     }
@@ -114,7 +122,7 @@ struct lexer {
     constexpr uint64_t next_outer()
     {
         token found = next();
-        while (found.hash != 0 && !found.is_outer)
+        while (found.hash != 0 && (!found.is_outer || found.hash == hash_word("const")))
             found = next();
         return found.hash;
     }
@@ -123,8 +131,8 @@ struct lexer {
 /* Compares the names without their scopes and template arguments. */
 constexpr bool outer_names_match(const char *on_host, const char *in_kernel)
 {
-    lexer host = {on_host};
-    lexer kernel = {in_kernel};
+    lexer host = {on_host, "cukiln_const"};
+    lexer kernel = {in_kernel, "const"};
     for (uint64_t outer = 1; outer != 0;) {
         outer = host.next_outer();
         if (outer != kernel.next_outer())
@@ -133,12 +141,13 @@ constexpr bool outer_names_match(const char *on_host, const char *in_kernel)
     return true;
 }
 
-/* Whether each template in the name is one of those below, which show all their arguments. */
+/* Whether each template and each const in the name is one of those below, which show all their arguments. */
 constexpr bool is_spelt_out(const char *name)
 {
     const char *word = name;
     for (const char *at = name; *at; at++) {
-        if (*at == '<' && !starts_with(word, "cukiln_"))
+        if ((*at == '<' && !starts_with(word, "cukiln_")) ||
+            (at == word && hash_word(at) == hash_word("const")))
             return false;
         if (!is_word_character(*at))
             word = at + 1;
@@ -156,18 +165,19 @@ constexpr bool whole_names_match(const char *on_host, const char *in_kernel)
     const bool prints_inline_namespaces = false;
 #endif
     const bool is_exact = is_spelt_out(on_host);
-    for (const char *at = in_kernel; *at; at++)
-        if (*at == '(' && !is_exact)
-            return true;
-    lexer host = {on_host};
-    lexer kernel = {in_kernel};
-    for (uint64_t wanted = host.next().hash;;) {
+    lexer host = {on_host, "cukiln_const"};
+    lexer kernel = {in_kernel, "const"};
+    for (token wanted = host.next();;) {
         const token found = kernel.next();
         if (found.hash == 0)
-            return wanted == 0;
-        if (found.hash == wanted)
-            wanted = host.next().hash;
-        else if (is_exact && (prints_inline_namespaces || !found.is_scope))
+            return wanted.hash == 0;
+        const bool may_be_lacking = !is_exact || (found.is_scope && !prints_inline_namespaces) ||
+                                    (found.is_outer && found.hash == hash_word("const"));
+        while (!is_exact && found.is_cast && wanted.is_scope)
+            wanted = host.next();
+        if (found.hash == wanted.hash || (!is_exact && found.is_cast))
+            wanted = host.next();
+        else if (!may_be_lacking)
             return false;
     }
 }
@@ -185,6 +195,9 @@ template <class Type> struct spelling;
 template <class Type> using spelt = typename spelling<Type>::type;
 
 template <auto Value> struct cukiln_constant;
+template <class Type, class Qualifier> struct cukiln_qualified {
+};
+struct cukiln_const;
 
 /* The kernel's name has the number of an enumerator or a character. */
 template <class Type> constexpr auto as_number(Type value)
@@ -201,37 +214,62 @@ template <auto Value> using number = cukiln_constant<as_number(Value)>;
 
 template <class Type> tag<Type> *spell(tag<Type>, rank<0>);
 
-#define CUKILN_LIST_(...) __VA_ARGS__
-#define CUKILN_SHAPE_(n, kinds, parameters, arguments, spellings)                    \
-    template <template <CUKILN_LIST_ kinds> class, class...> struct cukiln_shape##n; \
-    template <template <CUKILN_LIST_ kinds> class T, CUKILN_LIST_ parameters>        \
-    tag<cukiln_shape##n<T, CUKILN_LIST_ spellings>> *spell(tag<T<CUKILN_LIST_ arguments>>, rank<n>)
+/* A shape gives the kinds of a template's first one or three parameters, and the kind of all the rest. */
+#define CUKILN_SPELL_class spelt
+#define CUKILN_SPELL_auto number
+#define CUKILN_SHAPE_(n, a, z)                                             \
+    template <template <a, z...> class, class...> struct cukiln_shape##n { \
+    };                                                                     \
+    template <template <a, z...> class T, a A, z... Z>                     \
+    tag<cukiln_shape##n<T, CUKILN_SPELL_##a<A>, CUKILN_SPELL_##z<Z>...>> *spell(tag<T<A, Z...>>, rank<n>)
+#define CUKILN_LONG_SHAPE_(n, a, b, c, z)                                                 \
+    template <template <a, b, c, z...> class, class...> struct cukiln_shape##n {          \
+    };                                                                                    \
+    template <template <a, b, c, z...> class T, a A, b B, c C, z... Z>                    \
+    tag<cukiln_shape##n<T, CUKILN_SPELL_##a<A>, CUKILN_SPELL_##b<B>, CUKILN_SPELL_##c<C>, \
+                        CUKILN_SPELL_##z<Z>...>>                                          \
+        *spell(tag<T<A, B, C, Z...>>, rank<n>)
 
-/* clang-format off */
-CUKILN_SHAPE_(1, (class...), (class... Z), (Z...), (spelt<Z>...));
-CUKILN_SHAPE_(2, (auto...), (auto... Z), (Z...), (number<Z>...));
-CUKILN_SHAPE_(3, (class, auto...), (class A, auto... Z), (A, Z...), (spelt<A>, number<Z>...));
-CUKILN_SHAPE_(4, (auto, class...), (auto A, class... Z), (A, Z...), (number<A>, spelt<Z>...));
-CUKILN_SHAPE_(5, (class, class, auto...), (class A, class B, auto... Z), (A, B, Z...),
-              (spelt<A>, spelt<B>, number<Z>...));
-CUKILN_SHAPE_(6, (auto, auto, class...), (auto A, auto B, class... Z), (A, B, Z...),
-              (number<A>, number<B>, spelt<Z>...));
-CUKILN_SHAPE_(7, (class, auto, class...), (class A, auto B, class... Z), (A, B, Z...),
-              (spelt<A>, number<B>, spelt<Z>...));
-/* clang-format on */
+CUKILN_SHAPE_(1, class, class);
+CUKILN_SHAPE_(2, class, auto);
+CUKILN_SHAPE_(3, auto, class);
+CUKILN_SHAPE_(4, auto, auto);
+CUKILN_LONG_SHAPE_(5, class, class, class, auto);
+CUKILN_LONG_SHAPE_(6, class, class, auto, class);
+CUKILN_LONG_SHAPE_(7, class, class, auto, auto);
+CUKILN_LONG_SHAPE_(8, class, auto, class, class);
+CUKILN_LONG_SHAPE_(9, class, auto, class, auto);
+CUKILN_LONG_SHAPE_(10, class, auto, auto, class);
+CUKILN_LONG_SHAPE_(11, auto, class, class, auto);
+CUKILN_LONG_SHAPE_(12, auto, class, auto, class);
+CUKILN_LONG_SHAPE_(13, auto, class, auto, auto);
+CUKILN_LONG_SHAPE_(14, auto, auto, class, class);
+CUKILN_LONG_SHAPE_(15, auto, auto, class, auto);
+CUKILN_LONG_SHAPE_(16, auto, auto, auto, class);
 
+#undef CUKILN_SPELL_class
+#undef CUKILN_SPELL_auto
 #undef CUKILN_SHAPE_
-#undef CUKILN_LIST_
+#undef CUKILN_LONG_SHAPE_
 
 template <class Tag> struct untagged;
 template <class Type> struct untagged<tag<Type> *> {
     typedef Type type;
 };
 
-template <class Type> struct spelling : untagged<decltype(cukiln_detail::spell(tag<Type>(), rank<7>()))> {
+template <class Type> struct spelling : untagged<decltype(cukiln_detail::spell(tag<Type>(), rank<16>()))> {
 };
 
-template <class Type> struct spelling<const Type> : spelling<Type> {
+template <class Type> struct spelling<const Type> {
+    typedef cukiln_qualified<spelt<Type>, cukiln_const> type;
+};
+
+template <class Type, size_t Count> struct spelling<Type[Count]> {
+    typedef spelt<Type> type[Count];
+};
+
+template <class Type, size_t Count> struct spelling<const Type[Count]> {
+    typedef spelt<const Type> type[Count];
 };
 
 template <class Type> struct spelling<Type *> {
@@ -263,7 +301,7 @@ template <class Type, const char *Name> constexpr bool has_name()
     else if constexpr (*Name == '?')
         return true;
     else
-        return whole_names_match(name_of<spelt<Type>>(), Name);
+        return whole_names_match(name_of<spelt<typename std::remove_cv<Type>::type>>(), Name);
 }
 
 template <class Type, const char *Name> constexpr bool is_named = has_name<Type, Name>();
