@@ -117,6 +117,19 @@ function(_cukiln_read_language_tests table)
   endforeach()
 endfunction()
 
+# Puts the properties of the table's sources on the table, as _CUKILN_SOURCE_INDEX_NAME.
+function(_cukiln_read_sources table)
+  get_property(sources TARGET ${table} PROPERTY _CUKILN_SOURCES)
+  foreach(source IN LISTS sources)
+    list(FIND sources "${source}" index)
+    foreach(name IN ITEMS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
+      get_property(value SOURCE "${source}" TARGET_DIRECTORY ${table} PROPERTY ${name})
+      _cukiln_assume_cuda(value)
+      set_property(TARGET ${table} PROPERTY _CUKILN_SOURCE_${index}_${name} "${value}")
+    endforeach()
+  endforeach()
+endfunction()
+
 # Adds a line to the caller's `script` that sets a variable.
 function(_cukiln_script_set name value)
   set(script "${script}set(${name} [====[${value}]====])\n" PARENT_SCOPE)
@@ -151,6 +164,15 @@ function(_cukiln_write_script target folder stem loader)
     _cukiln_script_set(${name}_AS_CUDA
       "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_CUKILN_${name}_AS_CUDA>>")
   endforeach()
+  get_property(sources TARGET ${target} PROPERTY _CUKILN_SOURCES)
+  foreach(source IN LISTS sources)
+    list(FIND sources "${source}" index)
+    foreach(name IN ITEMS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES COMPILE_OPTIONS COMPILE_FLAGS)
+      _cukiln_script_set(SOURCE_${index}_${name}
+        "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_CUKILN_SOURCE_${index}_${name}>>")
+    endforeach()
+  endforeach()
+  _cukiln_script_set(sources "${sources}")
   _cukiln_script_set(language ${language})
   _cukiln_script_set(configuration "$<CONFIG>")
   _cukiln_script_set(generator "${CMAKE_GENERATOR}")
@@ -166,15 +188,19 @@ function(_cukiln_write_script target folder stem loader)
 endfunction()
 
 # Has CMake generate the script STEM.inherit.cmake.
-function(_cukiln_inherit target folder stem loader)
+function(_cukiln_inherit target folder stem loader sources)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    set_property(TARGET ${target} APPEND PROPERTY _CUKILN_SOURCES "${source}")
+  endforeach()
+  # A deferred call would expand its arguments too late.
   set(arguments "${target} [====[${folder}]====] [====[${stem}]====] ${loader}")
-  cmake_language(EVAL CODE " # a deferred call would expand its arguments too late
-    cmake_language(DEFER CALL _cukiln_write_script ${arguments})
-    cmake_language(DEFER CALL _cukiln_read_language_tests ${target})")
-  if(NOT CMAKE_CURRENT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR) # a later folder may add settings too
-    cmake_language(EVAL CODE
-      "cmake_language(DEFER DIRECTORY [====[${CMAKE_BINARY_DIR}]====] CALL _cukiln_read_language_tests ${target})")
-  endif()
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _cukiln_write_script ${arguments})")
+  foreach(end_of IN ITEMS "${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_BINARY_DIR}") # a later folder may add settings too
+    cmake_language(EVAL CODE "
+      cmake_language(DEFER DIRECTORY [====[${end_of}]====] CALL _cukiln_read_language_tests ${target})
+      cmake_language(DEFER DIRECTORY [====[${end_of}]====] CALL _cukiln_read_sources ${target})")
+  endforeach()
 endfunction()
 
 # Adds the command that runs that script, and so writes STEM.inherited.json.

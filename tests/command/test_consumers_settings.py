@@ -48,7 +48,7 @@ class Settings(Case):
         self.env["CMAKE_PREFIX_PATH"] = str(self.dir / "prefix")
 
     def area(self, folder):
-        return json.loads((self.dir / folder / "kernels.manifest.json").read_text())["areas"][0]
+        return json.loads(next((self.dir / folder).glob("*.manifest.json")).read_text())["areas"][0]
 
     def test_flags_conditions_and_system_folders(self):
         self.write("app/kernels/CMakeLists.txt", KERNELS)
@@ -119,6 +119,40 @@ class Settings(Case):
                 self.assertEqual([path.name.split(".")[1] for path in self.dir.glob(f"{folder}/kept ptx/*.ptx")], ["compute_90"])
                 self.assertNotIn("kernel table", self.sh(*build))
                 shutil.rmtree(self.dir / folder / "kept ptx")
+
+    def test_a_sources_properties_reach_its_area_and_the_tables_macros_precede_every_header(self):
+        self.write("k.cu", '#include <v.h>\nstatic_assert(SRC + BY_FLAGS + V == 3 && sizeof TEXT == 4, "");\n' + KERNEL % 1)
+        self.write("plain.cu", "#ifdef SRC\n#error\n#endif\n" + KERNEL % 1)
+        self.write("first/v.h", "#define V 1\n")
+        self.write("second/v.h", "#define V 2\n")
+        self.write("main.c", '#ifdef BIG\nenum { SEEN = BIG };\n#else\nenum { SEEN };\n#endif\n#include "kernels.h"\n'
+                   "int main(void) { return SEEN; }\n")
+        self.write("cukiln.json", {"name": "kernels", "compiler": "nvrtc", "archs": "80-virtual", "define": "BIG=7",
+                                   "areas": {"k": "k.cu"}})
+        self.write("CMakeLists.txt", START + """
+            cukiln_add_table(kernels SOURCES k.cu plain.cu COMPILER nvrtc ARCHS 80-virtual DEFINE BIG=7)
+            cukiln_add_table(listed PROJECT cukiln.json)
+            target_include_directories(kernels PRIVATE second)
+            set_source_files_properties(k.cu PROPERTIES COMPILE_DEFINITIONS $<$<COMPILE_LANGUAGE:CUDA>:SRC=1>
+              COMPILE_OPTIONS "--use_fast_math;-D;TEXT=\\\\\\"abc\\\\\\"" COMPILE_FLAGS -DBY_FLAGS INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/first")
+            foreach(program IN ITEMS app opted_out other)
+              add_executable(${program} main.c)
+              target_link_libraries(${program} PRIVATE kernels)
+            endforeach()
+            target_compile_definitions(opted_out PRIVATE CUKILN_NO_TABLE_MACROS)
+            target_compile_definitions(other PRIVATE BIG=6)
+            add_executable(by_file main.c)
+            target_link_libraries(by_file PRIVATE listed)
+            cukiln_add_table(above SOURCES plain.cu COMPILER nvrtc ARCHS 80-virtual)
+            target_link_libraries(above PRIVATE listed)""")
+        self.sh("cmake", "-B", "b", "-G", "Ninja")
+        self.sh("ninja", "-C", "b", "app", "opted_out", "by_file", "above")
+        self.assertEqual(self.area("b/above.table")["define"], ["BIG=7"])
+        for program, seen in ("app", 7), ("by_file", 7), ("opted_out", 0):
+            self.sh(f"b/{program}", status=seen)
+        self.sh("ninja", "-C", "b", "other", status=1, says="BIG has another value")
+        for table in "kernels", "listed":
+            self.assertIn("--use_fast_math", self.area(f"b/{table}.table")["flags"])
 
 
 main()

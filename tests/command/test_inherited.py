@@ -61,5 +61,19 @@ class Inherited(Case):
         self.areas({}, "k.cu", "-DTILE=16", *QUICK)
         self.assertIn("#define TILE 16", (self.dir / "out/kernels.h").read_text())
 
+    def test_the_order_is_nvccs_variable_then_the_build_system_then_the_area(self):
+        self.write("k.cu", "#include <v.h>\n#include <system.h>\nstatic_assert(V == 1);\n" + KERNEL % 1)
+        for path, text in ("own/v.h", "#define V 1"), ("lib/v.h", "#define V 2"), ("system/system.h", ""):
+            self.write(path, text + "\n")
+        self.write("cukiln.json", {"tiers": [80], "sms": "none", "areas": {"k": {"source": "k.cu", "include": "own"}}})
+        inherited = {"include": ["lib"], "flags": ["-fmad=true", "-Xcompiler=-Wall,-isystem,system"]}
+        (area,) = self.areas(inherited, env={"NVCC_PREPEND_FLAGS": "-fmad=false"})
+        self.assertEqual(area["flags"], ["-fmad=false", "-fmad=true", "-Xcompiler=-Wall"])
+
+    def test_linked_sources_cannot_have_different_settings(self):
+        self.write("a.cu", KERNEL % 1)
+        self.write("b.cu", "")
+        self.areas({"sources": {"b.cu": {"define": ["B"]}}}, "a.cu", "b.cu", "--link", status=1, says="a.cu and b.cu different")
+
 
 main()

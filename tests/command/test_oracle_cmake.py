@@ -33,6 +33,7 @@ string(APPEND CMAKE_CUDA_FLAGS " --fmad=false -gencode arch=compute_120,code=sm_
 add_compile_options(-Wextra -funsigned-char $<$<COMPILE_LANGUAGE:CUDA>:--prec-div=false>)
 add_library(settings INTERFACE)
 target_compile_definitions(settings INTERFACE WIDTH=$<IF:$<COMPILE_LANGUAGE:CUDA>,32,8>)
+set_source_files_properties(k.cu PROPERTIES COMPILE_OPTIONS "--ftz;true;--fmad=true")
 add_library(plain STATIC k.cu)
 cukiln_add_table(kernels SOURCES k.cu)
 target_link_libraries(plain PRIVATE settings)

@@ -105,7 +105,7 @@ bool check_build_options(const struct arguments *arguments)
 }
 
 /* `inherit` is the value of --inherit, or NULL. */
-static bool load_project(struct ck_arena *arena, struct project_request *request, const char *inherit,
+static bool load_project(struct ck_arena *arena, const struct project_request *request, const char *inherit,
                          struct project *project)
 {
     if (!inherit)
@@ -117,8 +117,9 @@ static bool load_project(struct ck_arena *arena, struct project_request *request
     if ((inherited.nvcc && setenv("CUDACXX", inherited.nvcc, true) != 0) ||
         (inherited.host_compiler && setenv("CUDAHOSTCXX", inherited.host_compiler, true) != 0))
         ck_exhausted(arena);
-    inherited_add_paths(arena, &inherited, &request->settings);
-    return project_load(arena, request, project) && inherited_apply(arena, &inherited, project);
+    struct project_request inheriting = *request;
+    inheriting.inherited = &inherited;
+    return project_load(arena, &inheriting, project);
 }
 
 static enum exit_status describe(struct ck_arena *arena, const struct project_request *request)

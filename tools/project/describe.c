@@ -1,5 +1,6 @@
 #include "project/describe.h"
 
+#include "project/inherited.h"
 #include "support/path.h"
 
 static ck_strings host_folders(struct ck_arena *arena, const struct project *project)
@@ -18,6 +19,16 @@ static ck_strings host_folders(struct ck_arena *arena, const struct project *pro
     return folders;
 }
 
+static ck_strings source_paths(struct ck_arena *arena, const struct project *project)
+{
+    ck_strings paths = {0};
+    CK_EACH (const struct area_spec, area, project->areas)
+        CK_EACH (const struct source, source, area->sources)
+            ck_strings_add(arena, &paths,
+                           ck_path_tidy(arena, ck_path_join(arena, project->root, source->path)));
+    return paths;
+}
+
 json_t *project_describe(struct ck_arena *arena, const struct project *project)
 {
     json_t *answer =
@@ -25,5 +36,7 @@ json_t *project_describe(struct ck_arena *arena, const struct project *project)
                   compression_words[project->compression], "embed", embedding_words[project->embedding]);
     json_object_set_new(answer, "bindings", json_strings(project_bindings(arena, project)));
     json_object_set_new(answer, "host_include", json_strings(host_folders(arena, project)));
+    json_object_set_new(answer, "define", json_strings(inherited_host_macros(arena, project)));
+    json_object_set_new(answer, "sources", json_strings(source_paths(arena, project)));
     return json_owned(arena, answer);
 }

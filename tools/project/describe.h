@@ -8,6 +8,8 @@
  *
  *   "name"                           as the project file has it, or null
  *   "compress", "embed", "bindings"  as the project file and the options set them
+ *   "define"                         the macros that host code gets
+ *   "sources"                        of all areas
  *   "host_include"                   the folders in which host code finds the headers that NAME_launch.h
  * includes
  */

@@ -1,8 +1,11 @@
 #include "project/inherited.h"
 
+#include "project/flag_syntax.h"
 #include "project/flags.h"
 #include "report/json.h"
 #include "support/file.h"
+#include "support/path.h"
+#include "support/system.h"
 
 #include <string.h>
 
@@ -99,10 +102,41 @@ static bool is_dropped(ck_strings flags, size_t *at)
            flags_take_value(flags, at, DROPPED_WITH_VALUE, &value);
 }
 
-/* Takes out the flags that choose the targets and the host compiler, which a table's own may not hold. */
-static bool read_flags(struct ck_arena *arena, ck_strings flags, struct inherited *inherited)
+/* cukiln must know each folder that is searched, so the host compiler's -isystem becomes nvcc's. */
+static void add_host_flags(struct ck_arena *arena, ck_strings words, ck_strings *flags)
 {
-    struct matrix *matrix = &inherited->settings.matrix;
+    ck_strings others = {0};
+    for (size_t at = 0; at < words.count; at++) {
+        const char *folder =
+            ck_starts_with(words.items[at], "-isystem") ? words.items[at] + strlen("-isystem") : NULL;
+        if (folder && !*folder && at + 1 < words.count)
+            folder = words.items[++at];
+        if (folder)
+            ck_strings_extend(arena, flags, CK_STRINGS("-isystem", folder));
+        else
+            ck_strings_add(arena, &others, words.items[at]);
+    }
+    ck_strings_add_each(arena, flags, "-Xcompiler=", others);
+}
+
+static bool takes_host_folders(struct ck_arena *arena, ck_strings flags, size_t *at, ck_strings *kept)
+{
+    size_t end = *at;
+    const char *value;
+    ck_strings words = {0};
+    if (!flags_take_value(flags, &end, "-Xcompiler --compiler-options", &value) ||
+        !strstr(value, "-isystem") || !flag_split_forwarded(arena, value, &words))
+        return false;
+    add_host_flags(arena, words, kept);
+    *at = end;
+    return true;
+}
+
+/* Takes out the flags that choose the targets and the host compiler, which a table's own may not hold. */
+static bool read_flags(struct ck_arena *arena, ck_strings flags, struct settings *settings,
+                       const char **host_compiler)
+{
+    struct matrix *matrix = &settings->matrix;
     const bool takes_targets = matrix->tiers.kind == TARGETS_DEFAULT || matrix->tiers.kind == TARGETS_LISTED;
     const char *arch = NULL;
     const char *codes = NULL;
@@ -114,18 +148,20 @@ static bool read_flags(struct ck_arena *arena, ck_strings flags, struct inherite
                 return false;
         } else if (!flags_take_value(flags, &at, "-arch --gpu-architecture", &arch) &&
                    !flags_take_value(flags, &at, "-code --gpu-code", &codes) &&
-                   !flags_take_value(flags, &at, "-ccbin --compiler-bindir", &inherited->host_compiler) &&
-                   !is_dropped(flags, &at)) {
+                   !flags_take_value(flags, &at, "-ccbin --compiler-bindir", host_compiler) &&
+                   !takes_host_folders(arena, flags, &at, &kept) && !is_dropped(flags, &at)) {
             ck_strings_add(arena, &kept, flags.items[at]);
         }
     }
     return (!arch || !takes_targets || add_arch(arena, arch, codes, matrix)) &&
-           settings_add_flags(arena, &inherited->settings, kept);
+           settings_add_flags(arena, settings, kept);
 }
 
-static bool read_object(struct ck_arena *arena, const json_t *json, struct inherited *inherited)
+static bool read_object(struct ck_arena *arena, const json_t *json, struct settings *settings,
+                        const char **host_compiler)
 {
-    struct settings *settings = &inherited->settings;
+    *settings = (struct settings){.cubins = CUBINS_UNSET};
+    *host_compiler = json_string_value(json_object_get(json, "host_compiler"));
     const char *archs = json_text(json, "archs");
     ck_strings macros = {0};
     ck_strings flags = {0};
@@ -140,7 +176,27 @@ static bool read_object(struct ck_arena *arena, const json_t *json, struct inher
                 ? !settings_add_flags(arena, settings, CK_STRINGS(macros.items[i]))
                 : !settings_add_define(arena, &settings->define, macros.items[i]))
             return false;
-    return read_flags(arena, flags, inherited);
+    return read_flags(arena, flags, settings, host_compiler);
+}
+
+static bool read_all(struct ck_arena *arena, const json_t *json, struct inherited *inherited)
+{
+    struct inherited_settings one = {.json = json};
+    if (!read_object(arena, json, &one.settings, &inherited->host_compiler))
+        return false;
+    CK_PUSH(arena, inherited->all) = one;
+    json_t *sources = json_object_get(json, "sources");
+    json_t *object;
+    json_object_foreach (sources, one.source, object) {
+        const char *host;
+        one.json = object;
+        if (!read_object(arena, object, &one.settings, &host))
+            return ck_error("%s: %s", one.source, cukiln_error_message());
+        if (host && (!inherited->host_compiler || strcmp(host, inherited->host_compiler) != 0))
+            return ck_error("%s has a host compiler of its own, but a table has only one", one.source);
+        CK_PUSH(arena, inherited->all) = one;
+    }
+    return true;
 }
 
 bool inherited_read(struct ck_arena *arena, const char *path, struct inherited *inherited)
@@ -150,20 +206,9 @@ bool inherited_read(struct ck_arena *arena, const char *path, struct inherited *
         ck_read_file(arena, path, LARGEST_FILE, &text) ? json_parse(arena, path, text) : NULL;
     if (!json)
         return false;
-    *inherited = (struct inherited){json_string_value(json_object_get(json, "nvcc")),
-                                    json_string_value(json_object_get(json, "host_compiler")),
-                                    .settings.cubins = CUBINS_UNSET};
-    return read_object(arena, json, inherited) ||
+    *inherited = (struct inherited){.nvcc = json_string_value(json_object_get(json, "nvcc"))};
+    return read_all(arena, json, inherited) ||
            ck_error("in the build system's CUDA settings (%s): %s", path, cukiln_error_message());
-}
-
-void inherited_add_paths(struct ck_arena *arena, const struct inherited *inherited,
-                         struct settings *command_line)
-{
-    struct settings paths = inherited->settings;
-    paths.matrix = (struct matrix){0};
-    paths.define = paths.flags = (ck_strings){0};
-    settings_merge(arena, command_line, &paths);
 }
 
 /* The last definition in `macros` of the macro that `macro` defines, or NULL. */
@@ -250,39 +295,68 @@ static bool every_area_has(struct ck_arena *arena, const struct project *project
     return true;
 }
 
-/* Host code gets the macros that every area has alike, and then the others of the table itself. */
-static void choose_host_macros(struct ck_arena *arena, struct project *project)
+ck_strings inherited_host_macros(struct ck_arena *arena, const struct project *project)
 {
-    ck_strings *chosen = &project->host_macros;
+    ck_strings chosen = {0};
     const ck_strings of_table = macros_in_force(arena, project->settings.define);
     CK_EACH (const struct area_spec, area, project->areas) {
         if (!area_is_cuda(area))
             continue;
         const ck_strings macros = macros_in_force(arena, area->settings.define);
         for (size_t i = 0; i < macros.count; i++)
-            if (!find_definition(*chosen, macros.items[i]) && every_area_has(arena, project, macros.items[i]))
-                ck_strings_add(arena, chosen, macros.items[i]);
+            if (!find_definition(chosen, macros.items[i]) && every_area_has(arena, project, macros.items[i]))
+                ck_strings_add(arena, &chosen, macros.items[i]);
         break;
     }
     for (size_t i = 0; i < of_table.count; i++)
-        if (!find_definition(*chosen, of_table.items[i]))
-            ck_strings_add(arena, chosen, find_definition(of_table, of_table.items[i]));
+        if (!find_definition(chosen, of_table.items[i]))
+            ck_strings_add(arena, &chosen, find_definition(of_table, of_table.items[i]));
+    return chosen;
+}
+
+static const struct inherited_settings *find_for_source(struct ck_arena *arena,
+                                                        const struct inherited *inherited, const char *root,
+                                                        const struct source *source)
+{
+    const char *path = ck_path_join(arena, root, source->path);
+    CK_EACH (const struct inherited_settings, one, inherited->all)
+        if (one->source && ck_is_same_file(one->source, path))
+            return one;
+    return inherited->all.items;
+}
+
+static bool inherit_settings(struct ck_arena *arena, const struct settings *inherited, enum compiler compiler,
+                             struct area_spec *area)
+{
+    struct settings paths = *inherited;
+    paths.matrix = (struct matrix){0};
+    paths.define = paths.flags = (ck_strings){0};
+    settings_merge(arena, &area->settings, &paths);
+    if (!area_is_cuda(area))
+        return true;
+    struct matrix *matrix = &area->settings.matrix;
+    if (matrix->tiers.kind == TARGETS_DEFAULT && matrix->sms.kind == TARGETS_DEFAULT) {
+        const struct matrix own = *matrix;
+        *matrix = inherited->matrix;
+        matrix_override(matrix, &own);
+    }
+    inherit_flags(arena, inherited->flags, compiler, area);
+    return inherit_macros(arena, inherited->define, area);
 }
 
 bool inherited_apply(struct ck_arena *arena, const struct inherited *inherited, struct project *project)
 {
-    choose_host_macros(arena, project);
+    project->host_macros = inherited_host_macros(arena, project);
     CK_EACH (struct area_spec, area, project->areas) {
-        if (!area_is_cuda(area))
-            continue;
-        struct matrix *matrix = &area->settings.matrix;
-        if (matrix->tiers.kind == TARGETS_DEFAULT && matrix->sms.kind == TARGETS_DEFAULT) {
-            const struct matrix own = *matrix;
-            *matrix = inherited->settings.matrix;
-            matrix_override(matrix, &own);
-        }
-        inherit_flags(arena, inherited->settings.flags, project->compiler, area);
-        if (!inherit_macros(arena, inherited->settings.define, area))
+        const struct inherited_settings *first =
+            find_for_source(arena, inherited, project->root, area->sources.items);
+        CK_EACH (const struct source, source, area->sources)
+            if (!json_equal(find_for_source(arena, inherited, project->root, source)->json, first->json))
+                return ck_error(
+                    "the sources of area \"%s\" share their settings, but the build system gives %s and %s "
+                    "different ones: give both the same source properties",
+                    area->name, area->sources.items->path, source->path);
+        if (!inherit_settings(arena, &first->settings, project->compiler, area))
             return false;
     }
     return true;

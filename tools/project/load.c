@@ -187,7 +187,16 @@ static bool add_nvcc_environment(struct ck_arena *arena, struct project *project
     return true;
 }
 
-static bool complete_areas(struct ck_arena *arena, struct project *project, struct settings *command_line)
+static bool inherit(struct ck_arena *arena, const struct inherited *inherited, struct project *project,
+                    const char *root, const char *here)
+{
+    CK_EACH (struct inherited_settings, one, inherited->all)
+        rebase_settings(arena, root, here, &one->settings);
+    return inherited_apply(arena, inherited, project);
+}
+
+static bool complete_areas(struct ck_arena *arena, struct project *project, struct settings *command_line,
+                           const struct inherited *inherited)
 {
     const char *root = ck_path_real(arena, project->root);
     const char *here = ck_path_real(arena, ".");
@@ -213,7 +222,8 @@ static bool complete_areas(struct ck_arena *arena, struct project *project, stru
         if (!check_host_headers(area->settings.host_header))
             return false;
     }
-    return check_names(project) && (!uses_nvcc(project) || add_nvcc_environment(arena, project, root, here));
+    return check_names(project) && (!inherited || inherit(arena, inherited, project, root, here)) &&
+           (!uses_nvcc(project) || add_nvcc_environment(arena, project, root, here));
 }
 
 /* The command line has checked its words already. */
@@ -253,7 +263,7 @@ bool project_load(struct ck_arena *arena, const struct project_request *request,
     struct settings command_line = request->settings;
     project->only_used_tiers =
         command_line.matrix.sms.kind == TARGETS_NATIVE && !command_line.matrix.tiers.kind;
-    if (complete_areas(arena, project, &command_line))
+    if (complete_areas(arena, project, &command_line, request->inherited))
         return true;
     return project->file && ck_error("%s: %s", project->file, cukiln_error_message());
 }

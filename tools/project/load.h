@@ -3,15 +3,16 @@
 #ifndef LOAD_H
 #define LOAD_H
 
-#include "project/project.h"
+#include "project/inherited.h"
 
 struct project_request {
     ck_strings operands; /* sources, or one project file, or none for ./cukiln.json */
     struct settings settings;
-    const char *area;         /* makes the sources one area, of this name; or NULL */
-    bool link;                /* makes them one linked area */
-    ck_strings cubin_targets; /* each is FILE=TARGET */
-    ck_strings instantiate;   /* each is [AREA.]NAME=KERNEL */
+    const char *area;                  /* makes the sources one area, of this name; or NULL */
+    bool link;                         /* makes them one linked area */
+    ck_strings cubin_targets;          /* each is FILE=TARGET */
+    ck_strings instantiate;            /* each is [AREA.]NAME=KERNEL */
+    const struct inherited *inherited; /* or NULL */
 
     /* Each of these overrides the project file, unless it is NULL or 0. */
     const char *root;
