@@ -14,11 +14,23 @@ struct plan {
     size_t element_size;
 };
 
-/* The kernels on halves take untyped pointers already, since C has no __half. */
+/* The kernels take different element types, so these give them one signature. */
 static cukiln_status multiply_floats(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n,
                                      const void *a, const void *b, float *c)
 {
     return demo_matmul_tf32(runtime, config, n, a, b, c);
+}
+
+static cukiln_status multiply_halves(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n,
+                                     const void *a, const void *b, float *c)
+{
+    return demo_matmul_f16(runtime, config, n, a, b, c);
+}
+
+static cukiln_status multiply_by_wgmma(cukiln_runtime *runtime, const cukiln_launch_config *config, int32_t n,
+                                       const void *a, const void *b, float *c)
+{
+    return demo_hopper_wgmma(runtime, config, n, a, b, c);
 }
 
 /* 0 if the area has nothing for this device. */
@@ -38,10 +50,10 @@ static struct plan choose(cukiln_runtime *runtime, const cukiln_device_info *dev
     const cukiln_launch_config warps = {.grid = {SIDE / 16, SIDE / 16, 1}, .block = {32, 1, 1}};
     const cukiln_launch_config groups = {.grid = {SIDE / 8, SIDE / 64, 1}, .block = {128, 1, 1}};
     if (groups.grid.x * groups.grid.y >= device->multiprocessors && loaded_tier(runtime, DEMO_HOPPER))
-        return (struct plan){"wgmma", demo_hopper_wgmma, groups, 2};
+        return (struct plan){"wgmma", multiply_by_wgmma, groups, 2};
     if (!device->integrated && loaded_tier(runtime, DEMO_MATMUL) >= 80) /* it takes twice the memory */
         return (struct plan){"tf32", multiply_floats, warps, 4};
-    return (struct plan){"f16", demo_matmul_f16, warps, 2};
+    return (struct plan){"f16", multiply_halves, warps, 2};
 }
 
 int main(void)
