@@ -4,7 +4,8 @@
 usage: bench/sizes.py BUILD FOLDER [SET...]
 
 BUILD is a CMake build of cukiln. Run bench/vllm/fetch first, and for the set "ggml" bench/ggml/fetch too.
-A SET is one of the five below, which are the default, or the path of any library or folder of objects.
+A SET is one of the five below, which are the default, or the path of any library or folder of objects. With a
+path of the form libk.so:89, only the cubins for that SM count.
 
 Each fatbin is the source of one area. The peer packs the same cubins and PTX with fatbinary in size mode,
 with and without --concat, and the smaller result counts.
@@ -12,8 +13,10 @@ with and without --concat, and the smaller result counts.
 
 import json
 import os
+import re
 import shutil
 import statistics
+import struct
 import subprocess
 import sys
 from collections.abc import Callable
@@ -25,6 +28,7 @@ import real
 from peers import BENCH, JOBS, MODES, Word, report, run
 
 FETCHED = BENCH / "vllm/source"
+CUBIN_ENTRY = 2  # its kind in a fatbin
 Modules = list[dict[str, Any]]  # as `cukiln list --foreign --json` gives them
 Choice = Callable[[Modules], Modules]
 
@@ -60,15 +64,28 @@ def cost_of(*words: Word) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3)
 
 
-def cut_fatbins(cukiln: Path, binary: Path, choose: Choice, folder: Path) -> None:
+def cubins_for(sm: int, entries: bytes) -> bytes:
+    kept = b""
+    while entries:
+        kind, header_size, payload_size, target = struct.unpack_from("<H2xIQ12xI", entries)
+        size = header_size + payload_size
+        kept += entries[:size] if (kind, target) == (CUBIN_ENTRY, sm) else b""
+        entries = entries[size:]
+    return kept
+
+
+def cut_fatbins(cukiln: Path, binary: Path, choose: Choice, folder: Path, sm: int = 0) -> None:
     for index, file in enumerate(json.loads(run(cukiln, "list", "--foreign", "--json", binary))["foreign"]):
         with (binary / file["file"] if binary.is_dir() else binary).open("rb") as data:
             for module in choose(file["modules"]):
-                if module["form"] == "fatbin" and module["entries"]:
-                    data.seek(module["offset"])
-                    header = data.read(16)
-                    entries = data.read(int.from_bytes(header[8:], "little"))
-                    (folder / f"m{index}_{module['number']}.fatbin").write_bytes(header + entries)
+                if module["form"] != "fatbin":
+                    continue
+                data.seek(module["offset"])
+                start, size = struct.unpack("<QQ", data.read(16))
+                entries = cubins_for(sm, data.read(size)) if sm else data.read(size)
+                if entries:
+                    path = folder / f"m{index}_{module['number']}.fatbin"
+                    path.write_bytes(struct.pack("<QQ", start, len(entries)) + entries)
 
 
 def find_fatbins(cukiln: Path, name: str, folder: Path) -> list[Path]:
@@ -81,7 +98,8 @@ def find_fatbins(cukiln: Path, name: str, folder: Path) -> list[Path]:
         elif name in LIBRARY_SETS:
             cut_fatbins(cukiln, FETCHED / LIBRARY_SETS[name][0], LIBRARY_SETS[name][1], partial)
         else:
-            cut_fatbins(cukiln, Path(name), list, partial)
+            path, _, sm = name.partition(":")
+            cut_fatbins(cukiln, Path(path), list, partial, int(sm or 0))
         partial.rename(folder)
     return sorted(folder.glob("*.fatbin"))
 
@@ -112,7 +130,7 @@ def pack_with_fatbinary(cukiln: Path, fatbin: Path) -> Peer:
 
 def measure(cukiln: Path, name: str, folder: Path) -> dict[str, float]:
     """Returns each mode's ratio of sizes."""
-    title = Path(name).name.split(".")[0]
+    title = re.sub(r"\.[^:]*", "", Path(name).name).replace(":", "_").replace("-", "_")
     fatbins = find_fatbins(cukiln, name, folder / title)
     with ThreadPoolExecutor(JOBS) as pool:
         peers = list(pool.map(lambda fatbin: pack_with_fatbinary(cukiln, fatbin), fatbins))
