@@ -10,7 +10,6 @@ from support import (
     FAKE,
     LOADER,
     ONE,
-    PTX,
     SOURCE,
     Case,
     main,
