@@ -53,6 +53,12 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
     const cukiln_blob blob = demo_table.areas[DEMO_PROBE.index];
     OK(ck_device_by_ordinal(&core, 0, &device));
     OK(ck_area_open(ck_source_in_memory(blob.bytes, blob.size), &area));
+    struct ck_area partner = {0};
+    if (area.blob->has_partner) {
+        const cukiln_blob other = demo_table.areas[area.blob->partner_position];
+        OK(ck_area_open(ck_source_in_memory(other.bytes, other.size), &partner));
+        OK(ck_area_set_partner(&area, &partner));
+    }
     CK_EACH (const struct ck_artifact, artifact, area.artifacts) {
         const bool wanted =
             runnable ? ck_cubin_runs_on(artifact->sm, device.sm) : artifact->sm / 10 != device.sm / 10;
@@ -68,6 +74,7 @@ static uint8_t *probe_cubin(bool runnable, size_t *size)
         }
     }
     ck_area_free(&area);
+    ck_area_free(&partner);
     CHECK(image);
     return image;
 }
