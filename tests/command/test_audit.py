@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import lzma
 import os
 import re
 import struct
@@ -135,6 +136,8 @@ class Requirements(Inspect):
         self.sh("ar", "q", "slim.a", "slim.o")
         self.sh("ar", "qT", "thin.a", "slim.o")
         files = [(self.dir / name).read_bytes() for name in ("slim.o", "slim.a", "thin.a")]
+        files += [lzma.compress(b"text", lzma.FORMAT_ALONE, preset=preset) for preset in (0, 1, 6)]
+        files += [b"\xed\x43\x4e\x7f LTO IR", b"\x7fTileIR\0 bytecode"]
         for content in *files, b"BC\xc0\xde bitcode", b"\xed\xab\xee\xdb rpm", b"7z\xbc\xaf\x27\x1c", b"\x04\x22\x4d\x18 lz4":
             self.write("d/other", content)
             self.cukiln("audit", "d", "--foreign", says="note: other")
