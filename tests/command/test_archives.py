@@ -2,11 +2,13 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import struct
 import tarfile
 import zipfile
+import zlib
 
 from samples import LZ4, SEEDS, STORED, TABLE, TABLE_MANIFEST, Foreign, entry, fatbin, library, tarred, zipped, zstd
 from support import CFLAGS, CUKILN, PTX, main
@@ -107,6 +109,21 @@ class Archives(Foreign):
             self.assertEqual(self.findings("audit", self.write("f", content), "--forbid-ptx"), ["ptx"], content[:20])
         self.assertEqual(self.names(self.write("app.pyz", b"#!/usr/bin/python3\n" + STORED + zipped(("k.so", LZ4)))), ["app.pyz", "k.so"])
         self.assertEqual(self.findings("audit", self.write("f", zipped(("a.so", LZ4)) + zipped(("b.so", LZ4)))), ["unreadable"])
+
+    def test_a_tars_long_headers_are_scanned_under_any_compression(self):
+        for compression in "", "gz", "xz":
+            for before in 0, (256 << 10) - 1536:  # the second puts the header across two pieces of the stream
+                for comment, has_ptx in ("x" * 480 + "\n" + PTX % (80, "k"), True), ("plain", False):
+                    with tarfile.open(self.dir / "f", f"w:{compression}") as archive:
+                        for name, content, headers in ("a", bytes(before), {}), ("b", b"plain", {"comment": comment}):
+                            info = tarfile.TarInfo(name)
+                            info.size, info.pax_headers = len(content), headers
+                            archive.addfile(info, io.BytesIO(content))
+                    self.assertEqual("ptx" in self.findings("audit", "f", "--forbid-ptx"), has_ptx)
+
+    def test_a_zlib_stream_is_opened_and_text_like_its_header_is_not(self):
+        self.assertEqual(self.names(self.write("k.so.z", zlib.compress(LZ4))), ["k.so"])
+        self.assertEqual(self.names(self.write("f", b"x^2 + y^2\n" + LZ4)), ["f"])
 
     def test_a_library_that_is_cut_short_between_its_fatbins_is_a_finding(self):
         self.write("k.s", f'.data\n.incbin "{SEEDS}/fatbin.lz4"\n.incbin "{SEEDS}/fatbin.stored"\n')

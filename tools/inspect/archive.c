@@ -53,7 +53,10 @@ struct archive_reader {
     uint64_t limit;
 
     struct spool *headers;
-    size_t data_end; /* of the last member in the file */
+    struct ck_bytes window; /* what libarchive is reading: the file, or the stream's latest piece */
+    size_t window_start;    /* this and the next are offsets in the zip or the unpacked tar */
+    size_t data_end;        /* of the last member */
+    bool is_in_data;
     char piece[STREAM_PIECE_SIZE];
 };
 
@@ -136,15 +139,29 @@ static bool read_stream(struct archive_reader *reader, struct ck_bytes *piece)
     return true;
 }
 
+/* Keeps as much as the window has of what lies between the last member's data and `end`. */
+static void keep_headers(struct archive_reader *reader, size_t end)
+{
+    const size_t window_end = reader->window_start + reader->window.size;
+    const size_t from = reader->data_end > reader->window_start ? reader->data_end : reader->window_start;
+    const size_t to = end < window_end ? end : window_end;
+    if (from < to)
+        spool_add(reader->headers, ck_part_of(reader->window, from - reader->window_start, to - from));
+}
+
 /* A tar's headers and blank blocks take unpacking too, and libarchive would read any amount of them. */
 static la_ssize_t feed_tar(struct archive *archive, void *context, const void **bytes)
 {
     struct archive_reader *reader = context;
     struct ck_bytes piece;
+    if (!reader->is_in_data)
+        keep_headers(reader, SIZE_MAX);
     if (reader->unpacked > reader->limit || !read_stream(reader, &piece)) {
         archive_set_error(archive, EIO, "it is damaged");
         return ARCHIVE_FATAL;
     }
+    reader->window_start += reader->window.size;
+    reader->window = piece;
     *bytes = piece.data;
     return (la_ssize_t)piece.size;
 }
@@ -165,6 +182,7 @@ static bool open_zip_or_tar(struct ck_arena *arena, struct archive_reader *reade
     }
     if (reader->stream)
         return archive_read_open(archive, reader, NULL, feed_tar, NULL) == ARCHIVE_OK;
+    reader->window = reader->file;
     return archive_read_open_memory(archive, reader->file.data, reader->file.size) == ARCHIVE_OK;
 }
 
@@ -221,10 +239,14 @@ static enum archive_step next_of_ar(struct ck_arena *arena, struct archive_reade
                        member);
 }
 
+static size_t place_in_archive(const struct archive_reader *reader)
+{
+    return (size_t)archive_filter_bytes(reader->archive, 0);
+}
+
 static size_t place_in_file(const struct archive_reader *reader)
 {
-    return reader->stream ? reader->file.size - stream_rest(reader->stream).size
-                          : (size_t)archive_filter_bytes(reader->archive, 0);
+    return reader->stream ? reader->file.size - stream_rest(reader->stream).size : place_in_archive(reader);
 }
 
 static bool read_piece(struct archive_reader *reader, struct ck_bytes *piece)
@@ -293,14 +315,6 @@ static enum archive_step read_header(struct ck_arena *arena, struct archive_read
     return ARCHIVE_STEP_MEMBER;
 }
 
-/* Keeps what lies between the last member's data and `end`. A compressed file shows none of that. */
-static void keep_headers(struct archive_reader *reader, size_t end)
-{
-    const struct ck_bytes gap = ck_part_of(reader->file, reader->data_end, end - reader->data_end);
-    if (!reader->stream)
-        spool_add(reader->headers, gap);
-}
-
 static enum archive_step next_of_zip_or_tar(struct ck_arena *arena, struct archive_reader *reader,
                                             struct archive_member *member)
 {
@@ -309,9 +323,12 @@ static enum archive_step next_of_zip_or_tar(struct ck_arena *arena, struct archi
         return step;
     if (reader->members++ == 0 && is_zip(reader) && !ck_bytes_start_with(reader->file, ZIP_MEMBER))
         reader->data_end = place_in_file(reader); /* the program before a zip is looked at on its own */
-    keep_headers(reader, place_in_file(reader));
+    /* A tar's last block before the data has only short fields, and a million of those are slow to keep. */
+    keep_headers(reader, place_in_archive(reader) - (reader->stream ? TAR_BLOCK_SIZE : 0));
+    reader->is_in_data = true;
     step = read_data(arena, reader, member);
-    reader->data_end = place_in_file(reader);
+    reader->is_in_data = false;
+    reader->data_end = place_in_archive(reader);
     return step;
 }
 
@@ -341,7 +358,7 @@ static enum archive_step next_of_remainder(struct ck_arena *arena, struct archiv
     if (reader->stage++ == GIVING_TAIL)
         return copy_member(arena, "(after the end)", bytes_from(reader->file, end_of_archive(reader)),
                            reader->limit, member);
-    keep_headers(reader, end_of_archive(reader));
+    keep_headers(reader, reader->stream ? SIZE_MAX : end_of_archive(reader));
     spool_add(reader->headers, separator);
     cukiln_blob headers;
     if (!spool_finish(reader->headers, &headers))

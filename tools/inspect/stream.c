@@ -13,12 +13,12 @@
 #include <zlib.h>
 
 enum {
-    GZIP_WINDOW_BITS = 16 + MAX_WBITS /* how zlib is told to expect gzip's header and trailer */
+    GZIP_WINDOW_BITS = 32 + MAX_WBITS /* how zlib is told to expect gzip's header and trailer, or its own */
 };
 
 enum compression {
     NOT_COMPRESSED,
-    GZIP,
+    GZIP, /* or zlib's own format */
     BZIP2,
     XZ,
     ZSTD
@@ -50,9 +50,20 @@ static bool is_skippable_frame(struct ck_bytes file)
            (ck_get32((const uint8_t *)file.data) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
 }
 
+/* Its header is too short to tell it by, so its start must also unpack. */
+static bool is_zlib(struct ck_bytes file)
+{
+    Bytef start[4096];
+    uLongf size = sizeof start;
+    if (!has_at(file, 0, "\x78", 1))
+        return false;
+    const int status = uncompress(start, &size, (const Bytef *)file.data, file.size);
+    return status == Z_OK || status == Z_BUF_ERROR;
+}
+
 static enum compression compression_of(struct ck_bytes file)
 {
-    if (has_at(file, 0, "\x1f\x8b\x08", 3))
+    if (has_at(file, 0, "\x1f\x8b\x08", 3) || is_zlib(file))
         return GZIP;
     if (has_at(file, 0, "BZh", 3) && has_at(file, 4, "1AY&SY", 6))
         return BZIP2;
