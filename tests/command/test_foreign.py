@@ -36,8 +36,9 @@ class Listing(Foreign):
 
     def test_without_the_flag_nothing_changes_and_the_message_names_it(self):
         self.write("f", LZ4)
-        for words in ["list"], ["audit"], ["explain"], ["extract", "-o", "x"], ["diff", TABLE]:
+        for words in ["list"], ["audit"], ["explain"], ["extract", "-o", "x"], ["diff", "f"]:
             self.cukiln(*words, "f", status=1, says=["holds no cukiln table", "--foreign"])
+        self.cukiln("diff", TABLE, "f", status=1, says=["lost: sample.one", "added: f"])
         self.write("both", TABLE.read_bytes() + LZ4)
         self.assertEqual(self.cukiln("list", "both"), self.cukiln("list", TABLE))
         self.cukiln("audit", "both", says=["note: a fatbin at offset", "--foreign"])

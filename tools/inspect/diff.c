@@ -63,8 +63,9 @@ static void compare_contents(struct findings *findings, const struct contents *b
         const struct ck_table none = {.name = table->name};
         const struct ck_table *old = single ? before->tables.items : contents_find_table(before, table->name);
         add_changed_areas(kernels, old ? old : &none, table);
+        const size_t found = findings->list.count;
         compare_artifacts_of_tables(findings, old ? old : &none, table);
-        if (old)
+        if (old && findings->list.count > found)
             explain_table(findings, old, table);
     }
     findings->table = NULL;
