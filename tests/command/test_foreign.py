@@ -41,7 +41,7 @@ class Listing(Foreign):
         self.cukiln("diff", TABLE, "f", status=1, says=["lost: sample.one", "added: f"])
         self.write("both", TABLE.read_bytes() + LZ4)
         self.assertEqual(self.cukiln("list", "both"), self.cukiln("list", TABLE))
-        self.cukiln("audit", "both", says=["note: a fatbin at offset", "--foreign"])
+        self.cukiln("audit", "both", says=["note: a fatbin at offset", "list --manifest"])
         self.cukiln("list", "--foreign", "both", says=["table sample", "both: 1 fatbin"])
         self.cukiln("list", "--foreign", self.write("empty", "text"), says="no foreign device code")
         self.assertEqual(self.findings("audit", "empty", "--require-sms", "90"), ["no-code"])

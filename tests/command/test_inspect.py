@@ -27,7 +27,7 @@ class Verbs(Inspect):
             self.sh(*flags, "-shared", "-s", *tables, "-o", "both.so")
             self.sh(*flags, "-flto", "-s", "-Wl,--gc-sections", main, *tables, "-o", "both")
             for file in ("both.a", "both.o", "both.so", "both"):
-                self.cukiln("audit", file, "--manifest", MANIFEST, "--manifest", self.sound_manifest(), "--forbid-foreign", says="48 artifacts")
+                self.cukiln("audit", file, "--manifest", MANIFEST, "--manifest", self.sound_manifest(), "--forbid-foreign", says="64 artifacts")
                 self.assertEqual([table["name"] for table in self.json("list", file)["tables"]], ["demo", "sample"])
                 self.cukiln("extract", file, "-o", f"{cc}{file}")
                 self.cukiln("list", file, "--sha256sum")
