@@ -13,12 +13,16 @@ PROGRAM = """#include "kernels.h"
 #include <unistd.h>
 int main(void)
 {
-    cukiln_runtime *gpu;
+    cukiln_runtime *gpu = NULL;
     struct CUfunc_st *function;
-    if (cukiln_open(&kernels_table, NULL, &gpu) || chdir("/") || cukiln_function_named(gpu, "p", "k", &function))
-        return printf("%s\\n", cukiln_error_message()) > 0;
+    const int failed = cukiln_open(&kernels_table, NULL, &gpu) || chdir("/") || cukiln_function_named(gpu, "p", "k", &function);
     const char *(*options)(void) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "fake_last_options");
-    printf("options: %s\\n", options());
+    if (failed)
+        printf("%s\\n", cukiln_error_message());
+    else
+        printf("options: %s\\n", options());
+    cukiln_close(gpu);
+    return failed;
 }
 """
 
