@@ -13,11 +13,15 @@ static bool is_word_character(char c)
            c == '%';
 }
 
-/* Past the next `mark`, or else at the end. */
+/* Past the next `mark`, or else at the end. Under ASan, memmem would check all the rest of the text each
+ * time. */
 static const char *past(const char *at, const char *end, const char *mark)
 {
-    const char *found = memmem(at, (size_t)(end - at), mark, strlen(mark));
-    return found ? found + strlen(mark) : end;
+    const size_t length = strlen(mark);
+    for (; (at = memchr(at, *mark, (size_t)(end - at))); at++)
+        if ((size_t)(end - at) >= length && memcmp(at, mark, length) == 0)
+            return at + length;
+    return end;
 }
 
 /* Past the comment that starts here, if one does. */
