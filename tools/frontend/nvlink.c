@@ -189,12 +189,14 @@ static bool declares(const char *ptx, const char *linkage, const char *symbol)
     return false;
 }
 
-/* An object cannot be read, so it is linked alone to PTX, with -r to keep what its own kernels do not use. */
+/* An object cannot be read, so it is linked alone to PTX, with -r to keep what its own kernels do not use.
+ * CUDA 12 needs -force-partial-lto as well. */
 static bool ptx_of_object(struct workspace *work, const struct linker *linker, struct object *object,
                           struct ck_bytes *ptx)
 {
     struct ck_outcome ignored;
-    struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx", "-r"), &ignored};
+    struct link_call call = {linker->optimising, CK_STRINGS("--emit-ptx", "-r", "-force-partial-lto"),
+                             &ignored};
     return set_out(work, (object_list){object, 1, 0}, &call.more) && run_nvlink(work, linker, &call, ptx);
 }
 
@@ -305,7 +307,7 @@ static bool assemble_for_check(struct workspace *work, const struct linker *link
 static bool cubin_of_object(struct workspace *work, const struct linker *linker, struct object *object,
                             struct ck_bytes *cubin)
 {
-    struct ck_hasher hasher = ck_cache_key("object as cubin");
+    struct ck_hasher hasher = ck_cache_key("whole object as cubin");
     ck_hash_digest(&hasher, linker->ptx_key);
     ck_hash_digest(&hasher, linker->cubin_key);
     ck_hash_bytes(&hasher, object->bytes.data, object->bytes.size);
