@@ -298,7 +298,7 @@ static void take_record(void **handle, const struct record *record)
         if (module)
             register_recording(module);
     } else if (module && !module->handle && module->may_share_symbols &&
-               ck_is_shared_symbol(record->name, record->address)) {
+               ck_is_exported(record->name, record->address)) {
         register_recording(module);
     }
     if (module && !module->handle)

@@ -85,14 +85,12 @@ bool ck_is_own_address(const void *address)
     return (uintptr_t)address >= own.start && (uintptr_t)address < own.end;
 }
 
-bool ck_is_shared_symbol(const char *name, const void *address)
+bool ck_is_exported(const char *name, const void *address)
 {
-    void *process = dlopen(NULL, RTLD_LAZY);
-    const bool is_shared = dlsym(RTLD_NEXT, name) || (process && dlsym(process, name) == address);
-    if (process)
-        dlclose(process);
-    dlerror(); /* so that the program does not find our failed lookups there */
-    return is_shared;
+    if (dlsym(RTLD_DEFAULT, name) == address) /* it searches this library too, however that was opened */
+        return true;
+    dlerror(); /* so that the program does not find our failed lookup there */
+    return false;
 }
 
 /* A program may launch by a handle of the runtime's own, so the addresses that led nowhere are remembered. */

@@ -18,9 +18,9 @@ enum ck_moment {
 /* Whether the address lies in the program or library that has this code. One thread at a time may ask. */
 bool ck_is_own_address(const void *address);
 
-/* Whether a library that starts later may register this product's symbol too: one that is loaded already and
- * defines it, or any plug-in if the whole process sees the symbol. */
-bool ck_is_shared_symbol(const char *name, const void *address);
+/* Whether this product exports the symbol, so that a library that starts later may register it too. While it
+ * starts, a plug-in cannot tell whether it was opened with RTLD_GLOBAL. */
+bool ck_is_exported(const char *name, const void *address);
 
 /* If the address lies in another product of `cukiln link`, has that register the module that it belongs to.
  */

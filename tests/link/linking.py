@@ -73,6 +73,11 @@ class LinkCase(Case):
         kind = ["-shared"] if output.endswith(".so") else [*CFLAGS, "-Wl,--dynamic-list=exports", "actions.o"]
         return [*self.compiler, *kind, *inputs, "-Lruntime", runtime, "-ldl", "-pthread", "-o", output]
 
+    def hiding_kernels(self):
+        """The linker's option for a library that exports no kernel."""
+        self.write("hiding", "{ global: *_alpha; *_beta; *_gamma; local: *; };\n")
+        return "-Wl,--version-script=hiding"
+
     def link(self, *inputs, output="app", runtime="-lcudart", options=(), **more):
         return self.sh(CUKILN, "link", *self.options, *options, "--", *self.line(*inputs, output=output, runtime=runtime), **more)
 

@@ -105,7 +105,7 @@ class Libraries(LinkCase):
         # GCC makes a template's static variables unique symbols, and a library that has one is never unloaded.
         self.sh("objcopy", "--wildcard", "--localize-symbol=_ZZ*", "--localize-symbol=_ZGV*", "alpha.o")
         for runtime in "-lcudart", "-lcudart_static":
-            self.link("alpha.o", output="alpha.so", runtime=runtime)
+            self.link("alpha.o", self.hiding_kernels(), output="alpha.so", runtime=runtime)
             once = ["register sm_90", "launch kernel_alpha: sm_90", "unregister", "-"]
             actions = ["./alpha.so", "close", *["./alpha.so", "run_alpha", "close", "-"] * 2]
             self.assertEqual(outline(self.run_app(*actions, program="./host", **TRACE)), once * 2)
@@ -139,7 +139,9 @@ class Libraries(LinkCase):
             results.append(self.run_app("./both.so", "instance_alpha", program="./host") +
                            self.run_app("./client.so", "instance_alpha"))
         self.assertEqual(*results)
-        self.assertEqual(self.run_app("./alpha.so", program="./host", **TRACE), [])  # alone and private, it waits
+        self.assertNotEqual(self.run_app("./alpha.so", program="./host", **TRACE), [])  # it may be made global later
+        self.link("alpha.o", self.hiding_kernels(), output="alpha.so")
+        self.assertEqual(self.run_app("./alpha.so", program="./host", **TRACE), [])
 
 
 if __name__ == "__main__":
