@@ -46,7 +46,7 @@ foreach(source IN LISTS suites ITEMS system.c)
   add_test(NAME loader.${suite} COMMAND test_${suite})
 endforeach()
 set_tests_properties(loader.format1 PROPERTIES WORKING_DIRECTORY "${tests}/format1")
-set_tests_properties(loader.integrity PROPERTIES WORKING_DIRECTORY "${tests}/codec/samples")
+set_tests_properties(loader.integrity loader.format3 PROPERTIES WORKING_DIRECTORY "${tests}/codec/samples")
 # With a static libgcc, the memory of thread-local variables would count as the loader's.
 target_link_options(test_faults PRIVATE -shared-libgcc
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=ZSTD_createDCtx,--wrap=pthread_create)
