@@ -321,7 +321,7 @@ static uint64_t read_element_count(struct reader *reader)
 
 static bool read_aliases(struct reader *reader)
 {
-    const char *variable;
+    const char *variable = NULL;
     if (!take_name(reader, &variable))
         return false;
     read_element_count(reader);

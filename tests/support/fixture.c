@@ -87,7 +87,7 @@ static struct ck_packed make_area(struct ck_arena *arena, const struct sketch *s
         ck_area_add_artifact(arena, &area, artifact);
         CK_PUSH(arena, images) = image;
     }
-    require(ck_kernels_merge(arena, tiers.items, tiers.count, &area));
+    require(images.items && ck_kernels_merge(arena, tiers.items, tiers.count, &area));
     return pack_area(arena, &area, images.items, sketch->compression);
 }
 

@@ -72,7 +72,7 @@ CASE(the_build_and_the_size_report_find_the_same_kernels)
                                                  "// .entry commented() { ret; }\n"
                                                  ".entry b() { ret; }\n");
     struct ck_ptx built;
-    struct code_facts measured;
+    struct code_facts measured = {0};
     assert_true(ck_ptx_read(&arena, text, &built) && measure_ptx(&arena, text, &measured));
     assert_int_equal(built.kernels.count, 2);
     assert_int_equal(measured.kernels.count, 2);

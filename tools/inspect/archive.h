@@ -24,10 +24,10 @@ struct archive_member {
 };
 
 /* By its bytes, whatever its name. */
-enum archive_kind archive_recognize(cukiln_blob file);
+enum archive_kind archive_recognize(cukiln_blob blob);
 
 /* For a file that is an archive. The reader lasts until the arena is freed. NULL on failure. */
-struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob file, const char *file_name);
+struct archive_reader *archive_open(struct ck_arena *arena, cukiln_blob blob, const char *file_name);
 
 /* Unpacks the next member, or gives it with no bytes if it costs more than `limit`. Its bytes last until the
  * arena is freed. So that no byte of a package goes unseen, two more members follow its own: "(headers)",

@@ -26,7 +26,7 @@ static bool read_result(struct ck_arena *arena, const char *stem, struct link_ta
 static bool blame_objects(struct ck_arena *arena, fatbin_list fatbins, ck_strings paths)
 {
     const char *message = ck_format(arena, "%s", cukiln_error_message());
-    for (size_t i = 0; i < fatbins.count; i++)
+    for (size_t i = 0; i < paths.count; i++)
         message = ck_replace(arena, message, paths.items[i], fatbins.items[i]->label);
     return ck_error("%s", message);
 }
