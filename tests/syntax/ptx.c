@@ -76,7 +76,7 @@ CASE(the_build_and_the_size_report_find_the_same_kernels)
     assert_true(ck_ptx_read(&arena, text, &built) && measure_ptx(&arena, text, &measured));
     assert_int_equal(built.kernels.count, 2);
     assert_int_equal(measured.kernels.count, 2);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < measured.kernels.count; i++) {
         assert_string_equal(built.kernels.items[i].symbol, i ? "b" : "a");
         assert_string_equal(measured.kernels.items[i].symbol, i ? "b" : "a");
     }
