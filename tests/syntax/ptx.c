@@ -79,8 +79,9 @@ CASE(the_build_and_the_size_report_find_the_same_kernels)
     for (size_t i = 0; i < measured.kernels.count; i++) {
         assert_string_equal(built.kernels.items[i].symbol, i ? "b" : "a");
         assert_string_equal(measured.kernels.items[i].symbol, i ? "b" : "a");
+        if (i == 1)
+            assert_int_equal(measured.kernels.items[i].size, strlen(".entry b() { ret; }"));
     }
-    assert_int_equal(measured.kernels.items[1].size, strlen(".entry b() { ret; }"));
 }
 
 int main(void)
