@@ -1,5 +1,5 @@
-/* A warm lookup, a typed launch and an upload, each in turns with its peer. Prints "NAME OURS PEER" for
- * every turn, in seconds a call. */
+/* A warm lookup, a typed launch, an upload and a fill, each in turns with its peer. Prints "NAME OURS PEER"
+ * for every turn, in seconds a call. */
 #include "corpus_launch.h"
 #include "timing.h"
 
@@ -144,6 +144,14 @@ static void uploads(CUstream stream, const cukiln_buffer *buffer)
     free(host);
 }
 
+static double time_fill(CUstream stream, const cukiln_buffer *buffer, size_t width)
+{
+    const double start = seconds();
+    MUST(cukiln_fill(runtime, stream, buffer, 0, UPLOAD_BYTES, "12345678", width) ||
+         cuStreamSynchronize(stream));
+    return seconds() - start;
+}
+
 int main(void)
 {
     CUstream stream;
@@ -158,4 +166,6 @@ int main(void)
     for (int turn = 0; turn < TURNS * 20; turn++)
         launches(stream, &buffer);
     uploads(stream, &buffer);
+    for (int turn = 0; turn < TURNS; turn++)
+        printf("fill %g %g\n", time_fill(stream, &buffer, 8), time_fill(stream, &buffer, 4));
 }

@@ -34,6 +34,7 @@ def calls(folder: Path) -> None:
         ("launch", "typed launch / cuLaunchKernel", 1e6, "us", 1.03),
         ("upload", "upload batch of 1 GB / pageable copies", 1e3, "ms", 0.8),
         ("upload_once", "the same, with the making of the uploader", 1e3, "ms", None),
+        ("fill", "a fill of 1 GB with 8 bytes / with 4", 1e3, "ms", 3.0),
     ]:
         ours, peer = (statistics.median(float(row[i]) for row in rows if row[0] == key) for i in (1, 2))
         report(name, ours * scale, peer * scale, unit, target)
