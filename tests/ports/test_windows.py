@@ -56,7 +56,7 @@ class Windows(Case):
                 listing = self.sh("x86_64-w64-mingw32-objdump", "-p", PORTS / port / f"bin/{library}.dll")
                 exported = re.findall(r"^\t\[ *\d+\] (\w+)$", listing, re.MULTILINE)
                 self.assertGreater(len(exported), 10)
-                self.assertCountEqual(exported, re.findall(rf"^lib{library}\.so\.1 (cukiln_\w+)", released, re.MULTILINE))
+                self.assertCountEqual(exported, re.findall(rf"^lib{library}\.so\.2 (cukiln_\w+)", released, re.MULTILINE))
 
     def test_the_driver_comes_from_system32_alone(self):
         self.sh("wine", DEMO, status=1, says="Fake 0, sm_90")  # the fake runs no kernel, so the sums are wrong
