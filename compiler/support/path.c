@@ -61,6 +61,12 @@ const char *ck_path_real(struct ck_arena *arena, const char *path)
     return real ? ck_own(arena, real, free) : NULL;
 }
 
+const char *ck_path_absolute(struct ck_arena *arena, const char *path)
+{
+    const char *here = ck_path_real(arena, ".");
+    return here ? ck_path_join(arena, here, path) : path;
+}
+
 const char *ck_path_follow_links(struct ck_arena *arena, const char *path)
 {
     for (int depth = 0; depth < MOST_LINKS && ck_link_status(path).kind == CK_FILE_LINK; depth++)

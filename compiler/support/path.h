@@ -17,6 +17,9 @@ const char *ck_path_tidy(struct ck_arena *arena, const char *path);
 /* Absolute, with links resolved. NULL if it does not exist. */
 const char *ck_path_real(struct ck_arena *arena, const char *path);
 
+/* Joined to the working folder, so it need not exist. It stays as it is if that folder is gone. */
+const char *ck_path_absolute(struct ck_arena *arena, const char *path);
+
 /* Where a write to `path` would go. That file need not exist. */
 const char *ck_path_follow_links(struct ck_arena *arena, const char *path);
 

@@ -15,8 +15,7 @@ static const char *text_of(const struct arguments *arguments, enum option_id opt
 static const char *path_of(struct ck_arena *arena, const struct arguments *arguments, enum option_id option)
 {
     const char *path = option_value(arguments, option);
-    const char *here = ck_path_real(arena, ".");
-    return !path ? "" : here ? ck_path_join(arena, here, path) : path;
+    return path ? ck_path_absolute(arena, path) : "";
 }
 
 enum exit_status run_link(struct ck_arena *arena, const struct arguments *arguments)

@@ -49,8 +49,7 @@ static bool claim_named_manifest(const struct conversion *conversion)
     const struct conversion_request *request = conversion->request;
     if (!*request->options.manifest || !request->shared_folder)
         return true;
-    const char *here = ck_path_real(arena, ".");
-    const char *output = ck_path_join(arena, here ? here : ".", conversion->line.output);
+    const char *output = ck_path_absolute(arena, conversion->line.output);
     const char *claim = ck_path_join(arena, request->shared_folder, "manifest-of");
     if (!ck_make_link(claim, output))
         return false;

@@ -132,12 +132,10 @@ static bool write_patched(const char *path, struct ck_bytes original, patches li
 
 static bool write_thin_copy(struct ck_arena *arena, const struct input_file *archive)
 {
-    const char *here = ck_path_real(arena, ".");
     ck_strings paths = {0};
     for (size_t i = 0; i < archive->members.count; i++) {
         const struct input_file *member = archive->members.items[i];
-        ck_strings_add(arena, &paths,
-                       ck_path_join(arena, here ? here : ".", member->copy ? member->copy : member->path));
+        ck_strings_add(arena, &paths, ck_path_absolute(arena, member->copy ? member->copy : member->path));
     }
     return ck_create_file(archive->copy, thin_with_paths(arena, archive->bytes, paths));
 }
