@@ -107,14 +107,14 @@ static bool link_as_given(struct conversion *conversion)
     if (conversion->status != 0 || !product_has_wrappers(map_file(arena, output)))
         return true;
     json_t *manifest = json_owned(arena, json_object());
-    if (!pin_foreign_code(arena, output, ck_path_name(output), manifest) ||
-        (summary_count_fatbins(manifest) > 0 &&
-         !(check_manifest_path(conversion) && write_manifest(conversion, manifest)))) {
+    const bool is_pinned = pin_foreign_code(arena, output, ck_path_name(output), manifest);
+    if (is_pinned && summary_count_fatbins(manifest) == 0)
+        return true;
+    if (!is_pinned || !check_manifest_path(conversion) || !write_manifest(conversion, manifest)) {
         remove(output);
         return false;
     }
-    if (summary_count_fatbins(manifest) > 0)
-        say_summary(conversion, manifest);
+    say_summary(conversion, manifest);
     return true;
 }
 
