@@ -142,8 +142,9 @@ def check_fatbins(cukiln, gpu, entries):
     cases += [tuple(shuffle.sample(entries, shuffle.randint(3, 6))) for _ in range(300)]
     Path("all").write_bytes(b"".join(fatbin(case) for case in cases))
     wrong = 0
-    for case, answer in zip(cases, explain(cukiln, gpu, "all"), strict=True):
-        predicted = None if answer["entry"] is None else case[answer["entry"] - 1].name
+    taken = {answer["number"]: answer["entry"] for answer in explain(cukiln, gpu, "all")}  # none for LTO IR alone
+    for number, case in enumerate(cases, 1):
+        predicted = case[taken[number] - 1].name if taken.get(number) else None
         got = gpu.run(fatbin(case))
         ran = next((entry.name for entry in case if entry.mark == got), None)
         if ran != predicted:
