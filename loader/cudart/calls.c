@@ -12,16 +12,6 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): --wrap dictates the names */
 
-/* cudaLaunchParams */
-struct launch {
-    const void *kernel;
-    cukiln_dim3 grid;
-    cukiln_dim3 block;
-    void **arguments;
-    size_t shared_bytes;
-    void *stream;
-};
-
 /* The start of cudaGraphNodeParams. */
 struct node {
     int type;
@@ -50,12 +40,6 @@ static void use_node(const struct node *node)
 {
     if (node && node->type == KERNEL_NODE)
         use(node->kernel);
-}
-
-static void use_launches(const struct launch *launches, const void *count)
-{
-    for (unsigned i = 0; launches && i < (unsigned)(uintptr_t)count; i++)
-        use(launches[i].kernel);
 }
 
 CK_IF_LINKED int cudaRuntimeGetVersion(int *version);

@@ -16,7 +16,10 @@
 /* clang-format on */
 
 /* X(name, parameters, use). These take the address of a kernel or a variable. `parameters` is a count of
- * integers and pointers, or LAUNCH. `use` finds the address among them; they are named a, b, c and so on. */
+ * integers and pointers, or LAUNCH. `use` finds the address among them; they are named a, b, c and so on.
+ *
+ * CUDA 12's cudaLaunchCooperativeKernelMultiDevice is left out, since it does not see a module that has just
+ * been registered. A product that calls it is thus registered at start-up. */
 /* clang-format off */
 #define CK_ADDRESS_CALLS(X) \
     X(__cudaGetKernel, 2, use(b)) \
@@ -26,7 +29,6 @@
     X(cudaLaunchKernel_ptsz, LAUNCH, use(a)) \
     X(cudaLaunchCooperativeKernel, LAUNCH, use(a)) \
     X(cudaLaunchCooperativeKernel_ptsz, LAUNCH, use(a)) \
-    X(cudaLaunchCooperativeKernelMultiDevice, 3, use_launches(a, b)) \
     X(cudaLaunchKernelExC, 3, use(b)) \
     X(cudaLaunchKernelExC_ptsz, 3, use(b)) \
     X(cudaFuncGetAttributes, 2, use(b)) \

@@ -10,7 +10,6 @@ ADDRESSES = {"func", "symbol", "symbolPtr", "entryFuncAddr"}  # the names of par
 STRUCTS = {  # and for each struct that holds one, the struct's start and the member
     "cudaKernelNodeParams": ("0", "func"),
     "cudaGraphNodeParams": ("cudaGraphNodeTypeKernel", "kernel.func"),
-    "cudaLaunchParams": ("0", "func"),
 }
 HEADER = "#define CUDA_ENABLE_DEPRECATED\n#include <cuda_runtime_api.h>\n"
 UNDECLARED = "cudaError_t __cudaGetKernel(cudaKernel_t *handle, const void *func);\n"  # nvcc's own stubs call it

@@ -35,7 +35,8 @@ class Calls(LinkCase):
         names = {name for name in names if name.startswith("__") or re.sub("_pt(sz|ds)$", "", name) in headers}
         self.assertGreater(len(names), 300)
         # No wrapper could stand in for these, so a product that makes one is registered at start-up.
-        names -= {"__cudaGetProcAddress", "__cudaRegisterHostVar", "__cudaRegisterUnifiedTable"}
+        names -= {"__cudaGetProcAddress", "__cudaRegisterHostVar", "__cudaRegisterUnifiedTable",
+                  "cudaLaunchCooperativeKernelMultiDevice"}
         self.compile_c("all", "".join(f"void {name}(void);\nvoid (*to_{name})(void) = {name};\n" for name in names))
         self.assertNotIn("start-up", self.link("alpha.o", "all.o", output="all.so"))
 

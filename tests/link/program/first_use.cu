@@ -106,8 +106,6 @@ static const char *make_call(int call, State &s, cudaError_t *result)
 #else
     CALL(, cudaGraphAddNode, &s.node, s.graph, nullptr, 0, &s.any_node)
     CALL(, cudaGraphAddNode_v2, &s.node, s.graph, nullptr, nullptr, 0, &s.any_node)
-    cudaLaunchParams launch = {(void *)f, dim3(1), dim3(1), s.arguments};
-    CALL(cudaStreamCreate(&launch.stream), cudaLaunchCooperativeKernelMultiDevice, &launch, 1, 0)
 #endif
     return nullptr;
 }
