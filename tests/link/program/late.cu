@@ -5,7 +5,7 @@
 // wins.
 template <int N> __global__ void add(int *value)
 {
-    atomicAdd(value, N * PART);
+    atomicAdd(value, N * OWN_FACTOR);
 }
 
 static __global__ void add_one(int *value)

@@ -4,7 +4,7 @@
 
 template <int N> __global__ void shared_instance(int *value)
 {
-    atomicAdd(value, N * PART);
+    atomicAdd(value, N * OWN_FACTOR);
 }
 
 static __global__ void own(int *value)

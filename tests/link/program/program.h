@@ -22,6 +22,10 @@ void launch_in_destructor();
 __attribute__((weak)) void run_managed();
 __attribute__((weak)) void run_relocatable();
 
+// When two modules register one template's instance, CUDA 13 keeps the first. CUDA 12 may keep either, so
+// there every part gives it the same code.
+#define OWN_FACTOR (CUDART_VERSION >= 13000 ? PART : 1)
+
 #ifdef LARGE // a cubin of this size is hashed while the driver loads it
 static __device__ char ballast[1 << 16] = {1};
 #endif
