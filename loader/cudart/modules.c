@@ -4,6 +4,7 @@
 #include "cudart/directory.h"
 #include "cudart/image.h"
 #include "cudart/neighbours.h"
+#include "cudart/policy.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -28,6 +29,9 @@ CK_IF_LINKED void __real___cudaRegisterManagedVar(void **handle, const void *add
                                                   int is_constant, int is_global);
 
 CK_IF_LINKED int __real_cudaFuncGetAttributes(void *attributes, const void *kernel);
+
+/* Every runtime of CUDA 12 has this, and no later one does. To ask for the version would start the driver. */
+CK_IF_LINKED int cudaLaunchCooperativeKernelMultiDevice(void *launches, unsigned count, unsigned flags);
 
 /* A call that registers a kernel or a variable. */
 struct record {
@@ -191,11 +195,13 @@ static void register_waiting(struct module *module, enum ck_moment moment, const
     unlock();
 }
 
-/* From here on, the calls of the module that is being recorded go straight to the runtime. */
-static void register_recording(struct module *module)
+/* From here on, the calls of the module that is being recorded go straight to the runtime. The log gives the
+ * reason, which may end with a symbol. */
+static void register_recording(struct module *module, const char *reason, const char *symbol)
 {
     if (module->handle)
         return;
+    ck_cudart_log("the next module is registered at start-up, since %s%s", reason, symbol);
     const struct ck_gpus gpus = find_gpus(module, CK_AT_START);
     const bool locked = lock();
     begin_registration(module, &gpus, NULL);
@@ -210,15 +216,32 @@ static bool is_eager(const char *variable)
     return value && strcasecmp(value, "EAGER") == 0;
 }
 
-static bool registers_all(void)
+static bool loads_eagerly(void)
 {
-    return ck_directory.at_start || is_eager("CUDA_MODULE_LOADING") || is_eager("CUDA_MODULE_DATA_LOADING");
+    return is_eager("CUDA_MODULE_LOADING") || is_eager("CUDA_MODULE_DATA_LOADING");
+}
+
+static bool has_static_runtime(void)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ISO C has no other cast from a function */
+    return ck_is_own_address((const void *)(uintptr_t)__real___cudaRegisterFatBinary);
+}
+
+/* NULL if modules may wait. CUDA 12's static runtime gives a context only the modules that were registered
+ * before that context's first use, and fails the launches of any other. */
+static const char *why_none_may_wait(void)
+{
+    if (ck_directory.at_start)
+        return "its link asked for that";
+    if (cudaLaunchCooperativeKernelMultiDevice && has_static_runtime())
+        return "CUDA 12's static runtime takes none later";
+    return loads_eagerly() ? "CUDA loads eagerly" : NULL;
 }
 
 /* A program may ask for eager loading after it has started, so that no load waits for a running kernel. */
 static void register_rest_if_eager(void)
 {
-    for (struct module *module = registers_all() ? product.newest : NULL; module; module = module->earlier)
+    for (struct module *module = loads_eagerly() ? product.newest : NULL; module; module = module->earlier)
         if (module->state == WAITING)
             register_waiting(module, CK_AT_FIRST_USE, NULL);
 }
@@ -257,13 +280,12 @@ void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
     need_memory(module);
     module->earlier = product.newest;
     module->key = wrapper->key;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ISO C has no other cast from a function */
-    const bool has_own_runtime = ck_is_own_address((const void *)(uintptr_t)__real___cudaRegisterFatBinary);
-    module->may_share_symbols = (wrapper->version & CK_REFERENCE_HAS_WEAK_KERNEL) && !has_own_runtime;
+    module->may_share_symbols = (wrapper->version & CK_REFERENCE_HAS_WEAK_KERNEL) && !has_static_runtime();
     product.newest = product.recording = module;
-    if (!registers_all())
+    const char *reason = why_none_may_wait();
+    if (!reason)
         return (void **)module;
-    register_recording(module);
+    register_recording(module, reason, "");
     return module->handle; /* a call that is not wrapped may be given this */
 }
 
@@ -296,10 +318,10 @@ static void take_record(void **handle, const struct record *record)
     if (!ck_is_own_address(record->address)) {
         ck_tell_neighbour(record->address, CK_AT_START);
         if (module)
-            register_recording(module);
+            register_recording(module, "another library defines ", record->name);
     } else if (module && !module->handle && module->may_share_symbols &&
                ck_is_exported(record->name, record->address)) {
-        register_recording(module);
+        register_recording(module, "another library may define ", record->name);
     }
     if (module && !module->handle)
         keep(&module->records, record);
@@ -328,7 +350,7 @@ void __wrap___cudaRegisterManagedVar(void **handle, const void *address, char *d
 {
     struct module *module = recording_module(handle);
     if (module)
-        register_recording(module);
+        register_recording(module, "it has the managed variable ", name);
     __real___cudaRegisterManagedVar(module ? module->handle : handle, address, device_address, name,
                                     is_extern, size, is_constant, is_global);
 }

@@ -19,6 +19,12 @@
 #define FAKE_CUDART_VERSION 13000
 #endif
 
+#if defined FAKE_CUDART_STATIC && FAKE_CUDART_VERSION < 13000
+#define TAKES_LATE_MODULES false
+#else
+#define TAKES_LATE_MODULES true
+#endif
+
 /* NOLINTBEGIN(bugprone-reserved-identifier): these are the runtime's names */
 
 enum {
@@ -57,6 +63,7 @@ struct named {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct named names[MOST_ADDRESSES];
 static size_t name_count;
+static bool has_context;
 static _Thread_local int device;
 static _Thread_local int last_error;
 
@@ -122,6 +129,7 @@ static struct named find(const void *address)
 {
     struct named found = {0};
     pthread_mutex_lock(&lock);
+    has_context = true;
     for (size_t i = name_count; i-- > 0;) /* the first to register an address wins */
         if (names[i].address == address && names[i].module)
             found = names[i];
@@ -171,7 +179,8 @@ static void add_name(struct module *module, const void *address, const char *nam
     require(module->wrapper->magic == 0x466243b1 && module->is_open, "a handle is not of an open module");
     pthread_mutex_lock(&lock);
     require(name_count < MOST_ADDRESSES, "too many addresses");
-    names[name_count++] = (struct named){address, name, module};
+    if (!has_context || TAKES_LATE_MODULES)
+        names[name_count++] = (struct named){address, name, module};
     pthread_mutex_unlock(&lock);
 }
 
@@ -240,6 +249,13 @@ int cudaRuntimeGetVersion(int *version)
     *version = FAKE_CUDART_VERSION;
     return 0;
 }
+
+#if FAKE_CUDART_VERSION < 13000
+int cudaLaunchCooperativeKernelMultiDevice(void)
+{
+    return INVALID_HANDLE;
+}
+#endif
 
 /* test_calls.py brings its own of the calls that take an address. */
 #ifndef FAKE_CUDART_WITHOUT_USES

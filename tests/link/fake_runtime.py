@@ -15,7 +15,7 @@ def build_fake_runtime(folder, major=13, compiler="cc", extra=()):
     common = [compiler, "-fPIC", "-pthread", f"-DFAKE_CUDART_VERSION={major}000", SOURCE, *extra]
     subprocess.run([*common, "-shared", f"-Wl,-soname,{soname},-Bsymbolic,--version-script=versions", "-o", soname],
                    cwd=folder, check=True)
-    subprocess.run([*common, "-r", "-nostdlib", "-fvisibility=hidden", "-o", "cudart.o"], cwd=folder, check=True)
+    subprocess.run([*common, "-DFAKE_CUDART_STATIC", "-r", "-nostdlib", "-fvisibility=hidden", "-o", "cudart.o"], cwd=folder, check=True)
     subprocess.run(["ar", "rcs", "libcudart_static.a", "cudart.o"], cwd=folder, check=True)
     (folder / "libcudart.so").unlink(missing_ok=True)
     (folder / "libcudart.so").symlink_to(soname)

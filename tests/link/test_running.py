@@ -4,7 +4,8 @@ import functools
 import os
 import re
 
-from linking import LinkCase
+from fake_runtime import build_fake_runtime
+from linking import LinkCase, toolkit_version
 from support import main
 
 TRACE = {"FAKE_CUDART_TRACE": "1"}
@@ -72,6 +73,14 @@ class Registration(LinkCase):
         self.link("alpha.o", "beta.o", "newer.o", says="newer.o calls cudaFuncOfTomorrow")
         self.assertEqual(self.registered_at_start(), 2)
 
+    def test_no_module_waits_under_the_static_runtime_of_cuda_12(self):
+        build_fake_runtime(self.dir / "runtime", 12)
+        self.link_both_ways("alpha.o", "beta.o", runtime="-lcudart_static")
+        self.runs_as_plain("run_alpha", "run_beta", CUKILN_LOG="1")
+        self.assertIn("at start-up, since CUDA 12's static runtime", self.err)
+        self.link("alpha.o", "beta.o")
+        self.assertEqual(self.registered_at_start(), 0)
+
     def test_the_first_module_with_an_address_keeps_it(self):
         self.link_both_ways("alpha.o", "beta.o")
         _, instance, alpha = self.runs_as_plain("run_beta", "instance_beta", "run_alpha")
@@ -104,7 +113,7 @@ class Libraries(LinkCase):
         self.sh(*self.line(output="host"))
         # GCC makes a template's static variables unique symbols, and a library that has one is never unloaded.
         self.sh("objcopy", "--wildcard", "--localize-symbol=_ZZ*", "--localize-symbol=_ZGV*", "alpha.o")
-        for runtime in "-lcudart", "-lcudart_static":
+        for runtime in ["-lcudart"] if toolkit_version()[1] == "12" else ["-lcudart", "-lcudart_static"]:
             self.link("alpha.o", self.hiding_kernels(), output="alpha.so", runtime=runtime)
             once = ["register sm_90", "launch kernel_alpha: sm_90", "unregister", "-"]
             actions = ["./alpha.so", "close", *["./alpha.so", "run_alpha", "close", "-"] * 2]
