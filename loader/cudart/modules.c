@@ -307,6 +307,22 @@ static void keep(struct records *records, const struct record *record)
     records->items[records->count++] = *record;
 }
 
+/* The order does not matter for a constant, since every module's copy has the same value. libcu++ has dozens
+ * that the dynamic linker merges, so every library that includes CUB shares them with PyTorch. `module` is
+ * NULL for one that the link left as a fatbin. */
+static void keep_order_with_neighbours(struct module *module, const struct record *record)
+{
+    if (ck_is_own_address(record->address)) {
+        if (module && !module->handle && module->may_share_symbols &&
+            ck_is_exported(record->name, record->address))
+            register_recording(module, "another library may define ", record->name);
+    } else if (!record->is_variable || !ck_is_read_only(record->address)) {
+        ck_tell_neighbour(record->address, CK_AT_START);
+        if (module)
+            register_recording(module, "another library defines ", record->name);
+    }
+}
+
 /* When two modules register one address the runtime keeps the first, so a later one is dropped here. */
 static void take_record(void **handle, const struct record *record)
 {
@@ -315,14 +331,7 @@ static void take_record(void **handle, const struct record *record)
     if (first && (first != &left_as_fatbin || module))
         return;
     need_memory(ck_addresses_add(&product.addresses, record->address, module ? module : &left_as_fatbin));
-    if (!ck_is_own_address(record->address)) {
-        ck_tell_neighbour(record->address, CK_AT_START);
-        if (module)
-            register_recording(module, "another library defines ", record->name);
-    } else if (module && !module->handle && module->may_share_symbols &&
-               ck_is_exported(record->name, record->address)) {
-        register_recording(module, "another library may define ", record->name);
-    }
+    keep_order_with_neighbours(module, record);
     if (module && !module->handle)
         keep(&module->records, record);
     else

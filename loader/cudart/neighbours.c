@@ -33,6 +33,7 @@ struct image {
     uintptr_t start;
     uintptr_t end;
     uintptr_t function; /* that its note leads to, or 0 */
+    bool is_read_only;  /* at the wanted address */
 };
 
 static uintptr_t find_function(const struct dl_phdr_info *info)
@@ -57,16 +58,19 @@ static int match_image(struct dl_phdr_info *info, size_t size, void *argument)
     struct image *image = argument;
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
+    bool is_read_only = false;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
         if (segment->p_type != PT_LOAD) /* these are in order of address */
             continue;
-        start = end ? start : info->dlpi_addr + segment->p_vaddr;
-        end = info->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+        const uintptr_t first = info->dlpi_addr + segment->p_vaddr;
+        start = end ? start : first;
+        end = first + segment->p_memsz;
+        is_read_only |= image->wanted >= first && image->wanted < end && !(segment->p_flags & PF_W);
     }
     if (image->wanted < start || image->wanted >= end)
         return 0;
-    *image = (struct image){image->wanted, start, end, find_function(info)};
+    *image = (struct image){image->wanted, start, end, find_function(info), is_read_only};
     return 1;
 }
 
@@ -83,6 +87,11 @@ bool ck_is_own_address(const void *address)
     if (!own.end)
         own = find_image(&own);
     return (uintptr_t)address >= own.start && (uintptr_t)address < own.end;
+}
+
+bool ck_is_read_only(const void *address)
+{
+    return find_image(address).is_read_only;
 }
 
 bool ck_is_exported(const char *name, const void *address)

@@ -18,6 +18,9 @@ enum ck_moment {
 /* Whether the address lies in the program or library that has this code. One thread at a time may ask. */
 bool ck_is_own_address(const void *address);
 
+/* Whether the address lies in a segment of some program or library that cannot be written. */
+bool ck_is_read_only(const void *address);
+
 /* Whether this product exports the symbol, so that a library that starts later may register it too. While it
  * starts, a plug-in cannot tell whether it was opened with RTLD_GLOBAL. */
 bool ck_is_exported(const char *name, const void *address);

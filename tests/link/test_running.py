@@ -5,10 +5,20 @@ import os
 import re
 
 from fake_runtime import build_fake_runtime
-from linking import LinkCase, toolkit_version
+from linking import FLAGS, NVCC, LinkCase, toolkit_version
 from support import main
 
 TRACE = {"FAKE_CUDART_TRACE": "1"}
+
+# libcu++ declares its constants like this, so the dynamic linker gives all libraries one copy on the host.
+MERGED_CONSTANT = """#ifdef __CUDA_ARCH__
+__device__ constexpr int merged = 5;
+#else
+inline constexpr int merged = 5;
+#endif
+static __global__ void kernel(const int **out) { *out = &merged; }
+void launch() { kernel<<<1, 1>>>(nullptr); }
+"""
 
 
 def outline(lines):
@@ -136,6 +146,16 @@ class Libraries(LinkCase):
         self.sh("objcopy", "--redefine-sym=_Z8instanceILi2EEvPi=apart", "beta.o")
         self.link("beta.o", output="beta.so")
         self.assertEqual(run("alpha", "beta", "merged_beta"), run("plain_alpha", "plain_beta", "merged_beta"))
+
+    def test_a_module_waits_if_it_shares_only_constants(self):
+        self.sh(NVCC, *FLAGS, "-std=c++17", self.write("constant.cu", MERGED_CONSTANT))
+        self.sh("objcopy", "--rename-section=.rodata.merged=.data.merged,data", "constant.o", "variable.o")
+        for name, waits in ("constant", True), ("variable", False):
+            for library in "first.so", "second.so":
+                self.link(f"{name}.o", output=library)
+            self.sh(*self.line("-Wl,--no-as-needed", "first.so", "second.so"))
+            self.assertEqual(self.run_app(CUKILN_LOG="1", **TRACE) == [], waits)
+            self.assertEqual("another library defines" in self.err, not waits)
 
     def test_a_plain_library_that_starts_later_does_not_take_a_kernels_place(self):
         self.sh(*self.line(output="host"))
