@@ -69,8 +69,8 @@ static size_t huge_size(size_t size)
     return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
 }
 
-/* A fault for each page would cost more than unpacking does. Either advice may fail, which costs only time.
- */
+/* A fault for each page would cost more than unpacking does. The advice here and in ck_os_pages_map may fail,
+ * which costs only time. */
 void *ck_os_pages_allocate(size_t size)
 {
     if (size < SMALLEST_MAPPING)
@@ -87,8 +87,13 @@ void *ck_os_pages_allocate(size_t size)
         munmap(start + huge_size(size), HUGE_PAGE - skipped);
         madvise(start, huge_size(size), MADV_HUGEPAGE);
     }
-    madvise(start, size, ADVICE_POPULATE_WRITE);
     return start;
+}
+
+void ck_os_pages_map(void *memory, size_t size)
+{
+    if (size >= SMALLEST_MAPPING)
+        madvise(memory, size, ADVICE_POPULATE_WRITE);
 }
 
 void ck_os_pages_free(void *memory, size_t size)

@@ -172,6 +172,12 @@ void *ck_os_pages_allocate(size_t size)
     return malloc(size);
 }
 
+void ck_os_pages_map(void *memory, size_t size)
+{
+    (void)memory;
+    (void)size;
+}
+
 void ck_os_pages_free(void *memory, size_t size)
 {
     (void)size;

@@ -13,7 +13,8 @@ CK_MARK_PART("cukiln " CUKILN_VERSION);
 CK_MARK_PART("zstd " ZSTD_VERSION_STRING);
 
 enum {
-    PADDING = 8 /* the most zeros that follow an image */
+    PADDING = 8,             /* the most zeros that follow an image */
+    WORTH_A_MAPPER = 2 << 20 /* past one huge page, another thread can clear pages ahead of the unpacking */
 };
 
 struct link {
@@ -135,22 +136,28 @@ uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count)
 }
 
 /* Fresh pages cost more time than unpacking does, so the image lends its room to the prefixes until it is
- * restored. The main part is unpacked first, and then the code. Returns the size of the memory needed. */
+ * restored. The code is unpacked first, and then the main part. Returns the size of the memory needed. */
 static size_t place_chains(const struct ck_payload *payload, size_t image_size, struct chain chains[CK_PARTS])
 {
-    struct chain *main_chain = &chains[CK_PART_MAIN];
     struct chain *code = &chains[CK_PART_CODE];
-    const size_t in_image = payload->transform == CK_TRANSFORM_NONE ? 0 : 1;
-    size_t end = larger(image_size, main_chain->sizes[in_image]);
-    end = larger(end, payload->code_offset + code->sizes[0]);
-    main_chain->places[1 - in_image] = end;
-    end += main_chain->sizes[1 - in_image];
-
+    const size_t code_end = larger(image_size, payload->code_offset + code->sizes[0]);
     code->places[0] = payload->code_offset;
-    if (code->sizes[1] <= payload->code_offset)
-        return end;
-    code->places[1] = end;
-    return end + code->sizes[1];
+    code->places[1] = code->sizes[1] <= payload->code_offset ? 0 : code_end;
+
+    struct chain *main_chain = &chains[CK_PART_MAIN];
+    const size_t in_image = payload->transform == CK_TRANSFORM_NONE ? 0 : 1;
+    const size_t lent = main_chain->sizes[in_image];
+    const bool spares_code = payload->parts[CK_PART_CODE].size == 0 || lent <= payload->code_offset;
+    main_chain->places[in_image] = spares_code ? 0 : image_size;
+    main_chain->places[1 - in_image] = larger(image_size, main_chain->places[in_image] + lent);
+    return larger(larger(code_end, code->places[1] + code->sizes[1]),
+                  main_chain->places[1 - in_image] + main_chain->sizes[1 - in_image]);
+}
+
+static void map_pages(void *argument)
+{
+    const struct ck_memory *memory = argument;
+    ck_os_pages_map(memory->bytes, memory->size);
 }
 
 static cukiln_status unpack_chain(const struct chain *chain, uint8_t *memory)
@@ -187,12 +194,18 @@ static cukiln_status unpack_image(const struct ck_blob *blob, size_t index, uint
             return CUKILN_ERROR_DAMAGED;
     if (!ck_memory_allocate(memory, headroom + place_chains(payload, size, chains) + PADDING))
         return CUKILN_ERROR_OUT_OF_MEMORY;
+    struct ck_thread mapper;
+    const bool is_large = memory->at_once && memory->size > WORTH_A_MAPPER && ck_os_processors() > 1;
+    const size_t started = ck_os_threads_start(&mapper, is_large, map_pages, memory);
+    if (memory->at_once && !started)
+        map_pages(memory);
     uint8_t *image = memory->bytes + headroom;
-    for (size_t role = 0; role < CK_PARTS; role++) {
-        const cukiln_status status = unpack_chain(&chains[role], image);
-        if (status)
-            return status;
-    }
+    cukiln_status status = unpack_chain(&chains[CK_PART_CODE], image);
+    if (!status)
+        status = unpack_chain(&chains[CK_PART_MAIN], image);
+    ck_os_threads_join(&mapper, started);
+    if (status)
+        return status;
     if (!restore(payload, image + chains[CK_PART_MAIN].places[0], image, size))
         return CUKILN_ERROR_DAMAGED;
     memset(image + size, 0, PADDING);
