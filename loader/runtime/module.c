@@ -50,10 +50,11 @@ static cukiln_status give_to_driver(cukiln_runtime *runtime, const struct ck_mod
                        *log ? "\n" : "", log);
 }
 
-/* What is left to check of an image whose packed bytes have passed their checksums. */
+/* What is left to check of an image whose packed bytes pass their checksums. */
 struct late_check {
     struct ck_area *area;
     const struct ck_image *image;
+    struct ck_mutex unpacking; /* held until the image is whole, or has failed and is empty */
     cukiln_status status;
 };
 
@@ -61,7 +62,9 @@ static void run_late_check(void *argument)
 {
     struct late_check *check = argument;
     check->status = ck_area_read_index(check->area);
-    if (!check->status)
+    ck_os_lock(&check->unpacking);
+    ck_os_unlock(&check->unpacking);
+    if (!check->status && check->image->memory.bytes)
         check->status = ck_verify(check->area, check->image->artifact, check->image->memory.bytes);
 }
 
@@ -71,17 +74,26 @@ static bool may_check_late(const struct ck_area *area, const struct ck_artifact 
     return area->blob->is_compiled_in && ck_may_hash_late(area, artifact);
 }
 
-/* The module is handed out only if the check passes. */
+/* Another thread reads the index during the unpacking, and hashes during the driver's load. The module is
+ * handed out only if both pass. */
 static cukiln_status load_while_checking(cukiln_runtime *runtime, const struct ck_module *module,
-                                         const struct ck_image *image, struct CUmod_st **loaded)
+                                         struct ck_image *image, struct CUmod_st **loaded)
 {
-    struct late_check check = {module->area, image, CUKILN_ERROR_DAMAGED};
+    const double start = ck_os_milliseconds();
+    struct late_check check = {module->area, image, .status = CUKILN_ERROR_DAMAGED};
+    ck_os_mutex_init(&check.unpacking);
+    ck_os_lock(&check.unpacking);
     struct ck_thread thread;
     const size_t started = ck_os_threads_start(&thread, 1, run_late_check, &check);
-    const cukiln_status status = give_to_driver(runtime, module, image, loaded);
+    cukiln_status status = ck_unpack_unverified(module->area, image->artifact, 0, &image->memory);
+    ck_os_unlock(&check.unpacking);
+    image->milliseconds = ck_os_milliseconds() - start;
+    if (!status)
+        status = give_to_driver(runtime, module, image, loaded);
     ck_os_threads_join(&thread, started);
     if (check.status)
         run_late_check(&check); /* on this thread, which needs the message */
+    ck_os_mutex_destroy(&check.unpacking);
     if (check.status && !status)
         runtime->driver.cuModuleUnload(*loaded);
     return check.status ? check.status : status;
@@ -90,19 +102,14 @@ static cukiln_status load_while_checking(cukiln_runtime *runtime, const struct c
 static cukiln_status unpack_and_load(cukiln_runtime *runtime, struct ck_module *module,
                                      struct ck_image *image, double *driver_time)
 {
+    const double start = ck_os_milliseconds() - image->milliseconds; /* a helper may have unpacked it */
     const bool checks_late = !image->memory.bytes && may_check_late(module->area, image->artifact);
-    const double start = ck_os_milliseconds();
-    cukiln_status status = CUKILN_OK;
-    if (!image->memory.bytes)
-        status = checks_late ? ck_unpack_unverified(module->area, image->artifact, 0, &image->memory)
-                             : ck_image_unpack(module, image);
-    const double unpacked = ck_os_milliseconds();
-    if (checks_late)
-        image->milliseconds = unpacked - start;
+    cukiln_status status = image->memory.bytes || checks_late ? CUKILN_OK : ck_image_unpack(module, image);
     struct CUmod_st *loaded = NULL;
     if (!status)
-        status = (checks_late ? load_while_checking : give_to_driver)(runtime, module, image, &loaded);
-    *driver_time = ck_os_milliseconds() - unpacked;
+        status = checks_late ? load_while_checking(runtime, module, image, &loaded)
+                             : give_to_driver(runtime, module, image, &loaded);
+    *driver_time = ck_os_milliseconds() - start - image->milliseconds;
     if (!status) {
         module->artifact = image->artifact;
         atomic_store_explicit(&module->loaded, loaded, memory_order_release);
