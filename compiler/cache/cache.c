@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* Raise this whenever the same inputs would give another result than before. */
-#define GENERATION "8"
+#define GENERATION "9"
 
 static const uint64_t default_limit = UINT64_C(5) << 30;
 

@@ -64,6 +64,24 @@ static void a_part_takes_the_better_prefix_and_only_one_that_pays(void **state)
     }
 }
 
+static void a_large_partner_must_save_more(void **state)
+{
+    (void)state;
+    static uint8_t prefix[PART_SIZE * 200];
+    uint8_t bytes[PART_SIZE];
+    noise(1, prefix + sizeof prefix - PART_SIZE);
+    noise(1, bytes);
+    bytes[0] ^= 1;
+    for (size_t size = PART_SIZE; size <= sizeof prefix; size *= 200) {
+        const struct ck_part_input input = {
+            CK_PART_MAIN, {bytes, PART_SIZE}, NO_PREFIX, {prefix + sizeof prefix - size, size}};
+        struct ck_part part;
+        ck_pack_part(&arena, &input, CK_COMPRESS_BEST, &part);
+        assert_int_equal(part.from_partner, size == PART_SIZE);
+        ck_arena_free(&arena);
+    }
+}
+
 static void lzma_round_trips_with_any_prefix(void **state)
 {
     (void)state;
@@ -147,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_part_takes_the_better_prefix_and_only_one_that_pays),
+        cmocka_unit_test(a_large_partner_must_save_more),
         cmocka_unit_test(lzma_round_trips_with_any_prefix),
         cmocka_unit_test(lzma_refuses_what_is_not_exactly_one_stream),
         cmocka_unit_test(prefixes_follow_the_families_of_gpus),
