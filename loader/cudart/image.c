@@ -144,6 +144,9 @@ void ck_module_image_make(uint64_t key, const struct ck_gpus *gpus, struct ck_la
         ck_cudart_warn("%s; that module's kernels will not launch", cukiln_error_message());
     ck_area_free(&area);
     ck_area_free(&partner);
+    /* The fatbin lives as long as the module, and the room that its prefixes took may be as large again. */
+    if (image->memory.bytes && image->memory.at_once)
+        ck_os_pages_trim(image->memory.bytes, image->memory.size, ck_fatbin_size(&image->memory));
     const void *fatbin = image->memory.bytes ? (const void *)image->memory.bytes : empty;
     image->wrapper = (struct ck_fatbin_wrapper){CK_WRAPPER_MAGIC, CK_WRAPPER_VERSION, fatbin, 0};
 }

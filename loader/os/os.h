@@ -43,6 +43,9 @@ void ck_os_pages_free(void *memory, size_t size);
 /* Maps all of such memory now, and not at its first use. Another thread may be writing it meanwhile. */
 void ck_os_pages_map(void *memory, size_t size);
 
+/* May give the pages after its first `kept` bytes back to the system. It is still freed with its size. */
+void ck_os_pages_trim(void *memory, size_t size, size_t kept);
+
 /* Whether the process can read the byte at this address. */
 bool ck_os_can_read(const void *address);
 

@@ -64,9 +64,14 @@ enum {
     ADVICE_POPULATE_WRITE = 23 /* MADV_POPULATE_WRITE, which older headers lack */
 };
 
-static size_t huge_size(size_t size)
+static size_t round_up(size_t size, size_t unit)
 {
-    return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    return (size + unit - 1) / unit * unit;
+}
+
+static size_t mapping_size(size_t size)
+{
+    return size >= SMALLEST_HUGE_MAPPING ? round_up(size, HUGE_PAGE) : size;
 }
 
 /* A fault for each page would cost more than unpacking does. The advice here and in ck_os_pages_map may fail,
@@ -76,7 +81,7 @@ void *ck_os_pages_allocate(size_t size)
     if (size < SMALLEST_MAPPING)
         return malloc(size);
     const bool huge = size >= SMALLEST_HUGE_MAPPING;
-    const size_t mapped = huge ? huge_size(size) + HUGE_PAGE : size;
+    const size_t mapped = huge ? mapping_size(size) + HUGE_PAGE : size;
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
@@ -84,8 +89,8 @@ void *ck_os_pages_allocate(size_t size)
         const size_t skipped = HUGE_PAGE - (uintptr_t)start % HUGE_PAGE;
         munmap(start, skipped);
         start += skipped;
-        munmap(start + huge_size(size), HUGE_PAGE - skipped);
-        madvise(start, huge_size(size), MADV_HUGEPAGE);
+        munmap(start + mapping_size(size), HUGE_PAGE - skipped);
+        madvise(start, mapping_size(size), MADV_HUGEPAGE);
     }
     return start;
 }
@@ -96,12 +101,19 @@ void ck_os_pages_map(void *memory, size_t size)
         madvise(memory, size, ADVICE_POPULATE_WRITE);
 }
 
+void ck_os_pages_trim(void *memory, size_t size, size_t kept)
+{
+    const size_t start = round_up(kept, (size_t)getpagesize());
+    if (size >= SMALLEST_MAPPING && start < mapping_size(size))
+        madvise((char *)memory + start, mapping_size(size) - start, MADV_DONTNEED);
+}
+
 void ck_os_pages_free(void *memory, size_t size)
 {
     if (size < SMALLEST_MAPPING)
         free(memory);
     else
-        munmap(memory, size >= SMALLEST_HUGE_MAPPING ? huge_size(size) : size);
+        munmap(memory, mapping_size(size));
 }
 
 /* The kernel reads it on our behalf, and fails where we would crash. The raw call is beyond the sight of the

@@ -178,6 +178,13 @@ void ck_os_pages_map(void *memory, size_t size)
     (void)size;
 }
 
+void ck_os_pages_trim(void *memory, size_t size, size_t kept)
+{
+    (void)memory;
+    (void)size;
+    (void)kept;
+}
+
 void ck_os_pages_free(void *memory, size_t size)
 {
     (void)size;

@@ -241,6 +241,25 @@ CASE(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident)
     }
 }
 
+/* At this size another thread maps the pages. */
+CASE(a_large_image_stays_whole_when_the_room_after_it_is_given_back)
+{
+    const struct ck_bytes cubin = variant(0, 5 << 19);
+    const struct ck_area area = area_for("a", 80, cubin);
+    struct ck_packed *blob = ck_alloc(&arena, 1, sizeof *blob);
+    *blob = pack_area(&arena, &area, &cubin, CK_COMPRESS_FAST);
+    seal(blob, 1);
+    struct ck_memory image = {.at_once = true};
+    assert_ok(ck_unpack(fixture.areas, fixture.areas->artifacts.items, &image));
+    image.bytes[image.size - 1] = 1;
+    ck_os_pages_trim(image.bytes, image.size, cubin.size);
+    assert_memory_equal(image.bytes, cubin.data, cubin.size);
+#ifdef __linux__
+    assert_int_equal(image.bytes[image.size - 1], 0);
+#endif
+    ck_memory_free(&image);
+}
+
 /* test_format.py opens and audits it. */
 CASE(the_stored_sample_holds_all_that_format_3_added)
 {
@@ -275,6 +294,7 @@ int main(void)
         TEST(an_area_is_padded_to_pay_for_its_partner_and_refused_if_it_is_not),
         TEST(a_compiled_in_cubin_is_handed_out_only_once_its_hash_has_passed),
         TEST(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident),
+        TEST(a_large_image_stays_whole_when_the_room_after_it_is_given_back),
         TEST(the_stored_sample_holds_all_that_format_3_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
