@@ -13,8 +13,8 @@ CK_MARK_PART("cukiln " CUKILN_VERSION);
 CK_MARK_PART("zstd " ZSTD_VERSION_STRING);
 
 enum {
-    PADDING = 8,             /* the most zeros that follow an image */
-    WORTH_A_MAPPER = 2 << 20 /* past one huge page, another thread can clear pages ahead of the unpacking */
+    PADDING = 8,               /* the most zeros that follow an image */
+    WORTH_A_THREAD = 512 << 10 /* in bytes of memory; less is unpacked about as soon as a thread starts */
 };
 
 struct link {
@@ -135,29 +135,27 @@ uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count)
     return work;
 }
 
-/* Fresh pages cost more time than unpacking does, so the image lends its room to the prefixes until it is
- * restored. The code is unpacked first, and then the main part. Returns the size of the memory needed. */
+/* Fresh pages cost more time than unpacking does, so the image lends its room to a prefix until it is
+ * restored. The two chains share no room. Returns the size of the memory needed. */
 static size_t place_chains(const struct ck_payload *payload, size_t image_size, struct chain chains[CK_PARTS])
 {
     struct chain *code = &chains[CK_PART_CODE];
-    const size_t code_end = larger(image_size, payload->code_offset + code->sizes[0]);
+    size_t spare = code->sizes[0] + code->sizes[1] > 0 ? payload->code_offset : SIZE_MAX; /* from the start */
+    size_t end = larger(image_size, payload->code_offset + code->sizes[0]);
     code->places[0] = payload->code_offset;
-    code->places[1] = code->sizes[1] <= payload->code_offset ? 0 : code_end;
+    if (code->sizes[1] > spare) {
+        code->places[1] = end;
+        end += code->sizes[1];
+    } else if (code->sizes[1] > 0) {
+        spare = 0;
+    }
 
     struct chain *main_chain = &chains[CK_PART_MAIN];
     const size_t in_image = payload->transform == CK_TRANSFORM_NONE ? 0 : 1;
-    const size_t lent = main_chain->sizes[in_image];
-    const bool spares_code = payload->parts[CK_PART_CODE].size == 0 || lent <= payload->code_offset;
-    main_chain->places[in_image] = spares_code ? 0 : image_size;
-    main_chain->places[1 - in_image] = larger(image_size, main_chain->places[in_image] + lent);
-    return larger(larger(code_end, code->places[1] + code->sizes[1]),
-                  main_chain->places[1 - in_image] + main_chain->sizes[1 - in_image]);
-}
-
-static void map_pages(void *argument)
-{
-    const struct ck_memory *memory = argument;
-    ck_os_pages_map(memory->bytes, memory->size);
+    main_chain->places[in_image] = main_chain->sizes[in_image] <= spare ? 0 : end;
+    end = larger(end, main_chain->places[in_image] + main_chain->sizes[in_image]);
+    main_chain->places[1 - in_image] = end;
+    return end + main_chain->sizes[1 - in_image];
 }
 
 static cukiln_status unpack_chain(const struct chain *chain, uint8_t *memory)
@@ -170,6 +168,36 @@ static cukiln_status unpack_chain(const struct chain *chain, uint8_t *memory)
         prefix = (struct ck_slice){bytes, chain->links[i].part->size};
     }
     return status;
+}
+
+/* The half of the work that another thread may do while the code is unpacked. */
+struct main_half {
+    const struct ck_memory *memory;
+    const struct chain *chain;
+    uint8_t *image;
+    cukiln_status status;
+};
+
+static void unpack_main_half(void *argument)
+{
+    struct main_half *half = argument;
+    if (half->memory->at_once)
+        ck_os_pages_map(half->memory->bytes, half->memory->size);
+    half->status = unpack_chain(half->chain, half->image);
+}
+
+static cukiln_status unpack_chains(const struct chain chains[CK_PARTS], const struct ck_memory *memory,
+                                   uint8_t *image)
+{
+    struct main_half half = {memory, &chains[CK_PART_MAIN], image, CUKILN_OK};
+    const bool shares = memory->at_once && memory->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+    struct ck_thread thread;
+    const size_t started = ck_os_threads_start(&thread, shares, unpack_main_half, &half);
+    if (!started)
+        unpack_main_half(&half);
+    const cukiln_status status = unpack_chain(&chains[CK_PART_CODE], image);
+    ck_os_threads_join(&thread, started);
+    return status ? status : half.status;
 }
 
 static bool restore(const struct ck_payload *payload, const uint8_t *main_bytes, uint8_t *image,
@@ -194,16 +222,8 @@ static cukiln_status unpack_image(const struct ck_blob *blob, size_t index, uint
             return CUKILN_ERROR_DAMAGED;
     if (!ck_memory_allocate(memory, headroom + place_chains(payload, size, chains) + PADDING))
         return CUKILN_ERROR_OUT_OF_MEMORY;
-    struct ck_thread mapper;
-    const bool is_large = memory->at_once && memory->size > WORTH_A_MAPPER && ck_os_processors() > 1;
-    const size_t started = ck_os_threads_start(&mapper, is_large, map_pages, memory);
-    if (memory->at_once && !started)
-        map_pages(memory);
     uint8_t *image = memory->bytes + headroom;
-    cukiln_status status = unpack_chain(&chains[CK_PART_CODE], image);
-    if (!status)
-        status = unpack_chain(&chains[CK_PART_MAIN], image);
-    ck_os_threads_join(&mapper, started);
+    const cukiln_status status = unpack_chains(chains, memory, image);
     if (status)
         return status;
     if (!restore(payload, image + chains[CK_PART_MAIN].places[0], image, size))

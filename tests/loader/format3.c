@@ -241,7 +241,7 @@ CASE(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident)
     }
 }
 
-/* At this size another thread maps the pages. */
+/* At this size two threads unpack it. */
 CASE(a_large_image_stays_whole_when_the_room_after_it_is_given_back)
 {
     const struct ck_bytes cubin = variant(0, 5 << 19);
