@@ -104,8 +104,10 @@ void ck_os_pages_map(void *memory, size_t size)
 void ck_os_pages_trim(void *memory, size_t size, size_t kept)
 {
     const size_t start = round_up(kept, (size_t)getpagesize());
-    if (size >= SMALLEST_MAPPING && start < mapping_size(size))
-        madvise((char *)memory + start, mapping_size(size) - start, MADV_DONTNEED);
+    if (size < SMALLEST_MAPPING || start >= mapping_size(size))
+        return;
+    madvise(memory, mapping_size(size), MADV_NOHUGEPAGE); /* or the kernel would soon fill them again */
+    madvise((char *)memory + start, mapping_size(size) - start, MADV_DONTNEED);
 }
 
 void ck_os_pages_free(void *memory, size_t size)
