@@ -221,10 +221,11 @@ static bool loads_eagerly(void)
     return is_eager("CUDA_MODULE_LOADING") || is_eager("CUDA_MODULE_DATA_LOADING");
 }
 
-static bool has_static_runtime(void)
+/* Whether a call of the runtime was linked into this product, from the static runtime. ISO C casts a
+ * function's address only to a number. */
+static bool is_static(uintptr_t call)
 {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ISO C has no other cast from a function */
-    return ck_is_own_address((const void *)(uintptr_t)__real___cudaRegisterFatBinary);
+    return ck_is_own_address((const void *)call); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* NULL if modules may wait. CUDA 12's static runtime gives a context only the modules that were registered
@@ -233,7 +234,7 @@ static const char *why_none_may_wait(void)
 {
     if (ck_directory.at_start)
         return "its link asked for that";
-    if (cudaLaunchCooperativeKernelMultiDevice && has_static_runtime())
+    if (is_static((uintptr_t)cudaLaunchCooperativeKernelMultiDevice))
         return "CUDA 12's static runtime takes none later";
     return loads_eagerly() ? "CUDA loads eagerly" : NULL;
 }
@@ -280,7 +281,8 @@ void **__wrap___cudaRegisterFatBinary(const struct ck_fatbin_wrapper *wrapper)
     need_memory(module);
     module->earlier = product.newest;
     module->key = wrapper->key;
-    module->may_share_symbols = (wrapper->version & CK_REFERENCE_HAS_WEAK_KERNEL) && !has_static_runtime();
+    module->may_share_symbols = (wrapper->version & CK_REFERENCE_HAS_WEAK_KERNEL) &&
+                                !is_static((uintptr_t)__real___cudaRegisterFatBinary);
     product.newest = product.recording = module;
     const char *reason = why_none_may_wait();
     if (!reason)
