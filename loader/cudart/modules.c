@@ -182,6 +182,12 @@ static struct ck_gpus find_gpus(const struct module *module, enum ck_moment mome
     return moment == CK_AT_START ? ck_gpus_at_start(module->key) : ck_gpus_from_driver();
 }
 
+/* The reason may end with a symbol. The log's next line names the module. */
+static void log_start(const char *reason, const char *symbol)
+{
+    ck_cudart_log("the next module is registered at start-up, since %s%s", reason, symbol);
+}
+
 /* `address` is the one that is about to be used, or NULL. */
 static void register_waiting(struct module *module, enum ck_moment moment, const void *address)
 {
@@ -189,19 +195,20 @@ static void register_waiting(struct module *module, enum ck_moment moment, const
     if (!lock())
         return;
     if (module->state == WAITING) {
+        if (moment == CK_AT_START)
+            log_start("a later library has one of its symbols", "");
         register_whole(module, &gpus, address);
         module->state = REGISTERED;
     }
     unlock();
 }
 
-/* From here on, the calls of the module that is being recorded go straight to the runtime. The log gives the
- * reason, which may end with a symbol. */
+/* From here on, the calls of the module that is being recorded go straight to the runtime. */
 static void register_recording(struct module *module, const char *reason, const char *symbol)
 {
     if (module->handle)
         return;
-    ck_cudart_log("the next module is registered at start-up, since %s%s", reason, symbol);
+    log_start(reason, symbol);
     const struct ck_gpus gpus = find_gpus(module, CK_AT_START);
     const bool locked = lock();
     begin_registration(module, &gpus, NULL);
@@ -233,7 +240,7 @@ static bool is_static(uintptr_t call)
 static const char *why_none_may_wait(void)
 {
     if (ck_directory.at_start)
-        return "its link asked for that";
+        return "its link had --at-start, or a call that cukiln does not know";
     if (is_static((uintptr_t)cudaLaunchCooperativeKernelMultiDevice))
         return "CUDA 12's static runtime takes none later";
     return loads_eagerly() ? "CUDA loads eagerly" : NULL;
