@@ -321,18 +321,20 @@ static void keep(struct records *records, const struct record *record)
  * NULL for one that the link left as a fatbin. */
 static void keep_order_with_neighbours(struct module *module, const struct record *record)
 {
-    if (ck_is_own_address(record->address)) {
-        if (module && !module->handle && module->may_share_symbols &&
-            ck_is_exported(record->name, record->address))
-            register_recording(module, "another library may define ", record->name);
-    } else if (!record->is_variable || !ck_is_read_only(record->address)) {
+    const bool is_own = ck_is_own_address(record->address);
+    const bool is_shared = !is_own || (module && !module->handle && module->may_share_symbols &&
+                                       ck_is_exported(record->name, record->address));
+    if (!is_shared || (record->is_variable && ck_is_read_only(record->address)))
+        return;
+    if (!is_own)
         ck_tell_neighbour(record->address, CK_AT_START);
-        if (module)
-            register_recording(module, "another library defines ", record->name);
-    }
+    if (module)
+        register_recording(module, is_own ? "another library may define " : "another library defines ",
+                           record->name);
 }
 
-/* When two modules register one address the runtime keeps the first, so a later one is dropped here. */
+/* When two modules register one address CUDA 13 keeps the first, and CUDA 12 either. So a later one is
+ * dropped here. */
 static void take_record(void **handle, const struct record *record)
 {
     struct module *module = recording_module(handle);
