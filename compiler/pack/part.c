@@ -11,7 +11,7 @@ enum {
     LEAST_SAVING = 12,
     /* A partner's part may be far larger, or give little. So it must also save a byte for this many of its
      * own, which is about 5 kB for each millisecond that it adds to a load. */
-    PARTNER_BYTES_A_BYTE = 128,
+    PARTNER_BYTES_PER_BYTE_SAVED = 128,
     /* Each instruction of SM 70 and later has 16 bytes. Older ones have 8, and may pack better as bytes, as
      * may a short kernel. That is tried unless edits take less than this fraction of what quick zstd does. */
     CLEAR_WIN_PERCENT = 70
@@ -68,7 +68,7 @@ static void choose_prefix(struct ck_arena *arena, const struct ck_part_input *in
     if (!judges_alone && !(has_own && has_partner))
         return;
     const size_t own = has_own ? size_against(arena, input, input->own_prefix) : SIZE_MAX;
-    const size_t toll = judges_alone ? input->partner_prefix.size / PARTNER_BYTES_A_BYTE : 0;
+    const size_t toll = judges_alone ? input->partner_prefix.size / PARTNER_BYTES_PER_BYTE_SAVED : 0;
     const size_t partner = has_partner ? size_against(arena, input, input->partner_prefix) + toll : SIZE_MAX;
     const size_t alone = judges_alone ? size_against(arena, input, (struct ck_slice){0}) : SIZE_MAX;
     part->uses_prefix = (own < partner ? own : partner) <= alone - alone / LEAST_SAVING;
