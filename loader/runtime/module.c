@@ -62,7 +62,7 @@ static void run_late_check(void *argument)
 {
     struct late_check *check = argument;
     check->status = ck_area_read_index(check->area);
-    ck_os_lock(&check->unpacking);
+    ck_os_lock(&check->unpacking); /* waits for the image */
     ck_os_unlock(&check->unpacking);
     if (!check->status && check->image->memory.bytes)
         check->status = ck_verify(check->area, check->image->artifact, check->image->memory.bytes);
@@ -102,14 +102,15 @@ static cukiln_status load_while_checking(cukiln_runtime *runtime, const struct c
 static cukiln_status unpack_and_load(cukiln_runtime *runtime, struct ck_module *module,
                                      struct ck_image *image, double *driver_time)
 {
-    const double start = ck_os_milliseconds() - image->milliseconds; /* a helper may have unpacked it */
-    const bool checks_late = !image->memory.bytes && may_check_late(module->area, image->artifact);
-    cukiln_status status = image->memory.bytes || checks_late ? CUKILN_OK : ck_image_unpack(module, image);
+    const double start = ck_os_milliseconds();
+    const bool is_unpacked = image->memory.bytes != NULL; /* by a helper of a preload */
+    const bool checks_late = !is_unpacked && may_check_late(module->area, image->artifact);
+    cukiln_status status = is_unpacked || checks_late ? CUKILN_OK : ck_image_unpack(module, image);
     struct CUmod_st *loaded = NULL;
     if (!status)
         status = checks_late ? load_while_checking(runtime, module, image, &loaded)
                              : give_to_driver(runtime, module, image, &loaded);
-    *driver_time = ck_os_milliseconds() - start - image->milliseconds;
+    *driver_time = ck_os_milliseconds() - start - (is_unpacked ? 0 : image->milliseconds);
     if (!status) {
         module->artifact = image->artifact;
         atomic_store_explicit(&module->loaded, loaded, memory_order_release);
