@@ -44,7 +44,7 @@ endfunction()
 cukiln_cudart_part(cukiln_cudart_own OBJECT ${own})
 cukiln_cudart_part(cukiln_cudart_shared STATIC ${shared})
 target_compile_options(cukiln_cudart_shared PRIVATE -ffunction-sections -fdata-sections)
-# One thread at a time unpacks, so they can share the error message. Storage for each thread would add the dynamic
+# One thread at a time can fail, so they share the error message. Storage for each thread would add the dynamic
 # linker to the libraries that a product needs.
 target_compile_definitions(cukiln_cudart_shared PRIVATE _Thread_local=)
 cukiln_cudart_object(cukiln-cudart.o GLOBAL "__wrap_*" ROOTS __wrap___cudaRegisterFatBinary __wrap_cudaLaunchKernel

@@ -135,25 +135,25 @@ uint64_t ck_unpacking_work(const struct ck_blob *blob, size_t count)
     return work;
 }
 
-/* Fresh pages cost more time than unpacking does, so the image lends its room to a prefix until it is
- * restored. The two chains share no room. Returns the size of the memory needed. */
+/* Returns the size of the memory needed. The even links of the code go where the code lies in the image.
+ * Fresh pages cost more time than unpacking does, so one chain may borrow the image's room before that,
+ * which stays free until it is restored. All else follows the image. The chains share no room. */
 static size_t place_chains(const struct ck_payload *payload, size_t image_size, struct chain chains[CK_PARTS])
 {
     struct chain *code = &chains[CK_PART_CODE];
-    size_t spare = code->sizes[0] + code->sizes[1] > 0 ? payload->code_offset : SIZE_MAX; /* from the start */
+    const bool has_code = code->sizes[0] > 0 || code->sizes[1] > 0;
+    const bool code_borrows = code->sizes[1] > 0 && code->sizes[1] <= payload->code_offset;
     size_t end = larger(image_size, payload->code_offset + code->sizes[0]);
     code->places[0] = payload->code_offset;
-    if (code->sizes[1] > spare) {
-        code->places[1] = end;
-        end += code->sizes[1];
-    } else if (code->sizes[1] > 0) {
-        spare = 0;
-    }
+    code->places[1] = code_borrows ? 0 : end;
+    end += code_borrows ? 0 : code->sizes[1];
 
     struct chain *main_chain = &chains[CK_PART_MAIN];
     const size_t in_image = payload->transform == CK_TRANSFORM_NONE ? 0 : 1;
-    main_chain->places[in_image] = main_chain->sizes[in_image] <= spare ? 0 : end;
-    end = larger(end, main_chain->places[in_image] + main_chain->sizes[in_image]);
+    const size_t wanted = main_chain->sizes[in_image];
+    const bool main_borrows = !has_code || (!code_borrows && wanted <= payload->code_offset);
+    main_chain->places[in_image] = main_borrows ? 0 : end;
+    end = main_borrows ? larger(end, wanted) : end + wanted;
     main_chain->places[1 - in_image] = end;
     return end + main_chain->sizes[1 - in_image];
 }
@@ -170,34 +170,38 @@ static cukiln_status unpack_chain(const struct chain *chain, uint8_t *memory)
     return status;
 }
 
-/* The half of the work that another thread may do while the code is unpacked. */
-struct main_half {
+/* What another thread may do while the code is unpacked. It must set no error message, since the library of
+ * `cukiln link` has one message for all threads. */
+struct main_job {
     const struct ck_memory *memory;
     const struct chain *chain;
     uint8_t *image;
     cukiln_status status;
 };
 
-static void unpack_main_half(void *argument)
+static void map_and_unpack(void *argument)
 {
-    struct main_half *half = argument;
-    if (half->memory->at_once)
-        ck_os_pages_map(half->memory->bytes, half->memory->size);
-    half->status = unpack_chain(half->chain, half->image);
+    struct main_job *job = argument;
+    ck_os_pages_map(job->memory->bytes, job->memory->size);
+    job->status = unpack_chain(job->chain, job->image);
 }
 
 static cukiln_status unpack_chains(const struct chain chains[CK_PARTS], const struct ck_memory *memory,
                                    uint8_t *image)
 {
-    struct main_half half = {memory, &chains[CK_PART_MAIN], image, CUKILN_OK};
-    const bool shares = memory->at_once && memory->size >= WORTH_A_THREAD && ck_os_processors() > 1;
+    struct main_job job = {memory, &chains[CK_PART_MAIN], image, CUKILN_OK};
     struct ck_thread thread;
-    const size_t started = ck_os_threads_start(&thread, shares, unpack_main_half, &half);
-    if (!started)
-        unpack_main_half(&half);
+    const bool has_helper = memory->at_once && memory->size >= WORTH_A_THREAD &&
+                            chains[CK_PART_CODE].sizes[0] > 0 && ck_os_processors() > 1 &&
+                            ck_os_threads_start(&thread, 1, map_and_unpack, &job) == 1;
+    if (memory->at_once && !has_helper)
+        ck_os_pages_map(memory->bytes, memory->size);
     const cukiln_status status = unpack_chain(&chains[CK_PART_CODE], image);
-    ck_os_threads_join(&thread, started);
-    return status ? status : half.status;
+    if (has_helper)
+        ck_os_threads_join(&thread, 1);
+    else if (!status)
+        job.status = unpack_chain(job.chain, image);
+    return status ? status : job.status;
 }
 
 static bool restore(const struct ck_payload *payload, const uint8_t *main_bytes, uint8_t *image,

@@ -56,8 +56,8 @@ struct ck_payload {
 struct ck_memory {
     uint8_t *bytes;
     size_t size;
-    /* Set before it is allocated, to map all its pages at once. That is quicker for a thread that works
-     * alone, but it holds up the driver on any other. */
+    /* Set before it is allocated, for an artifact that the caller is waiting for. Unpacking then maps all its
+     * pages at once, and may start a thread. That is quicker, but holds up the driver on any other thread. */
     bool at_once;
 };
 

@@ -241,16 +241,22 @@ CASE(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident)
     }
 }
 
-/* At this size two threads unpack it. */
-CASE(a_large_image_stays_whole_when_the_room_after_it_is_given_back)
+/* At this size two threads unpack it, and TSan finds any room that their chains share. */
+CASE(a_large_follower_is_whole_even_once_its_spare_room_is_given_back)
 {
-    const struct ck_bytes cubin = variant(0, 5 << 19);
-    const struct ck_area area = area_for("a", 80, cubin);
-    struct ck_packed *blob = ck_alloc(&arena, 1, sizeof *blob);
-    *blob = pack_area(&arena, &area, &cubin, CK_COMPRESS_FAST);
-    seal(blob, 1);
+    const struct ck_bytes partner = variant(0, 1 << 20);
+    const struct ck_bytes cubin = variant(1, 1 << 20);
+    struct ck_packed *blobs = ck_alloc(&arena, 2, sizeof *blobs);
+    blobs[PARTNER] = pack_alone("a", 80, partner, CK_COMPRESS_BEST);
+    seal(blobs, 1);
+    blobs[FOLLOWER] = pack_against("b", cubin, partner, fixture.areas, CK_COMPRESS_BEST);
+    seal(blobs, 2);
+    const struct ck_area *follower = &fixture.areas[FOLLOWER];
+    assert_ok(ck_area_set_partner(follower, &fixture.areas[PARTNER]));
+    assert_true(follower->blob->payloads->parts[CK_PART_CODE].from_partner);
+
     struct ck_memory image = {.at_once = true};
-    assert_ok(ck_unpack(fixture.areas, fixture.areas->artifacts.items, &image));
+    assert_ok(ck_unpack(follower, follower->artifacts.items, &image));
     image.bytes[image.size - 1] = 1;
     ck_os_pages_trim(image.bytes, image.size, cubin.size);
     assert_memory_equal(image.bytes, cubin.data, cubin.size);
@@ -294,7 +300,7 @@ int main(void)
         TEST(an_area_is_padded_to_pay_for_its_partner_and_refused_if_it_is_not),
         TEST(a_compiled_in_cubin_is_handed_out_only_once_its_hash_has_passed),
         TEST(the_driver_sees_neither_a_swap_in_a_file_nor_an_accident),
-        TEST(a_large_image_stays_whole_when_the_room_after_it_is_given_back),
+        TEST(a_large_follower_is_whole_even_once_its_spare_room_is_given_back),
         TEST(the_stored_sample_holds_all_that_format_3_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

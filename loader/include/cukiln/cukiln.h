@@ -114,7 +114,8 @@ typedef struct cukiln_blob {
     size_t size;
 } cukiln_blob;
 
-/* A codec. It writes exactly `size` bytes, or returns _DAMAGED or _OUT_OF_MEMORY. */
+/* A codec. It writes exactly `size` bytes, or returns _DAMAGED or _OUT_OF_MEMORY. Several threads may be in
+ * it at once. */
 typedef cukiln_status cukiln_unpack_fn(cukiln_blob packed, cukiln_blob prefix, void *bytes, size_t size);
 
 /* Added to the `format` of a table that was built with --compress smallest. Its `areas` then has one more
