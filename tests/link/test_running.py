@@ -84,7 +84,7 @@ class Registration(LinkCase):
         self.assertEqual(self.registered_at_start(), 2)
 
     def test_no_module_waits_under_the_static_runtime_of_cuda_12(self):
-        build_fake_runtime(self.dir / "runtime", 12)
+        build_fake_runtime(self.dir / "runtime", 12, f"{self.tools}gcc")
         self.link_both_ways("alpha.o", "beta.o", runtime="-lcudart_static")
         self.runs_as_plain("run_alpha", "run_beta", CUKILN_LOG="1")
         self.assertIn("at start-up, since CUDA 12's static runtime", self.err)
