@@ -4,14 +4,11 @@
 usage: bench/unedited.py prepare CUKILN FOLDER OBJECT...     with a toolkit; measures the links and the sizes
        bench/unedited.py run FOLDER                          with a GPU; measures launches and first uses
 
-The objects should have been compiled with --compress-mode=size, as ggml's own build does. For the links alone, one
-shared library may stand in for them.
+The objects should have been compiled with --compress-mode=size, as ggml's own build does.
 """
 
-import json
 import shutil
 import statistics
-import struct
 import sys
 import time
 from pathlib import Path
@@ -20,17 +17,6 @@ from peers import BENCH, Word, medians, report, run
 
 NVCC: list[Word] = ["nvcc", "-c", "-O2", "-arch=sm_90", "--compress-mode=size", "-Xcompiler", "-fPIC"]
 WAYS = ("plain", "converted")
-LARGEST_MODULE = 12_000_000  # bytes, unpacked; larger ones only make the first link slow
-WRAPPER = """.section .nv_fatbin,"a"
-.balign 8
-fatbin: .incbin "{path}",{offset},{size}
-.section .nvFatBinSegment,"aw"
-.balign 8
-.long 0x466243b1,1
-.quad fatbin,0
-.globl __cudaRegisterFatBinary
-.section .note.GNU-stack,""
-"""
 
 
 def seconds(*command: Word) -> float:
@@ -44,29 +30,10 @@ def section_size(path: Path, name: str) -> int:
     return sum(int(row[1]) for row in rows if row[:1] == [name])
 
 
-def wrap_fatbins(cukiln: Path, folder: Path, library: Path) -> list[Path]:
-    """Objects with a library's fatbins and no kernels' stubs, which serve only to time the links."""
-    modules = json.loads(run(cukiln, "list", "--foreign", "--json", library))["foreign"][0]["modules"]
-    content = library.read_bytes()
-    objects = []
-    for module in modules:
-        if sum(entry["size"] for entry in module["entries"]) <= LARGEST_MODULE:
-            source = folder / f"module{module['number']}.s"
-            size = 16 + struct.unpack_from("<Q", content, module["offset"] + 8)[0]  # its header and its entries
-            source.write_text(WRAPPER.format(path=library.resolve(), offset=module["offset"], size=size))
-            objects.append(source.with_suffix(".o"))
-            run("as", source, "-o", objects[-1])
-    return objects
-
-
-def make_objects(cukiln: Path, folder: Path, given: list[Path]) -> list[Path]:
-    objects = []
-    for i, path in enumerate(given):
-        if path.suffix == ".so":
-            objects += wrap_fatbins(cukiln, folder, path)
-        else:
-            objects.append(folder / f"{i}-{path.stem}.o")
-            run("objcopy", "--redefine-sym=__cudaRegisterFunction=bench_register", path, objects[-1])
+def make_objects(folder: Path, given: list[Path]) -> list[Path]:
+    objects = [folder / f"{i}-{path.stem}.o" for i, path in enumerate(given)]
+    for path, copy in zip(given, objects, strict=True):
+        run("objcopy", "--redefine-sym=__cudaRegisterFunction=bench_register", path, copy)
     run(*NVCC, BENCH / "unedited.cu", "-o", folder / "kernel.o")
     run(*NVCC, "-Xcompiler", "-D_GNU_SOURCE", BENCH / "unedited.c", "-o", folder / "main.o")
     return objects
@@ -104,7 +71,7 @@ def measure_links(cukiln: Path, folder: Path, objects: list[Path]) -> None:
 
 def prepare(cukiln: Path, folder: Path, given: list[Path]) -> None:
     folder.mkdir(parents=True)
-    measure_links(cukiln, folder, make_objects(cukiln, folder, given))
+    measure_links(cukiln, folder, make_objects(folder, given))
 
 
 def columns(folder: Path, mode: str, rounds: int) -> dict[str, list[float]]:
