@@ -13,7 +13,7 @@ from peers import MODES
 
 ROW = re.compile(rf"(?P<set>\w+), (?P<what>.+), (?P<mode>{'|'.join(MODES)}) .* = (?P<ratio>[\d.]+)x")
 COLOURS = dict(zip(MODES, ("#8fbcdf", "#3b82bd", "#123f66"), strict=True))
-WIDTH, LEFT, PLOT, BAR, GAP = 720, 240, 420, 13, 10  # in pixels
+WIDTH, LEFT, PLOT, BAR, GAP = 750, 270, 420, 13, 10  # in pixels
 
 Groups = dict[str, dict[str, float]]  # the ratio of each mode, by label
 
