@@ -35,8 +35,8 @@ int64_t ck_os_process_id(void);
 double ck_os_milliseconds(void);
 size_t ck_os_processors(void);
 
-/* Memory that the caller will soon write all of, so it may be in huge pages. It is
- * aligned as malloc aligns. NULL if memory is lacking. It is freed with the size that was asked for. */
+/* Memory that the caller will soon write all of, so it may be in huge pages. It is aligned as malloc aligns.
+ * NULL if memory is lacking. It is freed with the size that was asked for. */
 void *ck_os_pages_allocate(size_t size);
 void ck_os_pages_free(void *memory, size_t size);
 
