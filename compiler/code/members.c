@@ -3,6 +3,7 @@
 
 #include "code/declarations.h"
 #include "code/dwarf.h"
+#include "syntax/ptx.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -168,10 +169,10 @@ static const char *parameter_members(struct ck_arena *arena, const struct ck_dwa
 static ck_strings kernel_symbols(struct ck_arena *arena, struct ck_bytes ptx)
 {
     ck_strings symbols = {0};
-    for (const char *at = ptx.data; (at = strstr(at, ".entry "));) {
-        at += strlen(".entry ");
-        ck_strings_add(arena, &symbols, ck_copy(arena, at, strcspn(at, "( \t\n")));
-    }
+    struct ck_ptx_lexer lexer = ck_ptx_lexer(ptx);
+    for (struct ck_ptx_declaration found; ck_ptx_next_declaration(&lexer, &found);)
+        if (ck_span_is(found.kind, ".entry"))
+            ck_strings_add(arena, &symbols, ck_copy(arena, found.name.text, found.name.length));
     return symbols;
 }
 
