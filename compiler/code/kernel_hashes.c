@@ -4,6 +4,7 @@
 
 #include "base/endian.h"
 #include "code/cubin.h"
+#include "codec/cubin_restore.h"
 #include "syntax/elf.h"
 #include "syntax/ptx.h"
 #include "syntax/symbol.h"
@@ -18,10 +19,7 @@ enum {
     MOST_REFERENCES_FOLLOWED = 1 << 26 /* in one module, so that none can cost quadratic time */
 };
 
-static int compare_symbols(const void *a, const void *b)
-{
-    return strcmp(((const struct ck_function_code *)a)->symbol, ((const struct ck_function_code *)b)->symbol);
-}
+CK_COMPARE_TEXT(compare_symbols, struct ck_function_code, symbol)
 
 static struct ck_function_code *find_function(ck_function_codes functions, const char *symbol)
 {
@@ -105,7 +103,6 @@ struct cubin_reader {
 };
 
 enum {
-    INSTRUCTION_SIZE = 16,
     OPCODE_MASK = 0xfff,
     OPCODE_LDCU = 0x7ac, /* its offset starts one bit lower than that of any other instruction */
     FORM_SHIFT = 9,      /* the top three bits of an opcode tell the kinds of its operands */
@@ -118,12 +115,7 @@ enum {
     SLOT_SIZE = 8
 };
 
-static int compare_offsets(const void *left, const void *right)
-{
-    const struct relocation *a = left;
-    const struct relocation *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
+CK_COMPARE_NUMBER(compare_offsets, struct relocation, offset)
 
 static void read_relocations(struct cubin_reader *reader, Elf64_Shdr section)
 {
@@ -171,8 +163,8 @@ static void hash_machine_code(struct cubin_reader *reader, uint32_t index, struc
     const struct ck_bytes code = ck_elf_contents(&reader->elf, ck_elf_section(&reader->elf, index));
     struct ck_hasher hasher = ck_hasher();
     size_t hashed = 0;
-    for (size_t at = 0; reader->slots.count > 0 && code.size - at >= INSTRUCTION_SIZE;
-         at += INSTRUCTION_SIZE) {
+    for (size_t at = 0; reader->slots.count > 0 && code.size - at >= CK_INSTRUCTION_SIZE;
+         at += CK_INSTRUCTION_SIZE) {
         uint64_t word = ck_get64((const uint8_t *)code.data + at);
         const struct relocation *slot = take_slot(reader->slots, &word);
         if (!slot)
