@@ -184,9 +184,7 @@ static bool needs_lzma(const struct contents *contents)
     CK_EACH (const struct ck_table, table, contents->tables)
         needs |= strcmp(manifest_compression(table->json), "smallest") == 0;
     CK_EACH (const struct ck_area, area, contents->blobs)
-        for (size_t i = 0; i < area->artifacts.count; i++)
-            for (size_t part = 0; part < CK_PARTS; part++)
-                needs |= area->blob->payloads[i].parts[part].codec == CK_CODEC_LZMA;
+        needs |= area->blob->needs_lzma;
     return needs;
 }
 
