@@ -36,11 +36,6 @@ void bench_register(void **module, const void *address, char *device_address, co
     __cudaRegisterFunction(module, address, device_address, name, limit, NULL, NULL, NULL, NULL, NULL);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double time_launch(void (*launch)(int *), int *out)
 {
     double times[ROUNDS];
@@ -51,8 +46,7 @@ static double time_launch(void (*launch)(int *), int *out)
         times[round] = (seconds() - start) / LAUNCHES;
         MUST(cudaDeviceSynchronize());
     }
-    qsort(times, ROUNDS, sizeof *times, compare_times);
-    return times[ROUNDS / 2];
+    return median(times, ROUNDS);
 }
 
 int main(int argc, char **argv)

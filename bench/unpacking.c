@@ -17,17 +17,6 @@ static bool needs_partner(const struct ck_blob *blob, size_t index)
     return link->parts[CK_PART_CODE].from_partner;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median_milliseconds(double times[ROUNDS])
-{
-    qsort(times, ROUNDS, sizeof *times, compare_times);
-    return times[ROUNDS / 2] * 1e3;
-}
-
 static void measure(const struct ck_area *area, const struct ck_artifact *artifact)
 {
     double unpacking[ROUNDS];
@@ -41,7 +30,7 @@ static void measure(const struct ck_area *area, const struct ck_artifact *artifa
         hashing[round] = seconds() - start - unpacking[round];
         ck_memory_free(&image);
     }
-    printf("%.3f %.3f %d %s.%s\n", median_milliseconds(unpacking), median_milliseconds(hashing),
+    printf("%.3f %.3f %d %s.%s\n", median(unpacking, ROUNDS) * 1e3, median(hashing, ROUNDS) * 1e3,
            needs_partner(area->blob, (size_t)(artifact - area->artifacts.items)), area->name,
            ck_artifact_label(artifact).text);
 }
